@@ -1,0 +1,1 @@
+"""Run, study and plan: a scenario in, a result out that can draw and save itself."""

@@ -1,0 +1,1 @@
+"""The scenario keys, a module per group of sections."""

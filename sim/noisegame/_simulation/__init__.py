@@ -1,0 +1,1 @@
+"""The game played round by round, as a Mesa model."""

@@ -1,0 +1,149 @@
+"""Excel, Parquet, Stata and SPSS files, each through the library made for it."""
+
+import contextlib
+import dataclasses
+import importlib
+import io
+import itertools
+import warnings
+import zipfile
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+
+from noisegame._errors import InputError
+from noisegame._scenario.keys.table import TableKeys
+from noisegame._scenario.limits import check_memory, check_people
+from noisegame._scenario.tables import grid
+from noisegame._scenario.tables.table import Table, cell_text
+from noisegame._scenario.tables.wording import choices, folded, listed, shown, tidy
+
+_BYTES_PER_CELL = 24
+
+
+def read_parquet(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
+    """Read a Parquet file."""
+    with _reading(name, "a Parquet"):
+        file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
+        _check_shape(file.metadata.num_rows, file.metadata.num_columns, name)
+        parsed = file.read(use_threads=False)
+    columns = tuple(tidy(column) for column in parsed.column_names)
+    return Table(name, columns, tuple(parsed.columns), np.arange(1, len(parsed) + 1), digest)
+
+
+def read_stata(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
+    """Read a Stata file, with its value labels."""
+    with _reading(name, "a Stata"):
+        return _read_labelled(_extra("pyreadstat", name).read_dta, content, keys, name, digest)
+
+
+def read_spss(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
+    """Read an SPSS file, with its value labels. The values it declares missing are missing."""
+    with _reading(name, "an SPSS"):
+        return _read_labelled(_extra("pyreadstat", name).read_sav, content, keys, name, digest)
+
+
+def _read_labelled(read: Any, content: bytes, keys: TableKeys, name: str, digest: str) -> Table:
+    _, about = read(io.BytesIO(content), metadataonly=True, encoding=keys.encoding)
+    _check_shape(about.number_rows or 0, about.number_columns, name)
+    frame, about = read(io.BytesIO(content), encoding=keys.encoding)
+    value_labels = {}
+    for column, labels in about.variable_value_labels.items():
+        if pd.api.types.is_numeric_dtype(frame[column]):
+            value_labels[tidy(column)] = {
+                float(code): tidy(label)
+                for code, label in labels.items()
+                if not isinstance(code, str)  # Stata's .a to .z are missing already
+            }
+        else:
+            frame[column] = frame[column].replace(labels)
+    table = Table.from_frame(frame, name=name)
+    return dataclasses.replace(table, digest=digest, value_labels=value_labels)
+
+
+def read_excel(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
+    """Read one sheet of a workbook. A formula's cell holds the value that Excel last saved."""
+    openpyxl = _extra("openpyxl", name)
+    with _reading(name, "an Excel"), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")  # about styles, which are not used
+        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).filelist)
+        check_memory(unpacked, f"Reading {name}", "Save the sheet as CSV")
+        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        sheet = _choose_sheet(book.worksheets, keys.sheet, name)
+        if len(book.worksheets) > 1:
+            name = f"{name}, sheet {shown(sheet.title)}"
+        records = (record for record in _records(sheet) if record[0] not in keys.skip_rows)
+        sample = list(itertools.islice(records, grid.SAMPLE_ROWS))
+        header = grid.find_header(sample, name)
+        # A cell cannot slip into the wrong column of a sheet, so rows may have any length.
+        width = len(header[1])
+        even = (
+            (row, (cells + [""] * width)[:width]) for row, cells in itertools.chain(sample, records)
+        )
+        body = grid.gather(even, header, name)
+    return grid.table_of(header, body, keys, name=name, digest=digest, delimiter=None)
+
+
+def _records(sheet: Any) -> Iterator[grid.Record]:
+    sheet.reset_dimensions()  # some programs record a wrong size, which would cut rows off
+    for row, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        yield row, [cell_text(value) for value in values]
+
+
+def _choose_sheet(sheets: list[Any], wanted: str | int | None, name: str) -> Any:
+    titles = [sheet.title for sheet in sheets]
+    if wanted is None:
+        used = [
+            sheet
+            for sheet in sheets
+            if sheet.sheet_state == "visible" and any(any(cells) for _, cells in _records(sheet))
+        ]
+        if len(used) > 1:
+            raise InputError(
+                f"{name} has several sheets: {listed([shown(sheet.title) for sheet in used])}. "
+                f"Choose one, as in sheet = {shown(used[0].title)}."
+            )
+        return (used or sheets)[0]
+    for position, sheet in enumerate(sheets, 1):
+        if folded(sheet.title) == folded(str(wanted)) and not (
+            isinstance(wanted, int) and wanted <= len(sheets)
+        ):
+            return sheet
+        if wanted == position:
+            return sheet
+    raise InputError(f"{name} has no sheet {shown(str(wanted))}. {choices(str(wanted), titles)}")
+
+
+def _check_shape(rows: int, columns: int, name: str) -> None:
+    """These formats compress, so a small file can hold a table that is too large."""
+    check_people(rows)
+    needed = _BYTES_PER_CELL * rows * columns
+    check_memory(needed, f"Reading {name}", "Save only the columns that you need")
+
+
+def _extra(module: str, name: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise InputError(
+            f"Reading {name} needs {module}. Install it with: pip install 'noisegame[tables]'"
+        ) from None
+
+
+@contextlib.contextmanager
+def _reading(name: str, kind: str) -> Iterator[None]:
+    """The libraries raise errors of every type on a damaged file."""
+    try:
+        yield
+    except (InputError, MemoryError, Warning):
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{name} cannot be read as {kind} file: {shown(str(error))}. Check that it is whole, "
+            "has no password and has the right suffix, or save it again."
+        ) from None

@@ -1,0 +1,127 @@
+"""CSV and TSV files."""
+
+import csv
+import io
+import itertools
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from noisegame._errors import InputError
+from noisegame._scenario.keys.table import TableKeys
+from noisegame._scenario.limits import check_people
+from noisegame._scenario.tables import grid
+from noisegame._scenario.tables.table import Table
+from noisegame._scenario.tables.wording import shown
+
+_DELIMITERS = "\t;|,"  # ties go to the first: commas also turn up inside numbers and words
+
+
+def read_delimited(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
+    """Read a text file whose cells are separated by commas, semicolons, tabs or bars."""
+    text = _as_utf8(content, keys.encoding, name)
+    delimiter = keys.delimiter or max(_DELIMITERS, key=lambda d: _fit(text, d))
+    skipped = set(keys.skip_rows)
+    sample = list(itertools.islice(_records(text, delimiter, skipped, name), grid.SAMPLE_ROWS))
+    header = grid.find_header(sample, name)
+    body = _rectangular_body(text, delimiter, header) or grid.gather(
+        _records(text, delimiter, skipped, name), header, name
+    )
+    return grid.table_of(header, body, keys, name=name, digest=digest, delimiter=delimiter)
+
+
+def _as_utf8(content: bytes, encoding: str | None, name: str) -> bytes:
+    """The file as UTF-8, with no byte-order mark and with \\n ending every line."""
+    cure = (
+        'Save it as UTF-8, or set the key encoding: "cp1252" suits most Western files from '
+        'Windows, and "utf-16" Excel\'s "Unicode Text".'
+    )
+    try:
+        text = content.decode(encoding or "utf-8").encode()
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"{name}, line {line}: this is not {encoding or 'UTF-8'} text. {cure}"
+        ) from None
+    except (LookupError, ValueError):
+        raise InputError(f"encoding = {shown(str(encoding))} is unknown. {cure}") from None
+    if b"\0" in text:
+        raise InputError(f"{name} is not {encoding or 'UTF-8'} text: it has zero bytes. {cure}")
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    # Ctrl-Z ends files from some older programs.
+    return text.removeprefix("\ufeff".encode()).removesuffix(b"\x1a")
+
+
+def _lines(text: bytes) -> Iterator[str]:
+    return map(bytes.decode, io.BytesIO(text))
+
+
+def _fit(text: bytes, delimiter: str) -> float:
+    """The share of the first rows that this delimiter cuts into one number of cells, above 1."""
+    reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        widths = [len(row) for row in itertools.islice(filter(None, reader), grid.SAMPLE_ROWS)]
+    except csv.Error:
+        return 0.0
+    several = Counter(width for width in widths if width > 1)
+    if 2 * several.total() < len(widths) or not several:
+        return 0.0 if delimiter != "," else 1e-9  # one column, or mostly notes
+    # Being in every row counts as well, for files that leave out the empty cells at a row's end.
+    return (max(several.values()) + 2 * several.total()) / len(widths)
+
+
+def _records(
+    text: bytes, delimiter: str, skipped: Collection[int], name: str
+) -> Iterator[grid.Record]:
+    """Each row with the line on which it starts."""
+    lines, again = itertools.tee(_lines(text))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if reader.line_num == line:
+                next(again)
+            else:
+                # A stray quote would swallow the people below it, so be strict about these rows.
+                spanned = list(itertools.islice(again, reader.line_num - line + 1))
+                list(csv.reader(spanned, delimiter=delimiter, skipinitialspace=True, strict=True))
+            if line not in skipped:
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f'{name}, line {line}: a quote (") opens here and does not close at the end of its '
+            "cell. Close it or remove it."
+        ) from None
+
+
+def _rectangular_body(text: bytes, delimiter: str, header: grid.Record) -> grid.Body | None:
+    """The fast way, for a file in which every line below the header is one whole row."""
+    stream = io.BytesIO(text)
+    for _ in range(header[0]):
+        stream.readline()
+    start = stream.tell()
+    rows = text.count(b"\n", start) + (not text.endswith(b"\n"))
+    if b'"' not in text:
+        check_people(rows - text.count(b"\n\n", start))
+    elif f'{delimiter} "'.encode() in text or b'\n "' in text or text.count(b'"', 0, start) % 2:
+        return None  # Arrow sees a quote only at the very start of a cell
+    names = [str(i) for i in range(len(header[1]))]
+    try:
+        parsed = pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(text)[start:]),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter, ignore_empty_lines=False, newlines_in_values=True
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if parsed.num_rows != rows:
+        return None
+    return parsed.columns, header[0] + 1 + np.arange(rows)

@@ -1,0 +1,147 @@
+"""Find the table in a grid of text: what a CSV file and a sheet have in common."""
+
+import itertools
+import re
+import statistics
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from noisegame._errors import InputError, NoisegameWarning
+from noisegame._scenario.keys.table import TableKeys
+from noisegame._scenario.limits import check_people
+from noisegame._scenario.tables.numbers import decimal_hint, looks_like_number
+from noisegame._scenario.tables.table import Table
+from noisegame._scenario.tables.wording import shown, tidy
+
+Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
+Body = tuple[list[pa.ChunkedArray], NDArray[np.int64]]  # columns of text, and each row's line
+
+SAMPLE_ROWS = 200
+_BATCH_CELLS = 500_000
+_SUMMARY_LABEL = re.compile(r"((grand |sub)?totals?|sum|mean|average|summe|gesamt):?", re.I)
+
+
+def filled(cells: Sequence[str]) -> int:
+    """How many cells hold anything."""
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def find_header(sample: Sequence[Record], name: str) -> Record:
+    """The fullest row above the first row of data; titles and notes have fewer cells."""
+    rows = [record for record in sample if filled(record[1])]
+    if not rows:
+        raise InputError(f"{name} is empty. It needs a header, then a row for each person.")
+    usual = statistics.median_high(filled(cells) for _, cells in rows)
+    above = rows[:1]
+    for line, cells in rows[1:]:
+        wide_enough = 2 * max(filled(earlier) for _, earlier in above) > usual
+        if wide_enough and filled(cells) >= usual and any(map(looks_like_number, cells)):
+            break
+        above.append((line, cells))
+    wordy = [record for record in above if not _is_data(record[1])]
+    if not wordy:
+        raise InputError(
+            f"{name}, line {rows[0][0]}: expected the names of the columns, and found numbers. "
+            "Add a header row."
+        )
+    most = max(filled(cells) for _, cells in wordy)
+    header, *rivals = (record for record in wordy if filled(record[1]) == most)
+    # A title can be as wide as a narrow table, but an empty line then sets it apart.
+    used_lines = {line for line, _ in rows}
+    if rivals and len(above) < len(rows) and rivals[0][0] - 1 not in used_lines:
+        blank_lines = {line for line, _ in sample} - used_lines
+        if rivals[0][0] - 1 in blank_lines and rivals[0][0] + 1 in used_lines:
+            return rivals[0]
+    return header
+
+
+def _is_data(cells: Sequence[str]) -> bool:
+    return all(looks_like_number(cell) for cell in cells if cell.strip())
+
+
+def gather(records: Iterable[Record], header: Record, name: str) -> Body:
+    """Collect the rows below the header into columns, a batch at a time."""
+    width = len(header[1])
+    named = max(i for i, cell in enumerate(header[1], 1) if cell.strip())
+    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
+    lines: list[int] = []
+    short: list[int] = []
+    below = (record for record in records if record[0] > header[0] and any(record[1]))
+    while batch := list(itertools.islice(below, _BATCH_CELLS // width + 1)):
+        for line, cells in batch:
+            if len(cells) > width and filled(cells[width:]):
+                raise InputError(
+                    f"{name}, line {line}: the row has {len(cells)} cells, and the header on line "
+                    f"{header[0]} has {width}. Put quotes around values that contain the "
+                    "delimiter, or name the extra column."
+                )
+            if len(cells) < named and filled(cells):
+                short.append(line)
+            lines.append(line)
+        check_people(len(lines))
+        padded = itertools.zip_longest(header[1], *(cells for _, cells in batch), fillvalue="")
+        for column, values in zip(chunks, padded, strict=False):
+            column.append(pa.array(values[1:], pa.string()))
+    if short:
+        warnings.warn(
+            f"{name}, line {short[0]}: the row has fewer cells than the header ({len(short):,} "
+            "in all). The cells at its end are taken as missing; check that none is out of place.",
+            NoisegameWarning,
+            stacklevel=2,
+        )
+    return [pa.chunked_array(column, pa.string()) for column in chunks], np.array(lines, np.int64)
+
+
+def table_of(
+    header: Record,
+    body: Body,
+    keys: TableKeys,
+    *,
+    name: str,
+    digest: str,
+    delimiter: str | None,
+) -> Table:
+    """The table under a header, without its empty rows and those that the keys skip."""
+    columns, lines = body
+    keep = _holds_anything(columns, len(lines)) & ~np.isin(lines, keys.skip_rows)
+    if not keep.all():
+        columns, lines = [column.filter(pa.array(keep)) for column in columns], lines[keep]
+    row_word: Literal["line", "row"] = "line" if delimiter else "row"
+    names = tuple(tidy(cell) for cell in header[1])
+    hint = decimal_hint(columns, delimiter)
+    table = Table(name, names, tuple(columns), lines, digest, row_word, hint)
+    _refuse_summary_row(table, keys)
+    return table
+
+
+def _holds_anything(columns: Sequence[pa.ChunkedArray], rows: int) -> NDArray[np.bool_]:
+    holds = np.zeros(rows, bool)
+    for column in columns:
+        if holds.all():
+            break
+        holds |= pc.not_equal(pc.utf8_trim_whitespace(column), "").to_numpy()
+    return holds
+
+
+def _refuse_summary_row(table: Table, keys: TableKeys) -> None:
+    """A row of totals has a number in every numeric column, so nothing else would notice it."""
+    for column in table.cells:
+        label = column[-1].as_py()
+        if not label.strip():
+            continue
+        if _SUMMARY_LABEL.fullmatch(label.strip()) and pc.index(column, label).as_py() == (
+            len(table) - 1
+        ):
+            last = int(table.source_rows[-1])
+            raise InputError(
+                f"{table.name}, {table.lines([last])}: {shown(label)} looks like a summary of "
+                f"the rows above, not a person. Set skip_rows = {sorted({*keys.skip_rows, last})} "
+                "to ignore it, or move the row up if it is a person's."
+            )
+        return

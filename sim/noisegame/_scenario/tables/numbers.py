@@ -1,0 +1,147 @@
+"""Numbers as people write them: either decimal mark, grouped thousands, a currency sign."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+# In a column of numbers these mean "no answer". In a column of words they are answers.
+GAP_WORDS = (
+    *("", "na", "n/a", "n.a.", "nan", "<na>", "null", "none", "missing", "\\n"),
+    *(".", "..", "-", "--", "–", "—", "?"),
+    *("#n/a", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?"),
+)
+
+_CURRENCY = "[$€£¥₹]"
+_SPACE = "[ '’\u00a0\u202f\u2009]"
+
+
+def _pattern(mark: str, group: str) -> str:
+    grouped = "|".join(
+        # The two-digit groups are India's: 12,34,567.
+        rf"[1-9][0-9]{{0,2}}(?:{g}[0-9]{{3}})+|[1-9][0-9]?(?:{g}[0-9]{{2}})+{g}[0-9]{{3}}"
+        for g in (group, _SPACE)
+    )
+    digits = rf"(?:(?:[0-9]+|{grouped})(?:{mark}[0-9]*)?|{mark}[0-9]+)"
+    return rf"^[+-]?(?:{digits}(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))$"
+
+
+_WITH_MARK = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
+_TWO_WAYS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_ANY_NUMBER = re.compile("|".join(_WITH_MARK.values()))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a set of texts are as numbers."""
+
+    values: NDArray[np.float64]  # NaN where a text is no number
+    is_number: NDArray[np.bool_]
+    doubt: tuple[int, str] | None = None  # the first text that cannot be trusted, and why
+
+
+def looks_like_number(text: str) -> bool:
+    """Whether a cell is a number under either decimal mark."""
+    return bool(_ANY_NUMBER.match(text.strip()))
+
+
+def matches(texts: pa.Array | pa.ChunkedArray, pattern: str) -> NDArray[np.bool_]:
+    """Which texts contain the pattern."""
+    return np.asarray(pc.match_substring_regex(texts, pattern), bool)
+
+
+def decimal_hint(columns: Sequence[pa.ChunkedArray], delimiter: str | None) -> str | None:
+    """The decimal mark that a file's first rows point to, if they agree on one."""
+    if delimiter is None:
+        return "."
+    first = [chunk for column in columns for chunk in column[:1000].chunks]
+    texts = pc.utf8_trim_whitespace(pa.chunked_array(first, pa.string()))
+    point, comma = (matches(texts, _WITH_MARK[mark]) for mark in ".,")
+    points, commas = (point & ~comma).any(), (comma & ~point).any()
+    if points != commas:
+        return "." if points else ","
+    return None if commas or delimiter == ";" else "."
+
+
+def plain_numbers(cells: pa.ChunkedArray) -> NDArray[np.float64] | None:
+    """The fast way, for a column with only numbers as programs write them, and empty cells."""
+    values = np.empty(len(cells))
+    gaps = pa.array(["", "NA"], cells.type)
+    start = 0
+    for chunk in cells.chunks:
+        gap = pc.is_in(chunk, gaps)
+        try:
+            texts = pc.if_else(gap, None, chunk) if gap.true_count else chunk
+            texts[:20].cast(pa.float64())  # Arrow is slow to give up on a whole chunk of words
+            values[start : start + len(chunk)] = np.asarray(texts.cast(pa.float64()))
+        except pa.ArrowInvalid:
+            return None
+        start += len(chunk)
+    return values
+
+
+def read_numbers(texts: pa.Array, decimal: str | None, hint: str | None) -> Reading:
+    """Read a column's distinct texts, with one decimal mark for them all."""
+    bare, mixed_currency = _undecorated(texts)
+    valid = {mark: matches(bare, pattern) for mark, pattern in _WITH_MARK.items()}
+    is_number = valid["."] | valid[","]
+    mark, doubt = decimal, None
+    if mark is None:
+        mark, doubt = _column_mark(bare, valid, hint)
+    misfits = np.flatnonzero(is_number & ~valid[mark])
+    if len(misfits):
+        why = f'decimal = "{mark}" is set' if decimal else f'other values have the decimal "{mark}"'
+        doubt = int(misfits[0]), f"does not fit, as {why}. Write all the numbers in one way."
+    if mixed_currency is not None:
+        doubt = mixed_currency, "is in another currency than the values above it. Convert it."
+    digits = bare.filter(pa.array(valid[mark]))
+    digits = pc.replace_substring(digits, "," if mark == "." else ".", "")
+    if matches(digits, _SPACE).any():
+        digits = pc.replace_substring_regex(digits, _SPACE, "")
+    values = np.full(len(texts), np.nan)
+    values[valid[mark]] = np.asarray(pc.replace_substring(digits, ",", ".").cast(pa.float64()))
+    return Reading(values, is_number, doubt)
+
+
+def _undecorated(texts: pa.Array) -> tuple[pa.Array, int | None]:
+    """Strip what spreadsheets put around a number; also find any second currency."""
+    if not matches(texts, rf"^['=(]|[−–]|{_CURRENCY}").any():
+        return texts, None
+    bare = pc.replace_substring_regex(texts, r"""^(?:'(.*)|="(.*)")$""", r"\1\2")
+    bare = pc.replace_substring_regex(bare, "^[−–]", "-")
+    signs = pc.extract_regex(bare, f"(?P<sign>{_CURRENCY})").flatten()[0]
+    used = signs.drop_null().unique()
+    bare = pc.replace_substring_regex(bare, rf"^([+-]?){_CURRENCY}\pZ?|\pZ?{_CURRENCY}$", r"\1")
+    return bare, pc.index(signs, used[1]).as_py() if len(used) > 1 else None
+
+
+def _column_mark(
+    texts: pa.Array, valid: dict[str, NDArray[np.bool_]], hint: str | None
+) -> tuple[str, tuple[int, str] | None]:
+    """The decimal mark that the column shows, and any value that it leaves open."""
+    only = {".": valid["."] & ~valid[","], ",": valid[","] & ~valid["."]}
+    if only["."].any() or only[","].any():
+        mark = max(only, key=lambda m: only[m].sum())
+        settled = True
+    else:
+        mark, settled = hint or ".", hint is not None
+    group = "," if mark == "." else "."
+    two_ways = matches(texts, _TWO_WAYS)
+    if settled and two_ways.any():
+        # 1,234 is a thousand only beside a value that proves the grouping, such as 1,234.5.
+        grouped = np.asarray(pc.match_substring(texts, group), bool)
+        two_ways &= grouped & ~(grouped & only[mark]).any()
+    if not two_ways.any():
+        return mark, None
+    first = int(two_ways.argmax())
+    text = texts[first].as_py()
+    seen, other = (",", ".") if "," in text else (".", ",")
+    return mark, (
+        first,
+        f'can be read in two ways. Set decimal = "{other}" if it is {text.replace(seen, "")}, '
+        f'or decimal = "{seen}" if it is {text.replace(seen, ".")}.',
+    )

@@ -1,0 +1,66 @@
+"""The one way in for a user's file, whether a command, the page or Python asks."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+
+from noisegame._errors import InputError
+from noisegame._scenario.keys.table import READING_KEYS, TableKeys
+from noisegame._scenario.limits import check_memory
+from noisegame._scenario.tables.binary import read_excel, read_parquet, read_spss, read_stata
+from noisegame._scenario.tables.delimited import read_delimited
+from noisegame._scenario.tables.table import Table
+from noisegame._scenario.tables.wording import choices
+
+__all__ = ["SUFFIXES", "Table", "read_table"]
+
+# Each reader, and the keys that mean something to it.
+_Format = tuple[Callable[..., Table], set[str]]
+_TEXT: _Format = (read_delimited, {"encoding", "delimiter", "skip_rows"})
+_FORMATS: dict[str, _Format] = {
+    **dict.fromkeys([".csv", ".tsv", ".txt"], _TEXT),
+    **dict.fromkeys([".xlsx", ".xlsm"], (read_excel, {"sheet", "skip_rows"})),
+    **dict.fromkeys([".parquet", ".pq"], (read_parquet, set())),
+    ".dta": (read_stata, {"encoding"}),
+    **dict.fromkeys([".sav", ".zsav"], (read_spss, {"encoding"})),
+}
+_OTHER_FORMATS = {
+    *(".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".xml", ".html", ".pdf", ".rds"),
+    *(".rdata", ".sas7bdat", ".xpt", ".por", ".feather", ".pkl", ".zip", ".gz", ".bz2", ".xz"),
+}
+SUFFIXES = tuple(_FORMATS)
+
+_MEMORY_PER_BYTE = 4  # the file, its text and its cells are held together for a moment
+
+
+def read_table(source: Path | bytes, keys: TableKeys, *, name: str) -> Table:
+    """Read a file or an upload. The suffix picks the format, and `name` appears in messages."""
+    suffix = (source if isinstance(source, Path) else Path(name)).suffix.lower()
+    if suffix in _OTHER_FORMATS:
+        raise InputError(
+            f"{name}: {suffix} files are not read. Save the table as CSV, Excel (.xlsx), Parquet, "
+            "Stata (.dta) or SPSS (.sav)."
+        )
+    read, meaningful = _FORMATS.get(suffix, _TEXT)
+    given = {key: getattr(keys, key) for key in READING_KEYS if getattr(keys, key)}
+    for key in sorted(given.keys() - meaningful):
+        raise InputError(f"{name}: the key {key} does not apply to this kind of file. Remove it.")
+    content = source if isinstance(source, bytes) else _content(source, name)
+    digest = hashlib.sha256(content)
+    digest.update(repr(given).encode() if given else b"")
+    return read(content, keys, name=name, digest=digest.hexdigest())
+
+
+def _content(path: Path, name: str) -> bytes:
+    try:
+        if not path.exists():
+            beside = [file.name for file in path.parent.glob("*") if file.suffix in _FORMATS]
+            hint = f"Its folder was searched. {choices(path.name, beside)}" if beside else ""
+            raise InputError(f"{name}: there is no such file at {path}. Check the path. {hint}")
+        if not path.is_file():
+            raise InputError(f"{name}: {path} is not a file. Give the path of a table.")
+        needed = _MEMORY_PER_BYTE * path.stat().st_size
+        check_memory(needed, f"Reading {name}", "Save only the columns that you need")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}. Check the path.") from None

@@ -1,0 +1,169 @@
+"""Columns that a regression would accept but should not: dates, identifiers, stray words."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from noisegame._scenario.keys.table import TableKeys
+from noisegame._scenario.tables.formula import quote
+from noisegame._scenario.tables.numbers import looks_like_number, matches
+from noisegame._scenario.tables.table import Table
+from noisegame._scenario.tables.wording import folded, number_text, shown
+
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = (
+    r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?:\d\d"
+    rf"|([a-z]+, )?(\d\d?[a-z]*[-. ]+{_MONTH}|{_MONTH} \d\d?[a-z]*)[-, ]+\d{{2,4}})"
+)
+_WITH_UNIT = r"^[+-]?[0-9][0-9.,]*\pZ?(?P<unit>%|\pL{1,12}\.?)$|^(?:[A-Z]{3} )[0-9][0-9.,]*$"
+_IDENTIFIER_WORDS = {"id", "uid", "pid", "uuid", "caseid", "userid", "respid", "identifier"}
+_IDENTIFIER_NAMES = {"respondent", "participant", "subject", "case", "record", "serial", "row"}
+_FEW_LEVELS = 20
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Why a column cannot be used as it stands."""
+
+    reason: str  # a few words, for the list of columns left out
+    message: str  # the place, the cause and the cure
+
+
+def words_of(name: str) -> list[str]:
+    """The words in a column's name: ResponseId and response_id both give response, id."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def named_as_identifier(name: str) -> bool:
+    """Whether a column's name says that it identifies something."""
+    words = words_of(name)
+    rest = [word for word in words if word not in ("no", "nr", "num", "number")]
+    return (
+        bool(_IDENTIFIER_WORDS & {*words[:1], *words[-1:]})
+        or (len(rest) == 1 and rest[0] in _IDENTIFIER_NAMES)
+        or words[:1] == ["unnamed"]
+    )
+
+
+def among_numbers(table: Table, name: str, values: NDArray[np.float64]) -> Doubt | None:
+    """Numbers that are really identifiers or dates."""
+    if len(values) < 3 or (values[:100] != np.floor(values[:100])).any():
+        return None
+    cure = f"Leave it out, or write I({quote(name)}) if it is a quantity."
+    if named_as_identifier(name) and len(np.unique(values)) > 0.9 * len(values):
+        return Doubt(
+            "an identifier",
+            f"{table.place(name)} looks like an identifier: it numbers the people. {cure}",
+        )
+    low, high = values.min(), values.max()
+    is_date = "date" in words_of(name) and low > 10_000  # days or seconds since some epoch
+    if low > 1900_00_00 and high < 2100_00_00:
+        month, day = values // 100 % 100, values % 100
+        is_date |= ((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all()
+    if is_date:
+        example = number_text(values[0])
+        return Doubt("dates", f"{table.place(name)}: {example} looks like a date. {cure}")
+    return None
+
+
+def among_words(table: Table, name: str, words: pa.Array, first_row: int) -> Doubt | None:
+    """Words that are really dates, or quantities with a unit."""
+    start = f"{table.place(name, [first_row])}: {shown(words[0].as_py())}"
+    or_else = f"or write C({quote(name)}) to make each value a category."
+    sample = words[:1000]
+    if matches(sample, _DATE).mean() > 0.5:
+        return Doubt(
+            "dates or times",
+            f"{start} is a date or a time. Turn the column into a number, such as days since the "
+            f"start, {or_else}",
+        )
+    units = pc.extract_regex(sample, _WITH_UNIT).drop_null().flatten()[0]
+    one_unit = len(units.unique()) == 1 and (len(units) > 2 or units[0].as_py() == "%")
+    if one_unit and len(units) > len(sample) / 2:
+        return Doubt(
+            "numbers with a unit",
+            f"{start} is a number with a unit. Remove the unit from the cells, {or_else}",
+        )
+    return None
+
+
+def stray_word(
+    table: Table, name: str, cells: pa.ChunkedArray, rows: NDArray[np.intp], keys: TableKeys
+) -> Doubt:
+    """Words in these rows of a column of numbers."""
+    word, lines = cells[rows[0]].as_py().strip(), table.source_rows[rows]
+    wordy = [int(table.source_rows[row]) for row in rows[:10] if _has_no_number(table, row)]
+    skip = f"Set skip_rows = {sorted({*keys.skip_rows, *wordy})} to ignore"
+    start = f"{table.place(name, lines[:1])}: {shown(word)} is not a number"
+    if lines[0] in wordy and (rows[0] == 0 or folded(word) == folded(name)):
+        return Doubt(
+            "an extra header row",
+            f"{start}. It looks like an extra header row, as survey platforms write. {skip} "
+            f"{table.lines(wordy)}.",
+        )
+    if lines[0] in wordy and rows[0] >= len(table) - len(wordy):
+        return Doubt("a note below the table", f"{start}. If it is a note: {skip} it.")
+    others = f" (nor are the values on {table.lines(lines[1:])})" if len(lines) > 1 else ""
+    return Doubt(
+        f"numbers mixed with words, such as {shown(word)} on {table.lines(lines[:1])}",
+        f"{start}{others}. Correct it; or, if it means no answer, set missing_codes = "
+        f'[{shown(word)}] and missing = "drop"; or, if the values are categories, write '
+        f"C({quote(name)}).",
+    )
+
+
+def _has_no_number(table: Table, row: int) -> bool:
+    """Whether the row of a text file or a sheet is words throughout, as a header or a note is."""
+    return len(table.columns) > 1 and all(
+        pa.types.is_string(cells.type) and not looks_like_number(cells[row].as_py() or "")
+        for cells in table.cells
+    )
+
+
+def among_levels(
+    table: Table,
+    name: str,
+    levels: Sequence[str],
+    codes: NDArray[np.intp],
+    source_rows: NDArray[np.int64],
+) -> Doubt | None:
+    """Categories that single people out, or that are one category spelt in two ways."""
+    people = len(codes)
+    if len(levels) == people > 2 or len(levels) > max(_FEW_LEVELS, people / 2):
+        example = levels[codes[0]]
+        prose = np.mean([level.count(" ") for level in levels[:1000]]) > 1.5
+        reason = "free text" if prose else "an identifier"
+        return Doubt(
+            reason,
+            f"{table.place(name, source_rows[:1])}: {shown(example)} is one of {len(levels):,} "
+            f"different values among {people:,} people, so the column looks like {reason}, not "
+            "categories. Leave it out, or group its values.",
+        )
+    seen: dict[str, int] = {}
+    for code, level in enumerate(levels):
+        other = seen.setdefault(level.casefold(), code)
+        if other != code:
+            here, there = (source_rows[codes == each][:1] for each in (code, other))
+            return Doubt(
+                f"{shown(level)} and {shown(levels[other])} differ only in case",
+                f"{table.place(name, here)}: {shown(level)} differs only in letter case from "
+                f"{shown(levels[other])} on {table.lines(there)}. Spell them alike, or write "
+                f"lower({quote(name)}) to merge them.",
+            )
+    return None
+
+
+def likely_code(values: NDArray[np.float64]) -> float | None:
+    """A value such as -99 or 999 that lies far from all the others."""
+    for code in {values.min(), values.max()} & {-9999, -999, -99, -98, -88, -77, 99, 999, 9999}:
+        others = np.abs(values[values != code])
+        if len(others) > len(values) / 2 and others.max() < abs(code) / 5:
+            return float(code)
+        if code < 0 and len(others) > 2 and (values[values != code] >= 0).all():
+            return float(code)
+    return None

@@ -1,0 +1,50 @@
+"""How names and values from a table are compared, and how they appear in messages."""
+
+import difflib
+import json
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+_LISTED = 8
+_LONGEST = 60
+
+
+def tidy(text: str) -> str:
+    """Remove differences that nobody can see: spacing, and how accents are composed."""
+    visible = text.replace("\ufeff", "").replace("\u200b", "")
+    return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
+def folded(text: str) -> str:
+    """The form in which two spellings of one name are equal."""
+    return tidy(text).casefold()
+
+
+def shown(text: str) -> str:
+    """A user's text in quotes, cut short, with its control characters spelt out."""
+    short = text if len(text) <= _LONGEST else text[:_LONGEST] + "..."
+    quoted = json.dumps(short, ensure_ascii=False)
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in quoted)
+
+
+def listed(items: Sequence[str], total: int | None = None) -> str:
+    """Join items as "a, b and c", or the first few and a count of the rest."""
+    first = list(items[:_LISTED])
+    rest = (len(items) if total is None else total) - len(first)
+    if rest > 0:
+        first.append(f"{rest:,} more")
+    return " and ".join(filter(None, [", ".join(first[:-1]), *first[-1:]]))
+
+
+def choices(wanted: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest of the known names, or else lists them."""
+    by_folded = {folded(name): name for name in known if name}
+    nearest = difflib.get_close_matches(folded(wanted), by_folded, n=1)
+    if nearest:
+        return f"Did you mean {shown(by_folded[nearest[0]])}?"
+    return f"It has {listed([shown(name) for name in by_folded.values()]) or 'none'}."
+
+
+def number_text(value: float) -> str:
+    """A number as a label: 2 and not 2.0, whichever format the file had."""
+    return str(int(value)) if abs(value) < 1e16 and value == int(value) else repr(float(value))

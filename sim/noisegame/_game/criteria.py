@@ -1,0 +1,49 @@
+"""How a covariance V is scored: tr(WV), or the squared Frobenius norm."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from noisegame._errors import InputError
+from noisegame._game.checks import Array, choice, finite_array
+from noisegame._game.design import Design
+from noisegame._game.information import symmetric_root
+
+CRITERIA = ("trace", "frobenius_squared", "prediction")
+
+
+@dataclass(frozen=True, eq=False)
+class Criterion:
+    """f = tr((C·V·C')^q) for a whitened covariance V, so that f(tλ) = t^−q·f(λ)."""
+
+    root: Array  # C, (d, d)
+    degree: int = 1  # q
+    singular: bool = False  # some combination of the coefficients matters to nobody
+
+    @classmethod
+    def of(cls, criterion: str | ArrayLike, design: Design) -> "Criterion":
+        """Return the named criterion, or the trace under a weight matrix."""
+        people, coefficients = design.rows.shape
+        if not isinstance(criterion, str):
+            root = _weight_root(finite_array(criterion, "criterion"), coefficients)
+            return cls(root @ design.to_coefficients, singular=not root.any(axis=1).all())
+        if choice(criterion, CRITERIA, "criterion") == "prediction":  # W = X'X/n
+            return cls(np.eye(coefficients) / np.sqrt(people))
+        return cls(design.to_coefficients, degree=1 if criterion == "trace" else 2)
+
+
+def _weight_root(weights: Array, coefficients: int) -> Array:
+    if weights.shape != (coefficients, coefficients):
+        raise InputError(
+            f"The criterion's weight matrix has shape {weights.shape}, but there are "
+            f"{coefficients} coefficients. Give a {coefficients} × {coefficients} matrix."
+        )
+    if weights.any() and (weights.diagonal() >= 0).all():
+        root, scales = symmetric_root(weights), np.sqrt(weights.diagonal())
+        if (np.abs(root.T @ root - weights) <= 1e-9 * np.outer(scales, scales)).all():
+            return root
+    raise InputError(
+        "The criterion's weight matrix must be symmetric, positive semidefinite and not zero. "
+        "To weigh each coefficient's variance, give np.diag(weights), with no negative weight."
+    )

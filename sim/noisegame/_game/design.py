@@ -1,0 +1,123 @@
+"""The people's features, checked and whitened."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import blas, lapack
+
+from noisegame._errors import InputError, NoisegameWarning
+from noisegame._game.checks import Array, finite_array, float_array, read_only
+from noisegame._game.information import blocks, gram, information_root
+
+# Condition numbers of the features with each column scaled to unit length.
+_BENIGN, _LOSES_DIGITS, _COLLINEAR = 30.0, 2e10, 1e13
+# The squared Frobenius criterion takes a column's length to the fourth power.
+_SHORTEST, _LONGEST = 1e-60, 1e60
+_LARGEST_COPY = 2**24
+_CENTRE = "Centre columns that lie far from zero, such as years, before you take their powers"
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Features X = QR. All else works on the orthonormal Q, and carries R in the criterion."""
+
+    features: Array
+    rows: Array  # Q, (n, d)
+    from_coefficients: Array  # R
+    to_coefficients: Array  # R⁻¹
+    condition: float
+
+    @classmethod
+    def of(cls, features: ArrayLike, names: Sequence[str] | None = None) -> "Design":
+        """Whiten the features, refusing those from which no estimate can be trusted."""
+        matrix = _as_matrix(features)
+        if names is None:
+            names = getattr(features, "columns", None)
+        labels = (
+            [f"column {index}" for index in range(matrix.shape[1])]
+            if names is None
+            else [f'"{name}"' for name in names]
+        )
+        with np.errstate(all="ignore"):
+            root = information_root(matrix)
+            lengths = np.linalg.norm(root, axis=0)
+        _check_lengths(matrix, lengths, labels)
+        condition = _check_condition(root / lengths, labels)
+        inverse = lapack.dtrtri(root)[0]
+        rows = np.empty(matrix.shape)
+        if condition < _BENIGN:
+            np.matmul(matrix, inverse, out=rows)
+        else:
+            # Solving keeps each row's own accuracy; a second pass restores orthogonality.
+            for block in blocks(matrix):
+                rows[block] = blas.dtrsm(1.0, root, matrix[block], side=1)
+            correction = lapack.dpotrf(gram(rows))[0]
+            undo = lapack.dtrtri(correction)[0]
+            for block in blocks(rows):
+                rows[block] = rows[block] @ undo
+            root, inverse = correction @ root, inverse @ undo
+        return cls(read_only(matrix), rows, root, inverse, condition)
+
+    def least_squares(self, answers: Array) -> Array:
+        """Return the ordinary least-squares coefficients."""
+        return self.to_coefficients @ (self.rows.T @ answers)
+
+
+def _as_matrix(features: ArrayLike) -> Array:
+    matrix = float_array(features, "features")
+    if matrix.ndim != 2 or not matrix.shape[1]:
+        raise InputError(
+            f"The features have shape {matrix.shape}. Give a row per person and a column per "
+            "coefficient; for a single feature x, that is np.reshape(x, (-1, 1))."
+        )
+    people, coefficients = matrix.shape
+    if people < coefficients:
+        raise InputError(
+            f"There are fewer people ({people}) than coefficients ({coefficients}), so no "
+            "estimate exists. Bring more people, or use fewer features."
+        )
+    # A copy is safe from the caller's later edits, but too dear for the largest games.
+    return matrix.copy() if matrix.size <= _LARGEST_COPY else matrix
+
+
+def _check_lengths(matrix: Array, lengths: Array, labels: list[str]) -> None:
+    usable = (lengths > _SHORTEST) & (lengths < _LONGEST)
+    if usable.all():
+        return
+    finite_array(matrix, "features")
+    column = int(np.argmin(usable))
+    if not matrix[:, column].any():
+        raise InputError(
+            f"The feature {labels[column]} is zero for everyone, so its coefficient cannot be "
+            "estimated. Leave it out."
+        )
+    raise InputError(
+        f"The feature {labels[column]} is too large or too small to compute with. Change its "
+        f"units, so that its size lies between {_SHORTEST:g} and {_LONGEST:g}."
+    )
+
+
+def _check_condition(scaled_root: Array, labels: list[str]) -> float:
+    _, values, directions = np.linalg.svd(scaled_root)
+    if values[-1] * _LOSES_DIGITS > values[0]:
+        return float(values[0] / values[-1])
+    collinear = values[-1] * _COLLINEAR < values[0]
+    blind = directions[values * (_COLLINEAR if collinear else _LOSES_DIGITS) <= values[0]]
+    involved = np.flatnonzero(np.linalg.norm(blind, axis=0) > 1e-7)
+    listed = ", ".join(labels[column] for column in involved)
+    if collinear:
+        raise InputError(
+            f"The features {listed} are collinear, or too nearly so to tell their coefficients "
+            f"apart. Leave one of them out. Or, if none is redundant, try centring: {_CENTRE}."
+        )
+    warnings.warn(
+        f"The features {listed} are nearly collinear (condition number "
+        f"{values[0] / values[-1]:.0e}), so results may keep fewer than 6 digits. Centring "
+        f"helps: {_CENTRE}.",
+        NoisegameWarning,
+        stacklevel=4,
+    )
+    return float(values[0] / values[-1])

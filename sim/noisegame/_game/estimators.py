@@ -1,0 +1,67 @@
+"""Linear unbiased estimators, as data: V = κ(X'ΛX)⁻¹ + R'Λ⁻¹R."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from noisegame._errors import InputError
+from noisegame._game.checks import Array, choice, finite_array, read_only
+from noisegame._game.design import Design
+
+ESTIMATORS = ("gls", "ols")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Estimator:
+    """An estimator other than "gls" and "ols". Make one with `offset` or `fixed`."""
+
+    _adaptive: bool  # κ: whether the weights follow the declared precisions
+    _rows: Array  # R, (n, d)
+
+    @staticmethod
+    def offset(offsets: ArrayLike) -> "Estimator":
+        """GLS plus D'y, for an (n, d) matrix D with D'X = 0."""
+        return Estimator(True, read_only(finite_array(offsets, "offsets").copy()))
+
+    @staticmethod
+    def fixed(weights: ArrayLike) -> "Estimator":
+        """The estimate Ly whatever people declare, for a (d, n) matrix L with LX = I."""
+        return Estimator(False, read_only(finite_array(weights, "weights").T.copy()))
+
+    @property
+    def matrix(self) -> Array:
+        """The matrix that defines it: D for an offset, L for fixed weights."""
+        return self._rows if self._adaptive else self._rows.T
+
+    def __repr__(self) -> str:
+        return f"Estimator.{'offset' if self._adaptive else 'fixed'}(shape={self.matrix.shape})"
+
+
+def whiten_estimator(estimator: str | Estimator, design: Design) -> tuple[bool, Array | None]:
+    """Return κ and the whitened R, refusing an estimator that is biased for this design."""
+    if not isinstance(estimator, Estimator):
+        if not isinstance(estimator, str):
+            raise InputError(
+                f'The estimator is a {type(estimator).__name__}. Give "gls", "ols", '
+                "Estimator.offset(D), Estimator.fixed(L) or game.best_estimator()."
+            )
+        gls = choice(estimator, ESTIMATORS, "estimator") == "gls"
+        return gls, None if gls else design.rows
+    adaptive, shape = estimator._adaptive, design.rows.shape
+    if estimator._rows.shape != shape:
+        raise InputError(
+            f"The estimator's matrix has shape {estimator.matrix.shape}. With {shape[0]:,} people "
+            f"and {shape[1]} coefficients it must have shape {shape if adaptive else shape[::-1]}."
+        )
+    offsets = estimator._rows @ design.from_coefficients.T
+    bias = offsets.T @ design.rows - (0 if adaptive else np.eye(shape[1]))
+    rounding = (1e-8 + 1e-14 * design.condition) * max(1.0, float(np.linalg.norm(offsets)))
+    if np.abs(bias).max() > rounding:
+        cure = (
+            "D'X must be zero. Take X's part out of D: D - X @ np.linalg.lstsq(X, D)[0]"
+            if adaptive
+            else "LX must be the identity. Correct the weights: np.linalg.solve(L @ X, L)"
+        )
+        raise InputError(f"The estimator is biased: {cure}.")
+    return adaptive, offsets

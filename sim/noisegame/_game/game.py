@@ -1,0 +1,201 @@
+"""The regression game."""
+
+import warnings
+from dataclasses import fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from noisegame._errors import InputError, NoisegameWarning
+from noisegame._game.checks import Array, Indices, choice, number, per_person, read_only
+from noisegame._game.cost_curves import take
+from noisegame._game.costs import Cost, CustomCost, ExponentialCost, PowerCost
+from noisegame._game.criteria import Criterion
+from noisegame._game.design import Design
+from noisegame._game.estimators import Estimator, whiten_estimator
+from noisegame._game.problem import Problem
+from noisegame._game.profile import CERTIFIED_GAP, Profile
+from noisegame._game.solution import Solution, describe
+from noisegame._game.solver import minimise
+
+
+class Game:
+    """People choose the precision λ of their answer, to minimise cᵢ(λᵢ) + F(V(λ)).
+
+    cᵢ is person i's privacy cost, V the covariance of the analyst's estimate, and F the criterion.
+    A game never changes: `replace` makes a variation.
+
+    Args:
+        features: A row per person and a column per coefficient.
+        cost: A `PowerCost`, `ExponentialCost` or `CustomCost`.
+        inherent_variance: σ², the variance of an honest answer around the regression.
+        criterion: "trace", "frobenius_squared", "prediction", or a matrix W for tr(WV).
+        estimator: "gls", "ols" or an `Estimator`, announced before people choose.
+        min_kept: A hard floor on λσ²; a number or one per person. 1 is not strategic.
+    """
+
+    def __init__(
+        self,
+        features: ArrayLike | Design,
+        *,
+        cost: Cost,
+        inherent_variance: float = 1.0,
+        criterion: str | ArrayLike = "trace",
+        estimator: str | Estimator = "gls",
+        min_kept: ArrayLike = 0.0,
+    ) -> None:
+        if not isinstance(cost, Cost):
+            raise InputError(
+                f"The cost is a {type(cost).__name__}. Give a PowerCost, an ExponentialCost or a "
+                "CustomCost."
+            )
+        variance = number(inherent_variance, "inherent_variance", above=0)
+        design = features if isinstance(features, Design) else Design.of(features)
+        people, cap = len(design.rows), 1 / variance
+        kept = per_person(min_kept, people, "min_kept", at_least=0, at_most=1)
+        adaptive, offsets = whiten_estimator(estimator, design)
+        self._problem = Problem(
+            design=design,
+            criterion=Criterion.of(criterion, design),
+            costs=cost._for_people(people, cap),
+            adaptive=adaptive,
+            offsets=offsets,
+            floor=np.broadcast_to(kept * cap, people),
+            cap=cap,
+        )
+        self._arguments: dict[str, Any] = {
+            "cost": cost,
+            "inherent_variance": variance,
+            "criterion": (
+                criterion if isinstance(criterion, str) else read_only(np.array(criterion, float))
+            ),
+            "estimator": estimator,
+            "min_kept": read_only(kept.copy()) if kept.ndim else float(kept),
+        }
+
+    @property
+    def features(self) -> Array:
+        return self._problem.design.features
+
+    @property
+    def cost(self) -> Cost:
+        return self._arguments["cost"]
+
+    @property
+    def inherent_variance(self) -> float:
+        return self._arguments["inherent_variance"]
+
+    @property
+    def criterion(self) -> str | Array:
+        return self._arguments["criterion"]
+
+    @property
+    def estimator(self) -> str | Estimator:
+        return self._arguments["estimator"]
+
+    @property
+    def min_kept(self) -> float | Array:
+        return self._arguments["min_kept"]
+
+    def replace(self, **changes: Any) -> "Game":
+        """Return the game of the same people, with some of the keyword arguments changed."""
+        for name in changes:
+            choice(name, self._arguments, "The argument to replace")
+        return Game(self._problem.design, **(self._arguments | changes))
+
+    def equilibrium(self) -> Solution:
+        """Return the Nash equilibrium at which an estimate exists: the potential's minimiser."""
+        return _warn_unless_certified(self._equilibrium, "equilibrium")
+
+    def social_optimum(self) -> Solution:
+        """Return the precisions that minimise the sum of everyone's costs."""
+        return _warn_unless_certified(self._social_optimum, "social optimum")
+
+    def price_of_stability(self) -> float:
+        """Return the equilibrium's social cost as a multiple of the least possible."""
+        return self.equilibrium().social_cost / self.social_optimum().social_cost
+
+    def efficiency(self) -> Any:
+        """Return the price of stability beside the bounds that theory puts on it."""
+        from noisegame._game.efficiency import efficiency
+
+        return efficiency(self)
+
+    def best_estimator(self) -> Estimator:
+        """Return the linear unbiased estimator whose equilibrium has the least estimation cost."""
+        from noisegame._game.best_estimator import best_estimator
+
+        return best_estimator(self)
+
+    def evaluate(self, precisions: ArrayLike) -> Solution:
+        """Return the costs of any precisions, with a bound on how far they are from equilibrium.
+
+        The precisions are a number or one per person, between the floor and 1/inherent_variance.
+        """
+        problem = self._problem
+        given = per_person(precisions, problem.people, "precisions", at_least=0)
+        chosen = np.clip(given, problem.floor, problem.cap)
+        if (outside := np.abs(chosen - given) > 1e-12 * chosen).any():
+            person = int(outside.argmax())
+            raise InputError(
+                f"precisions[{person}] must lie between the floor, {problem.floor[person]:g}, "
+                f"and 1/inherent_variance, {problem.cap:g}."
+            )
+        return describe(problem, chosen, Profile.of(problem, chosen))
+
+    def __repr__(self) -> str:
+        criterion = self.criterion if isinstance(self.criterion, str) else "weight matrix"
+        return (
+            f"Game(people={self._problem.people}, coefficients={self._problem.coefficients}, "
+            f"cost={type(self.cost).__name__}, inherent_variance={self.inherent_variance:.6g}, "
+            f"criterion={criterion!r}, estimator={self.estimator!r})"
+        )
+
+    def _with_costs_times(self, factor: Array | float) -> "Game":
+        """Return the game with built-in costs multiplied by a number, or by one per person."""
+        cost = self._built_in_cost
+        return self.replace(cost=replace(cost, scale=np.multiply(cost.scale, factor)))
+
+    def _take(self, people: Indices) -> "Game":
+        """Return the game among these people, who may repeat. The estimator must be a named one."""
+        cost = self._built_in_cost
+        own = {f.name: take(np.asarray(getattr(cost, f.name)), people) for f in fields(cost)}
+        changes = {
+            "cost": replace(cost, **own),
+            "min_kept": take(np.asarray(self.min_kept), people),
+        }
+        return Game(self.features[people], **(self._arguments | changes))
+
+    @property
+    def _built_in_cost(self) -> PowerCost | ExponentialCost:
+        if isinstance(self.cost, CustomCost):
+            raise InputError("This needs a PowerCost or an ExponentialCost, not a CustomCost.")
+        return self.cost
+
+    @cached_property
+    def _equilibrium(self) -> Solution:
+        return self._solve(self._problem)
+
+    @cached_property
+    def _social_optimum(self) -> Solution:
+        # n·f + Σc has the same minimiser, and relative gap, as f + Σc/n.
+        problem = self._problem
+        return self._solve(replace(problem, costs=problem.costs.times(1 / problem.people)))
+
+    def _solve(self, problem: Problem) -> Solution:
+        profile = minimise(problem)
+        return describe(self._problem, profile.precisions, profile)
+
+
+def _warn_unless_certified(solution: Solution, name: str) -> Solution:
+    if not solution.certified:
+        warnings.warn(
+            f"The {name} is not certified: its relative gap is {solution.relative_gap:.1e}, above "
+            f"{CERTIFIED_GAP:g}. Features and costs on less extreme scales, or a floor (min_kept), "
+            "make the game easier to solve.",
+            NoisegameWarning,
+            stacklevel=3,
+        )
+    return solution

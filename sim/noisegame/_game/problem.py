@@ -1,0 +1,77 @@
+"""A game in whitened coordinates, as the solver and the dynamics see it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from noisegame._game.checks import Array
+from noisegame._game.cost_curves import Costs
+from noisegame._game.criteria import Criterion
+from noisegame._game.design import Design
+from noisegame._game.estimators import Estimator, whiten_estimator
+from noisegame._game.information import gram, inverse_root, squared_norms
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Minimise f(λ) + Σcᵢ(λᵢ) over floor ≤ λ ≤ cap, where f scores V = κ(Q'ΛQ)⁻¹ + R'Λ⁻¹R."""
+
+    design: Design
+    criterion: Criterion
+    costs: Costs
+    adaptive: bool  # κ
+    offsets: Array | None  # R, (n, d)
+    floor: Array
+    cap: float
+
+    @property
+    def people(self) -> int:
+        return self.design.rows.shape[0]
+
+    @property
+    def coefficients(self) -> int:
+        return self.design.rows.shape[1]
+
+    @cached_property
+    def relied_on(self) -> Array:
+        """Who has a weight that ignores their precision, so that no estimate survives their exit."""
+        return np.zeros(self.people, bool) if self.offsets is None else self.offsets.any(axis=1)
+
+    @cached_property
+    def pulls(self) -> Array:
+        """Under a weighted trace, the R term is Σ pullᵢ/λᵢ."""
+        if self.offsets is None:
+            return np.zeros(self.people)
+        return squared_norms(self.offsets, self.criterion.root.T)
+
+    def with_estimator(self, estimator: str | Estimator) -> "Problem":
+        adaptive, offsets = whiten_estimator(estimator, self.design)
+        return replace(self, adaptive=adaptive, offsets=offsets)
+
+    def adaptive_root(self, precisions: Array) -> Array | None:
+        """Return P with PP' = κ(Q'ΛQ)⁻¹, or None if no estimate exists."""
+        if self.offsets is not None and (self.relied_on & (precisions <= 0)).any():
+            return None
+        if not self.adaptive:
+            return np.zeros((self.coefficients, self.coefficients))
+        return inverse_root(self.design.rows, precisions)
+
+    def offset_covariance(self, precisions: Array, transform: Array) -> Array:
+        """Return T·R'Λ⁻¹R·T'. Transforming each row first keeps the small entries accurate."""
+        if self.offsets is None:
+            return np.zeros((len(transform), len(transform)))
+        return gram(self.offsets, reciprocal(precisions), transform.T)
+
+    def weights(self, precisions: Array) -> Array | None:
+        """Return the (d, n) matrix L that takes reports to the estimate, or None if none exists."""
+        if (root := self.adaptive_root(precisions)) is None:
+            return None
+        back = self.design.to_coefficients
+        weights = (back @ root) @ (self.design.rows @ root).T * precisions
+        return weights if self.offsets is None else weights + back @ self.offsets.T
+
+
+def reciprocal(precisions: Array) -> Array:
+    """Return 1/λ, with 0 for those who opt out: where an estimate exists, they have no weight."""
+    return np.divide(1, precisions, out=np.zeros(len(precisions)), where=precisions > 0)

@@ -31,6 +31,12 @@ class Categories:
         codes, distinct = pd.factorize(numbers, sort=True)
         return cls(codes, [number_text(value) for value in distinct.tolist()])
 
+    def lowered(self) -> "Categories":
+        """With the levels that differ only in letter case merged."""
+        lowered = np.array([level.casefold() for level in self.levels], object)
+        merged, levels = pd.factorize(lowered, sort=True)
+        return Categories(merged[self.codes], list(levels))
+
     def take(self, rows: NDArray[np.bool_]) -> "Categories":
         """These rows, and only the levels that they have."""
         codes, used = pd.factorize(self.codes[rows], sort=True)

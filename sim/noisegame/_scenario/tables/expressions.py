@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from formulaic.transforms import poly
 from numpy.typing import NDArray
 
@@ -117,10 +116,7 @@ class Interpreter:
             case ast.Call(ast.Name("C"), [inner], [ast.keyword("reference", reference)]):
                 return self._with_reference(self._categories(inner), reference, node)
             case ast.Call(ast.Name("lower"), [inner], []):
-                found = self._categories(inner)
-                lowered = np.array([level.casefold() for level in found.levels], object)
-                merged, levels = pd.factorize(lowered, sort=True)
-                return Categories(merged[found.codes], list(levels))
+                return self._categories(inner).lowered()
             case ast.Call(ast.Name("poly"), [inner, ast.Constant(int(degree))], []) | ast.Call(
                 ast.Name("poly"), [inner], [ast.keyword("degree", ast.Constant(int(degree)))]
             ):

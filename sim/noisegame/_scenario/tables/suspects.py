@@ -32,6 +32,7 @@ class Doubt:
 
     reason: str  # a few words, for the list of columns left out
     message: str  # the place, the cause and the cure
+    header_rows: Sequence[int] = ()  # extra header rows, where they are the cause
 
 
 def words_of(name: str) -> list[str]:
@@ -105,6 +106,7 @@ def stray_word(
             "an extra header row",
             f"{start}. It looks like an extra header row, as survey platforms write. {skip} "
             f"{table.lines(wordy)}.",
+            wordy,
         )
     if lines[0] in wordy and rows[0] >= len(table) - len(wordy):
         return Doubt("a note below the table", f"{start}. If it is a note: {skip} it.")

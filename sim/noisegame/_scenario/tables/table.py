@@ -3,7 +3,7 @@
 import hashlib
 import numbers
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -49,6 +49,11 @@ class Table:
         cells = tuple(cells_of(series) for _, series in frame.items())
         rows = np.arange(1, len(frame) + 1)
         return cls(name, columns, cells, rows, _digest(columns, cells))
+
+    def head(self, rows: int) -> "Table":
+        """The first rows."""
+        cells = tuple(column[:rows] for column in self.cells)
+        return replace(self, cells=cells, source_rows=self.source_rows[:rows])
 
     def find(self, column: str) -> int:
         """The position of a column. Letter case matters only where it tells two apart."""

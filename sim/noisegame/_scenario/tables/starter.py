@@ -1,0 +1,105 @@
+"""A first scenario for a user's table: what `noisegame init` prints."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from noisegame._scenario.keys.table import TableKeys
+from noisegame._scenario.tables.column import read_column
+from noisegame._scenario.tables.model_data import model_data
+from noisegame._scenario.tables.reader import Table, read_table
+from noisegame._scenario.tables.selection import Selection, answer_columns, choose_features
+from noisegame._scenario.tables.wording import shown
+
+__all__ = ["Starter", "answer_columns", "choose_features", "read_export", "starter_scenario"]
+
+_REST = """
+[cost]
+exponent = 2       # a person's privacy cost is scale * precision ^ exponent
+mean_kept = 0.25   # a guess to replace: the share of their precision that people keep
+
+[contributors]
+criterion = "prediction"   # what people want estimated well; this does not depend on units
+
+[analyst]
+estimator = "gls"
+
+# For `noisegame study`
+[study]
+replicates = 2000
+
+# [sweep]
+# "cost.mean_kept" = [0.1, 0.25, 0.5]
+
+# For `noisegame plan`: the smallest effect worth finding, in the answer's units
+# [goal]
+# coefficient = {coefficient}
+# effect = 0.1
+# power = 0.8
+"""
+
+
+@dataclass(frozen=True)
+class Starter(Selection):
+    """A selection of features, and the scenario file that uses it."""
+
+    text: str
+
+
+def read_export(source: Path | bytes, keys: TableKeys, *, name: str) -> tuple[Table, TableKeys]:
+    """Read a table without a survey platform's extra header rows, and say so in `skip_rows`."""
+    table = read_table(source, keys, name=name)
+    top = table.head(50)
+    doubts = (read_column(top, position, keys).doubt for position in range(len(top.columns)))
+    extra = {row for doubt in doubts if doubt for row in doubt.header_rows}
+    if not extra:
+        return table, keys
+    keys = keys.model_copy(update={"skip_rows": tuple(sorted({*keys.skip_rows, *extra}))})
+    return read_table(source, keys, name=name), keys
+
+
+def starter_scenario(path: Path, answer: str, *, keys: TableKeys | None = None) -> Starter:
+    """Write a commented scenario that runs as it stands."""
+    table, keys = read_export(path, keys or TableKeys(), name=path.name)
+    chosen = choose_features(table, answer, keys)
+    names = model_data(table, chosen.formula, chosen.keys).coefficient_names
+    notes = {
+        "file": "relative to this scenario",
+        "skip_rows": "ignored, as they hold no person",
+        "missing": f'leaves out {chosen.rows_dropped:,} of {len(table):,} rows; or "stop"',
+    }
+    data = {
+        "file": path.as_posix(),
+        "formula": chosen.formula,
+        **chosen.keys.model_dump(include=set(TableKeys.model_fields), exclude_defaults=True),
+    }
+    lines = [
+        f"# What becomes of a regression of {shown(table.columns[table.find(answer)])} when people "
+        "blur their answers.",
+        "format = 1",
+        "seed = 1",
+        "",
+        "[data]",
+        *(
+            f"{key} = {_toml(value)}" + (f"   # {notes[key]}" if key in notes else "")
+            for key, value in data.items()
+        ),
+    ]
+    if "missing_codes" not in data:
+        lines.append("# missing_codes = [-99]   # values that mean no answer")
+    if chosen.left_out:
+        lines += ["#", "# Left out of the formula:"]
+        lines += [f"#   {shown(name)}: {reason}" for name, reason in chosen.left_out.items()]
+    rest = _REST.format(coefficient=_toml(names[:2][-1]))
+    return Starter(**vars(chosen), text="\n".join([*lines, rest]))
+
+
+def _toml(value: Any) -> str:
+    """A value on one line, where tomli_w would spread lists and tables over several."""
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_toml(k)} = {_toml(v)}" for k, v in value.items()) + " }"
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_toml, value))}]"
+    return tomli_w.dumps({"value": value}).removeprefix("value = ").rstrip("\n")

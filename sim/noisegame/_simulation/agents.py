@@ -1,0 +1,81 @@
+"""The people of the game: contributors who blur their answers, and the analyst who fits them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+import mesa
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from noisegame._simulation.model import Simulation
+
+
+class Report(NamedTuple):
+    """What the analyst is told: a noisy answer, and its precision. Precision 0 means no answer."""
+
+    answer: float
+    precision: float
+
+
+class Contributor(mesa.Agent):
+    """A person who blurs their answer, weighing their privacy against the estimate's quality.
+
+    Attributes:
+        person: their row in the game's features and in a run's `people`.
+        features: xᵢ, which is public.
+        answer: yᵢ, which is private, and the same in every round.
+    """
+
+    model: Simulation
+
+    def __init__(self, model: Simulation, person: int) -> None:
+        super().__init__(model)
+        self.person = person
+        self.features = model.game.features[person]
+        self.answer = float(model.answers[person])
+        self._play = model._dynamics.play
+
+    @property
+    def precision(self) -> float:
+        """λᵢ = 1/(σ² + the variance that this person adds). 0 means that they opt out."""
+        return self._play.precisions.item(self.person)
+
+    def privacy_cost(self, precision: float) -> float:
+        """Return cᵢ(λ), what it costs this person to answer with a given precision."""
+        value, _ = self._play.problem.costs.of_person(self.person)
+        return float(value(precision))
+
+    def best_response(self) -> float:
+        """Return the λᵢ that minimises cᵢ(λᵢ) + f(λ), given everyone else's precision."""
+        return self._play.best_response(self.person)
+
+    def choose(self) -> float:
+        """Return the precision to use this round. Override this for another behaviour."""
+        return self.best_response()
+
+    def report(self) -> Report:
+        """Return the answer with this round's noise added, and the precision that it declares."""
+        return Report(self.answer + self.model._noise.item(self.person), self.precision)
+
+
+class Analyst(mesa.Agent):
+    """Fits the announced estimator, knowing only the features and what people report.
+
+    Attributes:
+        estimate: the latest coefficients, or None while the reports do not determine them.
+    """
+
+    def __init__(self, model: Simulation, estimator: Callable[[NDArray], NDArray | None]) -> None:
+        super().__init__(model)
+        self.estimate: NDArray | None = None
+        self._estimator = estimator
+        self._weights: NDArray | None = None
+
+    def fit(self, reports: NDArray, precisions: NDArray) -> None:
+        """Estimate β as Lỹ. Under GLS, L = (X'ΛX)⁻¹X'Λ for the declared precisions Λ."""
+        self._weights = weights = self._estimator(precisions)
+        answered = np.where(precisions > 0, reports, 0.0)
+        self.estimate = None if weights is None else weights @ answered

@@ -1,0 +1,6 @@
+"""`python -m noisegame`"""
+
+from noisegame._cli import main
+
+if __name__ == "__main__":
+    main()

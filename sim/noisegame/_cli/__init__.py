@@ -1,0 +1,44 @@
+"""The commands. Each imports the package's heavy parts only once it runs, to keep --help quick."""
+
+from typing import Annotated
+
+import typer
+
+from noisegame import __version__
+from noisegame._cli.examples import examples
+from noisegame._cli.failures import guarded
+from noisegame._cli.init import init
+from noisegame._cli.run import run
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Start with: noisegame run anes96",
+)
+app.command()(guarded(examples))
+app.command()(guarded(init))
+app.command()(guarded(run))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"noisegame {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Simulate people who add noise to their answers, and what becomes of the regression."""
+
+
+def main() -> None:
+    """Run the command line, and exit with its status."""
+    app(prog_name="noisegame")

@@ -1,0 +1,132 @@
+"""`run`: solve a scenario's game, play it, and keep the results."""
+
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from noisegame._errors import InputError
+from noisegame._jobs.output import json_text, write_files
+from noisegame._jobs.progress import Progress, silent
+from noisegame._jobs.run_summary import Played, people_frame, summarize
+from noisegame._report import run_figures, run_words
+from noisegame._report.page import render, render_page
+from noisegame._report.text import number
+from noisegame._scenario.scenario import Scenario
+
+if TYPE_CHECKING:
+    from noisegame._jobs.market import MarketResult
+
+_PEOPLE_HISTORY = "people_history.csv"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RunResult:
+    """What `run` found. In a notebook it shows as the finding and a table."""
+
+    summary: dict[str, Any]
+    """What `noisegame run --json` prints."""
+    history: pd.DataFrame
+    """A row for each round."""
+    people: pd.DataFrame
+    """A row for each person, as they stood in the last round."""
+    people_history: pd.DataFrame | None
+    """A row for each person and round, if the scenario sets dynamics.record_people."""
+    _played: Played = field(kw_only=True)
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """A row for each coefficient: the truth, the estimate and the standard errors."""
+        return run_words.coefficient_frame(self.summary)
+
+    def figures(self) -> dict[str, Figure]:
+        """Return the report's figures by name: convergence, error, people and intervals."""
+        played = self._played
+        return {
+            "convergence": run_figures.convergence(self.history, self.summary),
+            "error": run_figures.error_by_round(self.history, played.honest_squared_error),
+            "people": run_figures.who_adds_noise(played.traits(), self.summary["seed"]),
+            "intervals": run_figures.intervals(self.coefficients.assign(**played.intervals())),
+        }
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write summary.json, report.html, history.csv and people.csv, and return the folder."""
+        scenario = self._played.scenario
+        report = render_page("run.html", scenario=scenario, figures=self.figures(), **self._words())
+        files = {
+            "summary.json": json_text(self.summary),
+            "report.html": report,
+            "history.csv": self.history,
+            "people.csv": self.people,
+        }
+        if self.people_history is not None:
+            files[_PEOPLE_HISTORY] = self.people_history
+        return write_files(folder, files, inputs=scenario._inputs, obsolete=[_PEOPLE_HISTORY])
+
+    def __repr__(self) -> str:
+        words = self._words()
+        table = words["coefficients"].map(number).to_string(index=False, max_rows=60)
+        paragraphs = [words["finding"], table, *words["explanations"].values(), *words["caveats"]]
+        return "\n\n".join(paragraphs)
+
+    def _repr_html_(self) -> str:
+        return render("run_brief.html", **self._words())
+
+    def _words(self) -> dict[str, Any]:
+        return run_words.describe(self.summary)
+
+
+def run(
+    scenario: Scenario | str | PathLike[str], *, progress: Progress | None = None
+) -> "RunResult | MarketResult":
+    """Find a scenario's equilibrium, and play the game round by round.
+
+    `scenario` may also be a file or a built-in name. `progress` is called with the stage in
+    words, the steps done and the steps in all (None if unknown).
+    """
+    if not isinstance(scenario, Scenario):
+        scenario = Scenario.load(scenario)
+    if progress is not None and not callable(progress):
+        raise InputError("progress must be a function of (stage, done, total), or None.")
+    progress = progress or silent
+    if scenario._settings.market is not None:
+        from noisegame._jobs.market import run_market
+
+        return run_market(scenario, progress=progress)
+    played = _play(scenario, progress)
+    history = played.play.history
+    names = scenario._survey.coefficient_names
+    by_name = {f"estimate_{j}": f"estimate[{name}]" for j, name in enumerate(names)}
+    people_history = played.play.people_history
+    return RunResult(
+        summary=summarize(played),
+        history=history.rename(columns=by_name),
+        people=people_frame(played),
+        people_history=None if people_history is None else people_history.reset_index(),
+        _played=played,
+    )
+
+
+def file_names(scenario: Scenario) -> list[str]:
+    """Return the files that saving this scenario's run will write."""
+    recorded = [_PEOPLE_HISTORY] if scenario._settings.dynamics.record_people else []
+    return ["summary.json", "report.html", "history.csv", "people.csv", *recorded]
+
+
+def _play(scenario: Scenario, progress: Progress) -> Played:
+    settings = scenario._settings
+    progress("Setting up the game", 0, None)
+    scenario.game()
+    progress("Solving the game", 0, None)
+    model = scenario.simulation()
+    # With a minimum that people may refuse, the solver's game is not the one being played.
+    efficiency = None if settings.policy.refusable_min_kept else model.game.efficiency()
+    most = settings.dynamics.max_rounds
+    progress("Playing rounds", 0, most)
+    play = model.run(
+        max_rounds=most, on_round=lambda model: progress("Playing rounds", model.round, most)
+    )
+    return Played(scenario, model, play, efficiency)

@@ -1,0 +1,65 @@
+"""Reports: each one HTML file that needs no network."""
+
+import base64
+import platform
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from noisegame import __version__
+from noisegame._report.style import image_bytes
+from noisegame._report.text import counted, number, percent, printable
+
+if TYPE_CHECKING:
+    from noisegame._scenario.scenario import Scenario
+
+_LIBRARIES = ("mesa", "numpy", "scipy", "numba", "pandas", "formulaic", "seaborn")
+
+
+def _image_address(figure: Figure) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(image_bytes(figure, "svg")).decode()
+
+
+def _numeric_columns(frame: pd.DataFrame) -> list[bool]:
+    return [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("noisegame._report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {
+    "counted": counted,
+    "image_address": _image_address,
+    "number": number,
+    "numeric_columns": _numeric_columns,
+    "percent": percent,
+    "printable": printable,
+}
+
+
+def render(template: str, **context: object) -> str:
+    """Fill in a template, escaping every value."""
+    return _TEMPLATES.get_template(template).render(**context)
+
+
+def render_page(template: str, *, scenario: "Scenario", finding: str, **context: object) -> str:
+    """Return a report. The template extends base.html, which starts with the `finding` and any
+    `caveats` (a list of sentences), and ends with the scenario, its seed and the versions."""
+    versions = {"noisegame": __version__, "Python": platform.python_version()}
+    return render(
+        template,
+        name=scenario.name,
+        scenario_text=scenario.to_toml(),
+        seed=scenario._settings.seed,
+        data_digest=scenario._data_digest,
+        versions=versions | {library: version(library) for library in _LIBRARIES},
+        finding=finding,
+        **({"caveats": ()} | context),
+    )

@@ -1,0 +1,76 @@
+"""How every figure looks. Nothing here touches pyplot or the global style."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib as mpl
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from noisegame._report.text import printable
+
+PALETTE = sns.color_palette("colorblind").as_hex()
+BLUE, ORANGE, GREEN, VERMILION, PURPLE = PALETTE[:5]
+GREY, INK = "#8a8f98", "#1f2933"
+# One meaning for each colour, in every figure.
+HONEST, STRATEGIC, OPTIMUM, TRUTH = BLUE, VERMILION, GREEN, INK
+
+_THEME = {
+    **sns.axes_style("whitegrid"),
+    **sns.plotting_context("notebook", font_scale=0.9),
+    "axes.prop_cycle": mpl.cycler(color=PALETTE),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "axes.titleweight": "bold",
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "sans-serif"],
+    "grid.color": "#e6e8eb",
+    "legend.frameon": False,
+    "text.parse_math": True,
+    "text.usetex": False,
+}
+
+
+class Picture(Figure):
+    """A figure that a notebook shows even though pyplot does not know of it."""
+
+    def _repr_png_(self) -> bytes:
+        return image_bytes(self, "png")
+
+
+@contextmanager
+def theme() -> Iterator[None]:
+    """Draw in the project's style. Use it in a `with`, or as the decorator `@theme()`."""
+    with mpl.rc_context(_THEME):  # type: ignore[arg-type]
+        yield
+
+
+def new_figure(
+    columns: int = 1, rows: int = 1, *, width: float = 9.0, height: float = 3.6, **subplots: Any
+) -> tuple[Figure, list[Axes]]:
+    """Return a figure and a flat list of its axes. Call it, and draw, inside `theme()`."""
+    figure = Picture(figsize=(width, height), layout="constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False, **subplots).flat)
+
+
+def plain(label: object, width: int = 36) -> str:
+    """Return a user's label for a figure: never read as mathematics, and short enough to fit."""
+    text = printable(label)
+    if len(text) > width:  # a category's level is at the end, so keep both ends
+        text = f"{text[: width // 2]}…{text[-(width // 2 - 1) :]}"
+    return text.replace("$", r"\$")
+
+
+def image_bytes(figure: Figure, kind: str) -> bytes:
+    """Return a figure as "png" or "svg". The same figure gives the same bytes."""
+    buffer = io.BytesIO()
+    # An SVG keeps its text as text, so the browser supplies the letters that the font lacks.
+    with theme(), mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "noisegame"}):  # noqa: SIM117
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+            figure.savefig(buffer, format=kind, dpi=130, metadata={"Date": None})
+    return buffer.getvalue()

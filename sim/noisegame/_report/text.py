@@ -1,0 +1,44 @@
+"""Numbers and users' labels as text, the same in the terminal, figures and pages."""
+
+import math
+import re
+from numbers import Integral, Real
+
+NOT_AVAILABLE = "n/a"
+
+# Control characters, and the marks that reverse the direction of the text after them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: object) -> str:
+    """Return text on one line, with control characters spelt out."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def number(value: object, digits: int = 4) -> str:
+    """Return a number to so many significant digits, and anything else as printable text."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, Integral):
+        return f"{int(value):,}"
+    if not isinstance(value, Real):
+        return NOT_AVAILABLE if value is None else printable(value)
+    if not math.isfinite(value := float(value)):
+        return NOT_AVAILABLE if math.isnan(value) else f"{value}"
+    if 10 ** (digits - 1) <= abs(value) < 1e12:
+        return f"{value:,.0f}"
+    return f"{value:#.{digits}g}".rstrip(".") if value else "0"
+
+
+def percent(share: float | None) -> str:
+    """Return a share as a percentage that is 0% or 100% only when the share is."""
+    if share is None or not math.isfinite(share):
+        return NOT_AVAILABLE
+    if 0 < abs(share) < 0.1:
+        return f"{100 * share:.2g}%"
+    return "over 99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
+
+
+def counted(count: int, singular: str, plural: str | None = None) -> str:
+    """Return "1 round" or "1,200 rounds"."""
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"

@@ -1,0 +1,174 @@
+"""A scenario as plain nested dictionaries: read from TOML, and changed key by key."""
+
+import codecs
+import copy
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path, PurePath
+from typing import Any
+
+import numpy as np
+
+from noisegame._errors import InputError
+from noisegame._scenario.keys.table import TableKeys
+
+Document = dict[str, Any]
+
+MAX_SCENARIO_BYTES = 20_000_000
+# Keys whose value is a table of the user's own names, as in data.beta.income.
+TABLE_VALUED = ("data.beta", "data.missing_codes")
+
+_SCALE_KEYS = ("cost.scale", "cost.mean_kept", "cost.chosen_precision", "cost.chosen_noise_sd")
+# Setting one key of a group takes the others out of the scenario.
+_ALTERNATIVES = (
+    _SCALE_KEYS,
+    ("data.file", "data.example", "data.synthetic"),
+    ("policy.min_kept", "policy.refusable_min_kept"),
+    ("goal.margin", "goal.effect"),
+    ("goal.margin", "goal.power"),
+    ("market.valuations", "market.file", "market.distribution"),
+)
+_TABLE_ONLY = ("formula", "answers", "beta", *TableKeys.model_fields)
+
+
+def read_document(path: Path) -> Document:
+    """Parse a scenario file as editors save it: with any byte-order mark and line ending."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(MAX_SCENARIO_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    if len(raw) > MAX_SCENARIO_BYTES:
+        raise InputError(f"{path} is over 20 MB, too large for a scenario. Keep data in a table.")
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # PowerShell's `>`
+    try:
+        text = raw.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}, line {line}: this is not UTF-8 text. Save the scenario with the encoding UTF-8."
+        ) from None
+    return parse_document(text, str(path))
+
+
+def parse_document(text: str, origin: str) -> Document:
+    """Parse a scenario's text. Messages start with `origin`."""
+    text = re.sub(r"\r\n?", "\n", text)
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{origin} is not valid TOML: {error}.{_cure(text, error)}") from None
+    return _with_flat_sweep(document)
+
+
+def _cure(text: str, error: Exception) -> str:
+    place = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
+    if re.search("[“”‘’]", line):
+        cure = 'Replace the curly quotes with straight ones (").'
+    elif "\\" in line:
+        cure = "Write a path with / in place of \\, or put it in single quotes."
+    elif re.search("twice|overwrite", str(error)):
+        cure = "Give each section and each key once."
+    else:
+        cure = 'Write key = value, with text in quotes ("...") and a point in decimals.'
+    return f"\n    {line.strip()[:100]}\n{cure}"
+
+
+def changed(document: Document, changes: Mapping[str, object]) -> Document:
+    """Return a copy with dotted keys set, and what they replace removed. None removes a key."""
+    if not isinstance(changes, Mapping) or not all(isinstance(key, str) for key in changes):
+        raise InputError('Settings must be a dictionary such as {"cost.exponent": 3}.')
+    flat = _flattened(_plain(changes))
+    result = copy.deepcopy(document)
+    for key, value in flat.items():
+        for old in (key, *_displaced(document, key, value)):
+            if old != key:
+                _put(result, old, None)
+            _put(result, f"sweep.{old}", None)  # a key that is set is no longer swept
+    for key, value in flat.items():
+        _put(result, key, value)
+    return result
+
+
+def _displaced(document: Document, key: str, value: object) -> list[str]:
+    """Return the keys that cannot stay once `key` is set."""
+    if value is None or (key.startswith("policy.") and value == 0):
+        return []
+    if key.startswith("data.synthetic"):
+        key = "data.synthetic"
+    old = [other for group in _ALTERNATIVES if key in group for other in group if other != key]
+    if key == "cost.mean_kept" and isinstance(_get(document, "cost.scale"), str):
+        old.remove("cost.scale")  # the column goes on saying how people differ
+    elif key.startswith("cost.chosen_"):
+        old.append("cost.spread")
+    elif key == "cost.family":
+        old.append("cost.rate" if value == "power" else "cost.exponent")
+    elif key == "data.synthetic" and _get(document, key) is None:
+        old += [f"data.{name}" for name in _TABLE_ONLY]
+    elif key == "data.answers" and value != "model":
+        old.append("data.beta")
+    if key.startswith("market.") and old and _get(document, key) is None:
+        old += [f"market.{name}" for name in ("column", "buyers", "mean", "sd")]
+    elif key == "market.distribution" and value == "uniform":
+        old += ["market.mean", "market.sd"]
+    return old
+
+
+def _path(key: str) -> list[str]:
+    """Split a dotted key. Swept keys and users' names may have dots of their own."""
+    for table in ("sweep", *TABLE_VALUED):
+        if key.startswith(f"{table}."):
+            return [*table.split("."), key.removeprefix(f"{table}.").strip("\"'")]
+    return key.split(".")
+
+
+def _get(document: Document, key: str) -> object:
+    value: Any = document
+    for part in _path(key):
+        value = value.get(part) if isinstance(value, dict) else None
+    return value
+
+
+def _put(document: Document, key: str, value: object) -> None:
+    *sections, last = _path(key)
+    for section in sections:
+        if not isinstance(document.get(section), dict):
+            if value is None:
+                return
+            document[section] = {}
+        document = document[section]
+    if value is None:
+        document.pop(last, None)
+    else:
+        document[last] = value
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Turn {"cost": {"exponent": 3}} into {"cost.exponent": 3}."""
+    flat = {}
+    for key, value in table.items():
+        if isinstance(value, dict) and value and f"{prefix}{key}" not in TABLE_VALUED:
+            flat |= _flattened(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def _with_flat_sweep(document: Document) -> Document:
+    """Read `cost.exponent = [...]` under [sweep] like `"cost.exponent" = [...]`."""
+    if isinstance(document.get("sweep"), dict):
+        document["sweep"] = _flattened(document["sweep"])
+    return document
+
+
+def _plain(value: Any) -> Any:
+    """Return the value in the types that TOML has."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, PurePath) else value

@@ -1,0 +1,128 @@
+"""The price of stability, and the bounds on it. docs/theory.md has the proof.
+
+The proof needs only that the estimation cost is convex with f(tλ) = t^−q·f(λ), so no bound
+depends on the estimator, the criterion's weights, the floor or the cap: only on the costs.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from noisegame._game.checks import Array
+from noisegame._game.cost_curves import PowerCosts
+from noisegame._game.problem import Problem
+from noisegame._game.solution import Solution
+
+if TYPE_CHECKING:
+    from noisegame._game.game import Game
+
+
+@dataclass(frozen=True)
+class Bound:
+    """An upper bound on the price of stability, for n people and the smallest exponent k."""
+
+    name: str
+    formula: str
+    value: float | None
+    """None unless the game meets every condition."""
+    conditions: dict[str, bool]
+    """Each condition, and whether the game meets it."""
+
+    @property
+    def applies(self) -> bool:
+        return all(self.conditions.values())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Efficiency:
+    """What selfish choices cost, beside what theory allows them to."""
+
+    price_of_stability: float
+    bounds: tuple[Bound, ...]
+    equilibrium: Solution
+    optimum: Solution
+
+    @property
+    def tightest(self) -> Bound:
+        """The least of the bounds that apply."""
+        return min(self.bounds, key=lambda bound: bound.value or np.inf)
+
+    @property
+    def certified(self) -> bool:
+        """Whether both the equilibrium and the social optimum are."""
+        return self.equilibrium.certified and self.optimum.certified
+
+    @property
+    def standard_error_ratios(self) -> Array:
+        """Each coefficient's standard error at equilibrium, over that at the social optimum."""
+        return self.equilibrium.standard_errors / self.optimum.standard_errors
+
+    def __repr__(self) -> str:
+        ratios = self.standard_error_ratios
+        extremes = dict.fromkeys(f"{ratio:.3g}" for ratio in (ratios.min(), ratios.max()))
+        lines = [
+            f"Price of stability {self.price_of_stability:.6g}"
+            f"{'' if self.certified else ' (NOT CERTIFIED)'}, "
+            f"at most {self.tightest.value:.6g} ({self.tightest.name})",
+            f"Standard errors are {' to '.join(extremes)} times those at the social optimum",
+        ]
+        for bound in self.bounds:
+            value = "does not apply" if bound.value is None else f"{bound.value:.6g}"
+            lines.append(f"  {bound.name}, {bound.formula}: {value}")
+            lines += [
+                f"    {'met' if met else 'not met'}: {condition}"
+                for condition, met in bound.conditions.items()
+            ]
+        return "\n".join(lines)
+
+
+def efficiency(game: "Game") -> Efficiency:
+    """Return the game's price of stability and bounds."""
+    return Efficiency(
+        game.price_of_stability(), _bounds(game._problem), game._equilibrium, game._social_optimum
+    )
+
+
+def _bounds(problem: Problem) -> tuple[Bound, ...]:
+    n, q = problem.people, problem.criterion.degree
+    exponents = _exponents(problem)
+    k = 1.0 if exponents is None else float(exponents.min())
+    convex = {"costs are convex and not negative": True}  # no game is built without this
+    power = {"costs are powers of the precision": exponents is not None}
+    shared = {"everyone has the same exponent": exponents is not None and np.ptp(exponents) == 0}
+    steep = {f"slopes grow fast: n·c'(λ) ≤ c'(n^(1/{q + 1})·λ)": _slopes_grow_fast(problem)}
+
+    def sharp(k: float) -> float:
+        return n * k / ((k + q) * n ** (k / (k + q)) - q)
+
+    return (
+        _bound("Theorem 2", "n", n, convex),
+        _bound("Theorem 3", f"n^({q}/(k+{q}))", n ** (q / (k + q)), power | shared),
+        _bound("Theorem 4", f"n^({q}/{q + 1})", n ** (q / (q + 1)), convex | steep),
+        _bound("Convex-cost bound", f"n/({q + 1}·n^(1/{q + 1}) − {q})", sharp(1), convex),
+        _bound("Power-cost bound", f"n·k/((k+{q})·n^(k/(k+{q})) − {q}), least k", sharp(k), power),
+    )
+
+
+def _bound(name: str, formula: str, value: float, conditions: dict[str, bool]) -> Bound:
+    met = {condition: bool(holds) for condition, holds in conditions.items()}
+    return Bound(name, formula, float(value) if all(met.values()) else None, met)
+
+
+def _exponents(problem: Problem) -> Array | None:
+    costs = problem.costs
+    return costs.shape if isinstance(costs, PowerCosts) else None
+
+
+def _slopes_grow_fast(problem: Problem) -> bool:
+    """Check Theorem 4's condition: exactly for powers, and otherwise on a grid up to the cap."""
+    n, q, costs = problem.people, problem.criterion.degree, problem.costs
+    if isinstance(costs, PowerCosts):
+        return n == 1 or bool(((costs.shape >= q + 2) | (costs.scale == 0)).all())
+    grid = (np.full(n, share * problem.cap) for share in (0, *np.geomspace(1e-6, 1, 25)))
+    with np.errstate(all="ignore"):
+        return all(
+            (n * costs.slope(high / n ** (1 / (q + 1))) <= costs.slope(high) * (1 + 1e-9)).all()
+            for high in grid
+        )

@@ -1,0 +1,70 @@
+"""The exponential mechanism on a grid: P(price) ∝ exp(ε·revenue/V).
+
+There is no factor 2, because one report moves every revenue in the same direction.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noisegame.market._collusion import best_joint_reports, best_number_buying
+from noisegame.market._grid import CHUNK, MAX_WORK, GridLottery, accepting
+from noisegame.market._lottery import log_of
+
+
+def log_running_sum(logs: NDArray) -> NDArray:
+    """Return the logarithms of the sums of the first 0, 1, 2, … exponentials."""
+    return np.concatenate([[-np.inf], np.logaddexp.accumulate(logs)])
+
+
+def noisy_argmax(scores: NDArray, size: int, noise: Callable[..., NDArray]) -> NDArray:
+    """Return the index of the highest score plus fresh noise, `size` times."""
+    step = 1 + CHUNK // len(scores)
+    shapes = [(min(step, size - start), len(scores)) for start in range(0, size, step)]
+    return np.concatenate([(scores + noise(size=shape)).argmax(axis=1) for shape in shapes])
+
+
+class Exponential(GridLottery):
+    def log_probabilities(self, counts: NDArray) -> NDArray:
+        scores = self.scores(counts)
+        return scores - np.log(np.exp(scores).sum(axis=1, keepdims=True))
+
+    def draw(self, size: int, rng: np.random.Generator) -> NDArray:
+        return rng.choice(self.prices, size, p=self.probabilities())
+
+    def lower_reports(self, levels: NDArray) -> Iterator[tuple[NDArray, NDArray]]:
+        # In logs throughout: a lie can favour a price whose truthful weight underflows.
+        scores = self.scores(self.counts)
+        lowered = scores - self.terms.rate * self.prices
+        accepted = log_running_sum(scores)
+        paid = log_running_sum(scores + log_of(self.prices))
+        too_dear = log_running_sum(scores[::-1])[::-1]
+        for level in levels:
+            given_up = log_running_sum(lowered[:level][::-1])[::-1]
+            total = np.logaddexp(np.logaddexp(accepted[: level + 1], given_up), too_dear[level])
+            yield np.exp(accepted[: level + 1] - total), np.exp(paid[: level + 1] - total)
+
+    def joint_lie(self, members: NDArray) -> NDArray | None:
+        if 100 * len(members) * len(self.prices) > MAX_WORK:
+            return None
+        valuations = self.reports[members]
+        others = self.counts - accepting(self.levels[members], len(self.prices))
+
+        def aiming_at(target: float) -> tuple[NDArray, float]:
+            best = best_number_buying(self.prices, valuations, target, self.terms.rate)
+            # The number falls as the price rises, but for ties and rounding.
+            levels = accepting(np.maximum.accumulate(best[::-1]), len(members))
+            buying = accepting(levels, len(self.prices))
+            surplus = np.append(0.0, np.cumsum(valuations))[buying] - buying * self.prices
+            chances = np.exp(self.log_probabilities((others + buying)[None])[0])
+            return self.report_at(levels), float(chances @ surplus)
+
+        return best_joint_reports(aiming_at, valuations)
+
+
+class GumbelNoisyMax(Exponential):
+    """Report-noisy-max with Gumbel noise: another way to draw from the same distribution."""
+
+    def draw(self, size: int, rng: np.random.Generator) -> NDArray:
+        return self.prices[noisy_argmax(self.scores(self.counts), size, rng.gumbel)]

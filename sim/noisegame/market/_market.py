@@ -1,0 +1,235 @@
+"""A seller, a digital good, and buyers who may lie about what it is worth to them."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from noisegame._errors import InputError
+from noisegame._game.checks import choice, finite_array, number, read_only
+from noisegame.market import _inputs
+from noisegame.market._best_price import BestPrice
+from noisegame.market._continuous import Continuous
+from noisegame.market._exponential import Exponential, GumbelNoisyMax
+from noisegame.market._grid import accepting
+from noisegame.market._lottery import Lottery, Terms
+from noisegame.market._noisy_max import ExponentialNoisyMax, LaplaceNoisyMax
+from noisegame.market._results import Audit, Coalition
+
+MECHANISMS: dict[str, type[Lottery]] = {
+    "exponential": Exponential,
+    "continuous": Continuous,
+    "noisy_max_gumbel": GumbelNoisyMax,
+    "noisy_max_exponential": ExponentialNoisyMax,
+    "noisy_max_laplace": LaplaceNoisyMax,
+    "best_price": BestPrice,
+}
+# Beyond this, rounding in the scores would show in the probabilities.
+MAX_EPSILON = 1e9
+# A gain below this share of max_valuation is rounding, and the buyer tells the truth.
+NO_GAIN = 1e-14
+
+
+class Market:
+    """Exact price probabilities, revenue and incentives to lie, with no sampling.
+
+    The seller picks one price from the buyers' reports, and sells to all whose report reaches it.
+
+    Args:
+        valuations: What the good is worth to each buyer, in [0, max_valuation].
+        max_valuation: The public upper bound V.
+        epsilon: The privacy promised for one price. Zero gives a uniform price.
+        prices: The public candidates, in any order, or a number m for V·j/m with j = 1 … m. A
+            repeated price counts once. Never build them from the valuations.
+        mechanism: "exponential" draws a price with probability ∝ exp(ε·revenue/V), and
+            "continuous" does so on all of [0, V]. "noisy_max_gumbel", "noisy_max_exponential"
+            and "noisy_max_laplace" take the highest of ε·revenue/V plus noise of scale 1.
+            "best_price" has no privacy: it takes the lowest price that earns the most.
+    """
+
+    def __init__(
+        self,
+        valuations: ArrayLike,
+        *,
+        max_valuation: float,
+        epsilon: float,
+        prices: int | ArrayLike = 100,
+        mechanism: str = "exponential",
+    ) -> None:
+        top = number(max_valuation, "max_valuation", above=0, at_least=1e-100, at_most=1e100)
+        epsilon = number(epsilon, "epsilon", at_least=0, at_most=MAX_EPSILON)
+        self._mechanism = choice(mechanism, MECHANISMS, "mechanism")
+        self._valuations = _inputs.amounts(valuations, "valuations", "buyers", top)
+        self._prices = _inputs.price_list(prices, top, MECHANISMS[mechanism].max_prices, mechanism)
+        distinct, self._position = np.unique(self._prices, return_inverse=True)
+        self._terms = Terms(distinct, top, epsilon)
+        if mechanism != "continuous":
+            _inputs.warn_of_near_misses(self._valuations, distinct)
+        elif distinct[-1] < top:
+            raise InputError(
+                'With the "continuous" mechanism, prices only cut the whole range into intervals, '
+                f"so the highest must be max_valuation. Add {top} to them."
+            )
+
+    @property
+    def valuations(self) -> NDArray:
+        return self._valuations
+
+    @property
+    def max_valuation(self) -> float:
+        return self._terms.max_valuation
+
+    @property
+    def epsilon(self) -> float:
+        return self._terms.epsilon
+
+    @property
+    def prices(self) -> NDArray:
+        return self._prices
+
+    @property
+    def mechanism(self) -> str:
+        return self._mechanism
+
+    def replace(
+        self,
+        *,
+        valuations: ArrayLike | None = None,
+        epsilon: float | None = None,
+        prices: int | ArrayLike | None = None,
+        mechanism: str | None = None,
+    ) -> "Market":
+        """Return a market like this one, with some settings changed."""
+        return Market(
+            self.valuations if valuations is None else valuations,
+            max_valuation=self.max_valuation,
+            epsilon=self.epsilon if epsilon is None else epsilon,
+            prices=self.prices if prices is None else prices,
+            mechanism=self.mechanism if mechanism is None else mechanism,
+        )
+
+    def revenues(self) -> NDArray:
+        """Return what each of `prices` earns from truthful buyers."""
+        prices = self._terms.prices
+        counts = accepting(np.searchsorted(prices, self.valuations, side="right"), len(prices))
+        return (prices * counts)[self._position]
+
+    def price_probabilities(self) -> NDArray:
+        """Return the probability of each of `prices`, when everybody is truthful.
+
+        The copies of a repeated price share its probability. For the continuous mechanism it is
+        the probability of the interval from the next lower price up to this one.
+        """
+        return (self._truthful.probabilities() / np.bincount(self._position))[self._position]
+
+    def expected_revenue(self) -> float:
+        """Return the mean revenue from truthful buyers."""
+        return float(self._truthful.purchases(self.valuations)[1].sum())
+
+    def best_price(self) -> float:
+        """Return the lowest price that earns the most, among those that the mechanism can pick."""
+        return self._truthful.best_sale()[0]
+
+    def best_revenue(self) -> float:
+        """Return what `best_price` earns."""
+        return self._truthful.best_sale()[1]
+
+    def revenue_bound(self) -> float:
+        """Return the guaranteed expected revenue: on a grid, best_revenue − V·ln(m)/ε, or 0."""
+        if self._terms.rate == 0 and self.mechanism != "best_price":
+            return 0.0
+        return max(self.best_revenue() - self._truthful.revenue_at_risk(), 0.0)
+
+    def expected_utilities(self, reports: ArrayLike | None = None) -> NDArray:
+        """Return each buyer's mean of valuation − price, counting 0 when they do not buy.
+
+        `reports` has one report for each buyer. By default all are truthful.
+        """
+        if reports is None:
+            return self._truthful.utilities(self.valuations)
+        reports = _inputs.amounts(reports, "reports", "buyers", self.max_valuation)
+        if len(reports) != len(self.valuations):
+            raise InputError(
+                f"There are {len(reports):,} reports for {len(self.valuations):,} buyers. "
+                "Give one for each."
+            )
+        return self._facing(reports).utilities(self.valuations)
+
+    def best_reports(self) -> NDArray:
+        """Return each buyer's best report while the others are truthful: a lie only if it gains."""
+        return self._best_lies[0].copy()
+
+    def gains_from_lying(self) -> NDArray:
+        """Return how much each buyer's best report raises their expected utility."""
+        return self._best_lies[1].copy()
+
+    def gain_bound(self) -> float:
+        """Return the most that one buyer's lie gains in any market with this V, ε and mechanism."""
+        return self._truthful.gain_bound(1)
+
+    def coalition(self, members: Iterable[int]) -> Coalition:
+        """Return the best joint lie of these buyers, counted from 0, the others being truthful."""
+        chosen = _inputs.member_list(members, len(self.valuations))
+        names, values = tuple(chosen.tolist()), self.valuations[chosen]
+        bound = len(chosen) * self._truthful.gain_bound(len(chosen))
+        ranked = chosen[np.argsort(-values, kind="stable")]
+        lie = self._truthful.joint_lie(ranked)
+        if lie is None:
+            return Coalition(names, None, None, None, bound)
+        reports = self.valuations.copy()
+        reports[ranked] = lie
+        lying = self._facing(reports).utilities(values, chosen)
+        gains = lying - self._truthful.utilities(values, chosen)
+        if gains.sum() <= NO_GAIN * self.max_valuation * len(chosen):
+            reports, gains = self.valuations, np.zeros(len(chosen))
+        return Coalition(
+            names, read_only(reports[chosen]), read_only(gains), float(gains.sum()), bound
+        )
+
+    def audit(self) -> Audit:
+        """Return the largest log-ratio of price probabilities that one buyer's change can cause.
+
+        It covers every neighbour of these valuations, not every possible market.
+        """
+        ratio, buyer, report, price = self._truthful.worst_change()
+        rounding = 1e-11 + 1e-15 * self.epsilon * (len(self.valuations) + 10)
+        return Audit(ratio, self.epsilon, ratio <= self.epsilon + rounding, buyer, report, price)
+
+    def draw_prices(self, size: int, *, rng: int | np.random.Generator | None = None) -> NDArray:
+        """Run the mechanism `size` times on truthful reports. Real releases would spend size·ε."""
+        return self._truthful.draw(_inputs.whole_number(size, "size"), np.random.default_rng(rng))
+
+    def tradeoff(self, epsilons: ArrayLike) -> pd.DataFrame:
+        """Return the revenue and the largest gain from lying at each ε, beside their bounds."""
+        markets = (self.replace(epsilon=e) for e in finite_array(epsilons, "epsilons").ravel())
+        rows = [
+            (m.epsilon, m.expected_revenue(), m.revenue_bound(), m._largest_gain, m.gain_bound())
+            for m in markets
+        ]
+        columns = ["epsilon", "expected_revenue", "revenue_bound", "largest_gain", "gain_bound"]
+        return pd.DataFrame(rows, columns=columns)
+
+    def __repr__(self) -> str:
+        return (
+            f"Market({len(self.valuations):,} buyers, max_valuation={self.max_valuation:g}, "
+            f"epsilon={self.epsilon:g}, {len(self.prices):,} prices, mechanism={self.mechanism!r})"
+        )
+
+    def _facing(self, reports: NDArray) -> Lottery:
+        return MECHANISMS[self.mechanism](self._terms, reports)
+
+    @cached_property
+    def _truthful(self) -> Lottery:
+        return self._facing(self.valuations)
+
+    @cached_property
+    def _best_lies(self) -> tuple[NDArray, NDArray]:
+        lies, gains = self._truthful.best_lies(np.arange(len(self.valuations)))
+        pays = gains > NO_GAIN * self.max_valuation
+        return np.where(pays, lies, self.valuations), np.where(pays, gains, 0.0)
+
+    @property
+    def _largest_gain(self) -> float:
+        return float(self._best_lies[1].max())

@@ -1,0 +1,217 @@
+"""The market as a Mesa model: in each round the buyers report in turn, then the seller sells."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from hashlib import blake2b
+
+import mesa
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from noisegame._errors import InputError
+from noisegame._game.checks import choice, number
+from noisegame.market._agents import Buyer, Seller
+from noisegame.market._inputs import whole_number
+from noisegame.market._market import Market
+
+BEHAVIOURS = ("truthful", "best_response", "coalition")
+MAX_RESPONDING_BUYERS = 100_000
+# Nobody changes their report for less than this share of max_valuation.
+WORTH_MOVING = 1e-12
+HISTORY = (
+    "round",
+    "price",
+    "sales",
+    "revenue",
+    "welfare",
+    "expected_revenue",
+    "liars",
+    "gain_from_lying",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class MarketRun:
+    """How a market simulation ended."""
+
+    outcome: str
+    """"settled" (nobody changes their report), "cycle" or "max_rounds"."""
+    cycle_length: int | None
+    """After how many rounds the reports repeat, if they cycle."""
+    history: pd.DataFrame = field(repr=False)
+    """A row for each round."""
+    people: pd.DataFrame = field(repr=False)
+    """A row for each buyer, in the last round."""
+
+
+class MarketSimulation(mesa.Model):
+    """Buyers and a seller who play a `Market`, round by round.
+
+    Args:
+        market: The valuations and the seller's mechanism.
+        behaviour: "truthful"; "best_response" to the others' latest reports, in turn, starting
+            from the truth; or "coalition", whose members tell their best joint lie.
+        coalition: The members, counted from 0.
+        rng: The seed of the seller's draws.
+        engine: "arrays" gives the same results without an agent for each buyer.
+        buyer: A subclass of `Buyer`, for another behaviour.
+    """
+
+    def __init__(
+        self,
+        market: Market,
+        *,
+        behaviour: str = "truthful",
+        coalition: Iterable[int] | None = None,
+        rng: int | np.random.Generator | None = None,
+        engine: str = "agents",
+        buyer: type[Buyer] = Buyer,
+    ) -> None:
+        super().__init__(rng=int(np.random.default_rng(rng).integers(2**63)))
+        self.market = market
+        self.behaviour = choice(behaviour, BEHAVIOURS, "behaviour")
+        self._engine = choice(engine, ("agents", "arrays"), "engine")
+        self._built_in = buyer is Buyer
+        if engine == "arrays" and not self._built_in:
+            raise InputError('The array engine cannot run your Buyer. Use engine="agents".')
+        self._agreed_reports = agreed_reports(market, behaviour, coalition)
+        self._lottery = market._facing(market.valuations)
+        self._truthful_utilities = market.expected_utilities()
+        self._round_of_state = {self._state(): 0}
+        self.round = 0
+        self.outcome: str | None = None
+        self.cycle_length: int | None = None
+
+        if engine == "agents":
+            for index in range(len(market.valuations)):
+                buyer(self, index)
+        self._buyer = buyer
+        self.seller = Seller(self)
+        self._figures: dict[str, float] = {}
+        self.datacollector = mesa.DataCollector(
+            model_reporters={name: [self._figure, [name]] for name in HISTORY}
+        )
+
+    @property
+    def reports(self) -> NDArray:
+        """Each buyer's latest report."""
+        return self._lottery.reports.copy()
+
+    def step(self) -> None:
+        """Play one round."""
+        if self._engine == "agents":
+            self.agents_by_type[self._buyer].do("step")
+        elif self.behaviour == "best_response":
+            for index in range(len(self.market.valuations)):
+                self._lottery.revise(index, self._best_response(index))
+        else:
+            self._lottery = self.market._facing(self._agreed_reports)
+        self.seller.step()
+        self.round += 1
+        self._judge()
+        self._figures = self._measure()
+        self.datacollector.collect(self)
+
+    def run(
+        self, max_rounds: int = 50, *, on_round: Callable[[int], None] | None = None
+    ) -> MarketRun:
+        """Play until the reports settle or cycle, or for `max_rounds` more rounds."""
+        for _ in range(whole_number(max_rounds, "max_rounds")):
+            if self.outcome is not None:
+                break
+            self.step()
+            if on_round is not None:
+                on_round(self.round)
+        history = self.datacollector.get_model_vars_dataframe()
+        return MarketRun(self.outcome or "max_rounds", self.cycle_length, history, self._people())
+
+    def _submit(self, index: int, report: float) -> None:
+        if report != self._lottery.reports[index]:
+            name = f"The report of buyer {index}"
+            checked = number(report, name, at_least=0, at_most=self.market.max_valuation)
+            self._lottery.revise(index, checked)
+
+    def _best_response(self, index: int) -> float:
+        lottery, me = self._lottery, np.array([index])
+        valuation, present = self.market.valuations[me], float(lottery.reports[index])
+        staying = lottery.utilities(valuation, me)[0]
+        lottery.revise(index, valuation[0])
+        (lie,), (gain,) = lottery.best_lies(me)
+        best = lottery.utilities(valuation, me)[0] + max(gain, 0.0)
+        lottery.revise(index, present)
+        threshold = WORTH_MOVING * self.market.max_valuation
+        if best <= staying + threshold:
+            return present
+        return float(lie if gain > threshold else valuation[0])
+
+    def _state(self) -> bytes:
+        return blake2b(self._lottery.reports.tobytes(), digest_size=16).digest()
+
+    def _judge(self) -> None:
+        """Set the outcome. The order is fixed, so reports that come back will do so for ever."""
+        state = self._state()
+        length = self.round - self._round_of_state.get(state, self.round)
+        self._round_of_state[state] = self.round
+        if length == 1 or (self._built_in and self.behaviour != "best_response"):
+            self.outcome, self.cycle_length = "settled", None
+        elif length > 1 and self._built_in:  # a user's own buyer may remember, or toss coins
+            self.outcome, self.cycle_length = "cycle", length
+        else:
+            self.outcome, self.cycle_length = None, None
+        self.running = self.outcome is None
+
+    def _measure(self) -> dict[str, float]:
+        valuations, reports = self.market.valuations, self._lottery.reports
+        customers, lying = self.seller.customers, reports != valuations
+        chance, payment = self._lottery.purchases(reports)
+        gains = valuations * chance - payment - self._truthful_utilities
+        return {
+            "round": self.round,
+            "price": self.seller.price,
+            "sales": int(customers.sum()),
+            "revenue": float(self.seller.price * customers.sum()),
+            "welfare": float(valuations[customers].sum()),
+            "expected_revenue": float(payment.sum()),
+            "liars": int(lying.sum()),
+            "gain_from_lying": float(gains[lying].sum()),
+        }
+
+    def _figure(self, name: str) -> float:
+        return self._figures[name]
+
+    def _people(self) -> pd.DataFrame:
+        valuations, customers = self.market.valuations, self.seller.customers
+        return pd.DataFrame(
+            {
+                "valuation": valuations,
+                "reported": self.reports,
+                "bought": customers,
+                "utility": np.where(customers, valuations - self.seller.price, 0.0),
+                "expected_utility": self._lottery.utilities(valuations),
+                "truthful_utility": self._truthful_utilities,
+            }
+        ).rename_axis("buyer")
+
+
+def agreed_reports(market: Market, behaviour: str, coalition: Iterable[int] | None) -> NDArray:
+    """Return the truth, but for a coalition's joint lie. Refuse play that cannot be simulated."""
+    if (behaviour == "coalition") != (coalition is not None):
+        raise InputError('Give behaviour="coalition" and coalition=[its buyers] together.')
+    if behaviour == "best_response" and len(market.valuations) > MAX_RESPONDING_BUYERS:
+        raise InputError(
+            f"Best responses in turn are limited to {MAX_RESPONDING_BUYERS:,} buyers, and there "
+            f'are {len(market.valuations):,}. Use fewer, or behaviour = "truthful", which still '
+            "gives each buyer's best lie."
+        )
+    reports = market.valuations.copy()
+    if coalition is not None:
+        plot = market.coalition(coalition)
+        if plot.reports is None:
+            raise InputError(
+                f"A coalition of {len(plot.members):,} is too large to solve with this mechanism "
+                f"and {len(market.prices):,} prices; it gains at most {plot.bound:.4g}. Use fewer "
+                'members or prices, or behaviour = "truthful" for the bound alone.'
+            )
+        reports[list(plot.members)] = plot.reports
+    return reports

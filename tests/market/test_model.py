@@ -1,0 +1,119 @@
+"""The Mesa model."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import market_oracle as oracle
+from market_oracle import MECHANISMS, lecture
+from noisegame import InputError
+from noisegame.market import Buyer, Market, MarketSimulation
+
+
+def test_the_seller_sells_to_all_whose_report_reaches_the_price():
+    model = MarketSimulation(lecture(mechanism="best_price"))
+    run = model.run()
+    assert (run.outcome, len(model.agents)) == ("settled", 5)
+    assert run.history.to_dict("records") == [
+        {
+            "round": 1,
+            "price": 2.01,
+            "sales": 2,
+            "revenue": 4.02,
+            "welfare": pytest.approx(6.01),
+            "expected_revenue": 4.02,
+            "liars": 0,
+            "gain_from_lying": 0,
+        }
+    ]
+    assert run.people["bought"].tolist() == [False, False, True, True]
+    assert run.people["utility"].tolist() == pytest.approx([0, 0, 0, 1.99])
+
+
+def test_prices_over_rounds_fit_the_exact_distribution():
+    market = lecture(epsilon=5)
+    model = MarketSimulation(market, rng=0)
+    for _ in range(1500):
+        model.step()
+    counts = np.bincount(np.searchsorted(market.prices, model.run().history["price"]))
+    assert stats.chisquare(counts, 1500 * market.price_probabilities()).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("mechanism", ["exponential", "noisy_max_exponential", "best_price"])
+def test_settled_reports_are_an_equilibrium(mechanism):
+    market = lecture(mechanism=mechanism)
+    run = MarketSimulation(market, behaviour="best_response", rng=0).run()
+    assert run.outcome == "settled"
+    assert run.history["liars"].iloc[-1] > 0
+    reports = run.people["reported"].to_numpy()
+    for buyer, lie in product(range(4), [0, *market.prices]):
+        trial = np.where(np.arange(4) == buyer, lie, reports)
+        surplus = (market.valuations[buyer] - market.prices) * (market.prices <= lie)
+        utility = oracle.probabilities(market, trial) @ surplus
+        assert utility <= run.people["expected_utility"][buyer] + 1e-10
+
+
+def test_a_market_with_no_equilibrium_is_reported_as_a_cycle():
+    market = Market([0.9, 0.99, 0.44], max_valuation=1, epsilon=2, prices=10)
+    model = MarketSimulation(market, behaviour="best_response")
+    run = model.run()
+    assert run.outcome == "cycle"
+    states = [model.reports]
+    for _ in range(run.cycle_length):
+        model.step()
+        states.append(model.reports)
+    assert (states[0] == states[-1]).all()
+    assert all((state != states[0]).any() for state in states[1:-1])
+    assert MarketSimulation(market, behaviour="best_response").run(1).outcome == "max_rounds"
+
+
+def test_a_coalition_gains_what_enumeration_gives():
+    run = MarketSimulation(lecture(), behaviour="coalition", coalition=[2, 3]).run()
+    assert run.history["gain_from_lying"][0] == pytest.approx(oracle.best_gain(lecture(), [2, 3]))
+
+
+@pytest.mark.parametrize("mechanism", MECHANISMS)
+@pytest.mark.parametrize(
+    "play", [{}, {"behaviour": "best_response"}, {"behaviour": "coalition", "coalition": [0, 3]}]
+)
+def test_one_seed_gives_one_result_on_both_engines(mechanism, play):
+    agents, arrays = (
+        MarketSimulation(lecture(mechanism=mechanism), rng=5, engine=engine, **play).run(3)
+        for engine in ("agents", "arrays")
+    )
+    pd.testing.assert_frame_equal(agents.history, arrays.history, check_exact=True)
+    pd.testing.assert_frame_equal(agents.people, arrays.people, check_exact=True)
+
+
+def test_a_users_own_buyer():
+    class Haggler(Buyer):
+        def choose(self):
+            return self.valuation / 2
+
+    class Boaster(Buyer):
+        def choose(self):
+            return 5
+
+    run = MarketSimulation(lecture(), buyer=Haggler).run()
+    assert (run.outcome, run.people["reported"].tolist()) == ("settled", [0.5, 0.5, 1.005, 2])
+    with pytest.raises(InputError, match="report of buyer 0 is 5"):
+        MarketSimulation(lecture(), buyer=Boaster).step()
+    with pytest.raises(InputError, match="array engine"):
+        MarketSimulation(lecture(), buyer=Haggler, engine="arrays")
+
+
+@pytest.mark.parametrize(
+    ("play", "cause"),
+    [
+        ({"behaviour": "coalition"}, "together"),
+        ({"coalition": [1]}, "together"),
+        ({"behaviour": "lying"}, "behaviour cannot be"),
+        ({"behaviour": "coalition", "coalition": [0, 1, 2, 3]}, "too large to solve"),
+    ],
+)
+def test_play_that_cannot_be_simulated_is_refused(play, cause):
+    with pytest.raises(InputError, match=cause):
+        MarketSimulation(lecture(prices=400, mechanism="best_price"), **play)

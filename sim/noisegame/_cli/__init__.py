@@ -9,6 +9,7 @@ from noisegame._cli.examples import examples
 from noisegame._cli.failures import guarded
 from noisegame._cli.init import init
 from noisegame._cli.run import run
+from noisegame._cli.study import study
 
 app = typer.Typer(
     add_completion=False,
@@ -21,6 +22,7 @@ app = typer.Typer(
 app.command()(guarded(examples))
 app.command()(guarded(init))
 app.command()(guarded(run))
+app.command()(guarded(study))
 
 
 def _print_version(asked: bool) -> None:

@@ -1,0 +1,36 @@
+"""A study's report."""
+
+import pandas as pd
+
+from noisegame._report.page import render_page
+from noisegame._report.study_figures import study_figures
+from noisegame._report.study_text import finding, key_figures, publishable
+from noisegame._scenario.scenario import Scenario
+
+_MOST_ROWS = 500
+_MOST_FAILING_CELLS = 50
+
+
+def study_page(results: pd.DataFrame, scenario: Scenario, caveats: list[str]) -> str:
+    settings = scenario._settings
+    swept = list(settings.sweep)
+    failing = results.loc[
+        results["failed"] > 0, [*swept, "replicates", "failed", "failure_reasons"]
+    ]
+    failing = failing.sort_values("failed", ascending=False, kind="stable").drop_duplicates(
+        [*swept, "failure_reasons"]
+    )
+    return render_page(
+        "study.html",
+        scenario=scenario,
+        finding=finding(results, scenario),
+        caveats=caveats,
+        key_figures=key_figures(results, swept),
+        drawings=study_figures(results, scenario).values(),
+        measures=publishable(results.head(_MOST_ROWS), swept),
+        rows=len(results),
+        failures=failing.head(_MOST_FAILING_CELLS).rename(columns={"failure_reasons": "reasons"}),
+        failing_cells=len(failing),
+        regression=settings.market is None,
+        answers=settings.sweep.get("data.answers", [settings.data.answers]),
+    )

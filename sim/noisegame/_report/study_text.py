@@ -1,0 +1,146 @@
+"""What a study found, in words and in a table to publish."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy.stats import binom
+
+from noisegame._report.text import NOT_AVAILABLE, counted, number
+from noisegame._study.results import BOOKKEEPING, per_cell, where
+
+if TYPE_CHECKING:
+    from noisegame._scenario.scenario import Scenario
+
+_FALSE_ALARMS = 0.001  # How often a sound study is said to have intervals that fall short.
+HEADINGS = {
+    "bias": "Bias",
+    "empirical_se": "Empirical SE",
+    "exact_se": "Exact SE",
+    "reported_se": "Reported SE",
+    "rmse": "RMSE",
+    "coverage": "Coverage",
+    "hc3_coverage": "HC3 coverage",
+    "power": "Power",
+}
+
+
+def finding(results: pd.DataFrame, scenario: Scenario) -> str:
+    swept = list(scenario._settings.sweep)
+    if "coverage" not in results:
+        return _range_of_the_first_measure(results, swept)
+    rows = results.dropna(subset="coverage")
+    if rows.empty:
+        return "Every replicate failed, so there is nothing to measure."
+    promised, fitted = levels(rows, scenario), rows["replicates"] - rows["failed"]
+    chance = binom.cdf(np.round(rows["coverage"] * fitted), fitted, promised)
+    short = rows[chance < _FALSE_ALARMS / len(rows)]
+    intervals = f"{100 * promised.iloc[0]:g}% intervals" if promised.nunique() == 1 else "Intervals"
+    if short.empty:
+        lowest, highest = (f"{share:.1%}" for share in rows["coverage"].agg(["min", "max"]))
+        span = lowest if lowest == highest else f"{lowest} to {highest}"
+        return (
+            f"{intervals} cover the truth {span} of the time. None falls short by more than "
+            "Monte Carlo error explains."
+        )
+    worst = short.loc[(short["coverage"] - promised[short.index]).idxmin()]
+    hc3 = worst.get("hc3_coverage", math.nan)
+    return (
+        f"{intervals} cover the truth as seldom as {worst['coverage']:.1%} of the time: for "
+        f"{worst['coefficient']} under {estimator_name(worst['estimator'])}{where(worst, swept)}."
+        + ("" if math.isnan(hc3) else f" HC3 intervals there cover it {hc3:.1%} of the time.")
+    )
+
+
+def levels(results: pd.DataFrame, scenario: Scenario) -> pd.Series:
+    """Return the coverage that each row's intervals promise."""
+    alpha = results.get("study.alpha", scenario._settings.study.alpha)
+    return pd.Series(1 - alpha, index=results.index)
+
+
+def estimator_name(label: str) -> str:
+    return "the best estimator" if label == "best" else label.upper()
+
+
+def estimated_columns(results: pd.DataFrame) -> list[str]:
+    return [name for name in results if f"{name}_mcse" in results]
+
+
+def exact_column(name: str) -> str:
+    return "exact_se" if name == "empirical_se" else f"exact_{name}"
+
+
+def in_words(column: str) -> str:
+    return HEADINGS.get(column) or column.replace("_", " ").capitalize()
+
+
+def key_figures(results: pd.DataFrame, swept: list[str]) -> list[tuple[str, str]]:
+    replicates, failed = (per_cell(results, swept, name) for name in ("replicates", "failed"))
+    figures = [
+        (number(len(replicates)), "cell" if len(replicates) == 1 else "cells"),
+        (number(replicates.sum()), "replicates in all"),
+        (number(failed.sum()), "of them failed"),
+    ]
+    name = "empirical_se" if "empirical_se" in results else estimated_columns(results)[0]
+    exact = results.get(exact_column(name), math.nan)
+    gaps = ((results[name] - exact) / results[f"{name}_mcse"].replace(0, math.nan)).dropna()
+    if len(gaps):
+        what = (
+            "standard errors" if name == "empirical_se" else f"values of {in_words(name).lower()}"
+        )
+        figures.append(
+            (
+                f"{(gaps.abs() <= 1.96).sum():,} of {len(gaps):,}",
+                f"simulated {what} have the exact value within their 95% error bar",
+            )
+        )
+    return figures
+
+
+def publishable(results: pd.DataFrame, swept: list[str]) -> pd.DataFrame:
+    """Return the main measures as text, each with its Monte Carlo standard error in brackets."""
+    if "coverage" in results:
+        labels = ["estimator", "coefficient", "truth"]
+        measures = [name for name in HEADINGS if name in results]
+    else:
+        hidden = (*swept, *BOOKKEEPING)
+        labels, measures = [], [n for n in results if n not in hidden and not n.endswith("_mcse")]
+    table = {key: results[key].astype(str) for key in swept}
+    table |= {in_words(name): results[name] for name in labels}
+    for name in measures:
+        if f"{name}_mcse" in results:
+            table[in_words(name)] = results[name].combine(results[f"{name}_mcse"], _with_error)
+        elif results[name].notna().any():
+            table[in_words(name)] = results[name]
+    if results["failed"].any():
+        table["Failed"] = results["failed"]
+    if "certified" in results and not results["certified"].all():
+        table["Certified"] = results["certified"]
+    return pd.DataFrame(table)
+
+
+def _with_error(value: float, error: float) -> str:
+    """Round both to the error's second digit, past which the value says nothing."""
+    if math.isnan(value):
+        return NOT_AVAILABLE
+    if not error > 0:
+        return number(value, 3)
+    decimals = max(1 - math.floor(math.log10(error)), 0)
+    if decimals > 8 or abs(value) > 1e9:
+        return f"{value:.3g}\u00a0({error:.2g})"
+    return f"{value:z,.{decimals}f}\u00a0({error:,.{decimals}f})"
+
+
+def _range_of_the_first_measure(results: pd.DataFrame, swept: list[str]) -> str:
+    name = estimated_columns(results)[0]
+    low, high = (results.loc[index] for index in (results[name].idxmin(), results[name].idxmax()))
+    if low[name] == high[name]:
+        replicates = counted(int(low["replicates"]), "replicate")
+        return f"{in_words(name)} averages {number(low[name])} over {replicates}."
+    return (
+        f"{in_words(name)} averages from {number(low[name])}{where(low, swept)}, to "
+        f"{number(high[name])}{where(high, swept)}."
+    )

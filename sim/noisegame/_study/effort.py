@@ -1,0 +1,29 @@
+"""A rough guess at what a cell costs, to size tasks and to pace the progress bar."""
+
+from dataclasses import dataclass
+
+from noisegame._scenario.keys.settings import Settings
+
+_BYTES_PER_FEATURE = 64  # A solve and its fits hold about eight copies of the features.
+
+
+@dataclass(frozen=True, slots=True)
+class Effort:
+    setup: float  # seconds
+    replicate: float  # seconds
+    memory: float  # bytes
+
+
+def effort_of(settings: Settings, table_people: int, coefficients: int) -> Effort:
+    if settings.market is not None:
+        return Effort(setup=0.02, replicate=1e-5, memory=0)
+    data = settings.data
+    people = data.people or (data.synthetic.size if data.synthetic else table_people)
+    width = 1 + coefficients / 10
+    solve = 3e-3 + 1e-6 * people * width
+    if settings.policy.refusable_min_kept or settings.analyst.estimator == "best":
+        solve *= 10
+    replicate = 4e-6 + people * (2.5e-8 + 2e-9 * width)
+    if data.answers == "resample" or settings.violations.extreme_sensitivity:
+        replicate += solve
+    return Effort(2 * solve, replicate, _BYTES_PER_FEATURE * people * coefficients)

@@ -1,0 +1,69 @@
+"""The experiment that a scenario describes."""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noisegame._game.game import Game
+from noisegame._scenario.keys.settings import Settings
+from noisegame._scenario.scenario import Scenario
+from noisegame._study.experiment import Experiment
+from noisegame._study.regression import RegressionExperiment, Resample
+from noisegame._study.response import PlayFailed, play_equilibrium
+
+
+def experiment_of(scenario: Scenario) -> Experiment:
+    """Return the scenario ready to be repeated, or refuse it with the cause."""
+    settings = scenario._settings
+    if settings.market is not None:
+        from noisegame._study.market_experiment import MarketExperiment
+
+        return MarketExperiment(scenario)
+    resample = None
+    if settings.data.answers == "resample":
+        survey = scenario._baseline
+        game = scenario._game_of(survey)
+        people = settings.data.people or survey.people
+        resample = Resample(people, lambda rows: scenario._game_of(survey.take(rows)))
+    else:
+        survey, game = scenario._survey, scenario.game()
+    announced = settings.analyst.estimator
+    fits = {name: None if name == announced else name for name in settings.study.fit or [announced]}
+    if fits.get("best"):
+        game.best_estimator()  # refuses now if it does not apply
+    refusable = settings.policy.refusable_min_kept
+    return RegressionExperiment(
+        game=game,
+        names=survey.coefficient_names,
+        truth=survey.beta,
+        fits=fits,
+        answers=None if settings.data.answers == "model" else survey.table_answers,
+        resample=resample,
+        noise=settings.contributors.noise,
+        hc3=settings.study.hc3,
+        alpha=settings.study.alpha,
+        violations=scenario._violations,
+        answer_range=settings.privacy.answer_range,
+        play=partial(_play_until_settled, settings) if refusable else play_equilibrium,
+        facts={
+            "cost_scale": np.nan if survey.cost_scale is None else survey.cost_scale,
+            "rows_dropped": survey.rows_dropped,
+        },
+    )
+
+
+def _play_until_settled(settings: Settings, game: Game) -> tuple[NDArray, bool]:
+    """A minimum that people may refuse can leave many equilibria, and none has a certificate."""
+    from noisegame._simulation.settle import settle  # numba is slow to import
+
+    precisions, outcome = settle(
+        game,
+        refusable_min_kept=settings.policy.refusable_min_kept,
+        rng=settings.seed,
+        order="fixed" if settings.dynamics.order == "fixed" else "shuffled",
+        max_rounds=settings.dynamics.max_rounds,
+    )
+    if outcome not in ("settled", "converged"):
+        raise PlayFailed(f'play did not settle: its outcome was "{outcome}"')
+    return precisions, False

@@ -1,0 +1,151 @@
+"""A sweep's cells: every combination of its values, checked before any work starts."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import math
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from noisegame._errors import InputError, NoisegameWarning
+from noisegame._scenario.document import changed
+from noisegame._scenario.keys.settings import Settings
+from noisegame._scenario.limits import MAX_CELLS
+from noisegame._scenario.scenario import Scenario
+from noisegame._scenario.validation import validate
+from noisegame._study.effort import Effort, effort_of
+from noisegame._study.from_scenario import experiment_of
+from noisegame._study.values import describe_cell, is_number, value_text
+
+_MOST_CORNERS = 256
+# Whatever else a scenario says decides its results, and so tells one cell from another.
+NOT_OF_A_CELL: dict[str, Any] = {"sweep": True, "goal": True, "study": {"replicates"}}
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    position: int
+    values: dict[str, Any]  # by swept key
+    identity: str  # a digest of its settings and data, which no other cell affects
+    seed: int
+    replicates: int
+    effort: Effort
+
+
+class Grid:
+    """The cells of a scenario's sweep. The last key changes fastest."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.sweep = scenario._settings.sweep
+        _check_shape(self.sweep)
+        self.base = scenario.with_settings({"sweep": None})
+        self.digests: dict[str, set[str]] = {}  # by the name of each table that is used
+        self._document = self.base._settings.model_dump(exclude_unset=True, exclude_none=True)
+        self.cells = list(self._cells())
+        self._try_the_corners()
+
+    def _cells(self) -> Iterator[Cell]:
+        """Each section's variants are checked once, however many cells share them."""
+        keys, lists = list(self.sweep), list(self.sweep.values())
+        places: dict[str, list[int]] = {}
+        for place, key in enumerate(keys):
+            places.setdefault(key.partition(".")[0], []).append(place)
+        first_values = {key: values[0] for key, values in self.sweep.items()}
+        with naming_cell(first_values):
+            first = self.base.with_settings(first_values)._check()._settings
+        texts = {name: self._text(first, name) for name in Settings.model_fields}
+        size = (0, 0) if first.market else self.base._groundwork.uncalibrated(first).features.shape
+        variants: dict[tuple[Any, ...], tuple[Any, str]] = {}
+        for position, choice in enumerate(product(*(range(len(each)) for each in lists))):
+            values = {key: each[i] for key, each, i in zip(keys, lists, choice, strict=True)}
+            sections = {}
+            for name, own in places.items():
+                known_as = (name, *(choice[place] for place in own))
+                if known_as not in variants:
+                    variants[known_as] = self._variant(
+                        name, {keys[p]: values[keys[p]] for p in own}
+                    )
+                sections[name], texts[name] = variants[known_as]
+            settings = first.model_copy(update=sections)
+            identity = hashlib.sha256("".join(sorted(texts.values())).encode()).hexdigest()[:32]
+            effort = effort_of(settings, *size)
+            yield Cell(position, values, identity, settings.seed, settings.study.replicates, effort)
+
+    def _variant(self, name: str, values: dict[str, Any]) -> tuple[Any, str]:
+        try:
+            alone = {name: self._document[name]} if name in self._document else {}
+            settings = validate(changed(alone, values), self.base.name)
+            return getattr(settings, name), self._text(settings, name)
+        except InputError:
+            with naming_cell(values):
+                raise
+
+    def _text(self, settings: Settings, name: str) -> str:
+        """Describe a section. Defaults are left out, so that a new key changes no identity."""
+        stated = settings.model_dump(include={name}, exclude=NOT_OF_A_CELL, exclude_defaults=True)
+        holds_the_table = name == ("market" if settings.market else "data")
+        if holds_the_table and (table := self.base._groundwork.table(settings)) is not None:
+            section = stated.setdefault(name, {})
+            label = section.get("file") or section.get("example") or "the table"
+            self.digests.setdefault(label, set()).add(table.digest)
+            section["file"] = table.digest  # so that a table may be moved or renamed
+        return "" if stated.get(name, {}) == {} else json.dumps(stated, sort_keys=True)
+
+    def _try_the_corners(self) -> None:
+        """Build the games at the grid's extremes, for what only the data can refuse."""
+        extremes = {key: _extremes(values) for key, values in self.sweep.items()}
+        if math.prod(map(len, extremes.values())) <= _MOST_CORNERS:
+            corners = [
+                dict(zip(extremes, each, strict=True)) for each in product(*extremes.values())
+            ]
+        else:
+            ends = [{key: values[end] for key, values in extremes.items()} for end in (0, -1)]
+            changes = [{key: value} for key, values in extremes.items() for value in values]
+            corners = [end | change for end in ends for change in changes]
+        for values in corners:
+            with naming_cell(values), warnings.catch_warnings():
+                warnings.simplefilter("ignore", NoisegameWarning)  # the work itself gives them
+                experiment_of(self.base.with_settings(values)._check())
+
+
+@contextmanager
+def naming_cell(values: Mapping[str, Any]) -> Iterator[None]:
+    """Say in any refusal which of the sweep's values it is about."""
+    try:
+        yield
+    except InputError as error:
+        if not values:
+            raise
+        raise InputError(f"In [sweep], where {describe_cell(values)}: {error}") from None
+
+
+def _check_shape(sweep: Mapping[str, Sequence[Any]]) -> None:
+    cells = math.prod(map(len, sweep.values()))
+    if cells > MAX_CELLS:
+        raise InputError(
+            f"[sweep] has more than the limit of {MAX_CELLS:,} cells: "
+            f"{' × '.join(f'{len(values):,}' for values in sweep.values())}. "
+            "Give fewer values, or split it into several studies."
+        )
+    for key, values in sweep.items():
+        if key.partition(".")[0] in ("sweep", "format", "goal"):
+            raise InputError(f'In [sweep], "{key}" has no effect on a study. Remove it.')
+        if not values:
+            raise InputError(f'In [sweep], "{key}" has no values. Give at least one, or remove it.')
+        seen = set()
+        for value in values:
+            if (known_as := value if is_number(value) else value_text(value)) in seen:
+                raise InputError(f'In [sweep], "{key}" lists {value_text(value)} twice. Keep one.')
+            seen.add(known_as)
+
+
+def _extremes(values: Sequence[Any]) -> list[Any]:
+    """Return the least and the greatest number, and every value that is not a number."""
+    numbers = [value for value in values if is_number(value)]
+    others = [value for value in values if not is_number(value)]
+    return [*sorted({min(numbers), max(numbers)} if numbers else ()), *others]

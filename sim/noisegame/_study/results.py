@@ -1,0 +1,105 @@
+"""A study's table of results, and what a reader must be told about it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from noisegame._study.store import Checkpoint, unpack_rows
+from noisegame._study.values import describe_cell, is_number, value_text
+
+if TYPE_CHECKING:
+    from noisegame._study.grid import Grid
+
+_CELLS_AT_ONCE = 2000  # Python's own numbers take four times the room of a frame's.
+_HEADLINE = (
+    "estimator", "coefficient", "truth", "bias", "empirical_se", "exact_se", "reported_se",
+    "coverage", "hc3_coverage", "power",
+)  # fmt: skip
+BOOKKEEPING = ("replicates", "failed", "failure_reasons")
+
+
+def results_frame(grid: Grid, checkpoints: Sequence[Checkpoint]) -> pd.DataFrame:
+    """Return every cell's rows, after a column for each swept key."""
+    frames, lengths = [], []
+    for first in range(0, len(checkpoints), _CELLS_AT_ONCE):
+        cells = [unpack_rows(point) for point in checkpoints[first : first + _CELLS_AT_ONCE]]
+        lengths += [len(cell["replicates"]) for cell in cells]
+        columns = {
+            name: [
+                value
+                for cell in cells
+                for value in cell.get(name) or [np.nan] * len(cell["replicates"])
+            ]
+            for name in dict.fromkeys(chain.from_iterable(cells))
+        }
+        frames.append(pd.DataFrame(columns))
+    swept = {
+        key: np.repeat(_column([cell.values[key] for cell in grid.cells]), lengths)
+        for key in grid.sweep
+    }
+    return pd.concat([pd.DataFrame(swept), pd.concat(frames, ignore_index=True)], axis=1)
+
+
+def _column(values: list[Any]) -> np.ndarray:
+    """A column has one type, so lists and mixtures are given as a scenario would write them."""
+    if all(map(is_number, values)) or all(isinstance(value, bool) for value in values):
+        return np.array(values)
+    texts = [value if isinstance(value, str) else value_text(value) for value in values]
+    return np.array(texts, dtype=object)
+
+
+def headline(results: pd.DataFrame, swept: Sequence[str] = ()) -> pd.DataFrame:
+    """Return the columns that fit on a screen."""
+    if "estimator" in results:
+        shown = [name for name in _HEADLINE if name in results and results[name].notna().any()]
+    else:
+        hidden = (*swept, *BOOKKEEPING)
+        shown = [name for name in results if name not in hidden and not name.endswith("_mcse")]
+    return results[[*swept, *shown, *(["failed"] if results["failed"].any() else [])]]
+
+
+def per_cell(results: pd.DataFrame, swept: Sequence[str], column: str) -> pd.Series:
+    """Return each cell's largest value of a column."""
+    return results.groupby(list(swept) or np.zeros(len(results)), sort=False)[column].max()
+
+
+def where(row: pd.Series, swept: Sequence[str]) -> str:
+    """Return " where key = value" for a row's cell, or nothing without a sweep."""
+    return f" where {describe_cell(row[list(swept)].to_dict())}" if swept else ""
+
+
+def caveats(results: pd.DataFrame, swept: Sequence[str]) -> list[str]:
+    found = []
+    if results["failed"].any():
+        failed, tried = (per_cell(results, swept, name).sum() for name in ("failed", "replicates"))
+        worst = results.loc[(results["failed"] / results["replicates"]).idxmax()]
+        found.append(
+            f"{failed:,} of {tried:,} replicates failed. The figures leave them out, and describe "
+            f"the surveys that could be fitted. Reasons{where(worst, swept)}: "
+            f"{worst['failure_reasons']}."
+        )
+    if "certified" in results:
+        uncertified = results[~results["certified"] & (results["failed"] < results["replicates"])]
+        if len(uncertified):
+            cells = len(per_cell(uncertified, swept, "failed"))
+            first = where(uncertified.iloc[0], swept)
+            place = f" in {cells:,} cells, the first{first}" if cells > 1 else first
+            found.append(
+                f"People's play is not a certified equilibrium{place}: see the column "
+                '"certified". A minimum that people may refuse never has a certificate: it is '
+                "played from the honest start until nobody moves, and other equilibria may exist."
+            )
+    if "hc3_undefined" in results and results["hc3_undefined"].any():
+        found.append(
+            f"HC3 gave no interval in up to {results['hc3_undefined'].max():,.0f} replicates of a "
+            "cell, because a coefficient rested on one person, who leaves no residual. Its "
+            'figures leave them out: see the column "hc3_undefined".'
+        )
+    if "rows_dropped" in results and (dropped := results["rows_dropped"].max()):
+        found.append(f"Rows of the table left out for missing values: {dropped:,}.")
+    return found

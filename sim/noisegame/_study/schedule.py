@@ -1,0 +1,125 @@
+"""Cut what is left of a study into tasks, send them out, and store what comes back."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import replace
+from itertools import chain
+
+from noisegame._study.executors import Pool
+from noisegame._study.experiment import BLOCK_SIZE
+from noisegame._study.grid import Cell
+from noisegame._study.store import Checkpoint, Store
+from noisegame._study.tally import Tally
+from noisegame._study.worker import Finish, Piece, PieceResult, Stretch
+
+# These shape the tasks, and so how much a kill can lose. They never change a result.
+_TASK_SECONDS = 0.5
+_LONGEST_TASK_SECONDS = 20.0
+_SETUPS_PER_TASK = 10  # Each worker solves a cell's game anew, so a task should outweigh that.
+_MOST_CAVEATS = 5  # Cells give the same few, with other numbers in them.
+
+
+class Schedule:
+    """A study's cells, and how far each has come. Work is measured in estimated seconds."""
+
+    def __init__(self, cells: Sequence[Cell], store: Store) -> None:
+        self._cells, self._store = cells, store
+        self.checkpoints = [store.checkpoint(cell.identity, cell.replicates) for cell in cells]
+        self.caveats: dict[str, None] = {}  # in order, each once
+        self.seconds_left = sum(map(_seconds, self._pieces()))
+        self._early: dict[tuple[int, int], list[Tally]] = {}  # stretches ahead of their turn
+        self._finishes: deque[Finish] = deque()
+
+    @property
+    def finished(self) -> bool:
+        return all(point.rows is not None for point in self.checkpoints)
+
+    @property
+    def most_tasks(self) -> int:
+        return sum(1 for _ in self._pieces())
+
+    @property
+    def memory_per_worker(self) -> float:
+        return max(cell.effort.memory for cell in self._cells)
+
+    def run(self, pool: Pool, advance: Callable[[float], None]) -> None:
+        """Do all that is left. `advance` is told the share of it that is done."""
+        fresh, total = self._pieces(), self.seconds_left
+        running: dict[Future[list[PieceResult]], list[Piece]] = {}
+        advance(0.0)
+        while True:
+            room = pool.capacity()
+            while len(running) < room and (task := self._next_task(fresh)):
+                running[pool.submit(task)] = task
+            if not running:
+                return
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                self._receive(running.pop(future), future.result())
+            advance(min(1.0, 1 - self.seconds_left / total))
+
+    def _pieces(self) -> Iterator[Piece]:
+        for cell in self._cells:
+            point = self.checkpoints[cell.position]
+            if point.rows is not None:
+                continue
+            start, stop, length = point.reached, _in_whole_blocks(cell), _stretch_length(cell)
+            if stop - start <= length:
+                yield Finish(cell, point.whole_blocks)
+            else:
+                for first in range(start, stop, length):
+                    yield Stretch(cell, first, min(first + length, stop))
+
+    def _next_task(self, fresh: Iterator[Piece]) -> list[Piece]:
+        finishes = (self._finishes.popleft() for _ in range(len(self._finishes)))
+        task, seconds = [], 0.0
+        for piece in chain(finishes, fresh):
+            task.append(piece)
+            seconds += _seconds(piece)
+            if seconds >= 0.8 * _TASK_SECONDS:
+                break
+        return task
+
+    def _receive(self, task: list[Piece], results: list[PieceResult]) -> None:
+        for piece, result in zip(task, results, strict=True):
+            self.seconds_left -= _seconds(piece)
+            if len(self.caveats) < _MOST_CAVEATS:
+                self.caveats |= dict.fromkeys(result.caveats)
+            if isinstance(result.outcome, Checkpoint):
+                self.checkpoints[piece.cell.position] = result.outcome
+            elif isinstance(piece, Stretch):
+                self._early[piece.cell.position, piece.start] = result.outcome
+                self._add_in_order(piece.cell)
+        positions = {piece.cell.position for piece in task}
+        self._store.keep(self.checkpoints[position] for position in positions)
+
+    def _add_in_order(self, cell: Cell) -> None:
+        point = self.checkpoints[cell.position]
+        while tallies := self._early.pop((cell.position, point.reached), None):
+            total = point.whole_blocks
+            for tally in tallies:
+                total = tally.after(total)
+            point = self.checkpoints[cell.position] = replace(point, whole_blocks=total)
+        if point.reached == _in_whole_blocks(cell):
+            self._finishes.append(finish := Finish(cell, point.whole_blocks))
+            self.seconds_left += _seconds(finish)
+
+
+def _in_whole_blocks(cell: Cell) -> int:
+    return cell.replicates - cell.replicates % BLOCK_SIZE
+
+
+def _stretch_length(cell: Cell) -> int:
+    worthwhile = min(_SETUPS_PER_TASK * cell.effort.setup, _LONGEST_TASK_SECONDS)
+    seconds = max(_TASK_SECONDS, worthwhile)
+    return BLOCK_SIZE * max(1, round(seconds / (BLOCK_SIZE * cell.effort.replicate)))
+
+
+def _seconds(piece: Piece) -> float:
+    effort = piece.cell.effort
+    if isinstance(piece, Stretch):
+        return (piece.stop - piece.start) * effort.replicate
+    done = piece.earlier.replicates if piece.earlier else 0
+    return effort.setup + (piece.cell.replicates - done) * effort.replicate

@@ -77,7 +77,8 @@ def read_excel(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Ta
         sheet = _choose_sheet(book.worksheets, keys.sheet, name)
         if len(book.worksheets) > 1:
             name = f"{name}, sheet {shown(sheet.title)}"
-        records = (record for record in _records(sheet) if record[0] not in keys.skip_rows)
+        every = _records(sheet, keys.decimal or ".")
+        records = (record for record in every if record[0] not in keys.skip_rows)
         sample = list(itertools.islice(records, grid.SAMPLE_ROWS))
         header = grid.find_header(sample, name)
         # A cell cannot slip into the wrong column of a sheet, so rows may have any length.
@@ -89,10 +90,10 @@ def read_excel(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Ta
     return grid.table_of(header, body, keys, name=name, digest=digest, delimiter=None)
 
 
-def _records(sheet: Any) -> Iterator[grid.Record]:
+def _records(sheet: Any, decimal: str = ".") -> Iterator[grid.Record]:
     sheet.reset_dimensions()  # some programs record a wrong size, which would cut rows off
     for row, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        yield row, [cell_text(value) for value in values]
+        yield row, [cell_text(value, decimal) for value in values]
 
 
 def _choose_sheet(sheets: list[Any], wanted: str | int | None, name: str) -> Any:

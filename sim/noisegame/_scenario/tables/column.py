@@ -72,6 +72,9 @@ def read_column(table: Table, position: int, keys: TableKeys) -> Column:
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         numbers = np.asarray(cells.cast(pa.float64(), safe=False))
         column = _of_numbers(table, name, numbers, codes)
+    elif pa.types.is_duration(kind):  # Arrow would print these as bare numbers
+        spans = pa.array(cells.to_pandas().map(str, na_action="ignore"), pa.string())
+        column = _of_texts(table, name, _texts(spans), codes, keys)
     else:
         texts = _texts(cells)
         trusted = (keys.decimal or table.decimal_hint) == "."
@@ -115,7 +118,7 @@ def _of_numbers(
     coded = [*_code_numbers(codes), *(v for v, label in labels.items() if folded(label) in words)]
     # Stata and Parquet may hold a code such as 99.9 in single precision.
     with np.errstate(over="ignore"):
-        gaps = np.isnan(numbers) | np.isin(numbers, [*coded, *np.float32(coded)])
+        gaps = np.isnan(numbers) | np.isin(numbers, [*coded, *np.array(coded, np.float32)])
     column = Column(name, gaps, np.where(gaps, np.nan, numbers))
     if labels and np.isin(numbers[~gaps], list(labels)).any():
         return _labelled(table, column, labels)

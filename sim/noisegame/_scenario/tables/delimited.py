@@ -23,7 +23,7 @@ _DELIMITERS = "\t;|,"  # ties go to the first: commas also turn up inside number
 def read_delimited(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
     """Read a text file whose cells are separated by commas, semicolons, tabs or bars."""
     text = _as_utf8(content, keys.encoding, name)
-    delimiter = keys.delimiter or max(_DELIMITERS, key=lambda d: _fit(text, d))
+    delimiter: str = keys.delimiter or max(_DELIMITERS, key=lambda each: _fit(text, each))
     skipped = set(keys.skip_rows)
     sample = list(itertools.islice(_records(text, delimiter, skipped, name), grid.SAMPLE_ROWS))
     header = grid.find_header(sample, name)

@@ -1,7 +1,8 @@
 """Parse a formula into terms, without running any of it.
 
-formulaic expands the operators (`a*b`, `- 1`), but sees a placeholder for every name and string,
-and evaluates nothing: `expressions.py` interprets what is inside each factor.
+formulaic expands the operators (`a*b`, `- 1`), but sees only a stand-in for each factor, so it
+has nothing to evaluate. `expressions.py` interprets the factors, in which every name and string
+is a placeholder: `log(column_3)`.
 """
 
 import ast
@@ -30,7 +31,7 @@ _TOKEN = re.compile(
     | Q\(\s*(?P<patsy>"[^"]*"|'[^']*')\s*\)
     | (?P<string>"[^"]*"|'[^']*')
     | (?P<number>{_NUMBER})(?![\w.])
-    | (?P<call>\w[\w.]*)\s*(?=\()
+    | (?P<call>\w[\w.]*)\s*\(
     | (?P<keyword>[a-z]+)\s*=(?!=)
     | (?P<name>\w[\w.]*)
     | (?P<operator>\*\*|[=!<>]=|[-+*/:^~(){{}},<>.\s])
@@ -90,14 +91,15 @@ def parse_formula(text: str, table: Table) -> Formula:
         raise formula.error(f"it needs one ~, between the answer and the features. {_EXAMPLE}")
     if "." in tokens:
         tokens = _with_dot_expanded(tokens, formula, table)
-    parser = DefaultFormulaParser(operator_resolver=_BoundedOperators())
+    if tokens[-1] == "~":
+        raise formula.error(f"there is nothing after the ~. {_EXAMPLE}")
+    if tokens[0] == "~":
+        raise formula.error(f"it needs one answer before the ~. {_EXAMPLE}")
     try:
-        sides = parser.get_terms("".join(tokens))
-        answers, terms = ([_factors(term) for term in side] for side in (sides.lhs, sides.rhs))
-        for factor in {factor for term in answers + terms for factor in term}:
-            _check_depth(formula.tree(factor))
+        answers, terms = _expand(tokens)
     except InputError as error:
         raise formula.error(str(error)) from None
+    # formulaic reports only some malformed formulas with an error of its own.
     except (FormulaicError, SyntaxError, ValueError, TypeError, AttributeError, LookupError):
         raise formula.error(
             f"it cannot be read. Check its brackets and operators. {_EXAMPLE}"
@@ -126,6 +128,8 @@ def _tokens(formula: Formula, table: Table) -> Iterator[str]:
     find = functools.cache(functools.partial(_find, formula, table))
     for match in matches:
         kind, text = match.lastgroup, match[match.lastgroup or 0]
+        if kind == "call" and _PLACEHOLDER.search(text):
+            raise formula.error(f"there is no function {shown(text)}.")
         if kind in ("name", "quoted", "patsy"):
             name = text[1:-1] if kind == "patsy" else text.replace("``", "`")
             yield _column_placeholder(formula, find(name), name)
@@ -134,10 +138,12 @@ def _tokens(formula: Formula, table: Table) -> Iterator[str]:
             known = (p for p, s in formula.spellings.items() if s == text[1:-1] and p[0] == "s")
             placeholder = next(known, placeholder)
             formula.spellings[placeholder] = text[1:-1]
-            yield f" {placeholder} "
+            yield placeholder
         elif kind == "keyword":
             yield f"{text}="
-        else:
+        elif kind == "call":
+            yield f"{text}("
+        elif text != " ":
             yield "**" if text == "^" else text  # R's users write I(x^2)
 
 
@@ -155,12 +161,12 @@ def _column_placeholder(formula: Formula, position: int, spelling: str) -> str:
     placeholder = f"column_{position}"
     formula.columns[placeholder] = position
     formula.spellings.setdefault(placeholder, tidy(spelling))
-    return f" {placeholder} "
+    return placeholder
 
 
 def _with_dot_expanded(tokens: list[str], formula: Formula, table: Table) -> list[str]:
     """A dot stands for every named column that the answer does not use."""
-    in_answer = formula.columns_in("".join(tokens[: tokens.index("~")]))
+    in_answer = formula.columns_in(" ".join(tokens[: tokens.index("~")]))
     if tokens.count(".") * len(table.columns) > _MAX_PRODUCTS:
         raise formula.error("the dot stands for too many columns. Name the features.")
     others = [
@@ -168,14 +174,53 @@ def _with_dot_expanded(tokens: list[str], formula: Formula, table: Table) -> lis
         for position, name in enumerate(table.columns)
         if name and position not in in_answer
     ]
-    return [f" ({'+'.join(others)}) " if token == "." else token for token in tokens]
+    group = f"( {' + '.join(others)} )".split()
+    return [part for token in tokens for part in (group if token == "." else [token])]
 
 
-def _factors(term: Term) -> tuple[str, ...]:
-    factors = [factor.expr.strip() for factor in term.factors if factor.expr != "1"]
-    if not all("column_" in factor for factor in factors):
-        raise InputError("every term needs a column. For arithmetic, write I(2 * x).")
-    return tuple(factors)
+def _expand(tokens: list[str]) -> tuple[list[tuple[str, ...]], ...]:
+    """The terms on each side of the ~."""
+    stand_ins: dict[str, str] = {}
+    skeleton = [
+        stand_ins.setdefault(part, f"factor_{len(stand_ins)}") if "column_" in part else part
+        for part in _with_calls_joined(tokens)
+    ]
+    factor_of = {stand_in: factor for factor, stand_in in stand_ins.items()}
+    # Spaces keep formulaic from seeing a call, whose function it would evaluate while parsing.
+    sides = DefaultFormulaParser(operator_resolver=_BoundedOperators()).get_terms(
+        " ".join(skeleton)
+    )
+
+    def factors(term: Term) -> tuple[str, ...]:
+        names = [factor.expr for factor in term.factors if factor.expr != "1"]
+        if not all(name in factor_of for name in names):
+            raise InputError("every term needs a column. For arithmetic, write I(2 * x).")
+        return tuple(factor_of[name] for name in names)
+
+    return tuple([factors(term) for term in side] for side in (sides.lhs, sides.rhs))
+
+
+def _with_calls_joined(tokens: list[str]) -> Iterator[str]:
+    """The tokens, with each `f(...)` or `{...}` as one, in a standard spelling."""
+    rest = iter(tokens)
+    for token in rest:
+        if token != "{" and (token == "(" or not token.endswith("(")):
+            yield token
+            continue
+        inside, depth = [token], 1
+        while depth:
+            inside.append(next(rest, ""))
+            if not inside[-1]:
+                raise SyntaxError("unclosed bracket")
+            depth += inside[-1].endswith(("(", "{")) - (inside[-1] in ")}")
+        if token == "{" and inside[-1] == "}":
+            inside = inside[1:-1]
+        tree = ast.parse(" ".join(inside), mode="eval")
+        _check_depth(tree)
+        factor = ast.unparse(tree)
+        if "column_" not in factor:
+            raise InputError(f"{shown(token + '...')} needs a column, named without quotes.")
+        yield factor
 
 
 def _check_depth(node: ast.AST, depth: int = 0) -> None:

@@ -62,7 +62,7 @@ def _width(value: Value, reduced: bool) -> int:
 def _check_count(formula: Formula, values: Mapping[str, Value], blocks: Sequence[Block]) -> int:
     widths = [math.prod(_width(values[f], reduced) for f, reduced in block) for block in blocks]
     if sum(widths) > MAX_COEFFICIENTS:
-        widest = ":".join(formula.label(factor) for factor, _ in blocks[np.argmax(widths)])
+        widest = ":".join(formula.label(factor) for factor, _ in blocks[widths.index(max(widths))])
         raise formula.error(
             f"it makes at least {sum(widths):,} coefficients ({max(widths):,} from {widest}), and "
             f"the limit is {MAX_COEFFICIENTS}. Use fewer terms, or group the categories."

@@ -17,7 +17,7 @@ from noisegame._scenario.tables.wording import folded, number_text, shown
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
-    r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?:\d\d"
+    r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|(-?\d+ days? \+?)?\d\d?:\d\d"
     rf"|([a-z]+, )?(\d\d?[a-z]*[-. ]+{_MONTH}|{_MONTH} \d\d?[a-z]*)[-, ]+\d{{2,4}})"
 )
 _WITH_UNIT = r"^[+-]?[0-9][0-9.,]*\pZ?(?P<unit>%|\pL{1,12}\.?)$|^(?:[A-Z]{3} )[0-9][0-9.,]*$"

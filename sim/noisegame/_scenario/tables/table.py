@@ -1,7 +1,6 @@
 """A table as it was read: named columns of cells, each row knowing where it came from."""
 
 import hashlib
-import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -102,14 +101,14 @@ def cells_of(series: pd.Series) -> pa.ChunkedArray:
     return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
 
 
-def cell_text(value: Any) -> str:
+def cell_text(value: Any, decimal: str = ".") -> str:
     """A typed cell as text that reads back as the same value."""
     if value is None:
         return ""
-    if isinstance(value, float | np.floating) and not isinstance(value, numbers.Integral):
+    if isinstance(value, float | np.floating):
         text = number_text(float(value))
         # 1.234 as text could be a thousand and more; 1.2340 cannot.
-        return text + "0" if text[-4:-3] == "." and "e" not in text else text
+        return (text + "0" * (text[-4:-3] == "." and "e" not in text)).replace(".", decimal)
     return str(value).encode(errors="replace").decode()
 
 

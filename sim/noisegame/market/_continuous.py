@@ -1,5 +1,7 @@
 """The exponential mechanism on the whole range: a density ∝ exp(ε·revenue(p)/V) on [0, V]."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize.elementwise import find_root
@@ -11,6 +13,7 @@ from noisegame.market._lottery import Lottery, Terms, log_of, shortfalls
 
 MAX_COLLUDERS = 200
 BUYERS_AT_ONCE = 50_000
+NEIGHBOURS = 32
 
 
 class Weight:
@@ -48,6 +51,25 @@ def _pieces(terms: Terms, reports: NDArray) -> tuple[NDArray, NDArray]:
     """Return the prices at which demand changes, and the demand between them."""
     edges = np.unique(np.append(reports, [0.0, terms.max_valuation]))
     return edges, len(reports) - np.searchsorted(np.sort(reports), edges[1:])
+
+
+def _roots_below(function: Callable[..., NDArray], values: NDArray, *rest: NDArray) -> NDArray:
+    """Return the root in [0, v] of function(r, v, *rest), for each of the increasing values v."""
+    facts = (values, *rest)
+    roots = np.full(len(values), np.nan)
+    if len(values) > 10 * NEIGHBOURS:
+        # Close valuations mostly have close roots, so a narrow bracket is tried first.
+        sample = np.append(np.arange(0, len(values), NEIGHBOURS), len(values) - 1)
+        known = _roots_below(function, *(fact[sample] for fact in facts))
+        left = np.arange(len(values)) // NEIGHBOURS
+        slack = (np.abs(np.diff(known)) + np.diff(values[sample]))[left]
+        bracket = ((known[left] + side * slack).clip(0, values) for side in (-1, 1))
+        found = find_root(function, tuple(bracket), args=facts)
+        roots = np.where(found.success, found.x, np.nan)
+    if (missed := np.isnan(roots)).any():
+        facts = tuple(fact[missed] for fact in facts)
+        roots[missed] = find_root(function, (np.zeros_like(facts[0]), facts[0]), args=facts).x
+    return roots
 
 
 class Continuous(Lottery):
@@ -122,7 +144,7 @@ class Continuous(Lottery):
         for value in np.array_split(values, 1 + len(values) // BUYERS_AT_ONCE):
             edge = np.searchsorted(weight.edges, value)
             facts = (value, lowered.log_below[edge], log_above[edge])
-            lies.append(find_root(slope, (np.zeros_like(value), value), args=facts).x)
+            lies.append(_roots_below(slope, *facts))
             gains.append(utility(lies[-1], *facts) - utility(value, *facts))
         return np.concatenate(lies)[inverse], np.concatenate(gains)[inverse]
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from noisegame._errors import InputError
 from noisegame._game.checks import choice, finite_array, number, read_only
+from noisegame._simulation.streams import Seed, seed_from
 from noisegame.market import _inputs
 from noisegame.market._best_price import BestPrice
 from noisegame.market._continuous import Continuous
@@ -197,13 +198,15 @@ class Market:
         rounding = 1e-11 + 1e-15 * self.epsilon * (len(self.valuations) + 10)
         return Audit(ratio, self.epsilon, ratio <= self.epsilon + rounding, buyer, report, price)
 
-    def draw_prices(self, size: int, *, rng: int | np.random.Generator | None = None) -> NDArray:
+    def draw_prices(self, size: int, *, rng: Seed = None) -> NDArray:
         """Run the mechanism `size` times on truthful reports. Real releases would spend size·ε."""
-        return self._truthful.draw(_inputs.whole_number(size, "size"), np.random.default_rng(rng))
+        size = _inputs.whole_number(size, "size")
+        return self._truthful.draw(size, np.random.default_rng(seed_from(rng)))
 
     def tradeoff(self, epsilons: ArrayLike) -> pd.DataFrame:
         """Return the revenue and the largest gain from lying at each ε, beside their bounds."""
-        markets = (self.replace(epsilon=e) for e in finite_array(epsilons, "epsilons").ravel())
+        tried = finite_array(epsilons, "epsilons").ravel()
+        markets = (self if e == self.epsilon else self.replace(epsilon=e) for e in tried)
         rows = [
             (m.epsilon, m.expected_revenue(), m.revenue_bound(), m._largest_gain, m.gain_bound())
             for m in markets

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from hashlib import blake2b
+from typing import Self
 
 import mesa
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from noisegame._errors import InputError
 from noisegame._game.checks import choice, number
+from noisegame._simulation.streams import Seed, seed_from
 from noisegame.market._agents import Buyer, Seller
 from noisegame.market._inputs import whole_number
 from noisegame.market._market import Market
@@ -64,11 +66,11 @@ class MarketSimulation(mesa.Model):
         *,
         behaviour: str = "truthful",
         coalition: Iterable[int] | None = None,
-        rng: int | np.random.Generator | None = None,
+        rng: Seed = None,
         engine: str = "agents",
         buyer: type[Buyer] = Buyer,
     ) -> None:
-        super().__init__(rng=int(np.random.default_rng(rng).integers(2**63)))
+        super().__init__(rng=seed_from(rng))
         self.market = market
         self.behaviour = choice(behaviour, BEHAVIOURS, "behaviour")
         self._engine = choice(engine, ("agents", "arrays"), "engine")
@@ -88,6 +90,8 @@ class MarketSimulation(mesa.Model):
                 buyer(self, index)
         self._buyer = buyer
         self.seller = Seller(self)
+        # Mesa 3.3 numbers agents in a table that would keep every model alive for good.
+        getattr(mesa.Agent, "_ids", {}).pop(self, None)
         self._figures: dict[str, float] = {}
         self.datacollector = mesa.DataCollector(
             model_reporters={name: [self._figure, [name]] for name in HISTORY}
@@ -114,15 +118,21 @@ class MarketSimulation(mesa.Model):
         self.datacollector.collect(self)
 
     def run(
-        self, max_rounds: int = 50, *, on_round: Callable[[int], None] | None = None
+        self, max_rounds: int = 50, *, on_round: Callable[[Self], object] | None = None
     ) -> MarketRun:
-        """Play until the reports settle or cycle, or for `max_rounds` more rounds."""
+        """Play until the reports settle or cycle, or for `max_rounds` more rounds.
+
+        `on_round` is called with this model after each round.
+        """
         for _ in range(whole_number(max_rounds, "max_rounds")):
             if self.outcome is not None:
                 break
+            before = self.round
             self.step()
+            if self.round == before:  # once a step has raised, Mesa 3.5 skips every later one
+                raise RuntimeError("An earlier round stopped part way. Build a new model.")
             if on_round is not None:
-                on_round(self.round)
+                on_round(self)
         history = self.datacollector.get_model_vars_dataframe()
         return MarketRun(self.outcome or "max_rounds", self.cycle_length, history, self._people())
 

@@ -21,9 +21,9 @@ class MarketKeys(TableKeys):
     """Draw the valuations from this distribution, restricted to [0, `max_valuation`]."""
     buyers: StrictInt | None = Field(None, ge=1, le=10_000_000)
     """How many valuations to draw from `distribution`."""
-    mean: float | None = Field(None, gt=0)
+    mean: float | None = Field(None, ge=1e-15, le=1e15)
     """The mean of a normal or log-normal `distribution`, before it is restricted."""
-    sd: float | None = Field(None, gt=0)
+    sd: float | None = Field(None, ge=1e-15, le=1e15)
     """Its standard deviation, before it is restricted."""
     max_valuation: float = Field(gt=0)
     """The public upper bound on valuations. Choose it without looking at them."""
@@ -43,7 +43,7 @@ class MarketKeys(TableKeys):
     behaviour: Literal["truthful", "best_response", "coalition"] = "truthful"
     """How the buyers report: truthfully, by best responses in turn, or with a joint lie."""
     coalition: list[StrictInt] | None = None
-    """The buyers who lie together, counted from 0 as in people.csv."""
+    """Buyers whose best joint lie is reported, counted from 0 as in people.csv."""
     max_rounds: StrictInt = Field(50, ge=1, le=100_000)
     """Stop after this many rounds if the reports have neither settled nor cycled."""
 

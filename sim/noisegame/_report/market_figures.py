@@ -1,0 +1,171 @@
+"""The figures of a market. The `draw_` functions fill one panel, inside `theme()`."""
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+
+from noisegame._report.style import BLUE, GREY, INK, STRATEGIC, new_figure, theme
+from noisegame.market import Market
+
+MOST_POINTS = 1000
+_MOST_MARKED = 60
+
+
+def draw_revenue_curve(axes: Axes, market: Market) -> None:
+    """Draw what each price earns, the best price, and what the mechanism earns on average."""
+    ranked = np.sort(market.valuations)
+    steps = np.unique(ranked[:: 1 + len(ranked) // MOST_POINTS])
+    smooth = np.linspace(0, market.max_valuation, 400)
+    prices = np.sort(np.concatenate([smooth, steps, np.nextafter(steps, np.inf)]))
+    revenues = prices * (len(ranked) - np.searchsorted(ranked, prices))
+    axes.plot(prices, revenues, color=GREY, lw=1.3, label="Any price")
+    if market.mechanism != "continuous" and len(market.prices) <= _MOST_MARKED:
+        axes.plot(market.prices, market.revenues(), "o", color=BLUE, ms=5, label="Candidates")
+    axes.plot(market.best_price(), market.best_revenue(), "*", color=INK, ms=13, label="Best")
+    axes.axhline(market.expected_revenue(), color=BLUE, ls="--", lw=1.3, label="Expected")
+    axes.set(title="What each price earns", xlabel="Price", ylabel="Revenue")
+    axes.set_ylim(bottom=0)
+
+
+def draw_price_distribution(axes: Axes, market: Market) -> None:
+    """Draw the probability of each price, or for the continuous mechanism its density."""
+    prices, position = np.unique(market.prices, return_inverse=True)
+    chances = np.bincount(position, market.price_probabilities())
+    if market.mechanism == "continuous":
+        fine = market.replace(prices=400)
+        density = fine.price_probabilities() / fine.prices[0]
+        axes.stairs(density, np.append(0, fine.prices), fill=True, color=BLUE)
+        axes.set_ylabel("Probability density")
+    else:
+        if len(prices) <= _MOST_MARKED:
+            axes.vlines(prices, 0, chances, color=BLUE, lw=2)
+            axes.plot(prices, chances, "o", color=BLUE, ms=5)
+        else:
+            shown = _highest_in_each_part(chances)
+            axes.fill_between(prices[shown], chances[shown], step="mid", color=BLUE)
+        axes.set_ylabel("Probability")
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:.3g}%"))
+    axes.axvline(market.best_price(), color=INK, ls=":", lw=1.3, label="Best price")
+    axes.set(title="Which price is drawn", xlabel="Price")
+    axes.set_xlim(np.array([-0.05, 1.05]) * market.max_valuation)
+    axes.set_ylim(bottom=0)
+
+
+def draw_gains(axes: Axes, market: Market, baseline: Market | None = None) -> None:
+    """Draw each buyer's gain from their best lie, beside that in a market without privacy."""
+    order = np.argsort(market.valuations)
+    series = [(market, "Without privacy", STRATEGIC, "X")]
+    if market.mechanism != "best_price":
+        series = [(market, f"With ε = {market.epsilon:g}", BLUE, "o")]
+        series += [(baseline, "Without privacy", STRATEGIC, "X")] if baseline else []
+    for each, label, colour, marker in reversed(series):
+        gains = each.gains_from_lying()[order]
+        shown = _highest_in_each_part(gains)
+        size = 60 if len(shown) <= _MOST_MARKED else 14
+        style = {"color": colour, "marker": marker, "s": size, "linewidth": 0, "legend": False}
+        x = market.valuations[order[shown]]
+        sns.scatterplot(x=x, y=gains[shown], label=label, ax=axes, **style)
+    axes.set(title="What each buyer gains by lying", xlabel="Valuation", ylabel="Expected gain")
+    axes.set_xlim(np.array([-0.05, 1.05]) * market.max_valuation)
+
+
+def _highest_in_each_part(values: np.ndarray) -> np.ndarray:
+    """Return few enough indices to draw, without losing a peak."""
+    parts = np.array_split(np.arange(len(values)), min(len(values), MOST_POINTS))
+    return np.array([part[values[part].argmax()] for part in parts])
+
+
+@theme()
+def prices(market: Market) -> Figure:
+    figure, (curve, distribution) = new_figure(2, height=3.9)
+    draw_revenue_curve(curve, market)
+    draw_price_distribution(distribution, market)
+    _legends_below(curve, distribution)
+    return figure
+
+
+@theme()
+def gains(market: Market, baseline: Market) -> Figure:
+    figure, (axes,) = new_figure(height=3.6)
+    draw_gains(axes, market, baseline)
+    _legends_below(axes)
+    return figure
+
+
+@theme()
+def tradeoff(table: pd.DataFrame, chosen: float | None, best_revenue: float) -> Figure:
+    """Draw revenue and the largest gain as ε moves, and then the one against the other."""
+    figure, _ = new_figure(height=7.4)
+    figure.clear()
+    (_, revenue), (_, gain), (_, both) = figure.subplot_mosaic("rg;bb").items()
+    table = table.assign(share=table["expected_revenue"] / (best_revenue or 1))
+    positive, here = table[table["epsilon"] > 0], table[table["epsilon"] == chosen]
+
+    line = {"data": positive, "x": "epsilon", "marker": "o", "markersize": 5}
+    sns.lineplot(y="expected_revenue", color=BLUE, label="Expected", ax=revenue, **line)
+    revenue.axhline(best_revenue, color=INK, ls=":", lw=1.3, label="Best price")
+    revenue.plot("epsilon", "revenue_bound", "--", data=positive, color=GREY, label="Guaranteed")
+    revenue.set(title="What the seller earns", ylabel="Revenue")
+    sns.lineplot(y="largest_gain", color=STRATEGIC, label="In this market", ax=gain, **line)
+    top = 2.5 * table["largest_gain"].max()
+    gain.plot("epsilon", "gain_bound", "--", data=positive, color=GREY, label="Bound, any market")
+    gain.set(title="The most that a lie gains", ylabel="Expected gain")
+    gain.set_ylim(-0.03 * top or None, min(top, 1.05 * table["gain_bound"].max()) or None)
+    for axes in (revenue, gain):
+        axes.set(xscale="log", xlabel="ε")
+        if chosen:
+            axes.axvline(chosen, color=INK, lw=0.8)
+
+    both.plot(table["largest_gain"], table["share"], "o-", color=BLUE, ms=5)
+    if len(here):
+        ring = {"ms": 13, "mfc": "none", "mew": 1.8, "color": INK, "label": "This scenario"}
+        both.plot(here["largest_gain"], here["share"], "o", **ring)
+        both.legend(loc="lower right")
+    _label_points(both, pd.concat([here, table]))
+    both.set(
+        title="Choosing ε",
+        xlabel="The most that a lie gains",
+        ylabel="Share of the best revenue",
+    )
+    both.margins(0.1, 0.12)
+    both.yaxis.set_major_formatter(PercentFormatter(1))
+    _legends_below(revenue, gain)
+    return figure
+
+
+def _label_points(axes: Axes, table: pd.DataFrame) -> None:
+    """Write ε beside each point that is not too near an earlier one."""
+    points = table[["largest_gain", "share"]].to_numpy()
+    room = np.ptp(points, axis=0) * [0.11, 0.09]
+    labelled: list[np.ndarray] = []
+    for point, epsilon in zip(points, table["epsilon"], strict=True):
+        if all((np.abs(point - other) > room).any() for other in labelled):
+            labelled.append(point)
+            offset = {"xytext": (8, -13), "textcoords": "offset points", "size": 9}
+            axes.annotate(f"ε = {epsilon:g}", tuple(point), **offset)  # type: ignore[arg-type]
+
+
+@theme()
+def play(history: pd.DataFrame, truthful_revenue: float) -> Figure:
+    """Draw the revenue and the number of liars, round by round."""
+    figure, (revenue, liars) = new_figure(2, height=3.7)
+    line = {"data": history, "x": "round", "marker": "o", "color": STRATEGIC}
+    sns.lineplot(y="expected_revenue", label="As reported", ax=revenue, **line)
+    revenue.axhline(truthful_revenue, color=BLUE, ls="--", lw=1.3, label="If all were truthful")
+    revenue.set(title="What the seller expects", xlabel="Round", ylabel="Expected revenue")
+    sns.lineplot(y="liars", ax=liars, **line)
+    liars.set(title="How many lie", xlabel="Round", ylabel="Buyers")
+    liars.set_ylim(0, 1.1 * history["liars"].max() + 0.5)
+    for axis in (revenue.xaxis, liars.xaxis, liars.yaxis):
+        axis.set_major_locator(MaxNLocator(integer=True))
+    _legends_below(revenue)
+    return figure
+
+
+def _legends_below(*panels: Axes) -> None:
+    for axes in panels:
+        spacing = {"columnspacing": 1.0, "handletextpad": 0.4, "handlelength": 1.5}
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=4, **spacing)

@@ -2,22 +2,31 @@
 
 import sys
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from numba import njit
 from numba.core import event
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable)
+
+# Kernels allocate nothing, so they need no reference counts (_nrt), which cost a third of a move.
+# No fastmath: a move must give the same bits from whichever loop calls it.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def helper(function: Function) -> Function:
+    """Let kernels call a function. Called from Python, it runs as it is written."""
+    return register_jitable(**_OPTIONS)(function)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use. A read-only install keeps its cache in the user's cache folder."""
-    # No fastmath: a move must give the same bits from whichever loop calls it.
     try:
-        return njit(cache=True, error_model="numpy")(function)
+        return njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # numba found no folder that it may write
         _notice.duration = "on every run; set NUMBA_CACHE_DIR to a writable folder to keep them"
-        return njit(error_model="numpy")(function)
+        return njit(**_OPTIONS)(function)
 
 
 class _Notice(event.Listener):

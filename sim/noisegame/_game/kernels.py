@@ -12,20 +12,21 @@ Kernels that call each other stay in this file: numba's cache misses edits to an
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from noisegame._game.compiling import kernel
+from noisegame._game.compiling import helper, kernel
 
 POWER, EXPONENTIAL = 0, 1
-FLOOR, SCALE, SHAPE = 0, 1, 2  # columns of State.terms
+FEATURES, OFFSETS = 0, 1  # layers of State.rows
+PRECISION, FLOOR, SCALE, SHAPE = 0, 1, 2, 3  # columns of State.people
 ROOT, CRITERION, COVARIANCE = 0, 1, 2  # State.matrices: S with S'S = (X'ΛX)⁻¹, then C and M
-W, U, V, D = 0, 1, 2, 3  # State.vectors: Sx, u, v and d of the person last looked at
-CAP, MINIMUM, FAMILY, DEGREE, ADAPTIVE, HEALTH = 0, 1, 2, 3, 4, 5  # State.numbers
+W, U, V, D = 0, 1, 2, 3  # State.vectors: Sx, u/h, v and d of the person last looked at
+CAP, MINIMUM, FAMILY, DEGREE, ADAPTIVE = 0, 1, 2, 3, 4  # State.numbers: the rules,
+HEALTH, H, OTHERS = 5, 6, 7  # then the matrices' health, and the last person's h and ρ
 
-# As a share of the cap. Less than this is nothing, and its cube would leave the range of floats.
+# As a share of the cap. Less than this is nothing, and its fourth power would leave the floats.
 NEGLIGIBLE = 1e-60
 # A value of 1 − λh below this is rounding error.
 _PIVOTAL = 1e-11
@@ -34,15 +35,13 @@ _LEAST_HEALTH = 1e-5
 
 
 class State(NamedTuple):
-    """What a move reads and writes, packed in few arrays because each one slows every call."""
+    """The kernels' last arguments, packed in few arrays because each one slows every call."""
 
-    rows: NDArray  # (n, d)
-    offsets: NDArray  # (n, d), or (0, d) when the estimator has none
-    terms: NDArray  # (n, 3)
-    precisions: NDArray  # (n,)
+    rows: NDArray  # (1, n, d), or (2, n, d) when the estimator has offsets
+    people: NDArray  # (n, 4)
     matrices: NDArray  # (3, d, d)
     vectors: NDArray  # (4, d)
-    numbers: NDArray  # (6,)
+    numbers: NDArray  # (8,)
 
 
 class Stake(NamedTuple):
@@ -56,7 +55,7 @@ class Stake(NamedTuple):
     vd: float
 
 
-@register_jitable
+@helper
 def stake_cost(stake: Stake, precision: float) -> float:
     """Return f(z) − f(∞), which is infinite where there would be no estimate."""
     if precision == 0 and is_needed(stake):
@@ -66,7 +65,7 @@ def stake_cost(stake: Stake, precision: float) -> float:
     return (stake.v + stake.vv * a + stake.vd * b) * a + (stake.d + stake.dd * b) * b
 
 
-@register_jitable
+@helper
 def marginal_benefit(stake: Stake, precision: float) -> tuple[float, float]:
     """Return −f′(z) and f″(z), for z > 0."""
     a, b = 1 / (precision + stake.others), 1 / precision
@@ -76,20 +75,20 @@ def marginal_benefit(stake: Stake, precision: float) -> tuple[float, float]:
     return by_a + by_b, 2 * (by_a * a + by_b * b + cross)
 
 
-@register_jitable
+@helper
 def is_needed(stake: Stake) -> bool:
     """Return whether there is no estimate without this person."""
     return stake.others == 0 or stake.d > 0 or stake.dd > 0
 
 
-@register_jitable
+@helper
 def leaves(stake: Stake, precision: float, privacy_cost: float, current: float) -> bool:
     """Return whether opting out beats giving `precision`. In a tie, people stay as they are."""
     staying, leaving = privacy_cost + stake_cost(stake, precision), stake_cost(stake, 0.0)
     return leaving < staying or (leaving == staying and current == 0)
 
 
-@register_jitable
+@helper
 def damped(current: float, target: float, damping: float, minimum: float) -> float:
     """Return a step towards `target`. Across a refusable minimum there is no part of the way."""
     if damping == 1 or min(current, target) < minimum:
@@ -97,79 +96,82 @@ def damped(current: float, target: float, damping: float, minimum: float) -> flo
     return current + damping * (target - current)
 
 
-@register_jitable
-def _dot(vectors: NDArray, first: int, second: int) -> float:
+@helper
+def _dot(left: NDArray, right: NDArray) -> float:
     total = 0.0
-    for column in range(vectors.shape[1]):
-        total += vectors[first, column] * vectors[second, column]
+    for index in range(len(left)):
+        total += left[index] * right[index]
     return total
 
 
-@register_jitable
-def _multiply(state: State, matrix: int, sources: NDArray, source: int, target: int) -> None:
-    """Set vectors[target] to matrices[matrix] @ sources[source]."""
-    for row in range(sources.shape[1]):
-        total = 0.0
-        for column in range(sources.shape[1]):
-            total += state.matrices[matrix, row, column] * sources[source, column]
-        state.vectors[target, row] = total
+@helper
+def _multiply(matrix: NDArray, vector: NDArray, product: NDArray) -> None:
+    for row in range(len(vector)):
+        product[row] = _dot(matrix[row], vector)
 
 
-@register_jitable
-def _add_outer(state: State, matrix: int, factor: float, left: int, right: int) -> None:
-    for row in range(state.vectors.shape[1]):
-        scaled = factor * state.vectors[left, row]
-        for column in range(state.vectors.shape[1]):
-            state.matrices[matrix, row, column] += scaled * state.vectors[right, column]
+@helper
+def _add_outer(matrix: NDArray, factor: float, left: NDArray, right: NDArray) -> None:
+    for row in range(len(left)):
+        scaled = factor * left[row]
+        for column in range(len(right)):
+            matrix[row, column] += scaled * right[column]
 
 
-@register_jitable
-def _covariance_along(state: State, vector: int) -> float:
+@helper
+def _quadratic_form(matrix: NDArray, vector: NDArray) -> float:
     total = 0.0
-    for row in range(state.vectors.shape[1]):
-        inner = 0.0
-        for column in range(state.vectors.shape[1]):
-            inner += state.matrices[COVARIANCE, row, column] * state.vectors[vector, column]
-        total += inner * state.vectors[vector, row]
+    for row in range(len(vector)):
+        total += vector[row] * _dot(matrix[row], vector)
     return total
 
 
-@register_jitable
-def _look_at(state: State, person: int) -> tuple[Stake, float]:
-    """Fill state.vectors for one person, and return their stake and h."""
-    vectors, precision = state.vectors, state.precisions[person]
-    size = vectors.shape[1]
-    for column in range(size):
-        vectors[U, column] = vectors[V, column] = vectors[D, column] = 0.0
-    h, others = 0.0, math.inf
-    if state.numbers[ADAPTIVE]:
-        _multiply(state, ROOT, state.rows, person, W)
-        h = _dot(vectors, W, W)
+@kernel
+def look_at(
+    person: int,
+    rows: NDArray,
+    people: NDArray,
+    matrices: NDArray,
+    vectors: NDArray,
+    numbers: NDArray,
+) -> Stake:
+    """Return what one person's precision does to the estimation cost, and get ready to move it."""
+    precision, w, u, v, d = (
+        people[person, PRECISION],
+        vectors[W],
+        vectors[U],
+        vectors[V],
+        vectors[D],
+    )
+    h, others, vv, dd = 0.0, math.inf, 0.0, 0.0
+    for column in range(len(u)):
+        u[column] = v[column] = 0.0
+    if numbers[ADAPTIVE]:
+        _multiply(matrices[ROOT], rows[FEATURES, person], w)
+        h = _dot(w, w)
     if h > 0:
-        for row in range(size):
-            weight = vectors[W, row]
-            for column in range(size):
-                vectors[U, column] += weight * state.matrices[ROOT, row, column]
-        _multiply(state, CRITERION, vectors, U, V)
-        for column in range(size):
-            vectors[V, column] *= 1 / h
-        slack = 1 - precision * h
+        for row in range(len(u)):
+            weight = w[row] / h
+            for column in range(len(u)):
+                u[column] += weight * matrices[ROOT, row, column]
+        _multiply(matrices[CRITERION], u, v)
+        vv, slack = _dot(v, v), 1 - precision * h
         others = slack / h if slack > _PIVOTAL else 0.0
-    vv, dd = _dot(vectors, V, V), 0.0
-    if len(state.offsets):
-        _multiply(state, CRITERION, state.offsets, person, D)
-        dd = _dot(vectors, D, D)
-    if state.numbers[DEGREE] == 1:
-        return Stake(others, vv, dd, 0.0, 0.0, 0.0), h
+    if len(rows) > OFFSETS:
+        _multiply(matrices[CRITERION], rows[OFFSETS, person], d)
+        dd = _dot(d, d)
+    numbers[H], numbers[OTHERS] = h, others
+    if numbers[DEGREE] == 1:
+        return Stake(others, vv, dd, 0.0, 0.0, 0.0)
     # |M(z)|², where v'M∞v and d'M∞d are what is left once the person's own terms are taken out.
-    vd = _dot(vectors, V, D) ** 2
+    vd = _dot(v, d) ** 2
     b = 1 / precision if precision > 0 else 0.0
-    along_v = max(_covariance_along(state, V) - h * vv**2 - b * vd, 0.0)
-    along_d = max(_covariance_along(state, D) - h * vd - b * dd**2, 0.0) if dd else 0.0
-    return Stake(others, 2 * along_v, 2 * along_d, vv**2, dd**2, 2 * vd), h
+    along_v = _quadratic_form(matrices[COVARIANCE], v) - h * vv * vv - b * vd if vv else 0.0
+    along_d = _quadratic_form(matrices[COVARIANCE], d) - h * vd - b * dd * dd if dd else 0.0
+    return Stake(others, 2 * max(along_v, 0.0), 2 * max(along_d, 0.0), vv * vv, dd * dd, 2 * vd)
 
 
-@register_jitable
+@helper
 def _marginal_cost(family: float, scale: float, shape: float, z: float) -> tuple[float, float]:
     """Return c′(z) and its elasticity z·c″/c′."""
     if family == EXPONENTIAL:
@@ -178,15 +180,13 @@ def _marginal_cost(family: float, scale: float, shape: float, z: float) -> tuple
     return scale * shape * power, shape - 1
 
 
-@register_jitable
-def _balance(state: State, person: int, stake: Stake, low: float) -> float:
-    """Return the z in [low, cap] nearest to c′(z) = −f′(z), by Newton's method in logarithms."""
-    family, high = state.numbers[FAMILY], state.numbers[CAP]
-    scale, shape = state.terms[person, SCALE], state.terms[person, SHAPE]
-    z = min(max(state.precisions[person], low), high)
+@helper
+def _balance(stake: Stake, own: NDArray, family: float, low: float, high: float) -> float:
+    """Return the z in [low, high] nearest to c′(z) = −f′(z), by Newton's method in logarithms."""
+    z = min(max(own[PRECISION], low), high)
     tried_low = tried_high = False
     for iteration in range(120):
-        cost, elasticity = _marginal_cost(family, scale, shape, z)
+        cost, elasticity = _marginal_cost(family, own[SCALE], own[SHAPE], z)
         benefit, curvature = marginal_benefit(stake, z)
         if cost >= benefit:
             high, tried_high = z, True
@@ -194,8 +194,13 @@ def _balance(state: State, person: int, stake: Stake, low: float) -> float:
             low, tried_low = z, True
         if high <= low * (1 + 1e-15):
             break
-        step = math.log(benefit / cost) / (elasticity + z * curvature / benefit)
-        guess = z * math.exp(step)
+        excess, steepness = (benefit - cost) / cost, elasticity + z * curvature / benefit
+        if abs(excess) < 1e-4 * min(steepness, 1.0):  # so near that logarithms only cost time
+            step = excess / steepness
+            guess = z + z * step
+        else:
+            step = math.log(benefit / cost) / steepness
+            guess = z * math.exp(step)
         if abs(step) < 1e-8:
             return min(max(guess, low), high)
         if low < guess < high and iteration < 50:
@@ -207,102 +212,112 @@ def _balance(state: State, person: int, stake: Stake, low: float) -> float:
     return z
 
 
-@register_jitable
-def _respond(state: State, person: int, stake: Stake) -> float:
-    floor, minimum = state.terms[person, FLOOR], state.numbers[MINIMUM]
-    negligible = NEGLIGIBLE * state.numbers[CAP]
-    best = _balance(state, person, stake, max(floor, minimum, negligible))
-    if floor > 0 or best > max(minimum, negligible):
+@kernel
+def respond(stake: Stake, own: NDArray, numbers: NDArray) -> float:
+    """Return the best precision for a stake, and for the person's `own` row of State.people."""
+    family, minimum, cap = numbers[FAMILY], numbers[MINIMUM], numbers[CAP]
+    low = max(own[FLOOR], max(minimum, NEGLIGIBLE * cap))
+    best = _balance(stake, own, family, low, cap)
+    if own[FLOOR] > 0 or best > low:
         return best
     # Held up by the minimum alone, the person may do better still by giving nothing.
     if minimum == 0:
         return best if is_needed(stake) else 0.0
-    scale, shape = state.terms[person, SCALE], state.terms[person, SHAPE]
-    cost = scale * (best**shape if state.numbers[FAMILY] == POWER else math.expm1(shape * best))
-    return 0.0 if leaves(stake, best, cost, state.precisions[person]) else best
+    cost = own[SCALE] * (best ** own[SHAPE] if family == POWER else math.expm1(own[SHAPE] * best))
+    return 0.0 if leaves(stake, best, cost, own[PRECISION]) else best
 
 
-@register_jitable
-def _update(state: State, person: int, stake: Stake, h: float, precision: float) -> bool:
+@kernel
+def best_response(
+    person: int,
+    rows: NDArray,
+    people: NDArray,
+    matrices: NDArray,
+    vectors: NDArray,
+    numbers: NDArray,
+) -> float:
+    """Return the precision that minimises one person's privacy cost plus the estimation cost."""
+    stake = look_at(person, rows, people, matrices, vectors, numbers)
+    return respond(stake, people[person], numbers)
+
+
+@kernel
+def move(
+    person: int,
+    precision: float,
+    people: NDArray,
+    matrices: NDArray,
+    vectors: NDArray,
+    numbers: NDArray,
+) -> bool:
     """Move the person last looked at. Return whether the matrices must be factored afresh."""
-    before = state.precisions[person]
+    before, h, v, d = people[person, PRECISION], numbers[H], vectors[V], vectors[D]
     if precision == before:
         return False
-    state.precisions[person] = precision
-    ratio = h * (stake.others + precision) if h > 0 else 1.0  # 1 + (z − λ)h
-    has_offset = _dot(state.vectors, D, D) > 0
-    if ratio == 0 or (has_offset and precision == 0):
+    people[person, PRECISION] = precision
+    ratio = h * (numbers[OTHERS] + precision) if h > 0 else 1.0  # 1 + (z − λ)h
+    change, dd = precision - before, _dot(d, d)
+    if ratio == 0 or (dd > 0 and precision == 0):
         return True
-    health = state.numbers[HEALTH] * min(ratio, 1 / ratio)
-    change = precision - before
+    numbers[HEALTH] *= min(ratio, 1 / ratio)
     if h > 0:  # Potter's update: Sherman-Morrison on the inverse itself fails on hard designs
         root = math.sqrt(ratio)
-        _add_outer(state, ROOT, -change / (root * (1 + root)), W, U)
-    if state.numbers[DEGREE] == 2:
-        by_v, by_d = -change * h * h / ratio, -change / before / precision if has_offset else 0.0
+        _add_outer(matrices[ROOT], -change * h / (root * (1 + root)), vectors[W], vectors[U])
+    if numbers[DEGREE] == 2:
+        by_v, by_d = -change * h * h / ratio, -change / before / precision if dd > 0 else 0.0
         trace = 0.0
-        for row in range(state.vectors.shape[1]):
-            trace += state.matrices[COVARIANCE, row, row]
-        growth = by_v * _dot(state.vectors, V, V) + by_d * _dot(state.vectors, D, D)
-        health *= min(1 + growth / trace, 1.0)
-        _add_outer(state, COVARIANCE, by_v, V, V)
-        if has_offset:
-            _add_outer(state, COVARIANCE, by_d, D, D)
-    state.numbers[HEALTH] = health
-    return not health > _LEAST_HEALTH
-
-
-# The entry points take a State's fields one by one, which numba dispatches faster than a tuple.
+        for row in range(len(v)):
+            trace += matrices[COVARIANCE, row, row]
+        numbers[HEALTH] *= min(1 + (by_v * _dot(v, v) + by_d * dd) / trace, 1.0)
+        _add_outer(matrices[COVARIANCE], by_v, v, v)
+        if dd > 0:
+            _add_outer(matrices[COVARIANCE], by_d, d, d)
+    return not numbers[HEALTH] > _LEAST_HEALTH
 
 
 @kernel
-def stake_of(person: int, *fields: Any) -> Stake:
-    """Return what one person's precision does to the estimation cost."""
-    return _look_at(State(*fields), person)[0]
-
-
-@kernel
-def best_response(person: int, *fields: Any) -> float:
-    """Return the precision that minimises one person's privacy cost plus the estimation cost."""
-    state = State(*fields)
-    return _respond(state, person, _look_at(state, person)[0])
-
-
-@kernel
-def move(person: int, precision: float, *fields: Any) -> bool:
-    """Set one person's precision. Return whether the matrices must be factored afresh."""
-    state = State(*fields)
-    stake, h = _look_at(state, person)
-    return _update(state, person, stake, h, precision)
-
-
-@kernel
-def play_in_turn(order: NDArray, damping: float, *fields: Any) -> tuple[int, bool]:
-    """Let people move in order. Return how many did, and whether they stopped for a factoring."""
-    state = State(*fields)
+def play_in_turn(
+    order: NDArray,
+    damping: float,
+    rows: NDArray,
+    people: NDArray,
+    matrices: NDArray,
+    vectors: NDArray,
+    numbers: NDArray,
+) -> int:
+    """Let people move in order until the matrices must be factored afresh. Return how many did."""
     for turn in range(len(order)):
         person = order[turn]
-        stake, h = _look_at(state, person)
-        best = _respond(state, person, stake)
-        precision = damped(state.precisions[person], best, damping, state.numbers[MINIMUM])
-        if _update(state, person, stake, h, precision):
-            return turn + 1, True
-    return len(order), False
+        best = best_response(person, rows, people, matrices, vectors, numbers)
+        precision = damped(people[person, PRECISION], best, damping, numbers[MINIMUM])
+        if move(person, precision, people, matrices, vectors, numbers):
+            return turn + 1
+    return len(order)
 
 
 @kernel
-def respond_all(best: NDArray, savings: NDArray, *fields: Any) -> None:
-    """Fill in everyone's best response to the present profile, and the fall in f that it gives."""
-    state = State(*fields)
-    for person in range(len(best)):
-        stake = _look_at(state, person)[0]
-        best[person] = _respond(state, person, stake)
-        now = stake_cost(stake, state.precisions[person])
-        savings[person] = now - stake_cost(stake, best[person])
+def respond_all(
+    who: NDArray,
+    best: NDArray,
+    savings: NDArray,
+    rows: NDArray,
+    people: NDArray,
+    matrices: NDArray,
+    vectors: NDArray,
+    numbers: NDArray,
+) -> None:
+    """Fill in some people's best responses to the present profile, and the falls in f they give."""
+    for index in range(len(who)):
+        person = who[index]
+        stake = look_at(person, rows, people, matrices, vectors, numbers)
+        best[index] = respond(stake, people[person], numbers)
+        now = stake_cost(stake, people[person, PRECISION])
+        savings[index] = now - stake_cost(stake, best[index])
 
 
 @kernel
-def damp_all(precisions: NDArray, targets: NDArray, damping: float, minimum: float) -> None:
-    """Move everyone at once, in place."""
-    for person in range(len(precisions)):
-        precisions[person] = damped(precisions[person], targets[person], damping, minimum)
+def move_all(targets: NDArray, damping: float, people: NDArray, numbers: NDArray) -> None:
+    """Move everyone at once. The matrices must then be factored afresh."""
+    for person in range(len(targets)):
+        own = people[person]
+        own[PRECISION] = damped(own[PRECISION], targets[person], damping, numbers[MINIMUM])

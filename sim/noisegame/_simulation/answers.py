@@ -17,7 +17,7 @@ def truth_and_answers(
     rng: np.random.Generator,
     answer_range: tuple[float, float] | None,
 ) -> tuple[NDArray, NDArray]:
-    """Return β and y, finding whichever is not given from the other. Drawn answers keep in range."""
+    """Return β and y, finding either from the other. Drawn answers are clipped to the range."""
     people, coefficients = game.features.shape
     truth = np.zeros(coefficients)
     if beta is not None:

@@ -24,7 +24,8 @@ def check_engine(engine: str, contributor: type[Contributor]) -> None:
     one_of(engine, ENGINES, "engine")
     if not (isinstance(contributor, type) and issubclass(contributor, Contributor)):
         raise InputError(
-            f"contributor must be a subclass of Contributor (the class itself), not {contributor!r}."
+            f"contributor must be a subclass of Contributor, not {contributor!r}. "
+            "Give the class itself."
         )
     if engine == "arrays" and contributor is not Contributor:
         raise InputError(

@@ -134,10 +134,10 @@ class Simulation(mesa.Model):
         self.analyst.fit(self.reports, self._declared)
 
         self.round += 1
-        profile = self.game.evaluate(self.precisions)
-        self.outcome = self._dynamics.referee.judge(profile, by_chance=by_chance)
+        solution, regret = self._dynamics.evaluate()
+        self.outcome = self._dynamics.referee.judge(solution, by_chance=by_chance)
         self.running = self.outcome is None
-        self._measures = records.measure(self, profile, variances)
+        self._measures = records.measure(self, solution, regret, variances)
         self.datacollector.collect(self)
         if self._record_people:
             records.add_people(self)

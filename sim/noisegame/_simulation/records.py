@@ -43,7 +43,9 @@ def collector(coefficients: int) -> mesa.DataCollector:
     )
 
 
-def measure(model: Simulation, profile: Solution, added_variances: NDArray) -> dict[str, float]:
+def measure(
+    model: Simulation, profile: Solution, regret: float, added_variances: NDArray
+) -> dict[str, float]:
     """Return this round's row of the history."""
     minimiser, play = model._minimiser, model._dynamics.play
     estimate = np.full(len(model.beta), np.nan) if model.estimate is None else model.estimate
@@ -54,7 +56,7 @@ def measure(model: Simulation, profile: Solution, added_variances: NDArray) -> d
         # The certificate is for the convex game, which a refusable minimum is not.
         "relative_gap": math.nan if play.minimum else profile.relative_gap,
         "distance": math.sqrt(np.mean((profile.kept - minimiser.kept) ** 2)),
-        "max_regret": play.max_regret(),
+        "max_regret": regret,
         "estimation_cost": profile.estimation_cost,
         "privacy_cost": profile.privacy_cost,
         "social_cost": profile.social_cost,

@@ -30,4 +30,4 @@ def settle(
         dynamics.play_round(engine)
         if outcome := dynamics.referee.judge(game.evaluate(dynamics.play.precisions.copy())):
             break
-    return dynamics.play.precisions, outcome or "max_rounds"
+    return dynamics.play.precisions.copy(), outcome or "max_rounds"

@@ -1,5 +1,6 @@
 """The arguments that several commands share."""
 
+import re
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -60,7 +61,7 @@ def _value(text: str) -> object:
     except (ValueError, RecursionError):
         if text.startswith("[") and text.endswith("]") and "[" not in text[1:]:
             return [_value(item.strip()) for item in text[1:-1].split(",")]  # the shell ate quotes
-        return text
+        return float(text) if re.fullmatch(r"[+-]?(\.\d+|\d+\.)", text) else text
     return value
 
 

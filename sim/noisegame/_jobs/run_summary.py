@@ -64,7 +64,8 @@ class Played:
 
     def traits(self) -> pd.DataFrame:
         """Return what each person keeps, beside the two things that explain it."""
-        leverage = squared_norms(self.scenario._survey.design.rows)
+        rows = self.scenario._survey.design.rows
+        leverage = squared_norms(rows, np.eye(rows.shape[1]))
         scale = self.model.game._built_in_cost.scale
         return pd.DataFrame({"kept": self.headline.kept, "leverage": leverage, "cost_scale": scale})
 

@@ -58,6 +58,8 @@ def render_page(template: str, *, scenario: "Scenario", finding: str, **context:
         name=scenario.name,
         scenario_text=scenario.to_toml(),
         seed=scenario._settings.seed,
+        table_file=(scenario._settings.market or scenario._settings.data).file,
+        from_frame=None in scenario._groundwork.given_tables,
         data_digest=scenario._data_digest,
         versions=versions | {library: version(library) for library in _LIBRARIES},
         finding=finding,

@@ -38,19 +38,25 @@ def convergence(history: pd.DataFrame, summary: dict[str, Any]) -> Figure:
         optimum = summary["social_optimum"]["mean_kept"]
         kept.axhline(optimum, color=OPTIMUM, ls=":", lw=2, label="Social optimum")
         above = history["potential_gap"] / summary["potential"]
-        _by_round(gap, history, above.clip(lower=_SMALLEST_GAP), "Potential above its minimum")
+        _by_round(gap, history, above.clip(lower=_SMALLEST_GAP), "Above its minimum")
         proven = history["relative_gap"].clip(lower=_SMALLEST_GAP)
         _by_round(gap, history, proven, "Proven bound", color=GREY)
         gap.axhline(1e-9, color=TRUTH, ls="--", lw=1.2, label="Certified below")
-        gap.set(title="How far from the equilibrium", ylabel="Share of the potential", yscale="log")
+        gap.set(
+            title="How far from the equilibrium",
+            ylabel="Relative gap in the potential",
+            yscale="log",
+        )
     else:
         _by_round(gap, history, history["opted_out"] / summary["people"], "As played")
         gap.set(title="Who opts out", ylabel="Share of people", ylim=(-0.03, 1.03))
         gap.yaxis.set_major_formatter(PercentFormatter(1))
-    kept.set(title="How much people keep", ylabel="Mean share of precision kept")
+    kept.set(title="How much people keep", ylabel="Mean share kept")
     kept.set_ylim(bottom=0)
     kept.yaxis.set_major_formatter(PercentFormatter(1))
-    _legend_below(kept, gap)
+    for axes in (kept, gap):
+        if len(axes.lines) > 1:
+            axes.legend(loc="best", frameon=True, edgecolor="none", fontsize="small")
     return figure
 
 
@@ -65,7 +71,7 @@ def error_by_round(history: pd.DataFrame, honest_squared_error: float) -> Figure
     # With the table's own answers the honest estimate is the truth, which a log axis cannot show.
     if honest_squared_error > 1e-12 * np.nan_to_num(observed.max()):
         axes.axhline(honest_squared_error, color=HONEST, ls="--", label="With no noise added")
-    axes.set(title="The estimate's error, round by round", ylabel="Squared distance from the truth")
+    axes.set(title="The estimate's error, round by round", ylabel="Squared error")
     if observed.isna().all():
         _note(axes, "No estimate exists")
     elif observed.min() > 0 and observed.max() > 30 * observed.min():
@@ -94,9 +100,9 @@ def who_adds_noise(traits: pd.DataFrame, seed: int) -> Figure:
     else:
         sns.scatterplot(x=across, y=shown["kept"], color=STRATEGIC, ax=scatter, **dots)
     labels = {"leverage": "Leverage: how much the fit needs the person", "cost_scale": "Cost scale"}
-    sampled = "" if len(shown) == len(traits) else " (a sample, and those who keep most)"
+    sampled = "" if len(shown) == len(traits) else " (a sample)"
     scatter.set(
-        title=f"Who adds the noise{sampled}",
+        title=f"What each person keeps{sampled}",
         xlabel=labels[varied[0]] if varied else "Person",
         ylabel="Share of precision kept",
     )
@@ -141,6 +147,7 @@ def intervals(coefficients: pd.DataFrame) -> Figure:
         spans.errorbar(centre, rows + shift, xerr=half, fmt="o", ms=4, color=colour, label=label)
     spans.axvline(0, color=TRUTH, lw=1)
     spans.set(title="95% intervals, last round", xlabel="Honest standard errors from the truth")
+    figure.get_layout_engine().set(wspace=0.05)  # type: ignore[union-attr, call-arg]
     if len(frame) < len(coefficients):
         figure.suptitle(f"The {len(frame)} of {len(coefficients)} coefficients that suffer most")
     for axes in (errors, spans):

@@ -11,10 +11,10 @@ Summary = dict[str, Any]
 _HEADINGS = {
     "truth": "Truth",
     "estimate": "Estimate",
-    "honest_se": "SE if honest",
-    "strategic_se": "SE if strategic",
+    "honest_se": "Honest SE",
+    "strategic_se": "Strategic SE",
     "ratio": "Ratio",
-    "optimum_se": "SE at social optimum",
+    "optimum_se": "Optimum SE",
 }
 
 
@@ -111,9 +111,9 @@ def _efficiency(summary: Summary, frame: pd.DataFrame) -> str:
     if summary["price_of_stability"] < 1 + 1e-9:
         return f"{price} Free-riding costs nothing here."
     return (
-        f"{price} Doing what is best for all, people would keep "
-        f"{percent(summary['social_optimum']['mean_kept'])}; free-riding multiplies standard errors "
-        f"by {_span(frame['strategic_se'] / frame['optimum_se'])}."
+        f"{price} At the social optimum people would keep "
+        f"{percent(summary['social_optimum']['mean_kept'])}; free-riding multiplies standard "
+        f"errors by {_span(frame['strategic_se'] / frame['optimum_se'])}."
     )
 
 
@@ -134,7 +134,7 @@ def _source(summary: Summary) -> str:
         return f"{solver} Play converged to it in {rounds}; the estimate is the last round's."
     last = summary["last_round"]
     ending = {
-        "cycle": f"was cycling after {rounds}. Damping (dynamics.damping) or moves in turn cure that",
+        "cycle": f"was cycling after {rounds}. Moves in turn, or dynamics.damping, cure that",
         "settled": f"stood still after {rounds}, with no certificate of its own",
         "trivial": f"stopped after {rounds} where no estimate exists. A floor prevents that",
     }.get(outcome, f"stopped at its limit of {rounds} (dynamics.max_rounds)")

@@ -37,8 +37,11 @@ def read_document(path: Path) -> Document:
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_SCENARIO_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{path} cannot be read: {getattr(error, 'strerror', error)}. Give a scenario file, "
+            "or a name from `noisegame examples`."
+        ) from None
     if len(raw) > MAX_SCENARIO_BYTES:
         raise InputError(f"{path} is over 20 MB, too large for a scenario. Keep data in a table.")
     wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # PowerShell's `>`
@@ -47,7 +50,7 @@ def read_document(path: Path) -> Document:
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"{path}, line {line}: this is not UTF-8 text. Save the scenario with the encoding UTF-8."
+            f"{path}, line {line}: this is not UTF-8 text. Save the scenario as UTF-8."
         ) from None
     return parse_document(text, str(path))
 

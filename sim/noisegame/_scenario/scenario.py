@@ -1,5 +1,6 @@
 """A scenario: checked settings and their data, from which games and simulations are built."""
 
+import os
 import warnings
 from collections.abc import Mapping
 from functools import cached_property
@@ -75,6 +76,8 @@ class Scenario:
                 "Convert it with pandas.DataFrame(...)."
             )
         document = changed({"data": {"formula": formula}}, settings or {})
+        if "file" in document.get("data", {}):
+            raise InputError("The people come from the frame, so remove data.file.")
         return cls._from_table(Table.from_frame(frame, name=name), document, name=name)
 
     @classmethod
@@ -218,6 +221,6 @@ def _scenario_path(source: str | PathLike[str]) -> Path:
             f"{path} is a table, not a scenario. Write a scenario for it with: "
             f"noisegame init {path} --answer COLUMN > scenario.toml"
         )
-    if path.suffix or len(path.parts) > 1 or path.is_file():
+    if path.suffix or len(path.parts) > 1 or os.path.isfile(path):  # noqa: PTH113 (never raises)
         return path
     return example_path(str(source))

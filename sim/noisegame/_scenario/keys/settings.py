@@ -40,7 +40,7 @@ class Settings(Section):
     violations: ViolationKeys = ViolationKeys()
     privacy: PrivacyKeys = PrivacyKeys()
     study: StudyKeys = StudyKeys()
-    sweep: dict[str, list[Any]] = {}
+    sweep: dict[str, list[Any]] = Field(default_factory=dict)
     """The values that `study` tries for each key, as in `"cost.exponent" = [1.5, 2, 3]`."""
     goal: GoalKeys | None = None
     market: MarketKeys | None = None

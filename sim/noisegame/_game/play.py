@@ -27,6 +27,12 @@ class Play:
     whatever they do, and so stays put.
     """
 
+    has_estimate: bool
+    _ready: bool  # there is an estimate, and the costs are compiled
+    _looked_at: int | None  # whose vectors the state holds
+    _reduced: NDArray | None
+    _restorers: NDArray
+
     def __init__(self, problem: Problem, precisions: NDArray, *, minimum: float = 0.0) -> None:
         self.problem = problem
         self.minimum = minimum
@@ -35,6 +41,11 @@ class Play:
         self._moving_parts = self._state[1:]
         self.precisions = self._state.people[:, kernels.PRECISION]
         self._refactor()
+
+    def __setstate__(self, attributes: dict) -> None:
+        # Copying or pickling would part the view from the table that the kernels write.
+        self.__dict__.update(attributes)
+        self.precisions = self._state.people[:, kernels.PRECISION]
 
     def best_response(self, person: int) -> float:
         """Return the precision that is best for one person, given everyone else's."""
@@ -103,7 +114,7 @@ class Play:
             return math.inf if self.has_estimate or self._restorers.any() else 0.0
         # Nobody's regret exceeds their share of the duality gap, so few need to be asked.
         with np.errstate(all="ignore"):
-            bounds = profile.personal_gaps(profile.gains)[0]
+            bounds = profile._personal_gaps(profile.gains, profile.supplied)
         regret = self._max_regret_of(bounds.argmax(keepdims=True))
         return max(regret, self._max_regret_of(np.flatnonzero(~(bounds <= regret))))
 
@@ -145,8 +156,7 @@ class Play:
         return 0.0 if leaves else best
 
     def _refactor(self) -> None:
-        self._reduced: NDArray | None = None
-        self._looked_at: int | None = None
+        self._reduced = self._looked_at = None
         root = self.problem.adaptive_root(self.precisions)
         self.has_estimate = root is not None
         self._ready = self.has_estimate and self._compiled

@@ -12,7 +12,7 @@ from noisegame._errors import InputError
 from noisegame._jobs.output import json_text, write_files
 from noisegame._jobs.progress import Progress, silent
 from noisegame._jobs.run_summary import Played, people_frame, summarize
-from noisegame._report import run_figures, run_words
+from noisegame._report import privacy, run_figures, run_words
 from noisegame._report.page import render, render_page
 from noisegame._report.text import number
 from noisegame._scenario.scenario import Scenario
@@ -43,14 +43,17 @@ class RunResult:
         return run_words.coefficient_frame(self.summary)
 
     def figures(self) -> dict[str, Figure]:
-        """Return the report's figures by name: convergence, error, people and intervals."""
+        """Return the report's figures by name: convergence, error, people, intervals, privacy."""
         played = self._played
-        return {
+        figures = {
             "convergence": run_figures.convergence(self.history, self.summary),
             "error": run_figures.error_by_round(self.history, played.honest_squared_error),
             "people": run_figures.who_adds_noise(played.traits(), self.summary["seed"]),
             "intervals": run_figures.intervals(self.coefficients.assign(**played.intervals())),
         }
+        if played.spending is not None and played.spending.guarantee.fails_because is None:
+            figures["privacy"] = privacy.epsilons(self.people)
+        return figures
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write summary.json, report.html, history.csv and people.csv, and return the folder."""
@@ -100,12 +103,11 @@ def run(
     history = played.play.history
     names = scenario._survey.coefficient_names
     by_name = {f"estimate_{j}": f"estimate[{name}]" for j, name in enumerate(names)}
-    people_history = played.play.people_history
     return RunResult(
         summary=summarize(played),
         history=history.rename(columns=by_name),
         people=people_frame(played),
-        people_history=None if people_history is None else people_history.reset_index(),
+        people_history=played.play.people_history,
         _played=played,
     )
 

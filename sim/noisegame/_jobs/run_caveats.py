@@ -3,13 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
+from noisegame._report import privacy
 from noisegame._report.text import counted, percent
 from noisegame._scenario.scenario import Scenario
 
 
 def caveats(scenario: Scenario, summary: dict[str, Any]) -> list[str]:
     """Return the caveats as sentences, the gravest first."""
-    return [*_of_the_solution(summary), *_of_the_survey(scenario), *scenario._caveats]
+    return [
+        *_of_the_solution(summary),
+        *privacy.caveats(summary),
+        *_of_the_survey(scenario),
+        *scenario._caveats,
+    ]
 
 
 def _of_the_solution(summary: dict[str, Any]) -> Iterator[str]:

@@ -13,6 +13,7 @@ from noisegame._game.information import squared_norms
 from noisegame._game.problem import reciprocal
 from noisegame._game.solution import Solution
 from noisegame._jobs.output import FORMAT, jsonable
+from noisegame._jobs.privacy import Spending
 from noisegame._jobs.run_caveats import caveats
 from noisegame._scenario.scenario import Scenario
 from noisegame._simulation.model import Simulation
@@ -36,6 +37,10 @@ class Played:
     def headline(self) -> Solution:
         """The profile that the main figures describe."""
         return self.last_round if self.efficiency is None else self.efficiency.equilibrium
+
+    @cached_property
+    def spending(self) -> Spending | None:
+        return Spending.of(self.scenario, self.model)
 
     @cached_property
     def honest_estimate(self) -> np.ndarray:
@@ -95,6 +100,7 @@ def summarize(played: Played) -> dict[str, Any]:
         "outcome": played.play.outcome,
         "rounds": played.play.rounds,
         "last_round": _profile(played.last_round, with_gap=efficiency is not None),
+        "privacy": played.spending and played.spending.summary(),
         "coefficients": _coefficients(played),
     }
     summary = jsonable(summary)
@@ -110,7 +116,7 @@ def people_frame(played: Played) -> pd.DataFrame:
     if played.efficiency is not None:
         people["equilibrium_kept"] = played.efficiency.equilibrium.kept
         people["optimum_kept"] = played.efficiency.optimum.kept
-    return people
+    return people if played.spending is None else people.assign(**played.spending.columns())
 
 
 def _profile(profile: Solution, *, with_gap: bool = True) -> dict[str, Any]:

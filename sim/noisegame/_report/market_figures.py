@@ -27,7 +27,7 @@ def draw_revenue_curve(axes: Axes, market: Market) -> None:
     axes.plot(market.best_price(), market.best_revenue(), "*", color=INK, ms=13, label="Best")
     axes.axhline(market.expected_revenue(), color=BLUE, ls="--", lw=1.3, label="Expected")
     axes.set(title="What each price earns", xlabel="Price", ylabel="Revenue")
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(0, 1.08 * max(revenues.max(), market.best_revenue()) or 1)
 
 
 def draw_price_distribution(axes: Axes, market: Market) -> None:
@@ -51,7 +51,7 @@ def draw_price_distribution(axes: Axes, market: Market) -> None:
     axes.axvline(market.best_price(), color=INK, ls=":", lw=1.3, label="Best price")
     axes.set(title="Which price is drawn", xlabel="Price")
     axes.set_xlim(np.array([-0.05, 1.05]) * market.max_valuation)
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
 
 
 def draw_gains(axes: Axes, market: Market, baseline: Market | None = None) -> None:
@@ -111,7 +111,8 @@ def tradeoff(table: pd.DataFrame, chosen: float | None, best_revenue: float) -> 
     revenue.set(title="What the seller earns", ylabel="Revenue")
     sns.lineplot(y="largest_gain", color=STRATEGIC, label="In this market", ax=gain, **line)
     top = 2.5 * table["largest_gain"].max()
-    gain.plot("epsilon", "gain_bound", "--", data=positive, color=GREY, label="Bound, any market")
+    if not 0 < top < positive["gain_bound"].min():  # otherwise it is far above the panel
+        gain.plot("epsilon", "gain_bound", "--", data=positive, color=GREY, label="In any market")
     gain.set(title="The most that a lie gains", ylabel="Expected gain")
     gain.set_ylim(-0.03 * top or None, min(top, 1.05 * table["gain_bound"].max()) or None)
     for axes in (revenue, gain):
@@ -150,7 +151,9 @@ def _label_points(axes: Axes, table: pd.DataFrame) -> None:
 
 @theme()
 def play(history: pd.DataFrame, truthful_revenue: float) -> Figure:
-    """Draw the revenue and the number of liars, round by round."""
+    """Draw the revenue and the number of liars, round by round, from the truthful start."""
+    start = pd.DataFrame({"round": [0], "expected_revenue": [truthful_revenue], "liars": [0]})
+    history = pd.concat([start, history[start.columns]], ignore_index=True)
     figure, (revenue, liars) = new_figure(2, height=3.7)
     line = {"data": history, "x": "round", "marker": "o", "color": STRATEGIC}
     sns.lineplot(y="expected_revenue", label="As reported", ax=revenue, **line)

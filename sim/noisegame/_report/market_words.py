@@ -79,15 +79,19 @@ def _finding(summary: Summary) -> str:
         return "Nobody buys at any price above 0, so there is no revenue and nothing to lie for."
     gain = summary["largest_gain"]
     lying = f"a lie gains a buyer at most {number(gain, 3)}" if gain else "no buyer gains by lying"
+    last, after = summary["last_round"], ""
+    if last["liars"]:
+        left = percent(last["expected_revenue"] / summary["best_revenue"])
+        after = f" The lies that were played leave {left} of the best revenue."
     if not _is_private(summary):
         return (
             f"Without privacy, truthful buyers pay {summary['best_price']:g} for a revenue of "
-            f"{number(summary['best_revenue'])}, and {lying}."
+            f"{number(summary['best_revenue'])}, and {lying}.{after}"
         )
     share = percent(summary["expected_revenue"] / summary["best_revenue"])
     return (
         f"With ε = {summary['epsilon']:g}, the seller can expect {share} of the best revenue from "
-        f"truthful buyers, and {lying}."
+        f"truthful buyers, and {lying}.{after}"
     )
 
 
@@ -115,8 +119,11 @@ def _lying(summary: Summary) -> str:
         text = "If the others are truthful, no buyer can gain by lying."
     if not _is_private(summary):
         return text
+    grid = f", and with {counted(summary['prices'], 'price')}," * (
+        summary["mechanism"] == "continuous"
+    )
     return (
-        f"{text} Without privacy the largest gain would be "
+        f"{text} Without privacy{grid} the largest gain would be "
         f"{number(summary['largest_gain_without_privacy'], 3)}. With this ε, no buyer in any "
         f"market gains more than {number(summary['gain_bound'], 3)}."
     )
@@ -161,14 +168,16 @@ def _play(summary: Summary) -> str:
         f"the price was {last['price']:g}, and {counted(last['sales'], 'buyer')} bought, for a "
         f"revenue of {number(last['revenue'])} and a welfare of {number(last['welfare'])}."
     )
+    if not last["sales"]:
+        sale = f"the price was {last['price']:g}, and nobody bought."
     if summary["behaviour"] == "truthful":
         return f"In one simulated sale to truthful buyers, {sale}"
-    opening = "The coalition told its best joint lie."
+    opening, gain = "The coalition made its best joint report.", last["gain_from_lying"]
     if summary["behaviour"] == "best_response":
         ending = {"settled": "settled", "cycle": "was cycling"}.get(summary["outcome"], "stopped")
         opening = f"Buyers took turns to make their best report, and play {ending} after {rounds}."
     return (
         f"{opening} With {counted(last['liars'], 'liar')}, the expected revenue is "
-        f"{number(last['expected_revenue'])}, and the liars' total utility is "
-        f"{last['gain_from_lying']:+.3g} against everyone being truthful. In the last sale {sale}"
+        f"{number(last['expected_revenue'])}, and the liars together "
+        f"{'lose' if gain < 0 else 'gain'} {number(abs(gain), 3)}. In the last sale {sale}"
     )

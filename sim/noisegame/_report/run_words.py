@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from noisegame._report import privacy
 from noisegame._report.text import NOT_AVAILABLE, counted, number, percent
 
 Summary = dict[str, Any]
@@ -33,6 +34,7 @@ def describe(summary: Summary) -> dict[str, Any]:
         "worth": _worth(summary, frame["ratio"]),
         "estimator": _best_estimator(summary["best_estimator"]),
         "efficiency": _efficiency(summary, frame),
+        "privacy": privacy.explanation(summary),
         "source": _source(summary),
         "setting": _setting(summary),
     }
@@ -149,9 +151,9 @@ def _source(summary: Summary) -> str:
 def _setting(summary: Summary) -> str:
     scale = summary["cost_scale"]
     return (
-        f"The answer is {summary['answer']}, with inherent variance "
+        f'The answer "{summary["answer"]}" has the inherent variance '
         f"{summary['inherent_variance']:.7g}. "
-        + ("Each person has their own cost scale." if scale is None else f"Cost scale {scale:.6g}.")
+        + ("Each person has their own cost scale." if scale is None else f"The cost scale is {scale:.6g}.")
     )
 
 

@@ -18,6 +18,8 @@ from noisegame._scenario.document import changed, read_document
 from noisegame._scenario.examples import example_path, example_paths
 from noisegame._scenario.groundwork import Groundwork, baseline_game, resized
 from noisegame._scenario.keys.settings import FORMAT, Settings
+from noisegame._scenario.privacy import Guarantee
+from noisegame._scenario.limits import check_memory
 from noisegame._scenario.survey import Survey
 from noisegame._scenario.tables.reader import Table
 from noisegame._scenario.validation import validate, with_changes
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from noisegame.market import Market
 
 MOST_AGENTS = 10_000  # engine = "auto" uses arrays for more people than this
+_BYTES_PER_RECORD = 100  # for one person in one round, at the peak of saving
 
 
 class Scenario:
@@ -112,6 +115,12 @@ class Scenario:
         from noisegame._simulation.model import Simulation  # Mesa is slow to import
 
         settings, survey, dynamics = self._settings, self._survey, self._settings.dynamics
+        if dynamics.record_people:
+            check_memory(
+                _BYTES_PER_RECORD * survey.people * dynamics.max_rounds,
+                f"Recording {survey.people:,} people for up to {dynamics.max_rounds:,} rounds",
+                "Lower dynamics.max_rounds, turn dynamics.record_people off",
+            )
         by_size = "agents" if survey.people <= MOST_AGENTS else "arrays"
         drawn = settings.data.answers == "model"
         return Simulation(
@@ -153,7 +162,9 @@ class Scenario:
     def _check(self) -> "Scenario":
         """Refuse whatever can be refused without solving a game."""
         if self._settings.market is None:
-            baseline_game(self._groundwork.uncalibrated(self._settings), self._settings)
+            survey = self._groundwork.uncalibrated(self._settings)
+            baseline_game(survey, self._settings)
+            Guarantee.of(survey, self._settings)
         else:
             self.market()
         return self

@@ -76,7 +76,7 @@ class PrivacyKeys(Section):
 
     answer_range: tuple[float, float] | None = None
     """The lowest and highest possible answer, known in public. Drawn answers are clipped to it."""
-    delta: float = Field(1e-6, gt=0, lt=1)
+    delta: float = Field(1e-6, ge=1e-15, lt=1)
     """The δ at which the ε of Gaussian noise is given."""
 
     @model_validator(mode="after")

@@ -1,0 +1,99 @@
+"""The guarantee that a scenario's [privacy] section asks for, and whether it can be given."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr
+
+from noisegame._errors import InputError
+from noisegame._game.noise import added_variance
+from noisegame._game.privacy import gaussian_epsilon, laplace_epsilon
+from noisegame._scenario.keys.settings import Settings
+from noisegame._scenario.survey import Survey
+from noisegame._simulation.exposure import Exposure
+
+
+@dataclass(frozen=True)
+class Guarantee:
+    """How to turn people's noise into ε. An infinite ε means that there is no guarantee."""
+
+    answer_range: tuple[float, float]
+    noise: str
+    delta: float  # 0 for Laplace noise
+    fails_because: str | None  # why nobody has a guarantee, whatever noise they add
+    clipped_share: float  # of the drawn answers, on average
+
+    @classmethod
+    def of(cls, survey: Survey, settings: Settings) -> "Guarantee | None":
+        """Return None without [privacy]. Refuse a table whose own answers leave the range."""
+        if (answer_range := settings.privacy.answer_range) is None:
+            return None
+        noise, drawn = settings.contributors.noise, settings.data.answers == "model"
+        if not drawn:
+            _require_within(answer_range, survey)
+        return cls(
+            answer_range,
+            noise,
+            0.0 if noise == "laplace" else settings.privacy.delta,
+            _why_it_fails(survey, settings),
+            _share_outside(answer_range, survey) if drawn else 0.0,
+        )
+
+    def for_one_report(self, precisions: NDArray, inherent_variance: float) -> NDArray:
+        """Return each person's ε for a single report at these precisions."""
+        exposure = Exposure(len(precisions))
+        exposure.add(added_variance(precisions, inherent_variance))
+        return self.for_all_reports(exposure)
+
+    def for_all_reports(self, exposure: Exposure) -> NDArray:
+        """Return each person's ε for everything that they have reported."""
+        low, high = self.answer_range
+        if self.fails_because is not None:
+            return np.full(len(exposure.reports), np.inf)
+        if self.noise == "laplace":
+            return laplace_epsilon((high - low) * exposure.inverse_sd)
+        return gaussian_epsilon((high - low) * np.sqrt(exposure.inverse_variance), self.delta)
+
+
+def spread_of(epsilons: NDArray) -> dict[str, float]:
+    """Summarise people's ε. The median counts everyone, and the largest is of the finite ones."""
+    finite = epsilons[np.isfinite(epsilons)]
+    return {
+        "median_epsilon": float(np.median(epsilons)),
+        "largest_epsilon": float(finite.max()) if len(finite) else math.nan,
+        "unprotected": len(epsilons) - len(finite),
+    }
+
+
+def _why_it_fails(survey: Survey, settings: Settings) -> str | None:
+    reveals = "so the precision that they declare gives the answer away"
+    if settings.violations.extreme_sensitivity:
+        return f"people's costs depend on their answers (extreme_sensitivity), {reveals}"
+    if settings.data.answers != "model":
+        for key, column in settings.cost._columns.items():
+            if np.array_equal(survey.columns[column], np.asarray(survey.table_answers)):
+                return f"people's costs depend on their answers (cost.{key}), {reveals}"
+    if settings.contributors.noise == "uniform":
+        return "uniform noise is bounded, so a report rules some answers out for certain"
+    return None
+
+
+def _require_within(answer_range: tuple[float, float], survey: Survey) -> None:
+    answers, (low, high) = np.asarray(survey.table_answers), answer_range
+    outside = np.flatnonzero((answers < low) | (answers > high))
+    if len(outside):
+        rows = survey.source_rows
+        place = "" if rows is None else f" on line {rows[outside[0]]}"
+        raise InputError(
+            f"privacy.answer_range is [{low:g}, {high:g}], but {len(outside):,} of the answers "
+            f'"{survey.answer_name}" lie outside it, such as {answers[outside[0]]}{place}. No ε '
+            "holds for them. Give the questionnaire's whole range, or correct the table."
+        )
+
+
+def _share_outside(answer_range: tuple[float, float], survey: Survey) -> float:
+    means, sd = survey.features @ survey.beta, math.sqrt(survey.inherent_variance)
+    low, high = answer_range
+    return float(np.mean(ndtr((low - means) / sd) + ndtr((means - high) / sd)))

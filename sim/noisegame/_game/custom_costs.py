@@ -25,6 +25,7 @@ class CustomCosts(Costs):
     slope_function: Function
     parameters: tuple[Array, ...]
     factor: float = 1.0
+    straight: bool = False  # some stretch of it is, or nearly
 
     @classmethod
     def checked(
@@ -34,9 +35,11 @@ class CustomCosts(Costs):
         value, derivative = (_adapt(f, parameters, people, cap) for f in (value, derivative))
         costs = cls(value, derivative, (np.arange(people), *parameters))
         probes = (np.full(people, share * cap) for share in _PROBES)
+        straight = False
         for left, right in pairwise(_Probe.of(costs, precisions) for precisions in probes):
             left.check_against(right)
-        return costs
+            straight |= bool((right.slope <= left.slope * (1 + 1e-6)).any())
+        return replace(costs, straight=straight)
 
     def value(self, precisions: Array) -> Array:
         return self._call(self.value_function, precisions)
@@ -45,9 +48,12 @@ class CustomCosts(Costs):
         return self._call(self.slope_function, precisions)
 
     def curvature(self, precisions: Array) -> Array:
-        # A backward difference never asks for a precision outside [0, cap].
-        rise = self.slope(precisions) - self.slope(precisions * (1 - _STEP))
-        return np.fmax(rise / (_STEP * precisions), 0.0)
+        # A central difference sees a kink from either side.
+        rise = self.slope(precisions * (1 + _STEP)) - self.slope(precisions * (1 - _STEP))
+        return np.fmax(rise / (2 * _STEP * precisions), 0.0)
+
+    def nearly_linear(self) -> bool:
+        return self.straight
 
     def times(self, factor: float) -> Self:
         return replace(self, factor=self.factor * factor)

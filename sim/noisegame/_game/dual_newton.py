@@ -21,6 +21,7 @@ from noisegame._game.hessian import (
 )
 from noisegame._game.information import blocks, gram, squared_norms
 from noisegame._game.problem import Problem, reciprocal
+from noisegame._game.profile import Profile
 
 _DIRECT_WORK = 2e7  # multiplications up to which the Hessian is formed rather than applied
 _SMALL = 500  # people below whom a pass costs next to nothing
@@ -39,14 +40,18 @@ class Guess:
 
 
 def solve_dual(
-    problem: Problem, start: Array | None = None, *, tolerance: float = 1e-9, steps: int = 60
+    problem: Problem,
+    start: Guess | Profile | None = None,
+    *,
+    tolerance: float = 1e-9,
+    steps: int = 60,
 ) -> Guess:
     """Return the guess at which X'Λ(B)X − B is within the tolerance, or else the last one.
 
-    The estimator must be GLS, or an offset under a weighted trace. The start is a root P.
+    The estimator must be GLS, or an offset under a weighted trace.
     """
     identity = np.eye(problem.coefficients)
-    guess = _respond(problem, identity if start is None else start, None)
+    guess = _respond(problem, *((start.root, start.precisions) if start else (identity, None)))
     previous = np.inf
     for step in range(steps):
         residual = _gram(problem.design.rows, guess.precisions, guess.root) - identity
@@ -78,7 +83,6 @@ def _respond(problem: Problem, root: Array, near: Array | None) -> Guess:
         excess = np.log(bought / (q * cost)) + log_t / (q + 1)
         if not abs(excess) > 0.05 or attempt == 59:
             break
-        farthest = log_t - np.clip((q + 1) * excess, -10 - abs(log_t), 10 + abs(log_t) + 1e3)
         if excess < 0:
             low, high = log_t, min(high, log_t - 1.01 * (q + 1) * excess)
         else:
@@ -86,7 +90,7 @@ def _respond(problem: Problem, root: Array, near: Array | None) -> Guess:
         growth = (unit_gains * gains) @ responses / bought
         log_t -= excess / (growth + 1 / (q + 1))
         if not low < log_t < high:
-            log_t = (low + high) / 2 if np.isfinite(high) else farthest
+            log_t = (low + high) / 2 if np.isfinite(high) else low + 2 + abs(low)
         gains, near = unit_gains * np.exp(log_t), precisions
     stretch = np.exp(log_t / (q + 1))
     value = (q + 1) * cost * stretch**q - gains @ precisions + problem.costs.value(precisions).sum()
@@ -153,14 +157,12 @@ def _conjugate_gradients(
     for _ in range(200):
         if not size > accuracy**2 * start:
             break
-        form = root @ (curvatures * direction) @ root.T
-        response = np.zeros_like(form)
+        weights, axes = np.linalg.eigh(curvatures * direction)
+        basis, response = (root @ axes).T, np.zeros_like(residual)
         for block in blocks(rows):
-            columns = rows[block].T.copy()
-            moves = np.einsum("ij,ij->j", form @ columns, columns) * responses[block]
-            columns *= moves
-            response += columns @ rows[block]
-        image = direction + root.T @ response @ root
+            z = basis @ rows[block].T
+            response += (z * (weights @ (z * z) * responses[block])) @ z.T
+        image = direction + axes @ response @ axes.T
         length = size / (curvatures * direction * image).sum()
         change += length * direction
         residual -= length * image
@@ -180,7 +182,7 @@ def _line_search(problem: Problem, guess: Guess, change: Array, slope: float) ->
             problem, guess.root @ (axes * np.exp(-length * logs / 2)), guess.precisions
         )
         rise = trial.value - guess.value
-        if rise >= 1e-4 * length * slope - 1e-14 * abs(guess.value):
+        if rise >= 1e-4 * length * slope - 2e-13 * abs(guess.value):
             return trial
         parabola = length * slope / (2 * (length * slope - rise))
         length *= parabola if 0.1 < parabola < 0.5 else 0.2

@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noisegame._errors import InputError, NoisegameWarning
+from noisegame._game.best_estimator import BestEstimator, best_estimator
 from noisegame._game.checks import Array, Indices, choice, number, per_person, read_only
 from noisegame._game.cost_curves import take
 from noisegame._game.costs import Cost, CustomCost, ExponentialCost, PowerCost
 from noisegame._game.criteria import Criterion
 from noisegame._game.design import Design
+from noisegame._game.efficiency import Efficiency, efficiency
 from noisegame._game.estimators import Estimator, whiten_estimator
 from noisegame._game.problem import Problem
 from noisegame._game.profile import CERTIFIED_GAP, Profile
@@ -117,16 +119,12 @@ class Game:
         """Return the equilibrium's social cost as a multiple of the least possible."""
         return self.equilibrium().social_cost / self.social_optimum().social_cost
 
-    def efficiency(self) -> Any:
+    def efficiency(self) -> Efficiency:
         """Return the price of stability beside the bounds that theory puts on it."""
-        from noisegame._game.efficiency import efficiency
-
         return efficiency(self)
 
-    def best_estimator(self) -> Estimator:
+    def best_estimator(self) -> BestEstimator:
         """Return the linear unbiased estimator whose equilibrium has the least estimation cost."""
-        from noisegame._game.best_estimator import best_estimator
-
         return best_estimator(self)
 
     def evaluate(self, precisions: ArrayLike) -> Solution:
@@ -159,7 +157,7 @@ class Game:
         return self.replace(cost=replace(cost, scale=np.multiply(cost.scale, factor)))
 
     def _take(self, people: Indices) -> "Game":
-        """Return the game among these people, who may repeat. The estimator must be a named one."""
+        """Return the game among these people, who may repeat. Only for "gls" and "ols"."""
         cost = self._built_in_cost
         own = {f.name: take(np.asarray(getattr(cost, f.name)), people) for f in fields(cost)}
         changes = {

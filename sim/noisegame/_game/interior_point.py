@@ -1,4 +1,4 @@
-"""A primal-dual interior-point method, which solves any game whose Hessian factor fits in memory."""
+"""A primal-dual interior-point method: slower than the others, but it applies to every game."""
 
 from dataclasses import dataclass
 

@@ -9,57 +9,38 @@ import numpy as np
 
 from noisegame._game.checks import Array
 from noisegame._game.hessian import NewtonSystem, hessian
-from noisegame._game.information import squared_norms
 from noisegame._game.profile import Profile
 
 
 def polish(start: Profile) -> Profile:
     """Return a profile that meets the optimality conditions more closely, with no worse a gap."""
     allowed = max(start.gap, 1e-12 * start.estimation_cost)
-    best, least = start, np.inf
-    profile: Profile | None = start
-    for _ in range(20):
-        profile = profile and Profile.of(start.problem, _snap(profile))
-        if profile is None:
+    best, least, precisions = start, np.inf, _snap(start)
+    for _ in range(25):
+        if (profile := Profile.of(start.problem, precisions)) is None:
             break
-        imbalance = _imbalance(profile)
-        if profile.gap <= allowed and imbalance < least:
-            best, least, converged = (
-                profile,
-                imbalance,
-                imbalance < 1e-12 or least / 2 < imbalance < 1e-8,
-            )
-            if converged:
+        if profile.gap <= allowed and profile.imbalance < min(least, start.imbalance + 1e-8):
+            only_rounding_left = least / 2 < profile.imbalance < 1e-8
+            best, least = profile, profile.imbalance
+            if least < 1e-12 or only_rounding_left:
                 break
         try:
-            profile = Profile.of(start.problem, _newton(profile))
+            profile = Profile.of(start.problem, _newton(profile)) or profile
         except np.linalg.LinAlgError:
             break
+        precisions = _snap(profile)
     return best
-
-
-def _imbalance(profile: Profile) -> float:
-    """The largest relative difference between anyone's gain and slope that a bound does not excuse."""
-    problem, precisions = profile.problem, profile.precisions
-    slopes = problem.costs.slope(precisions)
-    excess = np.nan_to_num((profile.gains - slopes) / (profile.gains + slopes))
-    lowest = (precisions <= problem.floor) & (slopes > 0) | (precisions <= 0) & (slopes == 0)
-    excused = np.where(excess > 0, precisions >= problem.cap, lowest)
-    return float(np.abs(np.where(excused | (precisions + slopes == 0), 0.0, excess)).max())
 
 
 def _snap(profile: Profile) -> Array:
     """Move to their supply those who are far from it, and whose move barely alters their gain."""
-    problem, precisions, gains = profile.problem, profile.precisions, profile.gains
-    supplied = problem.costs.supply(gains, problem.floor, problem.cap)
+    problem, precisions, supplied = profile.problem, profile.precisions, profile.supplied
     far = (supplied <= np.maximum(problem.floor, precisions / 2)) | (
         supplied >= np.minimum(problem.cap, 2 * precisions)
     )
-    reach = squared_norms(problem.design.rows, profile.root)
-    reach[problem.relied_on] += 1 / precisions[problem.relied_on]
+    reach = profile.reach(np.arange(problem.people))
     alteration = (problem.criterion.degree + 1) * reach * np.abs(supplied - precisions)
-    slopes = problem.costs.slope(precisions)
-    harmless = alteration < np.fmax(np.abs(gains - slopes) / (gains + slopes), 1e-12)
+    harmless = alteration < np.maximum(np.abs(profile.eagerness), 1e-12)
     return np.where(far & harmless, supplied, precisions)
 
 

@@ -35,7 +35,7 @@ class Problem:
 
     @cached_property
     def relied_on(self) -> Array:
-        """Who has a weight that ignores their precision, so that no estimate survives their exit."""
+        """Whose weight ignores their precision, so that no estimate survives their exit."""
         return np.zeros(self.people, bool) if self.offsets is None else self.offsets.any(axis=1)
 
     @cached_property

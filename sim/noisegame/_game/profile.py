@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from noisegame._game.checks import Array
+from noisegame._game.checks import Array, Indices
 from noisegame._game.information import squared_norms, symmetric_root
 from noisegame._game.problem import Problem, reciprocal
 
 CERTIFIED_GAP = 1e-9
+GOOD_GAP = 1e-10  # what solvers aim for, to leave room for rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,8 @@ class Profile:
     def gap(self) -> float:
         """An upper bound on Φ − Φ*, and so on anyone's regret."""
         with np.errstate(all="ignore"):
-            gaps, supplied = self.personal_gaps(self.gains)
+            supplied = self.supplied
+            gaps = self._personal_gaps(self.gains, supplied)
             gap = float(gaps.sum())
             # With a linear cost, a gain that is too high by a rounding error would send someone
             # to a far cap. The tangent at a slightly larger λ has lower gains, and bounds f too.
@@ -95,20 +97,52 @@ class Profile:
     def relative_gap(self) -> float:
         return self.gap / self.potential
 
-    def personal_gaps(self, gains: Array) -> tuple[Array, Array]:
-        """Return cᵢ(λᵢ) − gᵢλᵢ − min(cᵢ(z) − gᵢz) for each person, and the minimiser z."""
-        problem = self.problem
-        supplied = problem.costs.supply(gains, problem.floor, problem.cap)
+    @cached_property
+    def supplied(self) -> Array:
+        """What each person would choose if their gain did not depend on their choice."""
+        return self._supply(self.gains)
+
+    @cached_property
+    def eagerness(self) -> Array:
+        """By what share each person's gain exceeds the slope of their cost, from −1 to 1."""
+        slopes = self.problem.costs.slope(self.precisions)
+        return (self.gains - slopes) / (self.gains + slopes + np.finfo(float).tiny)
+
+    @cached_property
+    def imbalance(self) -> float:
+        """Roughly, the largest share by which one person's best response would move a variance.
+
+        The gap is blind to coefficients that the criterion all but ignores. This is not.
+        """
+        precisions, supplied = self.precisions, self.supplied
+        distance = np.abs(supplied - precisions) / (supplied + precisions + np.finfo(float).tiny)
+        unsettled = np.minimum(distance, np.abs(self.eagerness))  # at a kink, only the first is 0
+        people = np.flatnonzero(unsettled > 1e-8)
+        stakes = self.reach(people) * np.maximum(precisions[people], supplied[people])
+        unsettled[people] *= np.minimum(stakes, 1)
+        return float(unsettled.max())
+
+    def reach(self, people: Indices) -> Array:
+        """Return the share of a variance that a unit of each person's precision can remove."""
+        reach = squared_norms(self.problem.design.rows[people], self.root)
+        return reach + self.problem.relied_on[people] * reciprocal(self.precisions[people])
+
+    def _supply(self, gains: Array) -> Array:
+        return self.problem.costs.supply(gains, self.problem.floor, self.problem.cap)
+
+    def _personal_gaps(self, gains: Array, supplied: Array) -> Array:
+        """Return cᵢ(λᵢ) − gᵢλᵢ − min(cᵢ(z) − gᵢz), given the minimisers z."""
         gaps = supplied - self.precisions
         gaps *= gains
-        gaps += self.privacy_costs - problem.costs.value(supplied)
-        return np.maximum(gaps, 0, out=gaps), supplied
+        gaps += self.privacy_costs - self.problem.costs.value(supplied)
+        return np.maximum(gaps, 0, out=gaps)
 
     def _gap_with_gains_times(self, t: float) -> float:
         # The tangent at λ·t^(−1/(q+1)) has gains t·g, and lies this far below f at λ.
         q = self.problem.criterion.degree
         below = self.estimation_cost * (1 + q * t - (q + 1) * t ** (q / (q + 1)))
-        return max(below, 0.0) + float(self.personal_gaps(t * self.gains)[0].sum())
+        gains = t * self.gains
+        return max(below, 0.0) + float(self._personal_gaps(gains, self._supply(gains)).sum())
 
     @cached_property
     def _scored_root(self) -> Array:

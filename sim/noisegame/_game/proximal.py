@@ -11,12 +11,12 @@ import numpy as np
 
 from noisegame._game.checks import Array, Indices
 from noisegame._game.cost_curves import Costs, PowerCosts
-from noisegame._game.dual_newton import solve_dual
+from noisegame._game.dual_newton import Guess, solve_dual
 from noisegame._game.information import squared_norms
 from noisegame._game.interior_point import rough_profile
 from noisegame._game.problem import Problem
-from noisegame._game.profile import Profile
-from noisegame._game.working_set import smoothed_guess
+from noisegame._game.profile import GOOD_GAP, Profile
+from noisegame._game.working_set import SEED_EXPONENT, smoothed_guess
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,26 +69,26 @@ class _Anchored(_Stiffened):
 
 def solve_proximally(problem: Problem) -> Profile | None:
     """Return the profile with the smallest gap among ever less stiffly anchored games."""
+    last: Guess | Profile
     if isinstance(problem.costs, PowerCosts):
-        guess = smoothed_guess(problem, np.maximum(problem.costs.shape, 1.1))
-        anchor, root, gains = guess.precisions, guess.root, guess.gains
+        last = smoothed_guess(problem, np.maximum(problem.costs.shape, SEED_EXPONENT))
         anchored = problem.costs.nearly_linear()
     else:
-        rough = rough_profile(problem)
-        anchor, root, gains, anchored = rough.precisions, rough.root, rough.gains, True
-    rows, best = problem.design.rows, None
+        last, anchored = rough_profile(problem), True
     # Stiffness is counted in each person's own second derivative of f, about gain·x'Vx.
-    relative = 0.3 / np.average(anchor * squared_norms(rows, root), weights=anchor * gains)
-    tolerance = 0.01
+    reach = squared_norms(problem.design.rows, last.root)
+    relative = 0.1 / np.average(last.precisions * reach, weights=last.precisions * last.gains)
+    best, tolerance, setbacks = None, 0.01, 0
     for _ in range(40):
-        stiffness = anchored * relative * (gains * squared_norms(rows, root) + 1e-300)
-        costs = _Anchored(problem.costs, stiffness, anchor)
-        guess = solve_dual(replace(problem, costs=costs), root, tolerance=tolerance, steps=25)
-        anchor, root, gains = guess.precisions, guess.root, guess.gains
-        if profile := Profile.of(problem, anchor):
-            best = profile if best is None or profile.gap < best.gap else best
-            if best.relative_gap < 1e-12:
+        stiffness = anchored * relative * (last.gains * reach + 1e-300)
+        costs = _Anchored(problem.costs, stiffness, last.precisions)
+        last = solve_dual(replace(problem, costs=costs), last, tolerance=tolerance, steps=25)
+        profile = Profile.of(problem, last.precisions)
+        if profile and (best is None or profile.gap < best.gap):
+            best, tolerance = profile, np.clip(0.1 * profile.relative_gap**0.8, 1e-13, 0.01)
+            if best.relative_gap < GOOD_GAP:
                 break
-            tolerance = np.clip(0.03 * profile.relative_gap, 1e-13, 0.01)
-        relative = max(relative / 4, 1e-4)
+        elif (setbacks := setbacks + 1) > 6:
+            break
+        relative, reach = max(relative / 6, 1e-4), squared_norms(problem.design.rows, last.root)
     return best

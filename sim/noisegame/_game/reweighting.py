@@ -16,18 +16,18 @@ _RELAXATION = 0.8
 
 def solve_by_reweighting(problem: Problem) -> Profile | None:
     """Find the weights W = 2V under which the trace has the Frobenius norm's own minimiser."""
-    weights, start, change = problem.criterion.root, None, 1.0
+    weights, guess, change = problem.criterion.root, None, 1.0
     previous = np.zeros(problem.people)
     for _ in range(60):
         weighted = replace(problem, criterion=Criterion(weights))
         if problem.adaptive:
-            guess = solve_dual(weighted, start, tolerance=max(0.01 * change, 1e-10))
-            precisions, start = guess.precisions, guess.root
+            guess = solve_dual(weighted, guess, tolerance=max(0.03 * change, 1e-10))
+            precisions = guess.precisions
         else:
             precisions = problem.costs.dominant_strategy(weighted.pulls, problem.floor, problem.cap)
         profile = Profile.of(problem, precisions)
         change = np.nanmax(np.abs(precisions - previous) / (precisions + previous))
-        if profile is None or change < 1e-9:
+        if profile is None or change < 1e-8:
             break
         share = _RELAXATION if change < 0.3 else 1.0
         blend = np.vstack([np.sqrt(1 - share) * weights, np.sqrt(share) * profile.tangent_root])

@@ -1,63 +1,62 @@
 """Minimise the potential: try the fastest method that suits the game, and trust only the gap."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import numpy as np
 
 from noisegame._errors import InputError
+from noisegame._game.cost_curves import PowerCosts
+from noisegame._game.custom_costs import CustomCosts
 from noisegame._game.dual_newton import solve_dual
 from noisegame._game.interior_point import fits, interior_point, rough_profile
 from noisegame._game.polish import polish
 from noisegame._game.problem import Problem
-from noisegame._game.profile import Profile
+from noisegame._game.profile import GOOD_GAP, Profile
 from noisegame._game.proximal import solve_proximally
 from noisegame._game.reweighting import solve_by_reweighting
 from noisegame._game.working_set import batch_size, solve_on_working_set
 
 Method = Callable[[Problem], Profile | None]
-_GOOD_ENOUGH = 1e-10
+_GOOD_IMBALANCE = 1e-7
 _MOST_COEFFICIENTS_FOR_WORKING_SET = 25  # its Newton steps cost d⁶
 
 
 def minimise(problem: Problem) -> Profile:
-    """Return the profile with the smallest relative gap that any method reaches."""
-    best = None
+    """Return the first profile that is good enough, or else the best that any method reaches."""
+    found = []
     with np.errstate(all="ignore"):
-        for method in methods(problem):
-            try:
-                profile = method(problem)
-            except np.linalg.LinAlgError:
-                continue
-            if profile and (best is None or profile.relative_gap < best.relative_gap):
-                best = profile
-                if best.relative_gap < _GOOD_ENOUGH:
-                    break
-        best = best or rough_profile(problem)
+        for profile in _attempts(problem):
+            found.append(profile)
+            if profile.relative_gap < GOOD_GAP and profile.imbalance < _GOOD_IMBALANCE:
+                break
+        best = min(found or [rough_profile(problem)], key=_shortfall)
         if problem.criterion.singular:
             _check_attained(best)
-    return best
+        return _with_margin(best)
 
 
 def methods(problem: Problem) -> Iterator[Method]:
     """Yield the methods that apply to this problem, the most promising first."""
     linear = problem.costs.nearly_linear()
-    many = problem.people > 3 * batch_size(problem)
+    # A user's own cost may have kinks, on which an interior point stalls.
+    kinked = isinstance(problem.costs, CustomCosts)
+    narrow = problem.coefficients <= _MOST_COEFFICIENTS_FOR_WORKING_SET
+    many = problem.people > 3 * batch_size(problem) if narrow else problem.people > 500
     if problem.offsets is None:
         if not np.any(linear):
             yield _dual
-        if many and np.all(linear) and problem.coefficients <= _MOST_COEFFICIENTS_FOR_WORKING_SET:
+        if many and narrow and np.all(linear) and isinstance(problem.costs, PowerCosts):
             yield solve_on_working_set
-        if many or problem.coefficients > _MOST_COEFFICIENTS_FOR_WORKING_SET:
+        if many or kinked:
             yield solve_proximally
-    elif not problem.adaptive or not np.any(linear & ~problem.relied_on):
+    elif not problem.adaptive or not np.any(linear):
         if problem.criterion.degree == 2:
             yield solve_by_reweighting
         else:
             yield _dual if problem.adaptive else _dominant_strategies
     if fits(problem):
         yield _fallback
-    if problem.offsets is None and not many:
-        yield solve_proximally  # a user's own cost may have kinks, on which an interior point stalls
 
 
 def _dual(problem: Problem) -> Profile | None:
@@ -83,3 +82,33 @@ def _check_attained(profile: Profile) -> None:
             "people withhold all that is known of the coefficients which it ignores. Set a floor "
             "(min_kept), or give every coefficient some weight."
         )
+
+
+def _attempts(problem: Problem) -> Iterator[Profile]:
+    for method in methods(problem):
+        with suppress(np.linalg.LinAlgError):
+            if profile := method(problem):
+                yield profile
+                if profile.relative_gap < 1e-6 and method is not _fallback and fits(problem):
+                    yield polish(profile)
+
+
+def _shortfall(profile: Profile) -> tuple[float, float]:
+    return max(profile.relative_gap, GOOD_GAP), profile.imbalance
+
+
+def _with_margin(profile: Profile) -> Profile:
+    """Raise precisions by a hair, where a rounding error in a gain would point to a far cap.
+
+    The result then passes the plainest form of the certificate, however that is rounded.
+    """
+    problem, precisions = profile.problem, profile.precisions
+    linear = problem.costs.nearly_linear()
+    if (
+        not np.any(linear)
+        or not (linear & (precisions > problem.floor) & (precisions < problem.cap / 1e3)).any()
+    ):
+        return profile
+    raised = np.where(precisions > problem.floor, precisions * (1 + 1e-11), precisions)
+    safer = Profile.of(problem, np.minimum(raised, problem.cap))
+    return safer if safer and safer.relative_gap < GOOD_GAP else profile

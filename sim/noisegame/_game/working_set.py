@@ -14,7 +14,7 @@ from noisegame._game.polish import polish
 from noisegame._game.problem import Problem
 from noisegame._game.profile import Profile
 
-_SEED_EXPONENT = 1.1
+SEED_EXPONENT = 1.1
 
 
 def batch_size(problem: Problem) -> int:
@@ -46,7 +46,7 @@ def solve_on_working_set(problem: Problem) -> Profile | None:
     return profile
 
 
-def smoothed_guess(problem: Problem, exponents: Array | float = _SEED_EXPONENT) -> Guess:
+def smoothed_guess(problem: Problem, exponents: Array | float = SEED_EXPONENT) -> Guess:
     """Roughly solve the game with gently curved costs that have the true slopes at the cap."""
     slopes = problem.costs.slope(np.full(problem.people, problem.cap))
     smooth = PowerCosts(slopes / exponents / problem.cap ** (exponents - 1), np.asarray(exponents))

@@ -30,7 +30,9 @@ class Row:
         bounds = [("≤", self.at_most), ("≥", self.at_least)]
         target = " ".join(f"{sign} {bound:g}" for sign, bound in bounds if bound is not None)
         verdict = "" if self.met else " (missed)"
-        return f"| {self.work} | {self.against} | {self.ratio:.4g}{verdict} | {target} | {self.note} |"
+        return (
+            f"| {self.work} | {self.against} | {self.ratio:.4g}{verdict} | {target} | {self.note} |"
+        )
 
 
 def population(people: int, features: int = 10, seed: int = 0) -> tuple[NDArray, NDArray]:

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib as mpl
@@ -194,5 +195,17 @@ def test_peoples_history_is_written_only_while_it_is_asked_for(tmp_path):
     result = identical(3, dynamics__record_people=True)
     recorded = pd.read_csv(result.save(tmp_path) / "people_history.csv")
     assert_allclose(recorded.groupby("round")["kept"].mean(), result.history["mean_kept"])
+    assert list(recorded) == ["round", "person", "precision", "kept", "reported"]
+    with pytest.raises(ng.InputError, match="max_rounds"):
+        identical(100_000, dynamics__record_people=True, dynamics__max_rounds=10**6)
     identical(3).save(tmp_path)
     assert not (tmp_path / "people_history.csv").exists()
+
+
+@pytest.mark.parametrize("file", ["summary.json", "history.csv", "people.csv"])
+def test_the_manual_lists_what_each_file_holds(anes, file):
+    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
+    table = manual.split(f"### {file}\n")[1].split("\n#")[0]
+    listed = re.findall("`(.*?)`", "".join(re.findall(r"(?m)^\| (`.*?) \|", table)))
+    held = getattr(anes, file.partition(".")[0])
+    assert set(listed) == {re.sub(r"\[.*", "[NAME]", key) for key in held}

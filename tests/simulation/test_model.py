@@ -1,5 +1,6 @@
 """Answers, reports, the analyst, what is recorded, and living with Mesa."""
 
+import copy
 import gc
 import weakref
 
@@ -148,6 +149,15 @@ def test_mesa_can_drive_it():
     model.run_model()
     assert model.outcome == "converged"
     assert model.steps == model.round == len(model.datacollector.get_model_vars_dataframe())
+
+
+def test_a_copied_state_of_play_goes_on_like_the_original():
+    play = ng.Simulation(line())._dynamics.play
+    twin = copy.deepcopy(play)
+    for each in (play, twin):
+        each.play_in_turn(np.arange(30))
+    assert (twin.precisions == play.precisions).all()
+    assert twin.precisions.mean() < 0.5
 
 
 def test_a_finished_model_is_freed():

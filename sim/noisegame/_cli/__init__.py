@@ -9,6 +9,7 @@ from noisegame._cli.examples import examples
 from noisegame._cli.failures import guarded
 from noisegame._cli.init import init
 from noisegame._cli.run import run
+from noisegame._cli.serve import serve
 from noisegame._cli.study import study
 
 app = typer.Typer(
@@ -23,6 +24,7 @@ app.command()(guarded(examples))
 app.command()(guarded(init))
 app.command()(guarded(run))
 app.command()(guarded(study))
+app.command()(guarded(serve))
 
 
 def _print_version(asked: bool) -> None:

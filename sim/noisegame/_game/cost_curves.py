@@ -13,6 +13,7 @@ ScalarFunction = Callable[[float], float]
 # Below e^−230 of the cap a precision counts as zero: smaller numbers are slow and mean nothing.
 _LOG_NEGLIGIBLE = -230.0
 _NEARLY_LINEAR = 0.01
+_BALANCED = 1e-7  # one more Newton step squares it
 
 
 class Costs(ABC):
@@ -69,29 +70,50 @@ class Costs(ABC):
         self, gain: Array, pull: Array, floor: Array, cap: float, near: Array | None = None
     ) -> Array:
         """Return the z in [floor, cap] that minimises c(z) − gain·z + pull/z."""
-        lowest, highest = np.maximum(floor, cap * np.exp(_LOG_NEGLIGIBLE)), np.full(len(gain), cap)
+        if near is None:
+            return self._bracketed_balance(gain, pull, floor, cap)
+        z = near
+        for _ in range(4):  # from nearby, most people need no safeguard
+            excess, step = self._newton(z, gain, pull)
+            z, last = np.clip(z * np.exp(step), floor, cap), z
+            held = (z == last) & np.where(excess > 0, z == floor, z == cap) & (z > 0)
+            people = np.flatnonzero(~(held | (np.abs(excess) < _BALANCED) & (abs(step) < 1e-6)))
+            if len(people) < len(z) / 20:
+                break
+        z[people] = self.take(people)._bracketed_balance(
+            gain[people], pull[people], floor[people], cap
+        )
+        return z
+
+    def _newton(self, z: Array, gain: Array, pull: Array) -> tuple[Array, Array]:
+        """Return log c'(z) − log(gain + pull/z²), and Newton's step in log z towards its zero."""
+        slope, own = self.slope(z), pull / (z * z)
+        wanted = gain + own
+        excess = np.log(slope / wanted)
+        return excess, -excess / (z * self.curvature(z) / slope + 2 * own / wanted)
+
+    def _bracketed_balance(self, gain: Array, pull: Array, floor: Array, cap: float) -> Array:
+        if not len(gain):
+            return gain
+        lowest = np.maximum(floor, cap * np.exp(_LOG_NEGLIGIBLE))
         rises = self.slope(lowest) < gain + pull / lowest**2
-        stops = self.slope(highest) > gain + pull / cap**2
+        stops = self.slope(np.full(len(gain), cap)) > gain + pull / cap**2
         result = np.where(rises, cap, floor)
         people = np.flatnonzero(rises & stops)
-        low, high = np.log(lowest[people]), np.log(highest[people])
-        log_z = high if near is None else np.clip(np.log(near[people]), low, high)
-        last_step = np.inf
-        for _ in range(200):  # Newton on log c'(z) = log(gain + pull/z²), within a bracket
+        low, high = np.log(lowest[people]), np.full(len(people), np.log(cap))
+        log_z, longest = high, np.inf
+        for _ in range(200):
             if not people.size:
                 break
-            costs, z = self.take(people), np.exp(log_z)
-            slope, own = costs.slope(z), pull[people] / z**2
-            wanted = gain[people] + own
-            excess = np.log(slope / wanted)
+            excess, step = self.take(people)._newton(np.exp(log_z), gain[people], pull[people])
             low, high = np.where(excess < 0, log_z, low), np.where(excess < 0, high, log_z)
-            newton = log_z - excess / (z * costs.curvature(z) / slope + 2 * own / wanted)
-            trusted = (low <= newton) & (newton <= high) & (np.abs(newton - log_z) < last_step)
-            moved = np.where(trusted, newton, (low + high) / 2)
-            result[people] = np.exp(moved)
-            going = ~(trusted & (np.abs(excess) < 1e-8)) & (high - low > 1e-15 * (1 + abs(high)))
-            last_step = np.where(trusted, 0.7 * np.abs(moved - log_z), np.inf)[going]
-            people, log_z, low, high = people[going], moved[going], low[going], high[going]
+            trusted = (low <= log_z + step) & (log_z + step <= high) & (np.abs(step) < longest)
+            log_z = np.where(trusted, log_z + step, (low + high) / 2)
+            result[people] = np.exp(log_z)
+            balanced = trusted & (np.abs(excess) < _BALANCED) & (np.abs(step) < 1e-6)
+            going = ~balanced & (high - low > 1e-15 * (1 + np.abs(high)))
+            longest = np.where(trusted, 0.7 * np.abs(step), np.inf)[going]
+            people, log_z, low, high = people[going], log_z[going], low[going], high[going]
         return np.clip(result, floor, cap, out=result)
 
 
@@ -120,7 +142,8 @@ class PowerCosts(_ScaledCosts):
 
     def curvature(self, precisions: Array) -> Array:
         factor = self.scale * self.shape * (self.shape - 1)
-        return np.where(factor > 0, factor * _power(precisions, self.shape - 2), 0.0)
+        curvature = factor * _power(precisions, self.shape - 2)
+        return curvature if factor.all() else np.where(factor > 0, curvature, 0.0)
 
     def nearly_linear(self) -> Array | bool:
         return self.shape < 1 + _NEARLY_LINEAR
@@ -137,6 +160,15 @@ class PowerCosts(_ScaledCosts):
             z = np.exp(np.clip(log_z, least, np.log(cap) + 1, out=z), out=z)
             z *= counts
         return np.minimum(np.fmax(z, floor, out=z), cap, out=z)
+
+    def balance(
+        self, gain: Array, pull: Array, floor: Array, cap: float, near: Array | None = None
+    ) -> Array:
+        if near is None:
+            near = np.maximum(
+                self.supply(gain, floor, cap), self.dominant_strategy(pull, floor, cap)
+            )
+        return super().balance(gain, pull, floor, cap, near)
 
     def supply_slope(self, supplied: Array, gain: Array) -> Array:
         return supplied / gain / (self.shape - 1)

@@ -107,7 +107,9 @@ def _supply(problem: Problem, gains: Array, near: Array | None) -> tuple[Array, 
         responses = costs.supply_slope(precisions, gains)
     else:
         precisions = costs.balance(gains, problem.pulls, floor, cap, near)
-        responses = 1 / (costs.curvature(precisions) + 2 * problem.pulls / precisions**3)
+        responses = 1 / (
+            costs.curvature(precisions) + 2 * problem.pulls / precisions**2 / precisions
+        )
     between = (precisions > floor) & (precisions < cap) & (responses < np.inf)
     return precisions, responses if between.all() else np.where(between, responses, 0.0)
 

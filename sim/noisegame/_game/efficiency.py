@@ -79,9 +79,9 @@ class Efficiency:
 
 def efficiency(game: "Game") -> Efficiency:
     """Return the game's price of stability and bounds."""
-    return Efficiency(
-        game.price_of_stability(), _bounds(game._problem), game._equilibrium, game._social_optimum
-    )
+    equilibrium, optimum = game.equilibrium(), game.social_optimum()  # once each: they may warn
+    price = equilibrium.social_cost / optimum.social_cost
+    return Efficiency(price, _bounds(game._problem), equilibrium, optimum)
 
 
 def _bounds(problem: Problem) -> tuple[Bound, ...]:

@@ -109,11 +109,11 @@ class Game:
 
     def equilibrium(self) -> Solution:
         """Return the Nash equilibrium at which an estimate exists: the potential's minimiser."""
-        return _warn_unless_certified(self._equilibrium, "equilibrium")
+        return _with_caveats(self._equilibrium, "equilibrium")
 
     def social_optimum(self) -> Solution:
         """Return the precisions that minimise the sum of everyone's costs."""
-        return _warn_unless_certified(self._social_optimum, "social optimum")
+        return _with_caveats(self._social_optimum, "social optimum")
 
     def price_of_stability(self) -> float:
         """Return the equilibrium's social cost as a multiple of the least possible."""
@@ -184,16 +184,24 @@ class Game:
 
     def _solve(self, problem: Problem) -> Solution:
         profile = minimise(problem)
-        return describe(self._problem, profile.precisions, profile)
+        solution = describe(self._problem, profile.precisions, profile)
+        return replace(solution, _imbalance=profile.imbalance)
 
 
-def _warn_unless_certified(solution: Solution, name: str) -> Solution:
+def _with_caveats(solution: Solution, name: str) -> Solution:
     if not solution.certified:
-        warnings.warn(
+        caveat = (
             f"The {name} is not certified: its relative gap is {solution.relative_gap:.1e}, above "
             f"{CERTIFIED_GAP:g}. Features and costs on less extreme scales, or a floor (min_kept), "
-            "make the game easier to solve.",
-            NoisegameWarning,
-            stacklevel=3,
+            "make the game easier to solve."
         )
+    elif solution._imbalance > 1e-4:
+        caveat = (
+            f"The costs at the {name} are certified, but the variances of coefficients that the "
+            "criterion all but ignores may be wrong. Put the features on like scales, or use the "
+            'criterion "prediction".'
+        )
+    else:
+        return solution
+    warnings.warn(caveat, NoisegameWarning, stacklevel=3)
     return solution

@@ -114,9 +114,11 @@ class Profile:
 
         The gap is blind to coefficients that the criterion all but ignores. This is not.
         """
-        precisions, supplied = self.precisions, self.supplied
-        distance = np.abs(supplied - precisions) / (supplied + precisions + np.finfo(float).tiny)
-        unsettled = np.minimum(distance, np.abs(self.eagerness))  # at a kink, only the first is 0
+        with np.errstate(all="ignore"):
+            precisions, supplied = self.precisions, self.supplied
+            distance = np.abs(supplied - precisions) / (supplied + precisions)
+            # At a kink or a bound only the distance vanishes; with a linear cost, only eagerness.
+            unsettled = np.where(distance > 0, np.minimum(distance, np.abs(self.eagerness)), 0.0)
         people = np.flatnonzero(unsettled > 1e-8)
         stakes = self.reach(people) * np.maximum(precisions[people], supplied[people])
         unsettled[people] *= np.minimum(stakes, 1)

@@ -85,7 +85,8 @@ def solve_proximally(problem: Problem) -> Profile | None:
         last = solve_dual(replace(problem, costs=costs), last, tolerance=tolerance, steps=25)
         profile = Profile.of(problem, last.precisions)
         if profile and (best is None or profile.gap < best.gap):
-            best, tolerance = profile, np.clip(0.1 * profile.relative_gap**0.8, 1e-13, 0.01)
+            best = profile
+            tolerance = np.clip(0.1 * min(best.relative_gap**0.8, best.imbalance), 1e-13, 0.01)
             if best.relative_gap < GOOD_GAP:
                 break
         elif (setbacks := setbacks + 1) > 6:

@@ -104,10 +104,9 @@ def _with_margin(profile: Profile) -> Profile:
     """
     problem, precisions = profile.problem, profile.precisions
     linear = problem.costs.nearly_linear()
-    if (
-        not np.any(linear)
-        or not (linear & (precisions > problem.floor) & (precisions < problem.cap / 1e3)).any()
-    ):
+    if not np.any(linear):
+        return profile
+    if not (linear & (precisions > problem.floor) & (precisions < problem.cap / 1e3)).any():
         return profile
     raised = np.where(precisions > problem.floor, precisions * (1 + 1e-11), precisions)
     safer = Profile.of(problem, np.minimum(raised, problem.cap))

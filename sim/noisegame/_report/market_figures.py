@@ -122,8 +122,8 @@ def tradeoff(table: pd.DataFrame, chosen: float | None, best_revenue: float) -> 
 
     both.plot(table["largest_gain"], table["share"], "o-", color=BLUE, ms=5)
     if len(here):
-        ring = {"ms": 13, "mfc": "none", "mew": 1.8, "color": INK, "label": "This scenario"}
-        both.plot(here["largest_gain"], here["share"], "o", **ring)
+        x, y = here["largest_gain"], here["share"]
+        both.plot(x, y, "o", ms=13, mfc="none", mew=1.8, color=INK, label="This scenario")
         both.legend(loc="lower right")
     _label_points(both, pd.concat([here, table]))
     both.set(

@@ -8,7 +8,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 from scipy.special import ndtri
 
 from noisegame._report.style import (
@@ -31,13 +31,13 @@ _SMALLEST_GAP = 1e-16
 @theme()
 def convergence(history: pd.DataFrame, summary: dict[str, Any]) -> Figure:
     """Draw the share kept, and the way to the equilibrium, round by round."""
-    figure, (kept, gap) = new_figure(2)
+    figure, (kept, gap) = new_figure(2, height=4.0)
     _by_round(kept, history, history["mean_kept"], "As played")
     if summary["figures_from"] == "solver":
         kept.axhline(summary["mean_kept"], color=TRUTH, ls="--", lw=1.2, label="Equilibrium")
         optimum = summary["social_optimum"]["mean_kept"]
         kept.axhline(optimum, color=OPTIMUM, ls=":", lw=2, label="Social optimum")
-        above = history["potential_gap"] / summary["potential"]
+        above = history["potential_gap"] / history["potential"]
         _by_round(gap, history, above.clip(lower=_SMALLEST_GAP), "Above its minimum")
         proven = history["relative_gap"].clip(lower=_SMALLEST_GAP)
         _by_round(gap, history, proven, "Proven bound", color=GREY)
@@ -50,13 +50,13 @@ def convergence(history: pd.DataFrame, summary: dict[str, Any]) -> Figure:
     else:
         _by_round(gap, history, history["opted_out"] / summary["people"], "As played")
         gap.set(title="Who opts out", ylabel="Share of people", ylim=(-0.03, 1.03))
-        gap.yaxis.set_major_formatter(PercentFormatter(1))
+        gap.yaxis.set_major_formatter(_as_percent)
     kept.set(title="How much people keep", ylabel="Mean share kept")
     kept.set_ylim(bottom=0)
-    kept.yaxis.set_major_formatter(PercentFormatter(1))
+    kept.yaxis.set_major_formatter(_as_percent)
     for axes in (kept, gap):
         if len(axes.lines) > 1:
-            axes.legend(loc="best", frameon=True, edgecolor="none", fontsize="small")
+            axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, fontsize="small")
     return figure
 
 
@@ -65,7 +65,7 @@ def error_by_round(history: pd.DataFrame, honest_squared_error: float) -> Figure
     """Draw each round's squared error beside its exact expectation."""
     figure, (axes,) = new_figure(height=3.4)
     expected = history["expected_squared_error"]
-    _by_round(axes, history, expected, "Expected, given the answers", marker="")
+    _by_round(axes, history, expected, "Expected, given the answers")
     observed = history["squared_error"].where(np.isfinite)
     axes.plot(history["round"], observed, "o", ms=5, color=TRUTH, alpha=0.7, label="This round's")
     # With the table's own answers the honest estimate is the truth, which a log axis cannot show.
@@ -89,10 +89,10 @@ def who_adds_noise(traits: pd.DataFrame, seed: int) -> Figure:
     shown = _sample(traits, seed)
     varied = [key for key in ("leverage", "cost_scale") if _varies(traits[key])]
     across = shown[varied[0]] if varied else shown.index.to_series()
-    size, alpha = (70, 1.0) if len(shown) < 30 else (16, 0.65)
+    size, alpha = (70, 1.0) if len(shown) < 30 else (32 if len(shown) < 300 else 16, 0.7)
     dots = {"s": size, "alpha": alpha, "linewidths": 0, "rasterized": True}
     if len(varied) == 2 and (shown["cost_scale"] > 0).all():
-        colours = sns.color_palette("crest", as_cmap=True)
+        colours = sns.color_palette("crest_r", as_cmap=True)
         points = scatter.scatter(
             across, shown["kept"], c=shown["cost_scale"], norm=LogNorm(), cmap=colours, **dots
         )
@@ -114,8 +114,8 @@ def who_adds_noise(traits: pd.DataFrame, seed: int) -> Figure:
     counts, edges = np.histogram(traits["kept"].clip(upper=top), bins=25, range=(0, top))
     spread.barh(edges[:-1], counts / len(traits), np.diff(edges), align="edge", color=STRATEGIC)
     spread.set(title="Everyone", xlabel="Share of people", ylim=(-0.04 * top, 1.04 * top))
-    spread.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    scatter.yaxis.set_major_formatter(PercentFormatter(1))
+    spread.xaxis.set_major_formatter(_as_percent)
+    scatter.yaxis.set_major_formatter(_as_percent)
     return figure
 
 
@@ -172,6 +172,10 @@ def _legend_below(*panels: Axes) -> None:
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
     panels[0].figure.legend(entries.values(), entries, loc="outside lower center", ncols=3)
+
+
+def _as_percent(share: float, _position: int) -> str:
+    return f"{100 * share:g}%"
 
 
 def _note(axes: Axes, text: str) -> None:

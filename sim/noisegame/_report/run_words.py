@@ -153,7 +153,11 @@ def _setting(summary: Summary) -> str:
     return (
         f'The answer "{summary["answer"]}" has the inherent variance '
         f"{summary['inherent_variance']:.7g}. "
-        + ("Each person has their own cost scale." if scale is None else f"The cost scale is {scale:.6g}.")
+        + (
+            "Each person has their own cost scale."
+            if scale is None
+            else f"The cost scale is {scale:.6g}."
+        )
     )
 
 

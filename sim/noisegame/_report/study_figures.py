@@ -18,6 +18,7 @@ from noisegame._report.style import GREY, INK, PALETTE, new_figure, plain, theme
 from noisegame._scenario.scenario import Scenario
 
 _BAR = 1.96
+_LEGEND_CHARACTERS = 115
 _DODGE = 0.012  # of the axis, between series whose bars would otherwise hide one another
 
 
@@ -48,7 +49,9 @@ def study_figures(results: pd.DataFrame, scenario: Scenario) -> dict[str, Drawin
         measures = _any_measures(results)
     return {
         measure.column: Drawing(
-            measure.title, f"{measure.caption} {layout.left_out}".strip(), _draw(layout, measure)
+            measure.title,
+            " ".join([measure.caption, *layout.left_out(measure.by_coefficient)]),
+            _draw(layout, measure),
         )
         for measure in measures
     }
@@ -105,8 +108,7 @@ def _draw(layout: Layout, measure: _Measure) -> Figure:
         panels = [("", layout.rows.drop_duplicates(["x", "series"]))]
     columns = 2 if len(panels) == 4 else min(len(panels), 3)
     lines = -(-len(panels) // columns)
-    height = 3.8 if lines == 1 else 0.9 + 2.5 * lines
-    figure, axes = new_figure(columns, lines, height=height, sharey=measure.share)
+    figure, axes = new_figure(columns, lines, sharey=measure.share)
     colours = dict(zip(layout.rows["series"].unique(), PALETTE, strict=False))
     for panel, (name, rows) in zip(axes, panels, strict=False):
         _draw_panel(panel, rows, layout, measure, colours)
@@ -116,7 +118,8 @@ def _draw(layout: Layout, measure: _Measure) -> Figure:
     figure.supylabel(in_words(measure.column).replace("Empirical SE", "Standard error"), size=11)
     for panel in axes[len(panels) - columns : len(panels)]:
         panel.set_xlabel(plain(layout.across))
-    _add_legend(figure, layout, measure, colours)
+    legend_lines = _add_legend(figure, layout, measure, colours)
+    _set_margins(figure, lines, legend_lines, slanted=layout.slanted)
     return figure
 
 
@@ -130,7 +133,7 @@ def _draw_panel(
         own = rows[rows["series"] == series].sort_values("x")
         shift = order - (len(colours) - 1) / 2
         x = _dodged(own["x"], shift, layout)
-        if exact and layout.categories is None and len(own) > 1:
+        if exact and layout.categories is None and own[exact].count() > 1:
             panel.plot(own["x"], own[exact], color=colour, linewidth=1.4)
         elif exact:
             panel.plot(x, own[exact], "_", color=colour, markersize=22, markeredgewidth=1.6)
@@ -139,8 +142,7 @@ def _draw_panel(
             style = {"color": colour, "markerfacecolor": face, "markersize": 5, "elinewidth": 1.1}
             panel.errorbar(x, own[column], bars, fmt=marker, **style)  # type: ignore[arg-type]
     if layout.categories is not None:
-        slanted = sum(map(len, layout.categories)) > 24
-        turn = {"rotation": 25, "ha": "right"} if slanted else {}
+        turn = {"rotation": 25, "ha": "right"} if layout.slanted else {}
         panel.set_xticks(range(len(layout.categories)), layout.categories, **turn)  # type: ignore[arg-type]
         panel.set_xlim(-0.5, len(layout.categories) - 0.5)
     elif layout.logarithmic:
@@ -148,12 +150,17 @@ def _draw_panel(
     else:
         panel.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     values = rows[measure.column]
+    panel.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     if measure.share:
-        panel.yaxis.set_major_formatter(PercentFormatter(1))
+        panel.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        if measure.reference is None:
+            panel.set_ylim(-0.04, 1.04)
+        else:  # wide enough that Monte Carlo noise does not look like a shortfall
+            panel.update_datalim([(0, measure.reference - 0.05), (0, 1)], updatex=False)
     elif values.min() > 0 and values.max() > 50 * values.min():
         panel.set_yscale("log")
     else:
-        panel.ticklabel_format(axis="y", useOffset=False)
+        panel.ticklabel_format(axis="y", useOffset=False, scilimits=(-4, 5))
     sns.despine(ax=panel, left=True)
 
 
@@ -175,7 +182,8 @@ def _dodged(x: pd.Series, shift: float, layout: Layout) -> pd.Series:
     return x + shift * _DODGE * np.ptp(everyone)
 
 
-def _add_legend(figure: Figure, layout: Layout, measure: _Measure, colours: dict[str, str]) -> None:
+def _add_legend(figure: Figure, layout: Layout, measure: _Measure, colours: dict[str, str]) -> int:
+    """Add the legend above the panels, and return how many lines it takes."""
     simulated, exact = _columns(layout.rows, measure)
     entries = []
     if layout.legend_title:
@@ -189,12 +197,29 @@ def _add_legend(figure: Figure, layout: Layout, measure: _Measure, colours: dict
     if exact:
         entries.append((Line2D([], [], color=INK), "exact"))
     handles, labels = zip(*entries, strict=True)
-    fits_a_line = sum(len(label) + 6 for label in labels) < 110
+    in_one_line = sum(len(label) + 6 for label in labels) < _LEGEND_CHARACTERS
+    columns = len(labels) if in_one_line else _LEGEND_CHARACTERS // (max(map(len, labels)) + 6)
     figure.legend(
-        handles,
-        labels,
-        loc="outside upper center" if fits_a_line else "outside right upper",
-        ncols=len(labels) if fits_a_line else 1,
-        handlelength=1.2,
-        columnspacing=1.2,
+        handles, labels, loc="upper center", ncols=max(columns, 1), handlelength=1.2, borderpad=0
+    )
+    return -(-len(labels) // max(columns, 1))
+
+
+def _set_margins(figure: Figure, lines: int, legend_lines: int, *, slanted: bool) -> None:
+    """Margins in inches: an automatic layout takes longer than all the drawing."""
+    top, labels, panel = (
+        0.45 + 0.24 * legend_lines,
+        0.95 if slanted else 0.35,
+        2.7 - 0.8 * (lines > 1),
+    )
+    height = top + lines * (panel + labels + 0.3)
+    figure.set_layout_engine(None)
+    figure.set_figheight(height)
+    figure.subplots_adjust(
+        left=0.12,
+        right=0.985,
+        wspace=0.36,
+        top=1 - top / height,
+        bottom=(labels + 0.3) / height,
+        hspace=(labels + 0.3) / panel,
     )

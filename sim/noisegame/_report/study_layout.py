@@ -22,7 +22,8 @@ class Layout:
     across: str
     categories: list[str] | None  # the labels at x = 0, 1, …, unless x is the value itself
     legend_title: str
-    left_out: str  # sentences for the caption
+    _cells_left_out: list[str]
+    _coefficients_left_out: list[str]
 
     @classmethod
     def of(cls, results: pd.DataFrame, settings: Settings) -> Layout:
@@ -31,7 +32,7 @@ class Layout:
             return count > 1, _is_numeric(results[key]), count
 
         keys = sorted(settings.sweep, key=suits_the_axis, reverse=True)
-        rows, left_out = results, []
+        rows, left_out, fewer_panels = results, [], []
         if len(keys) > 2:
             held = results.iloc[0][keys[2:]].to_dict()
             rows = rows[(rows[keys[2:]] == pd.Series(held)).all(axis=1)]
@@ -55,7 +56,7 @@ class Layout:
             and len(names := list(rows["coefficient"].unique())) > _MOST_PANELS
         ):
             rows = rows[rows["coefficient"].isin(_of_most_interest(names, settings))]
-            left_out.append(f"{_MOST_PANELS} of the {len(names):,} coefficients are shown.")
+            fewer_panels.append(f"{_MOST_PANELS} of the {len(names):,} coefficients are shown.")
         places, categories = rows[across].factorize()
         labels = [", ".join(map(_label, row)) for row in rows[by_colour].to_numpy(dtype=object)]
         return cls(
@@ -63,8 +64,17 @@ class Layout:
             across,
             None if numeric else [_label(value) for value in categories],
             ", ".join("fitted" if key == "estimator" else plain(key) for key in by_colour),
-            " ".join(left_out),
+            left_out,
+            fewer_panels,
         )
+
+    def left_out(self, by_coefficient: bool) -> list[str]:
+        """Return sentences for a caption."""
+        return self._cells_left_out + (self._coefficients_left_out if by_coefficient else [])
+
+    @property
+    def slanted(self) -> bool:
+        return sum(map(len, self.categories or ())) > 22
 
     @property
     def logarithmic(self) -> bool:
@@ -77,7 +87,7 @@ def _is_numeric(column: pd.Series) -> bool:
 
 
 def _label(value: object) -> str:
-    return f"{value:g}" if isinstance(value, float) else plain(value, 30)
+    return f"{value:g}" if isinstance(value, float) else plain(value, 22)
 
 
 def _of_most_interest(names: list[str], settings: Settings) -> list[str]:

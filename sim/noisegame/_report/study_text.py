@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom
+from scipy.special import bdtr
 
 from noisegame._report.text import NOT_AVAILABLE, counted, number
 from noisegame._study.results import BOOKKEEPING, per_cell, where
@@ -16,15 +16,9 @@ if TYPE_CHECKING:
     from noisegame._scenario.scenario import Scenario
 
 _FALSE_ALARMS = 0.001  # How often a sound study is said to have intervals that fall short.
-HEADINGS = {
-    "bias": "Bias",
-    "empirical_se": "Empirical SE",
-    "exact_se": "Exact SE",
-    "reported_se": "Reported SE",
-    "rmse": "RMSE",
-    "coverage": "Coverage",
-    "hc3_coverage": "HC3 coverage",
-    "power": "Power",
+_TABLES = {
+    "The estimates": ("truth", "bias", "empirical_se", "exact_se", "rmse"),
+    "The intervals": ("reported_se", "coverage", "power", "hc3_se", "hc3_coverage", "hc3_power"),
 }
 
 
@@ -36,7 +30,7 @@ def finding(results: pd.DataFrame, scenario: Scenario) -> str:
     if rows.empty:
         return "Every replicate failed, so there is nothing to measure."
     promised, fitted = levels(rows, scenario), rows["replicates"] - rows["failed"]
-    chance = binom.cdf(np.round(rows["coverage"] * fitted), fitted, promised)
+    chance = bdtr(np.round(rows["coverage"] * fitted), fitted, promised)
     short = rows[chance < _FALSE_ALARMS / len(rows)]
     intervals = f"{100 * promised.iloc[0]:g}% intervals" if promised.nunique() == 1 else "Intervals"
     if short.empty:
@@ -74,7 +68,8 @@ def exact_column(name: str) -> str:
 
 
 def in_words(column: str) -> str:
-    return HEADINGS.get(column) or column.replace("_", " ").capitalize()
+    words = [w.upper() if w in ("se", "rmse", "hc3") else w for w in column.split("_")]
+    return " ".join([words[0][0].upper() + words[0][1:], *words[1:]])
 
 
 def key_figures(results: pd.DataFrame, swept: list[str]) -> list[tuple[str, str]]:
@@ -94,23 +89,30 @@ def key_figures(results: pd.DataFrame, swept: list[str]) -> list[tuple[str, str]
         figures.append(
             (
                 f"{(gaps.abs() <= 1.96).sum():,} of {len(gaps):,}",
-                f"simulated {what} have the exact value within their 95% error bar",
+                f"{what} are within their error bar of the exact value",
             )
         )
     return figures
 
 
-def publishable(results: pd.DataFrame, swept: list[str]) -> pd.DataFrame:
-    """Return the main measures as text, each with its Monte Carlo standard error in brackets."""
-    if "coverage" in results:
-        labels = ["estimator", "coefficient", "truth"]
-        measures = [name for name in HEADINGS if name in results]
-    else:
+def publishable(results: pd.DataFrame, swept: list[str]) -> dict[str, pd.DataFrame]:
+    """Return tables by title, each measure with its Monte Carlo standard error in brackets."""
+    if "coverage" not in results:
         hidden = (*swept, *BOOKKEEPING)
-        labels, measures = [], [n for n in results if n not in hidden and not n.endswith("_mcse")]
-    table = {key: results[key].astype(str) for key in swept}
-    table |= {in_words(name): results[name] for name in labels}
-    for name in measures:
+        names = [name for name in results if name not in hidden and not name.endswith("_mcse")]
+        return {"The table": _table(results, swept, names)}
+    return {
+        title: _table(
+            results, swept, ["estimator", "coefficient", *filter(results.__contains__, names)]
+        )
+        for title, names in _TABLES.items()
+    }
+
+
+def _table(results: pd.DataFrame, swept: list[str], names: list[str]) -> pd.DataFrame:
+    # A zero-width space lets a long key wrap.
+    table = {key.replace(".", ".\u200b"): results[key].astype(str) for key in swept}
+    for name in names:
         if f"{name}_mcse" in results:
             table[in_words(name)] = results[name].combine(results[f"{name}_mcse"], _with_error)
         elif results[name].notna().any():

@@ -18,8 +18,8 @@ from noisegame._scenario.document import changed, read_document
 from noisegame._scenario.examples import example_path, example_paths
 from noisegame._scenario.groundwork import Groundwork, baseline_game, resized
 from noisegame._scenario.keys.settings import FORMAT, Settings
-from noisegame._scenario.privacy import Guarantee
 from noisegame._scenario.limits import check_memory
+from noisegame._scenario.privacy import Guarantee
 from noisegame._scenario.survey import Survey
 from noisegame._scenario.tables.reader import Table
 from noisegame._scenario.validation import validate, with_changes

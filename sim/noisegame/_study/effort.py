@@ -20,7 +20,7 @@ def effort_of(settings: Settings, table_people: int, coefficients: int) -> Effor
     data = settings.data
     people = data.people or (data.synthetic.size if data.synthetic else table_people)
     width = 1 + coefficients / 10
-    solve = 3e-3 + 1e-6 * people * width
+    solve = 5e-3 + 1e-6 * people * width
     if settings.policy.refusable_min_kept or settings.analyst.estimator == "best":
         solve *= 10
     replicate = 4e-6 + people * (2.5e-8 + 2e-9 * width)

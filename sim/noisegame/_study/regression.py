@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -185,5 +186,5 @@ class _Record:
 
 
 def _cause(error: InputError) -> str:
-    """Return a message's first sentence: the cure after it is not for a single replicate."""
-    return str(error).split(". ")[0].rstrip(".")
+    """Return a message's first clause: the cure after it is not for a single replicate."""
+    return re.split(r"\. |, (?:or|so) ", str(error))[0].rstrip(".")

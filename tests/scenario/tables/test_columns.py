@@ -26,6 +26,7 @@ def table(*cells, name="x", delimiter=","):
         (["$1,200.50", "-$3", "$ 4"], [1200.5, -3, 4]),
         (["3,5 €", "4 €"], [3.5, 4]),
         (["'007", '=""12""'], [7, 12]),
+        (["３．５", "4"], [3.5, 4]),
         (["TRUE", "false", "True"], [1, 0, 1]),
     ],
 )
@@ -69,6 +70,8 @@ def test_other_columns_settle_the_decimal_comma(load):
         ([1, "inf", 2], "line 3: the value is infinite"),
         ([1, "1e999", 2], "line 3: the value is infinite"),
         (["a", "b", "North", "a", "north"], 'line 6: "north" differs only in letter case'),
+        (["a", "North.", "a", "North"], '"North." differs only in how it is typed'),
+        (["a", "Ｎｏ", "a", "No"], "differs only in how it is typed"),
         (["2024-01-05", "2024-01-06"] * 2, "is a date"),
         (["5/1/2024 10:30", "6/1/2024 11:00"] * 2, "is a date"),
         (["5 Jan 2024", "March 3, 2024"] * 2, "is a date"),
@@ -132,6 +135,15 @@ def test_codes_for_one_column_leave_the_others_alone(load, refusal):
 def test_an_undeclared_code_is_pointed_out(load, code):
     with pytest.warns(NoisegameWarning, match=f"line 4: {code} is used as a number"):
         load(table(31, 45, code, 62))
+
+
+def test_an_unlabelled_row_of_totals_is_pointed_out(load):
+    with pytest.warns(NoisegameWarning, match="line 8: the value is the sum"):
+        load(table(3, 4, 5, 6, 7, 8, 33))
+
+
+def test_signs_tell_categories_apart(load):
+    assert len(load(table("A", "A+", "A-", "A")).coefficient_names) == 3
 
 
 def test_a_level_goes_with_its_last_row(load):

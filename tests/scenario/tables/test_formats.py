@@ -74,11 +74,17 @@ def test_files_that_cannot_be_read_say_why(refusal, tmp_path, monkeypatch):
 
 
 def test_choosing_a_sheet(load, refusal, tmp_path):
-    path = workbook(tmp_path, Notes=[["About"]], Wave=[["y", "x"], [1, 2], [3, 4]])
-    assert 'several sheets: "Notes" and "Wave"' in refusal(path)
+    first, second = [["y", "x"], [5, 2], [6, 4]], [["y", "x"], [1, 2], [3, 4]]
+    path = workbook(tmp_path, Pilot=first, Wave=second)
+    assert 'several sheets: "Pilot" and "Wave"' in refusal(path)
     assert 'Did you mean "Wave"' in refusal(path, sheet="Waves")
     for sheet in ("wave", 3):  # after the empty first sheet
         assert load(path, sheet=sheet).answers.tolist() == [1, 3]
+
+
+def test_a_sheet_of_notes_is_passed_over(load, tmp_path):
+    path = workbook(tmp_path, Notes=[["About"], ["Year", 2024]], Wave=[["y", "x"], [1, 2], [3, 4]])
+    assert load(path).answers.tolist() == [1, 3]
 
 
 def test_a_sheet_with_a_title_a_margin_and_numbers_as_text(load, tmp_path):
@@ -121,6 +127,15 @@ def test_the_codes_behind_labels_are_used_only_knowingly(load, refusal, labelled
     assert 'row 3: 99 has the label "Refused"' in refusal(labelled, "y ~ age")
     ages = load(labelled, "y ~ age", missing="drop", missing_codes=[99]).features[:, 1]
     assert ages.tolist() == [30, 41, 52, 28]
+
+
+def test_labelled_integers_with_a_gap_in_stata(load, tmp_path):
+    frame = pd.DataFrame(
+        {"y": [1, 2, 3, 4], "x": pd.Categorical(["z", None, "a", "z"], ["z", "a"])}
+    )
+    frame.to_stata(tmp_path / "pilot.dta", write_index=False)
+    data = load(tmp_path / "pilot.dta", missing="drop")
+    assert (data.coefficient_names[1], data.features[:, 1].tolist()) == ("x[T.a]", [0, 1, 0])
 
 
 def test_values_that_spss_declares_missing_are_missing(load, tmp_path):

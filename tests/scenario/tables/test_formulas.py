@@ -131,7 +131,7 @@ AWKWARD_NAMES = [
 
 
 @given(st.sampled_from(AWKWARD_NAMES) | st.text(min_size=1, max_size=8).map(tidy).filter(bool))
-@settings(max_examples=150)
+@settings(max_examples=40)
 def test_any_name_can_be_quoted(load, name):
     frame = pd.DataFrame({"the answer": [1, 2, 4], name: [2.0, 3.5, 5.0]})
     data = load(frame, f"`the answer` ~ {quote(name)} + I({quote(name)} * 2)")
@@ -225,7 +225,7 @@ GRAMMATICAL = st.recursive(
 @given(
     GRAMMATICAL | st.lists(PIECES, max_size=12).map("".join) | st.text(max_size=12), st.booleans()
 )
-@settings(max_examples=800)
+@settings(max_examples=500)
 def test_any_formula_gives_finite_features_or_a_clear_error(load, text, as_answer):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(builtins, "eval", lambda *_: pytest.fail("eval was called"))

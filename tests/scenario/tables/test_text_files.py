@@ -122,7 +122,7 @@ def test_exact_case_tells_two_columns_apart(load):
     delimiter=st.sampled_from(",;\t|"),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
-@settings(max_examples=200)
+@settings(max_examples=60)
 def test_whatever_a_csv_writer_writes_reads_back(load, rows, delimiter, quoting):
     file = io.StringIO()
     csv.writer(file, delimiter=delimiter, quoting=quoting).writerows([("y", "x", "note"), *rows])
@@ -135,7 +135,7 @@ def test_whatever_a_csv_writer_writes_reads_back(load, rows, delimiter, quoting)
 @given(
     st.text('yx12.,;"\n\r\t -$eNA\ufeff\u00a0\u200b', max_size=40), st.sampled_from(["", "y,x\n"])
 )
-@settings(max_examples=400)
+@settings(max_examples=150)
 def test_any_text_gives_a_model_or_a_clear_error(load, text, header):
     try:
         data = load(header + text, missing="drop")

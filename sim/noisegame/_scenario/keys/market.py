@@ -19,15 +19,15 @@ class MarketKeys(TableKeys):
     """The column of `file` that holds the valuations."""
     distribution: Literal["uniform", "normal", "lognormal"] | None = None
     """Draw the valuations from this distribution, restricted to [0, `max_valuation`]."""
-    buyers: StrictInt | None = Field(None, ge=1, le=10_000_000)
+    buyers: StrictInt | None = Field(default=None, ge=1, le=10_000_000)
     """How many valuations to draw from `distribution`."""
-    mean: float | None = Field(None, ge=1e-15, le=1e15)
+    mean: float | None = Field(default=None, ge=1e-15, le=1e15)
     """The mean of a normal or log-normal `distribution`, before it is restricted."""
-    sd: float | None = Field(None, ge=1e-15, le=1e15)
+    sd: float | None = Field(default=None, ge=1e-15, le=1e15)
     """Its standard deviation, before it is restricted."""
     max_valuation: float = Field(gt=0)
     """The public upper bound on valuations. Choose it without looking at them."""
-    epsilon: float = Field(1.0, ge=0)
+    epsilon: float = Field(default=1.0, ge=0)
     """The privacy promised for one price. Zero gives a uniform price."""
     prices: StrictInt | list[float] = 100
     """The public candidate prices, or how many to space evenly up to `max_valuation`."""
@@ -44,7 +44,7 @@ class MarketKeys(TableKeys):
     """How the buyers report: truthfully, by best responses in turn, or with a joint lie."""
     coalition: list[StrictInt] | None = None
     """Buyers whose best joint lie is reported, counted from 0 as in people.csv."""
-    max_rounds: StrictInt = Field(50, ge=1, le=100_000)
+    max_rounds: StrictInt = Field(default=50, ge=1, le=100_000)
     """Stop after this many rounds if the reports have neither settled nor cycled."""
 
     @model_validator(mode="after")
@@ -76,7 +76,7 @@ class PrivacyKeys(Section):
 
     answer_range: tuple[float, float] | None = None
     """The lowest and highest possible answer, known in public. Drawn answers are clipped to it."""
-    delta: float = Field(1e-6, ge=1e-15, lt=1)
+    delta: float = Field(default=1e-6, ge=1e-15, lt=1)
     """The δ at which the ε of Gaussian noise is given."""
 
     @model_validator(mode="after")

@@ -12,7 +12,6 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
@@ -20,6 +19,7 @@ from noisegame._errors import InputError
 from noisegame._scenario.keys.table import TableKeys
 from noisegame._scenario.limits import check_memory, check_people
 from noisegame._scenario.tables import grid
+from noisegame._scenario.tables.numbers import looks_like_number
 from noisegame._scenario.tables.table import Table, cell_text
 from noisegame._scenario.tables.wording import choices, folded, listed, shown, tidy
 
@@ -54,7 +54,7 @@ def _read_labelled(read: Any, content: bytes, keys: TableKeys, name: str, digest
     frame, about = read(io.BytesIO(content), encoding=keys.encoding)
     value_labels = {}
     for column, labels in about.variable_value_labels.items():
-        if pd.api.types.is_numeric_dtype(frame[column]):
+        if about.readstat_variable_types[column] != "string":
             value_labels[tidy(column)] = {
                 float(code): tidy(label)
                 for code, label in labels.items()
@@ -99,25 +99,25 @@ def _records(sheet: Any, decimal: str = ".") -> Iterator[grid.Record]:
 def _choose_sheet(sheets: list[Any], wanted: str | int | None, name: str) -> Any:
     titles = [sheet.title for sheet in sheets]
     if wanted is None:
-        used = [
-            sheet
-            for sheet in sheets
-            if sheet.sheet_state == "visible" and any(any(cells) for _, cells in _records(sheet))
-        ]
+        used = [sheet for sheet in sheets if sheet.sheet_state == "visible" and _holds_data(sheet)]
         if len(used) > 1:
             raise InputError(
                 f"{name} has several sheets: {listed([shown(sheet.title) for sheet in used])}. "
                 f"Choose one, as in sheet = {shown(used[0].title)}."
             )
-        return (used or sheets)[0]
-    for position, sheet in enumerate(sheets, 1):
-        if folded(sheet.title) == folded(str(wanted)) and not (
-            isinstance(wanted, int) and wanted <= len(sheets)
-        ):
-            return sheet
-        if wanted == position:
+        return (used or [sheet for sheet in sheets if any(_records(sheet))] or sheets)[0]
+    if isinstance(wanted, int) and wanted <= len(sheets):
+        return sheets[wanted - 1]
+    for sheet in sheets:
+        if folded(sheet.title) == folded(str(wanted)):
             return sheet
     raise InputError(f"{name} has no sheet {shown(str(wanted))}. {choices(str(wanted), titles)}")
+
+
+def _holds_data(sheet: Any) -> bool:
+    """Whether a sheet has rows with numbers, as notes and empty sheets have not."""
+    top = itertools.islice(_records(sheet), grid.SAMPLE_ROWS)
+    return sum(any(map(looks_like_number, cells)) for _, cells in top) > 1
 
 
 def _check_shape(rows: int, columns: int, name: str) -> None:

@@ -1,5 +1,6 @@
 """What one column's cells mean: numbers or categories, with gaps, or something in doubt."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -15,7 +16,7 @@ from noisegame._scenario.tables.formula import quote
 from noisegame._scenario.tables.numbers import GAP_WORDS, matches, plain_numbers, read_numbers
 from noisegame._scenario.tables.suspects import Doubt
 from noisegame._scenario.tables.table import Table
-from noisegame._scenario.tables.wording import folded, number_text, shown, tidy
+from noisegame._scenario.tables.wording import folded, level_key, number_text, shown, tidy
 
 
 @dataclass(frozen=True)
@@ -32,15 +33,18 @@ class Categories:
         return cls(codes, [number_text(value) for value in distinct.tolist()])
 
     def lowered(self) -> "Categories":
-        """With the levels that differ only in letter case merged."""
-        lowered = np.array([level.casefold() for level in self.levels], object)
+        """With the levels that differ only in letter case or a last full stop merged."""
+        lowered = np.array([level_key(level) for level in self.levels], object)
         merged, levels = pd.factorize(lowered, sort=True)
         return Categories(merged[self.codes], list(levels))
 
     def take(self, rows: NDArray[np.bool_]) -> "Categories":
         """These rows, and only the levels that they have."""
-        codes, used = pd.factorize(self.codes[rows], sort=True)
-        return Categories(codes, [self.levels[code] for code in used.tolist()])
+        codes = self.codes[rows]
+        used = np.zeros(len(self.levels) + 1, bool)
+        used[codes] = True  # a gap's -1 marks the spare entry at the end
+        renumbered = np.append(np.cumsum(used[:-1]) - 1, -1)
+        return Categories(renumbered[codes], list(itertools.compress(self.levels, used)))
 
 
 @dataclass(frozen=True)
@@ -77,8 +81,7 @@ def read_column(table: Table, position: int, keys: TableKeys) -> Column:
         column = _of_texts(table, name, _texts(spans), codes, keys)
     else:
         texts = _texts(cells)
-        trusted = (keys.decimal or table.decimal_hint) == "."
-        plain = plain_numbers(texts) if trusted else None
+        plain = plain_numbers(texts, keys.decimal or table.decimal_hint)
         if plain is not None and not np.isnan(plain).all():
             column = _of_numbers(table, name, plain, codes)
         else:
@@ -193,12 +196,12 @@ def _of_texts(
 
 def _categories(texts: pa.Array, gaps: NDArray[np.bool_]) -> Categories:
     """The level of each distinct text, in alphabetical order; -1 for a gap."""
-    labels = np.array(texts.to_pylist(), object)
-    untidy = matches(texts, r"[^ -~]|  ")
-    labels[untidy] = [tidy(label) for label in labels[untidy]]
-    labels[gaps | (labels == "")] = None
-    codes, levels = pd.factorize(labels, sort=True)
-    return Categories(codes, list(levels))
+    untidy = pa.array(matches(texts, r"[^ -~]|  "))
+    tidied = pa.array(map(tidy, texts.filter(untidy).to_pylist()), texts.type)
+    labels = pc.replace_with_mask(texts, untidy, tidied)
+    levels = labels.filter(pc.and_(pa.array(~gaps), pc.not_equal(labels, ""))).unique().sort()
+    codes = np.asarray(pc.index_in(labels, levels).fill_null(-1), np.intp)
+    return Categories(np.where(gaps, -1, codes), levels.to_pylist())
 
 
 def _in_order(column: Column, order: Sequence[str]) -> Column:

@@ -49,7 +49,11 @@ def _as_utf8(content: bytes, encoding: str | None, name: str) -> bytes:
     except (LookupError, ValueError):
         raise InputError(f"encoding = {shown(str(encoding))} is unknown. {cure}") from None
     if b"\0" in text:
-        raise InputError(f"{name} is not {encoding or 'UTF-8'} text: it has zero bytes. {cure}")
+        line = text.count(b"\n", 0, text.index(b"\0")) + 1
+        raise InputError(
+            f"{name}, line {line}: there is a zero byte, which text does not have. Remove it, or "
+            f"else the file is not {encoding or 'UTF-8'}. {cure}"
+        )
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     # Ctrl-Z ends files from some older programs.

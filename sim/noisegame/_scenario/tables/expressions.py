@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from formulaic.transforms import poly
 from numpy.typing import NDArray
 
 from noisegame._errors import InputError
-from noisegame._scenario.limits import check_size
+from noisegame._scenario.limits import MAX_COEFFICIENTS, check_size
 from noisegame._scenario.tables import suspects
 from noisegame._scenario.tables.column import Categories, Column
 from noisegame._scenario.tables.formula import Formula, quote
@@ -135,6 +136,11 @@ class Interpreter:
             return value
         if value.ndim > 1:
             raise self._not_allowed(node)
+        if (count := len(pd.unique(value))) > MAX_COEFFICIENTS:
+            raise self.formula.error(
+                f"{self._label(node)} has {count:,} different values, and the limit is "
+                f"{MAX_COEFFICIENTS} coefficients. Use it as a number, or group its values."
+            )
         return Categories.of_numbers(value)
 
     def _level(self, categories: Categories, node: ast.expr, whole: ast.expr) -> int:

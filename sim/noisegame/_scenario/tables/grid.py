@@ -23,7 +23,7 @@ Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
 Body = tuple[list[pa.ChunkedArray], NDArray[np.int64]]  # columns of text, and each row's line
 
 SAMPLE_ROWS = 200
-_BATCH_CELLS = 500_000
+_BATCH_CELLS = 30_000
 _SUMMARY_LABEL = re.compile(r"((grand |sub)?totals?|sum|mean|average|summe|gesamt):?", re.I)
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import formulaic
 import numpy as np
@@ -12,8 +12,7 @@ from noisegame._scenario.limits import MAX_COEFFICIENTS, check_size
 from noisegame._scenario.tables.column import Categories
 from noisegame._scenario.tables.expressions import Numbers, Value
 from noisegame._scenario.tables.formula import Formula
-
-MAX_CROSSED = 6  # categorical factors in one term
+from noisegame._scenario.tables.wording import shown
 
 # A block of coefficients: factors multiplied together, each with or without its first level.
 Block = Sequence[tuple[str, bool]]
@@ -21,15 +20,18 @@ _ROWS_AT_ONCE = 8192  # so that the rows being filled stay in the cache
 
 
 def feature_matrix(
-    formula: Formula, values: Mapping[str, Value], people: int
+    formula: Formula, evaluate: Callable[[str], Value], people: int
 ) -> tuple[Numbers, tuple[str, ...]]:
     """The (people, coefficients) features and the coefficients' names, in the formula's order."""
+    values: dict[str, Value] = {}
+    spanned: dict[frozenset[str], int] = {}
     for term in formula.terms:
-        _check_count(formula, values, [[(factor, False) for factor in term]])
-        if sum(isinstance(values[factor], Categories) for factor in term) > MAX_CROSSED:
-            raise formula.error(f"a term crosses over {MAX_CROSSED} categories. Cross fewer.")
+        for factor in term:
+            if factor not in values:
+                values[factor] = evaluate(factor)
+        _count(formula, term, values, spanned)
+    check_size(people, sum(spanned.values()))
     blocks = _blocks(formula, values)
-    check_size(people, _check_count(formula, values, blocks))
     # The first factor's levels change fastest, as in R, patsy and formulaic.
     columns = [
         parts[::-1]
@@ -59,15 +61,28 @@ def _width(value: Value, reduced: bool) -> int:
     return 1 if value.ndim == 1 else value.shape[1]
 
 
-def _check_count(formula: Formula, values: Mapping[str, Value], blocks: Sequence[Block]) -> int:
-    widths = [math.prod(_width(values[f], reduced) for f, reduced in block) for block in blocks]
-    if sum(widths) > MAX_COEFFICIENTS:
-        widest = ":".join(formula.label(factor) for factor, _ in blocks[widths.index(max(widths))])
+def _count(
+    formula: Formula,
+    term: Sequence[str],
+    values: Mapping[str, Value],
+    spanned: dict[frozenset[str], int],
+) -> None:
+    """Add a term's coefficients to `spanned`, and refuse them past the limit.
+
+    A term spans its numeric factors times the contrasts of each subset of its categorical ones.
+    """
+    own = math.prod(_width(values[factor], reduced=False) for factor in term)
+    if own <= MAX_COEFFICIENTS:
+        ways = [(f, None) if isinstance(values[f], Categories) else (f,) for f in term]
+        for way in itertools.product(*ways):
+            subset = frozenset(filter(None, way))
+            spanned[subset] = math.prod(_width(values[factor], reduced=True) for factor in subset)
+    if (count := max(own, sum(spanned.values()))) > MAX_COEFFICIENTS:
         raise formula.error(
-            f"it makes at least {sum(widths):,} coefficients ({max(widths):,} from {widest}), and "
-            f"the limit is {MAX_COEFFICIENTS}. Use fewer terms, or group the categories."
+            f"with {shown(':'.join(map(formula.label, term)))} it makes at least {count:,} "
+            f"coefficients, and the limit is {MAX_COEFFICIENTS}. Use fewer terms, or group the "
+            "categories."
         )
-    return sum(widths)
 
 
 def _blocks(formula: Formula, values: Mapping[str, Value]) -> list[Block]:

@@ -14,7 +14,7 @@ from noisegame._scenario.tables.column import Column, read_column
 from noisegame._scenario.tables.expressions import Interpreter, Numbers, numbers_of
 from noisegame._scenario.tables.formula import parse_formula, quote
 from noisegame._scenario.tables.matrix import feature_matrix
-from noisegame._scenario.tables.suspects import likely_code
+from noisegame._scenario.tables.suspects import ends_in_total, likely_code
 from noisegame._scenario.tables.table import Table
 from noisegame._scenario.tables.wording import listed, number_text, shown
 
@@ -51,8 +51,7 @@ def model_data(
     columns, rows = _complete_rows(table, [*used, *extra.values()], [*bare, *extra.values()], keys)
     interpreter = Interpreter(parsed, table, columns, rows)
     answers = interpreter.answer()
-    values = {factor: interpreter.feature(factor) for factor in factors}
-    features, names = feature_matrix(parsed, values, len(rows))
+    features, names = feature_matrix(parsed, interpreter.feature, len(rows))
     if parsed.answer in parsed.columns:
         _warn_of_labels(table, columns[parsed.columns[parsed.answer]])
     return ModelData(
@@ -100,6 +99,7 @@ def _complete_rows(
     rows = table.source_rows[complete]
     for column in columns.values():
         _warn_of_codes(table, column, rows)
+        _warn_of_total(table, column, rows)
     return columns, rows
 
 
@@ -109,7 +109,9 @@ def _gaps_error(table: Table, columns: Mapping[int, Column], gaps: NDArray[np.bo
     for row, position, name in sorted(gappy)[:4]:
         cell = table.cells[position][row].as_py()
         text = number_text(cell) if isinstance(cell, float) else str(cell).strip()
-        what = "the value is missing" if cell is None or not text else f"{shown(text)} is missing"
+        what = (
+            "the value is missing" if cell is None or not text else f"{shown(text)} means no value"
+        )
         causes.append(f"column {shown(name)}, {table.lines([table.source_rows[row]])}: {what}")
     count = int(gaps.sum())
     extent = f" {count:,} rows have gaps: {table.lines(table.source_rows[gaps])}." * (count > 1)
@@ -128,6 +130,16 @@ def _warn_of_codes(table: Table, column: Column, rows: NDArray[np.int64]) -> Non
         NoisegameWarning,
         stacklevel=2,
     )
+
+
+def _warn_of_total(table: Table, column: Column, rows: NDArray[np.int64]) -> None:
+    if column.numbers is not None and ends_in_total(column.numbers):
+        warnings.warn(
+            f"{table.place(column.name, rows[-1:])}: the value is the sum of those above it. If "
+            "the row holds totals and not a person, remove it or list it in skip_rows.",
+            NoisegameWarning,
+            stacklevel=2,
+        )
 
 
 def _warn_of_labels(table: Table, answer: Column) -> None:

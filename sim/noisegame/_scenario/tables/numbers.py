@@ -67,25 +67,40 @@ def decimal_hint(columns: Sequence[pa.ChunkedArray], delimiter: str | None) -> s
     return None if commas or delimiter == ";" else "."
 
 
-def plain_numbers(cells: pa.ChunkedArray) -> NDArray[np.float64] | None:
-    """The fast way, for a column with only numbers as programs write them, and empty cells."""
+def plain_numbers(cells: pa.ChunkedArray, mark: str | None) -> NDArray[np.float64] | None:
+    """The fast way, for a column of gaps and of ungrouped numbers with the file's decimal mark."""
     values = np.empty(len(cells))
-    gaps = pa.array(["", "NA"], cells.type)
     start = 0
     for chunk in cells.chunks:
-        gap = pc.is_in(chunk, gaps)
-        try:
-            texts = pc.if_else(gap, None, chunk) if gap.true_count else chunk
-            texts[:20].cast(pa.float64())  # Arrow is slow to give up on a whole chunk of words
-            values[start : start + len(chunk)] = np.asarray(texts.cast(pa.float64()))
-        except pa.ArrowInvalid:
+        texts = chunk
+        if mark != "." and pc.match_substring(chunk, ".").true_count:
             return None
+        if mark == ",":
+            texts = pc.replace_substring(chunk, ",", ".")
+        numbers = _cast(texts)
+        if numbers is None:
+            texts = pc.ascii_trim_whitespace(texts)
+            gaps = pc.is_in(pc.ascii_lower(chunk), pa.array(GAP_WORDS, chunk.type))
+            numbers = _cast(pc.if_else(gaps, None, texts))
+        if numbers is None:
+            return None
+        values[start : start + len(chunk)] = np.asarray(numbers)
         start += len(chunk)
     return values
 
 
+def _cast(texts: pa.Array) -> pa.Array | None:
+    try:
+        texts[:100].cast(pa.float64())  # Arrow is slow to give up on a whole chunk of words
+        return texts.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+
+
 def read_numbers(texts: pa.Array, decimal: str | None, hint: str | None) -> Reading:
     """Read a column's distinct texts, with one decimal mark for them all."""
+    if not len(texts) or not matches(texts, "(?i)^[^a-z0-9]*([0-9０-９]|inf)").any():
+        return Reading(np.full(len(texts), np.nan), np.zeros(len(texts), bool))
     bare, mixed_currency = _undecorated(texts)
     valid = {mark: matches(bare, pattern) for mark, pattern in _WITH_MARK.items()}
     is_number = valid["."] | valid[","]
@@ -109,9 +124,10 @@ def read_numbers(texts: pa.Array, decimal: str | None, hint: str | None) -> Read
 
 def _undecorated(texts: pa.Array) -> tuple[pa.Array, int | None]:
     """Strip what spreadsheets put around a number; also find any second currency."""
-    if not matches(texts, rf"^['=(]|[−–]|{_CURRENCY}").any():
+    if not matches(texts, rf"^['=(]|[−–０-９]|{_CURRENCY}").any():
         return texts, None
-    bare = pc.replace_substring_regex(texts, r"""^(?:'(.*)|="(.*)")$""", r"\1\2")
+    bare = pc.if_else(matches(texts, "[０-９]"), pc.utf8_normalize(texts, "NFKC"), texts)
+    bare = pc.replace_substring_regex(bare, r"""^(?:'(.*)|="(.*)")$""", r"\1\2")
     bare = pc.replace_substring_regex(bare, "^[−–]", "-")
     signs = pc.extract_regex(bare, f"(?P<sign>{_CURRENCY})").flatten()[0]
     used = signs.drop_null().unique()

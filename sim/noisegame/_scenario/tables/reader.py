@@ -45,22 +45,30 @@ def read_table(source: Path | bytes, keys: TableKeys, *, name: str) -> Table:
     given = {key: getattr(keys, key) for key in READING_KEYS if getattr(keys, key)}
     for key in sorted(given.keys() - meaningful):
         raise InputError(f"{name}: the key {key} does not apply to this kind of file. Remove it.")
-    content = source if isinstance(source, bytes) else _content(source, name)
+    content = _content(source, name)
     digest = hashlib.sha256(content)
     digest.update(repr(given).encode() if given else b"")
     return read(content, keys, name=name, digest=digest.hexdigest())
 
 
-def _content(path: Path, name: str) -> bytes:
+def _check_fits(size: int, name: str) -> None:
+    check_memory(_MEMORY_PER_BYTE * size, f"Reading {name}", "Save only the columns that you need")
+
+
+def _content(path: Path | bytes, name: str) -> bytes:
+    if isinstance(path, bytes):
+        _check_fits(len(path), name)
+        return path
     try:
         if not path.exists():
             beside = [file.name for file in path.parent.glob("*") if file.suffix in _FORMATS]
-            hint = f"Its folder was searched. {choices(path.name, beside)}" if beside else ""
-            raise InputError(f"{name}: there is no such file at {path}. Check the path. {hint}")
+            hint = f" Look in its folder. {choices(path.name, beside)}" if beside else ""
+            raise InputError(
+                f"{name}: there is no such file at {path}.{hint or ' Check the path.'}"
+            )
         if not path.is_file():
             raise InputError(f"{name}: {path} is not a file. Give the path of a table.")
-        needed = _MEMORY_PER_BYTE * path.stat().st_size
-        check_memory(needed, f"Reading {name}", "Save only the columns that you need")
+        _check_fits(path.stat().st_size, name)
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}. Check the path.") from None

@@ -135,15 +135,15 @@ def _objection(table: Table, column: Column, rows: NDArray[np.bool_] | None = No
     if len(value) >= 20 and (np.diff(value) == 1).all():
         return "an identifier: it counts the rows"
     if suspects.named_as_identifier(column.name) and (value == np.floor(value)).all():
-        return "an identifier, by its name"
+        return f"named like an identifier; if it marks groups, add C({quote(column.name)})"
     return None
 
 
 def _has_case_variants(column: Column) -> bool:
     found = column.categories
-    return found is not None and len({level.casefold() for level in found.levels}) < len(
-        found.levels
-    )
+    if found is None or len(found.levels) > 4 * MOST_LEVELS:  # too many, merged or not
+        return False
+    return len(found.lowered().levels) < len(found.levels)
 
 
 def _values(column: Column) -> Numbers | Categories:

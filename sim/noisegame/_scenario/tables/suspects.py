@@ -13,7 +13,7 @@ from noisegame._scenario.keys.table import TableKeys
 from noisegame._scenario.tables.formula import quote
 from noisegame._scenario.tables.numbers import looks_like_number, matches
 from noisegame._scenario.tables.table import Table
-from noisegame._scenario.tables.wording import folded, number_text, shown
+from noisegame._scenario.tables.wording import folded, level_key, number_text, shown
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
@@ -21,7 +21,7 @@ _DATE = (
     rf"|([a-z]+, )?(\d\d?[a-z]*[-. ]+{_MONTH}|{_MONTH} \d\d?[a-z]*)[-, ]+\d{{2,4}})"
 )
 _WITH_UNIT = r"^[+-]?[0-9][0-9.,]*\pZ?(?P<unit>%|\pL{1,12}\.?)$|^(?:[A-Z]{3} )[0-9][0-9.,]*$"
-_IDENTIFIER_WORDS = {"id", "uid", "pid", "uuid", "caseid", "userid", "respid", "identifier"}
+_IDENTIFIER_WORDS = {"id", "uid", "uuid", "caseid", "userid", "respid", "identifier"}
 _IDENTIFIER_NAMES = {"respondent", "participant", "subject", "case", "record", "serial", "row"}
 _FEW_LEVELS = 20
 
@@ -62,7 +62,8 @@ def among_numbers(table: Table, name: str, values: NDArray[np.float64]) -> Doubt
             f"{table.place(name)} looks like an identifier: it numbers the people. {cure}",
         )
     low, high = values.min(), values.max()
-    is_date = "date" in words_of(name) and low > 10_000  # days or seconds since some epoch
+    # Spreadsheets and databases count days or seconds from an epoch.
+    is_date = bool({"date", "datetime", "timestamp"} & {*words_of(name)}) and low > 10_000
     if low > 1900_00_00 and high < 2100_00_00:
         month, day = values // 100 % 100, values % 100
         is_date |= ((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all()
@@ -148,12 +149,13 @@ def among_levels(
         )
     seen: dict[str, int] = {}
     for code, level in enumerate(levels):
-        other = seen.setdefault(level.casefold(), code)
+        other = seen.setdefault(level_key(level), code)
         if other != code:
             here, there = (source_rows[codes == each][:1] for each in (code, other))
+            how = "letter case" if folded(level) == folded(levels[other]) else "how it is typed"
             return Doubt(
-                f"{shown(level)} and {shown(levels[other])} differ only in case",
-                f"{table.place(name, here)}: {shown(level)} differs only in letter case from "
+                f"{shown(level)} and {shown(levels[other])} are one category",
+                f"{table.place(name, here)}: {shown(level)} differs only in {how} from "
                 f"{shown(levels[other])} on {table.lines(there)}. Spell them alike, or write "
                 f"lower({quote(name)}) to merge them.",
             )
@@ -169,3 +171,14 @@ def likely_code(values: NDArray[np.float64]) -> float | None:
         if code < 0 and len(others) > 2 and (values[values != code] >= 0).all():
             return float(code)
     return None
+
+
+def ends_in_total(values: NDArray[np.float64]) -> bool:
+    """Whether the last value is the sum of the others, and far too large for that to be chance."""
+    others, last = values[:-1], values[-1]
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(
+            len(others) > 5
+            and abs(last) > 3 * np.abs(others).max()
+            and np.isclose(last, others.sum(), rtol=1e-6, atol=0)
+        )

@@ -20,6 +20,12 @@ def folded(text: str) -> str:
     return tidy(text).casefold()
 
 
+def level_key(level: str) -> str:
+    """The form in which "North", "north." and the same in full-width letters are equal."""
+    plain = unicodedata.normalize("NFKC", level).casefold().replace("’", "'")
+    return plain.rstrip(".,; ") or plain
+
+
 def shown(text: str) -> str:
     """A user's text in quotes, cut short, with its control characters spelt out."""
     short = text if len(text) <= _LONGEST else text[:_LONGEST] + "..."

@@ -1,0 +1,126 @@
+"""A whole round of the simulation, against the loops that one would write without it.
+
+Ours includes the reports, the analyst's fit and the collectors. The peers only move.
+"""
+
+from collections.abc import Callable, Iterator
+
+import mesa
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+
+import noisegame as ng
+from timing import Row, best_times, main, population
+
+
+class RankOneLoop:
+    """Best responses in turn under costs cλ², GLS and the trace, with σ² = 1."""
+
+    def __init__(self, features: NDArray, scales: NDArray) -> None:
+        self.features, self.scales = features, scales.tolist()
+        self.precisions = [1.0] * len(features)
+        self.refactor()
+
+    def refactor(self) -> None:
+        self.covariance = np.linalg.inv((self.features.T * self.precisions) @ self.features)
+
+    def step(self) -> None:
+        for person in range(len(self.features)):
+            self.move(person)
+        self.refactor()
+
+    def move(self, person: int) -> None:
+        # The trace at precision z is a constant − a(z − λ)/(1 + (z − λ)h).
+        x, now = self.features[person], self.precisions[person]
+        u = self.covariance.dot(x)
+        h, a = float(x.dot(u)), float(u.dot(u))
+        best = self.minimise(self.scales[person], now, h, a)
+        self.covariance -= u[:, None] * (u * ((best - now) / (1 + (best - now) * h)))
+        self.precisions[person] = best
+
+    def minimise(self, scale: float, now: float, h: float, a: float) -> float:
+        """Solve 2cz(1 + (z − λ)h)² = a by Newton's method, on Python floats."""
+        z = now
+        while True:
+            ratio = 1 + (z - now) * h
+            step = (z * ratio * ratio - a / (2 * scale)) / (ratio * (ratio + 2 * z * h))
+            z -= step
+            if abs(step) < 1e-8 * z:
+                return min(z, 1.0)
+
+
+class ScalarSearch(RankOneLoop):
+    """The same moves, each found by SciPy on the rank-one formula: this peer's best form."""
+
+    def minimise(self, scale: float, now: float, h: float, a: float) -> float:
+        def cost(z: float) -> float:
+            return scale * z * z - a * (z - now) / (1 + (z - now) * h)
+
+        return search(cost)
+
+
+class DirectSearch(RankOneLoop):
+    """The same moves as the paper states them, with an inverse for each precision tried."""
+
+    def refactor(self) -> None:
+        self.information = (self.features.T * self.precisions) @ self.features
+
+    def move(self, person: int) -> None:
+        own = np.outer(self.features[person], self.features[person])
+        others, scale = self.information - self.precisions[person] * own, self.scales[person]
+        best = search(lambda z: scale * z * z + np.linalg.inv(others + z * own).trace())
+        self.information, self.precisions[person] = others + best * own, best
+
+
+def search(cost: Callable[[float], float]) -> float:
+    return minimize_scalar(cost, bounds=(0, 1), method="bounded", options={"xatol": 1e-6}).x
+
+
+class Searcher(mesa.Agent):
+    def step(self) -> None:
+        self.model.search.move(self.unique_id - 1)
+
+
+class PlainMesa(mesa.Model):
+    def __init__(self, search: RankOneLoop) -> None:
+        super().__init__(rng=0)
+        self.search, self.precisions = search, search.precisions
+        Searcher.create_agents(self, len(search.precisions))
+
+    def step(self) -> None:
+        self.agents.do("step")
+        self.search.refactor()
+
+
+def speed_up(people: int, engine: str, moves: type[RankOneLoop]) -> float:
+    """Return how many times faster the default, shuffled round is than the peer's."""
+    features, scales = population(people)
+    scales *= 300 / people**2  # so that people keep about a quarter, and few are at the cap
+    game = ng.Game(features, cost=ng.PowerCost(scale=scales, exponent=2))
+    ours, loop = ng.Simulation(game, rng=0, engine=engine), moves(features, scales)
+    peer = loop if moves is RankOneLoop else PlainMesa(loop)
+    our_time, peer_time = best_times(ours.step, peer.step, repeats=5)
+
+    in_peers_order = ng.Simulation(game, order="fixed", engine=engine)
+    for _ in range(ours.round):
+        in_peers_order.step()
+    np.testing.assert_allclose(in_peers_order.precisions, peer.precisions, atol=1e-4)
+    return peer_time / our_time
+
+
+def measure(small: bool) -> Iterator[Row]:
+    loop, searchers = "a NumPy loop of rank-one moves", "Mesa agents that call `minimize_scalar`"
+    for engine, people, moves, against, target in [
+        ("arrays", 100_000, RankOneLoop, loop, 8),
+        ("agents", 10_000, RankOneLoop, loop, 1),
+        ("agents", 1_000, DirectSearch, f"{searchers} on the paper's cost", 50),
+        ("agents", 1_000, ScalarSearch, f"{searchers} on the rank-one formula", 50),
+    ]:
+        size = 200 if small else people
+        work = f"A whole round, {engine} engine, {size:,} people"
+        yield Row(work, against, speed_up(size, engine, moves), at_least=target)
+
+
+if __name__ == "__main__":
+    main(measure)

@@ -1,0 +1,1 @@
+"""The visual server. Only `server`, `gate` and `page` know of Solara."""

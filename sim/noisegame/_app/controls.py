@@ -1,0 +1,204 @@
+"""The page's controls. Each changes one scenario key, to one of a fixed list of values."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any, Literal
+
+from noisegame._app.chart import View, as_number, as_share
+from noisegame._errors import InputError
+from noisegame._scenario.scenario import Scenario
+
+OWN = "own"  # the value of a control whose key the scenario sets in some other way
+
+
+@dataclass(frozen=True)
+class Control:
+    key: str
+    label: str
+    help: str
+    kind: Literal["slider", "buttons", "menu", "whole"]
+    choices: Mapping[Any, str] = field(default_factory=dict)
+    text: Callable[[float], str] = as_number
+    own_text: str = "as given"
+    read: Callable[[Scenario], object] | None = None
+    write: Callable[[Any], dict[str, object]] | None = None
+    live: bool = False  # acts while it is dragged
+
+    def starting_value(self, scenario: Scenario) -> Any:
+        """Return the value that a scenario has before any control is moved."""
+        if self.read is None:
+            value = reduce(getattr, self.key.split("."), scenario._settings)
+        else:
+            value = self.read(scenario)
+        offered = isinstance(value, str) and value in self.choices
+        return value if offered or isinstance(value, int | float) else OWN
+
+    def accept(self, value: object, start: Any) -> Any:
+        """Return a value that the browser sent, if it is one that this control offers."""
+        if self.kind == "whole":
+            if not (text := str(value).strip()).isdecimal() or len(text) > 18:
+                raise InputError(f"{self.label} must be a whole number of up to 18 digits.")
+            return int(text)
+        for offered in self._offered(start):
+            if offered == value:
+                return offered
+        raise InputError(f"{self.label} has no such choice. Pick one of those shown.")
+
+    def changes(self, value: Any) -> dict[str, object]:
+        return {self.key: value} if self.write is None else self.write(value)
+
+    def view(self, value: Any, start: Any) -> View:
+        whole = self.kind == "whole"
+        offered = {} if whole else self._offered(start)
+        return {
+            "key": self.key,
+            "label": self.label,
+            "help": self.help,
+            "kind": "menu" if self.kind == "buttons" and start == OWN else self.kind,
+            "live": self.live,
+            "value": str(value) if whole else value,  # JavaScript would round a long seed
+            "choices": list(offered.items()),
+        }
+
+    def _offered(self, start: Any) -> dict[Any, str]:
+        if start == OWN:
+            return {OWN: self.own_text, **self.choices}
+        if start in self.choices:
+            return dict(self.choices)
+        return dict(sorted({**self.choices, start: self.text(start)}.items()))
+
+
+def _slider(key: str, label: str, help: str, stops: list[float], **options: Any) -> Control:
+    text = options.get("text", as_number)
+    return Control(key, label, help, "slider", {stop: text(stop) for stop in stops}, **options)
+
+
+def _exponent(scenario: Scenario) -> object:
+    cost = scenario._settings.cost
+    return cost.exponent if cost.family == "power" else None
+
+
+def _floor(scenario: Scenario) -> object:
+    policy = scenario._settings.policy
+    return None if policy.refusable_min_kept else policy.min_kept
+
+
+def _buyers(scenario: Scenario) -> object:
+    market = scenario._settings.market
+    return (market and market.distribution == "uniform" and market.buyers) or None
+
+
+_SEED = Control("seed", "Seed", "The same seed gives the same people and noise.", "whole")
+
+REGRESSION = (
+    _slider(
+        "data.people",
+        "People",
+        "The more there are, the less each one gives.",
+        [2, 3, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000, 100_000],
+        read=lambda scenario: scenario._settings.data.people or scenario._baseline.people,
+    ),
+    _slider(
+        "cost.exponent",
+        "Cost exponent",
+        "How fast the cost of being precise rises.",
+        [1, 1.1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4, 5],
+        read=_exponent,
+        write=lambda exponent: {"cost.family": "power", "cost.exponent": exponent},
+    ),
+    _slider(
+        "cost.mean_kept",
+        "How much people keep",
+        "Sets the costs, for the scenario’s own people.",
+        [0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9],
+        text=as_share,
+        own_text="costs given",
+        read=lambda scenario: scenario._settings.cost._target,
+    ),
+    _slider(
+        "cost.spread",
+        "Spread of costs",
+        "At 0 all mind alike; higher, some mind far more.",
+        [0, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3],
+    ),
+    _slider(
+        "policy.min_kept",
+        "Floor",
+        "The least precision that anyone may keep.",
+        [0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1],
+        text=as_share,
+        own_text="refusable",
+        read=_floor,
+        write=lambda floor: {"policy.refusable_min_kept": None, "policy.min_kept": floor},
+    ),
+    Control(
+        "contributors.criterion",
+        "Criterion",
+        "How people judge the estimate’s error.",
+        "menu",
+        {"trace": "Trace", "frobenius_squared": "Frobenius²", "prediction": "Prediction"},
+        own_text="Own weights",
+    ),
+    Control(
+        "analyst.estimator",
+        "Estimator",
+        "GLS trusts precise reports more; OLS does not.",
+        "buttons",
+        {"gls": "GLS", "ols": "OLS", "best": "Best"},
+    ),
+    Control(
+        "dynamics.order",
+        "Order",
+        "People move in turn, or all at once.",
+        "buttons",
+        {"shuffled": "Shuffled", "fixed": "Fixed", "simultaneous": "At once"},
+    ),
+    _SEED,
+)
+
+MARKET = (
+    _slider(
+        "market.epsilon",
+        "Privacy ε",
+        "Low hides the buyers; high follows their reports.",
+        [0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100],
+        live=True,
+    ),
+    _slider(
+        "market.buyers",
+        "Buyers",
+        "Draw this many, with valuations spread evenly.",
+        [2, 5, 10, 20, 50, 100, 200, 500, 1000],
+        read=_buyers,
+        write=lambda buyers: {"market.distribution": "uniform", "market.buyers": buyers},
+    ),
+    _slider(
+        "market.prices",
+        "Candidate prices",
+        "How many evenly spaced prices the seller weighs.",
+        [2, 4, 8, 10, 20, 40, 100, 200],
+    ),
+    Control(
+        "market.mechanism",
+        "Mechanism",
+        "How the seller turns reports into a price.",
+        "menu",
+        {
+            "exponential": "Exponential",
+            "continuous": "Continuous",
+            "noisy_max_gumbel": "Noisy max, Gumbel",
+            "noisy_max_exponential": "Noisy max, exp.",
+            "noisy_max_laplace": "Noisy max, Laplace",
+            "best_price": "No privacy",
+        },
+    ),
+    Control(
+        "market.behaviour",
+        "Behaviour",
+        "Buyers tell the truth, or the lie that pays best.",
+        "menu",
+        {"truthful": "Truthful", "best_response": "Best response", "coalition": "Coalition"},
+    ),
+    _SEED,
+)

@@ -1,0 +1,156 @@
+"""The market on the page: a round draws a price, and the charts show every price it could be."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from noisegame._app.chart import Axis, Chart, View, as_number, as_share
+from noisegame._app.stage import MOST_DRAWN, Stage, figure, outcome_figure
+from noisegame._report.market_figures import highest_in_each_part, revenue_curve
+from noisegame._report.style import BLUE, GREY, INK, STRATEGIC
+from noisegame._report.text import counted, number, percent
+from noisegame._scenario.market import MarketSetup
+from noisegame._scenario.scenario import Scenario
+
+_EPSILONS = np.logspace(-2, 2, 17)
+
+
+class MarketStage(Stage):
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self._setup = setup = MarketSetup.of(scenario)
+        self.model = setup.simulation()
+        self._market = market = setup.market
+        self._private = market.mechanism != "best_price"
+        self._gains = market.gains_from_lying()
+        self._open_gains = market.replace(mechanism="best_price").gains_from_lying()
+        self._gain_chart, self._epsilon_chart = self._draw_gains(), self._draw_epsilons()
+
+    def step(self) -> bool:
+        self.model.step()  # reports settle at once, but every round draws a fresh price
+        return self.model.round % self._setup.keys.max_rounds != 0
+
+    def history(self) -> pd.DataFrame:
+        return self.model.datacollector.get_model_vars_dataframe()
+
+    def view(self, feature: str | None) -> View:
+        market, model, history = self._market, self.model, self.history()
+        drawn = history["price"].to_numpy(float)
+        price = drawn[-1] if len(drawn) else np.nan
+        revenue = history["expected_revenue"].iloc[-1] if len(drawn) else market.expected_revenue()
+        share = percent(revenue / market.best_revenue()) if market.best_revenue() else "all"
+        gain, buyers = number(self._gains.max(), 3), counted(len(market.valuations), "buyer")
+        sale = f"price {price:.3g}, {history['sales'].iloc[-1]:,} sold" if len(drawn) else buyers
+        how = f"draws a price with privacy ε = {market.epsilon:g}"
+        dropped = self._setup.rows_dropped
+        return {
+            "sentence": (
+                f"A seller {how if self._private else 'takes the best price, with no privacy'}: "
+                f"it earns {share} of the best revenue, and a lie gains a buyer at most {gain}."
+            ),
+            "figures": [
+                figure("round", "Round", f"{model.round:,}", sale),
+                outcome_figure(model.outcome, model.round, self._setup.keys.max_rounds),
+                figure(
+                    "revenue",
+                    "Expected revenue",
+                    number(revenue, 3),
+                    f"the best price earns {number(market.best_revenue(), 3)}",
+                ),
+                figure(
+                    "gain",
+                    "Most a lie gains",
+                    gain,
+                    f"without privacy {number(self._open_gains.max(), 3)}",
+                ),
+            ],
+            "features": [],
+            "main": [self._draw_revenue(revenue, price), self._draw_prices(price)],
+            "side": [self._draw_valuations(price), self._gain_chart, self._epsilon_chart],
+            "caveats": [f"Missing values left {counted(dropped, 'row')} out."] if dropped else [],
+        }
+
+    def _money_axis(self, label: str, steps: int) -> Axis:
+        return Axis.around([0, self._market.max_valuation], label=label, steps=steps)
+
+    def _draw_revenue(self, expected: float, price: float) -> View:
+        market = self._market
+        prices, revenues = revenue_curve(market)
+        axis = Axis.from_zero(revenues, label="Revenue", steps=5)
+        chart = Chart("revenue", "What each price earns", self._money_axis("", 9), axis)
+        chart.band(prices, 0, revenues, GREY, opacity=0.12)
+        chart.line(prices, revenues, GREY, label="From truthful buyers")
+        if market.mechanism != "continuous":
+            shown = highest_in_each_part(market.revenues())
+            radius = _radius(len(shown))
+            chart.dots(
+                market.prices[shown], market.revenues()[shown], BLUE, radius, label="Candidate"
+            )
+        chart.level(expected, INK, dashed=True, label="Expected")
+        chart.upright(price, STRATEGIC, label="Price drawn")
+        return chart.view()
+
+    def _draw_prices(self, price: float) -> View:
+        market, reports = self._market, self.model.reports
+        continuous = market.mechanism == "continuous"
+        lottery = (market.replace(prices=200) if continuous else market)._facing(reports)
+        prices, chances = lottery.terms.prices, lottery.probabilities()
+        if continuous:
+            axis = Axis.from_zero(chances / prices[0], label="Density")
+        else:
+            axis = Axis.from_zero(chances, label="Probability", text=as_share)
+        title = "How likely each price is, given the reports"
+        chart = Chart("prices", title, self._money_axis("Price", 9), axis)
+        if continuous:
+            chart.band(prices - prices[0] / 2, 0, chances / prices[0], BLUE, opacity=0.8)
+        else:
+            shown = highest_in_each_part(chances)
+            radius = _radius(len(shown))
+            chart.stems(prices[shown], 0, chances[shown], BLUE, width=0.6 * radius, opacity=0.7)
+            chart.dots(prices[shown], chances[shown], BLUE, radius)
+        chart.upright(price, STRATEGIC)
+        return chart.view()
+
+    def _draw_valuations(self, price: float) -> View:
+        valuations = self._market.valuations
+        ranks = np.arange(0, len(valuations), 1 + (len(valuations) - 1) // MOST_DRAWN)
+        shown, x = np.argsort(-valuations, kind="stable")[ranks], ranks + 1.0
+        across = Axis.around(x - 0.4, x + 0.4, label="Buyer", whole=True, steps=5)
+        axis = Axis.from_zero(self._market.max_valuation)
+        chart = Chart("valuations", "What it is worth to each buyer", across, axis)
+        width = float(np.clip(10 / len(x), 0.06, 1.6))
+        chart.stems(x, 0, valuations[shown], BLUE, width=width, opacity=0.55, label="Valuation")
+        chart.dots(x, self.model.reports[shown], INK, 0.7 * _radius(len(x)), label="Report")
+        chart.level(price, STRATEGIC, label="Price")
+        return chart.view()
+
+    def _draw_gains(self) -> View:
+        valuations = self._market.valuations
+        order = np.argsort(valuations)
+        axis = Axis.around(self._gains, self._open_gains, 0, margin=0.1)
+        title = "What each buyer gains by lying"
+        chart = Chart("gains", title, self._money_axis("Value", 5), axis)
+        series: list[tuple[NDArray, str, View]] = [
+            (self._open_gains, STRATEGIC, {"hollow": True, "label": "Without privacy"}),
+            (self._gains, BLUE, {"label": f"With ε = {self._market.epsilon:g}"}),
+        ]
+        for gains, colour, style in series[: 1 + self._private]:
+            shown = order[highest_in_each_part(gains[order])]
+            chart.dots(valuations[shown], gains[shown], colour, _radius(len(shown)), **style)
+        return chart.view()
+
+    def _draw_epsilons(self) -> View:
+        market = self._market
+        revenues = [market.replace(epsilon=epsilon).expected_revenue() for epsilon in _EPSILONS]
+        across = Axis(_EPSILONS[0], _EPSILONS[-1], "ε", log=True, text=as_number)
+        axis = Axis.from_zero(market.best_revenue())
+        chart = Chart("epsilon", "What privacy costs the seller", across, axis)
+        chart.line(_EPSILONS, revenues, BLUE, label="Revenue if truthful")
+        chart.level(market.best_revenue(), INK, dashed=True, label="Best")
+        here = market.epsilon if across.low <= market.epsilon <= across.high else np.nan
+        chart.dots(here, market.expected_revenue(), STRATEGIC, 0.33, label="Now")
+        return chart.view()
+
+
+def _radius(points: int) -> float:
+    return float(np.clip(0.8 * points**-0.35, 0.12, 0.33))

@@ -1,0 +1,62 @@
+"""The Solara page: one widget for each visitor, whose template lays out what a `Visit` shows."""
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+import ipyvue
+import solara
+import traitlets
+
+from noisegame._app import presets
+from noisegame._app.upload import MAX_UPLOAD_BYTES, TOO_LARGE
+from noisegame._app.visit import Opening, Visit
+from noisegame._scenario.tables.reader import SUFFIXES
+
+_TEMPLATES = Path(__file__).with_name("vue")
+_PARTS = ("chart", "bars", "control", "upload")
+_FIXED = {
+    "pages": list(presets.PAGES.items()),
+    "max_bytes": MAX_UPLOAD_BYTES,
+    "too_large": TOO_LARGE,
+    "suffixes": SUFFIXES,
+}
+
+
+class Screen(ipyvue.VueTemplate):
+    opening: ClassVar[Opening]  # set by `serve`, before anyone connects
+
+    template_file = str(_TEMPLATES / "page.vue")
+    first_page = traitlets.Unicode()
+    fixed = traitlets.Dict(_FIXED).tag(sync=True)
+    panel = traitlets.Dict().tag(sync=True)
+    stage = traitlets.Dict().tag(sync=True)
+    playing = traitlets.Bool(False).tag(sync=True)
+    busy = traitlets.Bool(True).tag(sync=True)
+
+    def __init__(self, **traits: Any) -> None:
+        parts = {f"ng-{p}": (_TEMPLATES / f"{p}.vue").read_text(encoding="utf-8") for p in _PARTS}
+        super().__init__(components=parts, **traits)
+        self._visit = Visit(self.opening, self.first_page, self.set_trait, self._save)
+
+    def vue_ask(self, request: dict[str, Any]) -> None:
+        self._visit.ask(request)
+
+    def close(self) -> None:
+        self._visit.close()
+        super().close()
+
+    def _save(self, name: str, text: str) -> None:
+        self.send({"method": "save", "args": [name, text]})
+
+
+@solara.component
+def Page() -> solara.Element:
+    return Screen.element(first_page=solara.use_router().path.strip("/"))
+
+
+@solara.component
+def Bare(children: list[solara.Element]) -> solara.Element:
+    return solara.Div(children=children)
+
+
+routes = [solara.Route(path, component=Page, layout=Bare) for path in ("/", *presets.PAGES)]

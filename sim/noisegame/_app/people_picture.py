@@ -1,0 +1,127 @@
+"""The main picture: the people along one feature, their reports, and the analyst's line."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from noisegame._app.chart import Axis, Chart, View, as_share
+from noisegame._app.stage import MOST_DRAWN
+from noisegame._game.efficiency import Efficiency
+from noisegame._game.noise import added_variance
+from noisegame._report.run_figures import sample_people
+from noisegame._report.style import GREY, HONEST, OPTIMUM, STRATEGIC, TRUTH
+from noisegame._report.text import printable
+from noisegame._scenario.scenario import Scenario
+from noisegame._simulation.model import Simulation
+
+_MOST_LINKED = 300  # beyond this many people, lines from answers to reports hide the points
+_FEW_VALUES = 30  # a feature with no more values than this is spread sideways
+
+
+class PeoplePicture:
+    """Other features are held at their means, and their true effect is taken out of each point."""
+
+    def __init__(self, scenario: Scenario, model: Simulation, efficiency: Efficiency) -> None:
+        self._model, self._survey = model, scenario._survey
+        features = self._survey.features
+        self._means = features.mean(axis=0)
+        self.columns: list[int] = np.flatnonzero(np.ptp(features, axis=0) > 0).tolist()
+        seed, settled = scenario._settings.seed, efficiency.equilibrium
+        everyone = pd.DataFrame({"kept": settled.kept})
+        self._shown = shown = sample_people(everyone, seed, MOST_DRAWN).index.to_numpy()
+        self._sideways = np.random.default_rng(seed).uniform(-0.25, 0.25, len(shown))
+        self._optimum = efficiency.optimum.kept[shown]
+        noise = added_variance(settled.precisions[settled.kept > 0], model.game.inherent_variance)
+        self._typical_noise = float(np.sqrt(np.median(noise))) if len(noise) else 0.0
+        self._radius = float(np.clip(1.5 * len(shown) ** -0.3, 0.2, 0.7))
+
+    def column_of(self, feature: str | None) -> int:
+        """Return the column of a feature. By default it is the first that is no category."""
+        names, features = self._survey.coefficient_names, self._survey.features[self._shown]
+        named = [j for j in self.columns if names[j] == feature]
+        numeric = (j for j in self.columns if len(np.unique(features[:, j])) > 2)
+        return named[0] if named else next(numeric, [*self.columns, 0][0])
+
+    def answers(
+        self, column: int, kept: NDArray, covariance: NDArray | None, honest_estimate: NDArray
+    ) -> View:
+        model, shown, played = self._model, self._shown, bool(self._model.round)
+        x, axis = self._across(column)
+        effects = (self._survey.features[shown] - self._means) * model.beta
+        others = effects.sum(axis=1) - effects[:, column]
+        answers, reports = model.answers[shown] - others, model.reports[shown] - others
+        grid = np.linspace(axis.low, axis.high, 41)
+        rows = np.tile(self._means, (len(grid), 1))
+        if self.columns:
+            rows[:, column] = grid
+
+        chart = Chart(
+            "people",
+            "Answers, reports and the analyst’s fit",
+            Axis(axis.low, axis.high, whole=axis.whole, steps=axis.steps, text=lambda _: ""),
+            self._upright(answers, rows @ model.beta),
+            note=self._note(),
+        )
+        estimate = model.estimate if played else honest_estimate
+        fit, half = np.full((2, len(grid)), np.nan)
+        if estimate is not None and covariance is not None and np.isfinite(covariance).all():
+            fit = rows @ estimate
+            half = ndtri(0.975) * np.sqrt(((rows @ covariance) * rows).sum(axis=1).clip(0))
+        colour = STRATEGIC if played else HONEST
+        linked = slice(None if len(shown) <= _MOST_LINKED else 0)
+        chart.stems(x[linked], answers[linked], reports[linked], GREY, width=0.06, opacity=0.45)
+        chart.band(grid, fit - half, fit + half, colour, opacity=0.22)
+        chart.dots(x, answers, HONEST, 0.6 * self._radius, opacity=0.75, label="True answer")
+        share = kept[shown] / (kept[shown].max() or 1)
+        chart.dots(
+            x,
+            np.where(kept[shown] > 0, reports if played else answers, answers),
+            STRATEGIC,
+            self._radius * np.sqrt(share.clip(0.1)) * 1.3 * (kept[shown] > 0) * played,
+            opacity=0.62,
+            label="Report (larger is more precise)",
+        )
+        chart.line(grid, rows @ model.beta, TRUTH, dashed=True, width=0.13, label="Truth")
+        label = "Fit, 95% band" if played else "Honest fit, 95% band"
+        chart.line(grid, fit, colour, width=0.2, label=label)
+        return chart.view()
+
+    def precisions(self, column: int, kept: NDArray) -> View:
+        x, axis = self._across(column)
+        share = Axis(0, 1.06, "Kept", steps=3, text=as_share)
+        chart = Chart("precisions", "The precision that each person keeps", axis, share)
+        width = float(np.clip(3 * len(x) ** -0.6, 0.08, 1.4))
+        colour = STRATEGIC if self._model.round else HONEST
+        opacity = 0.8 if self._model.round else 0.4
+        chart.stems(x, 0, kept[self._shown], colour, width=width, opacity=opacity, label="Now")
+        chart.dots(x, self._optimum, OPTIMUM, 0.6 * self._radius, label="Best for all")
+        return chart.view()
+
+    def _across(self, column: int) -> tuple[NDArray, Axis]:
+        if not self.columns:
+            people = self._shown + 1.0
+            axis = Axis.around(people - 0.4, people + 0.4, label="Person", whole=True, steps=8)
+            return people, axis
+        x, label = self._survey.features[self._shown, column], self._name(column)
+        values = np.unique(x)
+        if few := 1 < len(values) <= min(_FEW_VALUES, len(x) / 3):
+            x, label = x + np.diff(values).min() * self._sideways, f"{label} (spread sideways)"
+        whole = few and bool((values == values.round()).all())
+        return x, Axis.around(x, margin=0.03, label=label, whole=whole, steps=9)
+
+    def _upright(self, answers: NDArray, truth: NDArray) -> Axis:
+        """Fixed for all rounds, with room for most of the noise that people end up adding."""
+        inherent = np.sqrt(self._survey.inherent_variance)
+        room = min(1.8 * self._typical_noise, np.ptp(answers) + 3 * inherent)
+        label = printable(self._survey.answer_name)
+        label += ", adjusted" if len(self.columns) > 1 else ""
+        spans = (answers - room, answers + room, truth - 3 * inherent, truth + 3 * inherent)
+        return Axis.around(*spans, label=label, steps=7)
+
+    def _note(self) -> str:
+        people = self._survey.people
+        return f"{len(self._shown):,} of {people:,} drawn" if len(self._shown) < people else ""
+
+    def _name(self, column: int) -> str:
+        return printable(self._survey.coefficient_names[column])

@@ -1,0 +1,84 @@
+"""The three panels beside the main picture."""
+
+import numpy as np
+import pandas as pd
+
+from noisegame._app.chart import Axis, Chart, View
+from noisegame._app.stage import round_axis
+from noisegame._game.efficiency import Efficiency
+from noisegame._game.profile import CERTIFIED_GAP
+from noisegame._game.solution import Solution
+from noisegame._report.style import GREY, HONEST, OPTIMUM, STRATEGIC, TRUTH
+from noisegame._report.text import number, percent
+
+_ROUNDING = 1e-16  # a smaller gap is drawn here, as a log scale has no zero
+
+
+def gap(history: pd.DataFrame, start: Solution, equilibrium: Solution) -> View:
+    """Draw the potential above its minimum, from the profile before the first round."""
+    least = equilibrium.potential
+    above = np.append(start.potential - least, history["potential_gap"].to_numpy(float))
+    with np.errstate(all="ignore"):
+        shares = (above / least).clip(_ROUNDING)
+    rounds, axis = np.arange(len(shares)), Axis.powers(shares, 1, CERTIFIED_GAP / 10)
+    chart = Chart("gap", "Distance from equilibrium", round_axis(len(history)), axis)
+    chart.level(CERTIFIED_GAP, GREY, dashed=True, label="Close enough")
+    chart.line(rounds, shares, STRATEGIC, label="Potential’s relative gap")
+    chart.dots(rounds, shares, STRATEGIC, _radius(history))
+    return chart.view()
+
+
+def regret(history: pd.DataFrame) -> View:
+    """Stand in for the gap when a minimum may be refused, and there is no minimiser to reach."""
+    regrets = history["max_regret"].to_numpy(float).clip(_ROUNDING)
+    chart = Chart("gap", "Distance from rest", round_axis(len(history)), Axis.powers(regrets, 1))
+    chart.line(history["round"], regrets, STRATEGIC, label="The most that a move would gain")
+    chart.dots(history["round"], regrets, STRATEGIC, _radius(history))
+    return chart.view()
+
+
+def error(history: pd.DataFrame, honest: float) -> View:
+    """Draw each round's squared error beside its exact expectation."""
+    rounds = history["round"]
+    drawn, exact = history["squared_error"], history["expected_squared_error"]
+    axis = Axis.from_zero(drawn, exact, honest if honest > _ROUNDING else 0)
+    chart = Chart("error", "The estimate’s squared error", round_axis(len(history)), axis)
+    chart.dots(rounds, drawn, TRUTH, _radius(history), opacity=0.7, label="Observed")
+    chart.line(rounds, exact, STRATEGIC, label="Exact mean")
+    chart.dots(rounds[-1:], exact[-1:], STRATEGIC, 0.14)
+    chart.level(honest, HONEST, dashed=True, label="If honest")
+    return chart.view()
+
+
+def comparison(efficiency: Efficiency, column: int, *, refusable: bool) -> View:
+    """Set the equilibrium beside the social optimum, as pairs of bars."""
+    both = (efficiency.equilibrium, efficiency.optimum)
+    measures = [
+        ("Precision kept", [float(each.kept.mean()) for each in both], percent),
+        ("Standard error", [float(each.standard_errors[column]) for each in both], _short),
+        ("Cost to all", [each.social_cost for each in both], _short),
+    ]
+    rows = [
+        {"label": label, "bars": [(_length(value, max(values)), text(value)) for value in values]}
+        for label, values, text in measures
+    ]
+    stability = f"Self-interest costs {_short(efficiency.price_of_stability)}× the least possible."
+    return {
+        "name": "comparison",
+        "title": "Each for themselves, or all for all",
+        "note": "Both are for the game without the refusable minimum." if refusable else stability,
+        "series": [("Equilibrium", STRATEGIC), ("Social optimum", OPTIMUM)],
+        "rows": rows,
+    }
+
+
+def _short(value: float) -> str:
+    return number(value, 3)
+
+
+def _length(value: float, longest: float) -> float:
+    return 100 * value / longest if 0 < longest < np.inf else 0.0
+
+
+def _radius(history: pd.DataFrame) -> float:
+    return 0.2 if len(history) <= 40 else 0.11

@@ -1,0 +1,116 @@
+"""Run Solara in this process, offline, on a socket of our own."""
+
+import errno
+import ipaddress
+import os
+import socket
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from noisegame._errors import InputError
+
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp
+
+    from noisegame._scenario.scenario import Scenario
+
+_EXTRA = ("solara", "solara_assets", "ipyvue", "uvicorn", "starlette")
+# Solara reads these when it is imported.
+_ENVIRONMENT = {
+    "SOLARA_APP": "noisegame._app.page",
+    "SOLARA_MODE": "production",  # which also turns off its check of solara.dev
+    "SOLARA_TELEMETRY_MIXPANEL_ENABLE": "false",
+    "SOLARA_TELEMETRY_SERVER_USER_ID": "none",
+    "SOLARA_ASSETS_PROXY": "true",  # scripts come from this server
+    "SOLARA_ASSETS_FONTAWESOME_ENABLED": "false",
+    "SOLARA_KERNEL_CULL_TIMEOUT": "1h",
+    "SOLARA_THEME_TITLE": "noisegame",
+    "SOLARA_THEME_LOADER": "plain",
+    "SOLARA_THEME_SHOW_BANNER": "false",
+}
+
+
+def require_extra() -> None:
+    if missing := [name for name in _EXTRA if find_spec(name) is None]:
+        raise InputError(
+            f"The visual server needs the viz extra, and {missing[0]} is not installed. "
+            'Install it with: pip install "noisegame[viz]" (in a checkout: pip install ".[viz]")'
+        )
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Take the port before anything slow is done, so that a busy one is reported at once."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except (OSError, TypeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise InputError(
+                f"Port {port} is already in use, perhaps by another noisegame serve. Stop that, or "
+                "choose another with --port (0 takes any free one)."
+            ) from None
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {error}. Check --host and --port."
+        ) from None
+
+
+def is_local(listener: socket.socket) -> bool:
+    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+
+
+def serve(scenario: "Scenario", listener: socket.socket, on_ready: Callable[[str], None]) -> None:
+    """Serve until Ctrl-C. `on_ready` is given the page's address."""
+    import uvicorn
+
+    from noisegame._app.desk import Desk
+    from noisegame._app.upload import MAX_UPLOAD_BYTES
+
+    Desk(scenario).stage.step()  # a fault shows in the terminal, and no visitor waits for numba
+    config = uvicorn.Config(
+        _application(scenario, listener),
+        log_level="warning",
+        loop="asyncio",
+        ws_max_size=MAX_UPLOAD_BYTES * 3 // 2,  # base64 adds a third
+        ws_ping_timeout=None,  # a long solve must not look like a lost connection
+        timeout_graceful_shutdown=3,
+    )
+    host, port = listener.getsockname()[:2]
+    if ipaddress.ip_address(host).is_unspecified:
+        host = "localhost"
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().startup(sockets)
+            on_ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+
+    with suppress(KeyboardInterrupt):
+        Server(config).run(sockets=[listener])
+
+
+def _application(scenario: "Scenario", listener: socket.socket) -> "ASGIApp":
+    os.environ.update(_ENVIRONMENT)
+    warnings.filterwarnings("ignore", "Cookies with samesite")  # only matters inside an iframe
+    from solara.server import settings
+    from solara.server import starlette as solara_server
+    from starlette.applications import Starlette
+    from starlette.routing import Mount
+    from starlette.staticfiles import StaticFiles
+
+    from noisegame._app.gate import Gate
+    from noisegame._app.page import Screen
+    from noisegame._app.visit import Opening
+
+    local = is_local(listener)
+    Screen.opening = Opening(scenario, local)
+    settings.main.root_path = ""  # or the first visitor's headers would set it for everyone
+    settings.assets.extra_locations = [str(Path(__file__).with_name("assets"))]
+    # Solara's own route downloads any script that a visitor asks for and it does not have.
+    scripts = Mount("/_solara/cdn", StaticFiles(directory=settings.assets.proxy_cache_dir))
+    unwanted = (scripts.path, "/resourcez", "/static/public")
+    routes = [r for r in solara_server.routes if getattr(r, "path", None) not in unwanted]
+    app = Starlette(routes=[scripts, *routes], lifespan=solara_server.lifespan)
+    return Gate(app, {"localhost", listener.getsockname()[0]} if local else None)

@@ -1,0 +1,99 @@
+"""A visitor's table, from the bytes that they sent to a scenario. The disk is never touched."""
+
+import re
+import tomllib
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+from noisegame._app.chart import View
+from noisegame._errors import InputError
+from noisegame._report.text import counted, printable
+from noisegame._scenario.keys.table import TableKeys
+from noisegame._scenario.scenario import Scenario
+from noisegame._scenario.tables.reader import SUFFIXES, Table
+from noisegame._scenario.tables.selection import Selection, answer_columns, choose_features
+from noisegame._scenario.tables.starter import read_export
+from noisegame._scenario.validation import validate
+
+MAX_UPLOAD_BYTES = 20_000_000
+TOO_LARGE = (
+    f"The page takes tables of up to {MAX_UPLOAD_BYTES // 10**6} MB. For a larger one, write a "
+    "scenario with `noisegame init`, and open it with `noisegame serve`."
+)
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A table, the column picked as its answer, and the features that are suggested for it."""
+
+    table: Table
+    keys: TableKeys
+    answers: list[str]
+    answer: str
+    suggested: Selection
+
+    @classmethod
+    def read(cls, name: str, content: bytes, reading_keys: str = "") -> "Upload":
+        name = printable(re.split(r"[/\\]", name)[-1])[-120:].lstrip("~")
+        if len(content) > MAX_UPLOAD_BYTES:
+            raise InputError(TOO_LARGE)
+        if PurePosixPath(name).suffix.lower() not in SUFFIXES:
+            raise InputError(f"{name} is not a table. Choose one of: {' '.join(SUFFIXES)}")
+        table, keys = read_export(content, _table_keys(reading_keys), name=name)
+        if not (answers := answer_columns(table, keys)):
+            raise InputError(
+                f"{name} has no column of numbers that could be the answer. It needs a header, a "
+                "row for each person, and a column that holds only numbers, which vary."
+            )
+        return cls(table, keys, answers, answers[0], choose_features(table, answers[0], keys))
+
+    def with_answer(self, answer: str) -> "Upload":
+        return replace(
+            self, answer=answer, suggested=choose_features(self.table, answer, self.keys)
+        )
+
+    def scenario(self, features: list[str]) -> Scenario:
+        """Return the scenario of these features, or say why one of them cannot be used."""
+        table = self.table
+        wanted = sorted({table.find(column) for column in (self.answer, *features)})
+        columns, cells = zip(*((table.columns[j], table.cells[j]) for j in wanted), strict=True)
+        chosen = choose_features(
+            replace(table, columns=columns, cells=cells), self.answer, self.keys
+        )
+        for column, reason in chosen.left_out.items():
+            raise InputError(f'"{column}" cannot be a feature: {reason}. Untick it.')
+        data = {
+            "file": table.name,  # only names the table that is given with it
+            "formula": chosen.formula,
+            "answers": "table",
+            **chosen.keys.model_dump(include=set(TableKeys.model_fields), exclude_defaults=True),
+        }
+        settings = {"seed": 1, "data": data, "contributors.criterion": "prediction"}
+        return Scenario._from_table(table, settings, name=PurePosixPath(table.name).stem)
+
+    def view(self) -> View:
+        table, left_out = self.table, self.suggested.left_out
+        others = [name for name in dict.fromkeys(table.columns) if name and name != self.answer]
+        skipped = f", {counted(len(self.keys.skip_rows), 'line')} skipped"
+        return {
+            "summary": f"{table.name}: {counted(len(table), 'row')}"
+            + (skipped if self.keys.skip_rows else ""),
+            "answers": self.answers,
+            "answer": self.answer,
+            "columns": [(name, printable(left_out.get(name, ""))) for name in others],
+            "suggested": list(self.suggested.features),
+        }
+
+
+def _table_keys(text: str) -> TableKeys:
+    """Read keys such as `encoding = "cp1252", sheet = 2`. None of them can name a file."""
+    try:
+        keys = tomllib.loads(f"keys = {{{text}}}")["keys"]
+    except (ValueError, RecursionError):
+        raise InputError(
+            'Write the reading keys as key = value, with commas: encoding = "cp1252", sheet = 2'
+        ) from None
+    for key in sorted(keys.keys() - TableKeys.model_fields):
+        raise InputError(f"{key} is no reading key. Use {', '.join(TableKeys.model_fields)}.")
+    data = validate({"data": keys}, "Reading keys").data
+    return TableKeys(**data.model_dump(include=set(keys)))

@@ -1,0 +1,100 @@
+<template>
+  <div class="ng" :data-busy="String(busy)">
+    <header>
+      <span class="brand">noisegame</span>
+      <nav>
+        <a v-for="[name, title] in fixed.pages" :key="name" :href="'/' + name"
+           :aria-current="name === panel.page ? 'page' : null"
+           @click.prevent="ask({action: 'page', value: name})">{{ title }}</a>
+      </nav>
+      <button @click="uploading = true">Upload a table</button>
+      <button title="These settings, as a file for noisegame run"
+              @click="ask({action: 'scenario'})">Download scenario</button>
+      <button title="The rounds so far, as CSV"
+              @click="ask({action: 'history'})">Download history</button>
+      <div class="working" v-if="busy" role="progressbar" aria-label="Working"></div>
+    </header>
+
+    <aside>
+      <div class="transport">
+        <button class="primary" @click="ask({action: playing ? 'pause' : 'play'})">
+          <svg viewBox="0 0 10 10" aria-hidden="true">
+            <path :d="playing ? 'M1 0h3v10H1zM6 0h3v10H6z' : 'M1 0l9 5l-9 5z'"/>
+          </svg>{{ playing ? 'Pause' : 'Play' }}
+        </button>
+        <button @click="ask({action: 'step'})">Step</button>
+        <button @click="ask({action: 'reset'})">Reset</button>
+      </div>
+      <p class="message" role="alert" v-if="messages.play">{{ messages.play }}</p>
+      <ng-control v-for="control in panel.controls" :key="panel.page + control.key"
+                  :control="control" :message="messages[control.key]" @set="set"></ng-control>
+    </aside>
+
+    <main v-if="stage.figures" :class="stage.page">
+      <section class="story">
+        <h1 data-sentence>{{ stage.sentence }}</h1>
+        <div class="lessons">
+          <button v-for="[name, title] in panel.lessons" :key="name"
+                  :aria-pressed="String(name === panel.scenario)"
+                  @click="set('scenario', name)">{{ title }}</button>
+          <p :title="panel.advice">{{ panel.advice }}</p>
+        </div>
+        <div class="caveats" role="status" v-if="stage.caveats.length">
+          <span v-for="caveat in stage.caveats">{{ caveat }} </span>
+        </div>
+      </section>
+      <section class="figures">
+        <div class="card" v-for="figure in stage.figures" :key="figure.name">
+          <span>{{ figure.label }}</span>
+          <strong :data-figure="figure.name">{{ figure.value }}</strong>
+          <small :data-note="figure.name" :title="figure.note">{{ figure.note }}</small>
+        </div>
+      </section>
+      <section class="picture card">
+        <label class="feature" v-if="stage.features.length > 1">Look along
+          <select :value="stage.feature" @change="ask({action: 'feature', value: $event.target.value})">
+            <option v-for="[name, text] in stage.features" :value="name">{{ text }}</option>
+          </select>
+        </label>
+        <ng-chart v-for="chart in stage.main" :key="chart.name" :chart="chart"></ng-chart>
+      </section>
+      <section class="side">
+        <component v-for="chart in stage.side" :key="chart.name" class="card"
+                   :is="chart.rows ? 'ng-bars' : 'ng-chart'" :chart="chart"></component>
+      </section>
+    </main>
+    <main v-else><h1>Solving the game…</h1></main>
+
+    <ng-upload v-if="uploading" :panel="panel" :fixed="fixed"
+               @ask="ask" @close="uploading = false"></ng-upload>
+  </div>
+</template>
+
+<script>
+module.exports = {
+  data: () => ({uploading: false}),
+  computed: {
+    messages() { return this.panel.messages || {}; },
+  },
+  mounted() { this.name(); },
+  watch: {
+    'panel.page'() { this.name(); },
+  },
+  methods: {
+    set(key, value) { this.ask({action: 'set', key, value}); },
+    name() {
+      const page = this.fixed.pages.find(([name]) => name === this.panel.page);
+      if (!page) return;
+      document.title = `${page[1]} · noisegame`;
+      history.replaceState(history.state, '', `/${page[0]}`);
+    },
+    jupyter_save(name, text) {
+      const link = document.createElement('a');
+      link.href = URL.createObjectURL(new Blob([text], {type: 'application/octet-stream'}));
+      link.download = name;
+      link.click();
+      setTimeout(() => URL.revokeObjectURL(link.href), 60000);
+    },
+  },
+};
+</script>

@@ -1,0 +1,52 @@
+"""`noisegame serve`"""
+
+import threading
+import webbrowser
+from typing import Annotated
+
+import typer
+
+from noisegame._app import server
+from noisegame._cli.options import SetOption, load_scenario
+from noisegame._cli.terminal import say, tell
+
+_FIRST_SCENARIO = "free_riding"
+
+
+def serve(
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="[SCENARIO]", help="A scenario file, or a name from `noisegame examples`."
+        ),
+    ] = _FIRST_SCENARIO,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")
+    ] = 8765,
+    host: Annotated[
+        str,
+        typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines in."),
+    ] = "127.0.0.1",
+    open_browser: Annotated[
+        bool, typer.Option("--open/--no-open", help="Open the page in a browser.")
+    ] = True,
+    assignments: SetOption = None,
+) -> None:
+    """Watch a scenario in the browser, change it, and try your own table."""
+    server.require_extra()
+
+    def announce(address: str) -> None:
+        say(f"noisegame is at {address}")
+        tell("Press Ctrl-C to stop it.")
+        if open_browser:
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    with server.listen(host, port) as listener:
+        if not server.is_local(listener):
+            tell(
+                "Warning: there is no password. Whoever can reach this machine can see the "
+                "scenario's data, and keep the machine busy.",
+                style="yellow",
+            )
+        tell("Starting the server...")
+        server.serve(load_scenario(source, assignments), listener, announce)

@@ -1,0 +1,114 @@
+"""Costs from evidence: the scales at which what people chose in a pilot is the equilibrium.
+
+Between the bounds, scaleᵢ·c′(λᵢ) = gᵢ, where c is the cost at scale 1 and gᵢ = −∂f/∂λᵢ depends
+only on the choices. At a bound this is an inequality, and the scale is put at its edge.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noisegame._errors import InputError
+from noisegame._game.game import Game
+from noisegame._game.profile import Profile
+from noisegame._scenario.keys.settings import Settings
+from noisegame._scenario.survey import Survey
+from noisegame._scenario.tables.reader import Table
+
+_ROUNDING = 1e-3  # a table's precisions may pass the cap by this share
+_AT_CAP = 1 - 1e-9
+_NEXT_TO_NOTHING = 1e-6  # of the mean precision
+# At the very edge, a linear cost would leave a person indifferent to all their choices.
+_INSIDE_THE_EDGE = 1.001
+
+
+def with_recovered_costs(survey: Survey, game: Game, settings: Settings, table: Table) -> Survey:
+    """Return the survey with each person's scale. `game` has unit scales, GLS and no floor."""
+    problem = game._problem
+    kept = checked_kept(survey, settings, table)
+    chosen = kept * problem.cap
+    if (profile := Profile.of(problem, chosen)) is None:
+        raise InputError(
+            f"{table.place(str(settings.cost._evidence))}: so many people opted out that no "
+            "estimate exists, and then their choices say nothing of their costs. Use fewer "
+            "features, or set cost.mean_kept instead."
+        )
+    with np.errstate(all="ignore"):
+        flat_at_zero = problem.costs.slope(np.zeros_like(chosen)) == 0
+        judged = np.where((kept == 0) & flat_at_zero, _NEXT_TO_NOTHING * chosen.mean(), chosen)
+        scales = profile.gains / problem.costs.slope(judged)
+        linear = problem.costs.curvature(np.full_like(chosen, problem.cap)) == 0
+    scales[linear & (kept == 0)] *= _INSIDE_THE_EDGE
+    scales[linear & (kept == 1)] /= _INSIDE_THE_EDGE
+    matters = profile.gains > 0  # someone whose features are all zero moves no estimate
+    if (faulty := matters & ~((scales > 0) & (scales < np.inf))).any():
+        raise InputError(
+            f"{_place(survey, settings, table, faulty)}: the cost scale that explains this choice "
+            f"is too extreme to compute with. Lower cost.{_shape_key(settings)}."
+        )
+    return replace(survey, scales=np.where(matters, scales, np.median(scales[matters])))
+
+
+def checked_kept(survey: Survey, settings: Settings, table: Table) -> NDArray:
+    """Return the share that each person kept, refusing choices that nobody can make."""
+    values = survey.columns[str(settings.cost._evidence)]
+    if (faulty := values < 0).any():
+        raise InputError(
+            f"{_place(survey, settings, table, faulty)}: a precision or a standard deviation "
+            f"cannot be negative, and {values[faulty][0]:g} was found. Correct the table, or list "
+            "the value under data.missing_codes."
+        )
+    cap = 1 / survey.inherent_variance
+    if settings.cost.chosen_precision and (faulty := values > cap * (1 + _ROUNDING)).any():
+        raise InputError(
+            f"{_place(survey, settings, table, faulty)}: the precision {values[faulty][0]:g} is "
+            f"above an honest answer's, 1/inherent_variance = {cap:g}. Set data.inherent_variance "
+            f"to the value that the pilot used (at most {1 / values.max():.6g}), or give the "
+            "added noise with cost.chosen_noise_sd."
+        )
+    return _kept(survey, settings)
+
+
+def evidence_caveats(survey: Survey, settings: Settings) -> Iterator[str]:
+    """Yield what a reader must know of costs that were recovered."""
+    if settings.cost._evidence is None:
+        return
+    kept = _kept(survey, settings)
+    if honest := int((kept == 1).sum()):
+        yield (
+            f"In the pilot, {honest:,} of {survey.people:,} people added no noise, which only "
+            "bounds their costs from above. Each was given the highest cost that fits, so they "
+            "add noise as soon as the survey grows. That errs towards more noise."
+        )
+    if out := int((kept == 0).sum()):
+        yield (
+            f"In the pilot, {out:,} of {survey.people:,} people opted out, which only bounds their "
+            "costs from below. Each was given the lowest cost at which they give nothing, or with "
+            "an exponent above 1, a millionth of the mean precision. What a floor or a refusable "
+            "minimum would cost them is therefore unknown, whatever the figures say."
+        )
+    if settings.data.inherent_variance is None and (kept < 1).any():
+        yield (
+            "The inherent variance is the residual variance of the table's answers, taken to be "
+            "free of added noise. If they are the blurred reports, it is too high: set "
+            "data.inherent_variance."
+        )
+
+
+def _kept(survey: Survey, settings: Settings) -> NDArray:
+    values, variance = survey.columns[str(settings.cost._evidence)], survey.inherent_variance
+    with np.errstate(over="ignore"):
+        given_as_noise = settings.cost.chosen_precision is None
+        kept = variance / (variance + values**2) if given_as_noise else values * variance
+    return np.where(kept >= _AT_CAP, 1.0, kept)
+
+
+def _place(survey: Survey, settings: Settings, table: Table, who: NDArray) -> str:
+    assert survey.source_rows is not None, "evidence comes from a table"
+    return table.place(str(settings.cost._evidence), survey.source_rows[who])
+
+
+def _shape_key(settings: Settings) -> str:
+    return "exponent" if settings.cost.family == "power" else "rate"

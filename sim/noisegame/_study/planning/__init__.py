@@ -1,0 +1,1 @@
+"""How many people a survey needs, when each gives less as it grows."""

@@ -1,0 +1,166 @@
+import json
+import shutil
+import sqlite3
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import noisegame as ng
+from noisegame._report import study_page
+from noisegame._study.regression import RegressionExperiment
+from study_scenarios import assert_identical, pilot, write_pilot
+
+FORMAT_1 = Path(__file__).parent / "format_1"
+
+
+@pytest.fixture(autouse=True)
+def quick_report(monkeypatch):
+    monkeypatch.setattr(study_page, "study_figures", lambda *_: {})
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """The size of each block that is really simulated."""
+    sizes, draw = [], RegressionExperiment.draw
+
+    def counting(self, block):
+        sizes.append(block.replicates)
+        return draw(self, block)
+
+    monkeypatch.setattr(RegressionExperiment, "draw", counting)
+    return sizes
+
+
+@pytest.fixture
+def scenario(tmp_path):
+    return ng.Scenario.load(write_pilot(tmp_path))
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("change", "new_replicates"),
+    [
+        ({}, 0),
+        ({"goal": {"coefficient": "x", "margin": 1}}, 0),
+        ({"study.replicates": 420}, 2 * 220),
+        ({"study.replicates": 100}, 2 * 100),
+        ({"sweep.cost.exponent": [3, 2.0, 1.5]}, 250),
+        ({"sweep.analyst.estimator": ["gls", "ols"]}, 2 * 250),
+    ],
+)
+def test_a_study_is_extended_without_repeating_work(
+    scenario, tmp_path, drawn, change, new_replicates
+):
+    ng.study(scenario).save(tmp_path / "out")
+    drawn.clear()
+    extended = ng.study(scenario.with_settings(change), folder=tmp_path / "out")
+    assert sum(drawn) == new_replicates
+    assert_identical(extended.results, ng.study(scenario.with_settings(change)).results)
+    assert_identical(pd.read_parquet(tmp_path / "out/results.parquet"), extended.results)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"seed": 4}, "seed was 3 and is now 4"),
+        ({"study.hc3": True}, "study.hc3 was the default and is now true"),
+        ({"cost.exponent": 4}, "cost.exponent is no longer swept"),
+        ({"data.formula": "y ~ 1"}, "data.formula was"),
+    ],
+)
+def test_a_changed_scenario_is_refused_by_name(scenario, tmp_path, change, message):
+    before = contents(ng.study(scenario).save(tmp_path / "out"))
+    with pytest.raises(ng.InputError, match=message):
+        ng.study(scenario.with_settings(change), folder=tmp_path / "out")
+    with pytest.raises(ng.InputError, match=message):
+        ng.study(scenario.with_settings(change)).save(tmp_path / "out")
+    assert contents(tmp_path / "out") == before
+
+
+def test_changed_data_is_refused_and_renamed_data_is_not(scenario, tmp_path, drawn):
+    ng.study(scenario, folder=tmp_path / "out")
+    (tmp_path / "pilot.csv").rename(tmp_path / "first.csv")
+    path = write_pilot(tmp_path, people=61)
+    with pytest.raises(ng.InputError, match=r"the data in pilot\.csv changed"):
+        ng.study(ng.Scenario.load(path), folder=tmp_path / "out")
+    drawn.clear()
+    ng.study(ng.Scenario.load(path, settings={"data.file": "first.csv"}), folder=tmp_path / "out")
+    assert not drawn
+
+
+def test_a_changed_frame_is_refused(tmp_path):
+    ng.study(pilot({"study.replicates": 2}), folder=tmp_path)
+    with pytest.raises(ng.InputError, match="the data in the table changed"):
+        ng.study(pilot({"study.replicates": 2}, people=61), folder=tmp_path)
+
+
+def test_two_studies_cannot_write_one_folder(scenario, tmp_path):
+    refusals = []
+
+    def intrude(stage, done, total):
+        if total:
+            with pytest.raises(ng.InputError, match="Another study is running") as refusal:
+                ng.study(scenario, folder=tmp_path / "out")
+            refusals.append(refusal)
+
+    ng.study(scenario, folder=tmp_path / "out", progress=intrude)
+    assert refusals
+
+
+def test_a_full_disk_keeps_what_was_finished(scenario, tmp_path, monkeypatch, drawn):
+    ng.study(scenario, folder=tmp_path / "out")
+    earlier = (tmp_path / "out/results.csv").read_bytes()
+    larger, connect = scenario.with_settings({"sweep.seed": range(10)}), sqlite3.connect
+
+    def without_room(path):
+        database = connect(path)
+        database.execute("PRAGMA max_page_count = 1")  # SQLite keeps the pages that it has
+        return database
+
+    with monkeypatch.context() as full:
+        full.setattr(sqlite3, "connect", without_room)
+        with pytest.raises(OSError, match=r"disk is full.*run the same command again"):
+            ng.study(larger, folder=tmp_path / "out")
+    assert (tmp_path / "out/results.csv").read_bytes() == earlier
+    drawn.clear()
+    resumed = ng.study(larger, folder=tmp_path / "out")
+    assert sum(drawn) <= 18 * 250
+    assert_identical(resumed.results, ng.study(larger).results)
+
+
+@pytest.mark.parametrize("name", ["results.csv", "report.html", "study.json", "progress.sqlite"])
+def test_a_stranger_s_file_is_found_before_work_and_left_alone(scenario, tmp_path, drawn, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(ng.InputError, match=name):
+        ng.study(scenario, folder=tmp_path)
+    assert not drawn
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_a_later_format_and_a_damaged_store_are_refused(scenario, tmp_path):
+    out = ng.study(scenario).save(tmp_path / "out")
+    (out / "progress.sqlite").write_bytes(b"not a database" * 100)
+    with pytest.raises(ng.InputError, match="damaged"):
+        ng.study(scenario, folder=out)
+    manifest = json.loads((out / "study.json").read_text())
+    (out / "study.json").write_text(json.dumps(manifest | {"format": 2}))
+    with pytest.raises(ng.InputError, match="format 2"):
+        ng.study(scenario, folder=out)
+
+
+def test_a_folder_of_format_1_opens_and_extends(tmp_path, drawn):
+    """The folder is kept as the first release wrote it. Never write it again."""
+    shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
+    scenario, folder = ng.Scenario.load(tmp_path / "pilot.toml"), tmp_path / "study"
+    stored = pd.read_parquet(folder / "results.parquet")
+    assert_identical(ng.study(scenario, folder=folder).results[stored.columns], stored)
+    assert not drawn
+    larger = scenario.with_settings({"study.replicates": 400, "sweep.cost.exponent": [1.5, 2, 3]})
+    extended = ng.study(larger, folder=folder).results
+    assert sum(drawn) == 200 + 200 + 400
+    # Another machine's BLAS rounds differently from the one that wrote the folder.
+    pd.testing.assert_frame_equal(extended, ng.study(larger).results, rtol=1e-5, atol=1e-8)

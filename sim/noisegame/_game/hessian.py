@@ -72,10 +72,10 @@ class NewtonSystem:
     smallest D are kept in a dense block, and only the others are eliminated.
     """
 
-    def __init__(self, diagonal: Array, factor: Array) -> None:
+    def __init__(self, diagonal: Array, factor: Array, ridge: float = 0.0) -> None:
         rank, people = factor.shape
         own = np.einsum("ij,ij->j", factor, factor)
-        diagonal = diagonal + _RIDGE * own + np.finfo(float).tiny
+        diagonal = diagonal + (_RIDGE + ridge) * own + np.finfo(float).tiny
         self._factor, self._capacitance = factor, None
         if people <= max(rank, _ALWAYS_DENSE):
             self._dense = np.arange(people)

@@ -113,8 +113,7 @@ class Play:
         if profile is None or not self.has_estimate:
             return math.inf if self.has_estimate or self._restorers.any() else 0.0
         # Nobody's regret exceeds their share of the duality gap, so few need to be asked.
-        with np.errstate(all="ignore"):
-            bounds = profile._personal_gaps(profile.gains, profile.supplied)
+        bounds = profile.personal_gaps
         regret = self._max_regret_of(bounds.argmax(keepdims=True))
         return max(regret, self._max_regret_of(np.flatnonzero(~(bounds <= regret))))
 

@@ -52,7 +52,9 @@ def _newton(profile: Profile) -> Array:
     people = np.flatnonzero(~held & np.isfinite(curvature) & (profile.gains > 0))
     if people.size:
         diagonal, factor = hessian(profile, people)
-        move = NewtonSystem(diagonal + curvature[people], factor).solve(-gradient[people])
+        # A ridge that vanishes with the error keeps the step accurate among many tied people.
+        system = NewtonSystem(diagonal + curvature[people], factor, min(profile.imbalance, 1e-8))
+        move = system.solve(-gradient[people])
         lowest = np.maximum(problem.floor[people], precisions[people] / 10)
         precisions[people] = np.clip(precisions[people] + move, lowest, problem.cap)
     return precisions

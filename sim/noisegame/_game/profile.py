@@ -78,11 +78,16 @@ class Profile:
         return gains if self.problem.offsets is None else gains + self.offset_gains
 
     @cached_property
+    def personal_gaps(self) -> Array:
+        """Each person's term of the duality gap, which bounds their regret."""
+        with np.errstate(all="ignore"):
+            return self._gaps_at(self.gains, self.supplied)
+
+    @cached_property
     def gap(self) -> float:
         """An upper bound on Φ − Φ*, and so on anyone's regret."""
         with np.errstate(all="ignore"):
-            supplied = self.supplied
-            gaps = self._personal_gaps(self.gains, supplied)
+            gaps, supplied = self.personal_gaps, self.supplied
             gap = float(gaps.sum())
             # With a linear cost, a gain that is too high by a rounding error would send someone
             # to a far cap. The tangent at a slightly larger λ has lower gains, and bounds f too.
@@ -120,8 +125,8 @@ class Profile:
             # At a kink or a bound only the distance vanishes; with a linear cost, only eagerness.
             unsettled = np.where(distance > 0, np.minimum(distance, np.abs(self.eagerness)), 0.0)
         people = np.flatnonzero(unsettled > 1e-8)
-        stakes = self.reach(people) * np.maximum(precisions[people], supplied[people])
-        unsettled[people] *= np.minimum(stakes, 1)
+        stakes = self.reach(people) * np.abs(supplied[people] - precisions[people])
+        unsettled[people] = np.minimum(unsettled[people], stakes)
         return float(unsettled.max())
 
     def reach(self, people: Indices) -> Array:
@@ -132,7 +137,7 @@ class Profile:
     def _supply(self, gains: Array) -> Array:
         return self.problem.costs.supply(gains, self.problem.floor, self.problem.cap)
 
-    def _personal_gaps(self, gains: Array, supplied: Array) -> Array:
+    def _gaps_at(self, gains: Array, supplied: Array) -> Array:
         """Return cᵢ(λᵢ) − gᵢλᵢ − min(cᵢ(z) − gᵢz), given the minimisers z."""
         gaps = supplied - self.precisions
         gaps *= gains
@@ -144,7 +149,7 @@ class Profile:
         q = self.problem.criterion.degree
         below = self.estimation_cost * (1 + q * t - (q + 1) * t ** (q / (q + 1)))
         gains = t * self.gains
-        return max(below, 0.0) + float(self._personal_gaps(gains, self._supply(gains)).sum())
+        return max(below, 0.0) + float(self._gaps_at(gains, self._supply(gains)).sum())
 
     @cached_property
     def _scored_root(self) -> Array:

@@ -1,4 +1,4 @@
-"""The figures of a market. The `draw_` functions fill one panel, inside `theme()`."""
+"""The figures of a market."""
 
 import numpy as np
 import pandas as pd
@@ -14,13 +14,18 @@ MOST_POINTS = 1000
 _MOST_MARKED = 60
 
 
-def draw_revenue_curve(axes: Axes, market: Market) -> None:
-    """Draw what each price earns, the best price, and what the mechanism earns on average."""
+def revenue_curve(market: Market) -> tuple[np.ndarray, np.ndarray]:
+    """Return prices across the whole range, on both sides of each drop, and what they earn."""
     ranked = np.sort(market.valuations)
     steps = np.unique(ranked[:: 1 + len(ranked) // MOST_POINTS])
     smooth = np.linspace(0, market.max_valuation, 400)
     prices = np.sort(np.concatenate([smooth, steps, np.nextafter(steps, np.inf)]))
-    revenues = prices * (len(ranked) - np.searchsorted(ranked, prices))
+    return prices, prices * (len(ranked) - np.searchsorted(ranked, prices))
+
+
+def _draw_revenue_curve(axes: Axes, market: Market) -> None:
+    """Draw what each price earns, the best price, and what the mechanism earns on average."""
+    prices, revenues = revenue_curve(market)
     axes.plot(prices, revenues, color=GREY, lw=1.3, label="Any price")
     if market.mechanism != "continuous" and len(market.prices) <= _MOST_MARKED:
         axes.plot(market.prices, market.revenues(), "o", color=BLUE, ms=5, label="Candidates")
@@ -30,7 +35,7 @@ def draw_revenue_curve(axes: Axes, market: Market) -> None:
     axes.set_ylim(0, 1.08 * max(revenues.max(), market.best_revenue()) or 1)
 
 
-def draw_price_distribution(axes: Axes, market: Market) -> None:
+def _draw_price_distribution(axes: Axes, market: Market) -> None:
     """Draw the probability of each price, or for the continuous mechanism its density."""
     prices, position = np.unique(market.prices, return_inverse=True)
     chances = np.bincount(position, market.price_probabilities())
@@ -44,7 +49,7 @@ def draw_price_distribution(axes: Axes, market: Market) -> None:
             axes.vlines(prices, 0, chances, color=BLUE, lw=2)
             axes.plot(prices, chances, "o", color=BLUE, ms=5)
         else:
-            shown = _highest_in_each_part(chances)
+            shown = highest_in_each_part(chances)
             axes.fill_between(prices[shown], chances[shown], step="mid", color=BLUE)
         axes.set_ylabel("Probability")
         axes.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:.3g}%"))
@@ -54,7 +59,7 @@ def draw_price_distribution(axes: Axes, market: Market) -> None:
     axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
 
 
-def draw_gains(axes: Axes, market: Market, baseline: Market | None = None) -> None:
+def _draw_gains(axes: Axes, market: Market, baseline: Market | None = None) -> None:
     """Draw each buyer's gain from their best lie, beside that in a market without privacy."""
     order = np.argsort(market.valuations)
     series = [(market, "Without privacy", STRATEGIC, "X")]
@@ -63,7 +68,7 @@ def draw_gains(axes: Axes, market: Market, baseline: Market | None = None) -> No
         series += [(baseline, "Without privacy", STRATEGIC, "X")] if baseline else []
     for each, label, colour, marker in reversed(series):
         gains = each.gains_from_lying()[order]
-        shown = _highest_in_each_part(gains)
+        shown = highest_in_each_part(gains)
         size = 60 if len(shown) <= _MOST_MARKED else 14
         style = {"color": colour, "marker": marker, "s": size, "linewidth": 0, "legend": False}
         x = market.valuations[order[shown]]
@@ -72,7 +77,7 @@ def draw_gains(axes: Axes, market: Market, baseline: Market | None = None) -> No
     axes.set_xlim(np.array([-0.05, 1.05]) * market.max_valuation)
 
 
-def _highest_in_each_part(values: np.ndarray) -> np.ndarray:
+def highest_in_each_part(values: np.ndarray) -> np.ndarray:
     """Return few enough indices to draw, without losing a peak."""
     parts = np.array_split(np.arange(len(values)), min(len(values), MOST_POINTS))
     return np.array([part[values[part].argmax()] for part in parts])
@@ -81,8 +86,8 @@ def _highest_in_each_part(values: np.ndarray) -> np.ndarray:
 @theme()
 def prices(market: Market) -> Figure:
     figure, (curve, distribution) = new_figure(2, height=3.9)
-    draw_revenue_curve(curve, market)
-    draw_price_distribution(distribution, market)
+    _draw_revenue_curve(curve, market)
+    _draw_price_distribution(distribution, market)
     _legends_below(curve, distribution)
     return figure
 
@@ -90,7 +95,7 @@ def prices(market: Market) -> Figure:
 @theme()
 def gains(market: Market, baseline: Market) -> Figure:
     figure, (axes,) = new_figure(height=3.6)
-    draw_gains(axes, market, baseline)
+    _draw_gains(axes, market, baseline)
     _legends_below(axes)
     return figure
 

@@ -11,7 +11,7 @@ from noisegame._scenario.privacy import Guarantee, spread_of
 from noisegame._scenario.scenario import Scenario
 from noisegame._study.response import Play, PlayFailed
 
-_COLUMNS = ("median_epsilon", "largest_epsilon", "unprotected")
+EPSILON_COLUMNS = ("median_epsilon", "largest_epsilon", "unprotected")
 
 
 def epsilon_columns(scenario: Scenario, play: Play) -> dict[str, float]:
@@ -21,7 +21,7 @@ def epsilon_columns(scenario: Scenario, play: Play) -> dict[str, float]:
     survey = scenario._baseline if resampled else scenario._survey
     if (guarantee := Guarantee.of(survey, settings)) is None:
         return {}
-    spread = dict.fromkeys(_COLUMNS, math.nan)
+    spread = dict.fromkeys(EPSILON_COLUMNS, math.nan)
     if guarantee.fails_because is not None:
         spread = spread_of(np.full(settings.data.people or survey.people, np.inf))
     elif not resampled:

@@ -1,8 +1,10 @@
-"""What a reader of a market's study must be told."""
+"""Which results of a market's study fit on a screen, and what a reader must be told."""
 
 from collections.abc import Iterator
 
 import pandas as pd
+
+MARKET_HEADLINE = ("revenue", "exact_revenue", "welfare", "exact_largest_gain", "liars", "outcome")
 
 
 def market_caveats(results: pd.DataFrame) -> Iterator[str]:

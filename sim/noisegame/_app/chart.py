@@ -18,7 +18,7 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def as_number(value: float) -> str:
-    return f"{value:,.9g}".replace("-", "−", value < 0)
+    return f"{'−' if value < 0 else ''}{abs(value):,.9g}"
 
 
 def as_share(value: float) -> str:

@@ -28,7 +28,7 @@ class Control:
     def starting_value(self, scenario: Scenario) -> Any:
         """Return the value that a scenario has before any control is moved."""
         if self.read is None:
-            value = reduce(getattr, self.key.split("."), scenario._settings)
+            value: object = reduce(getattr, self.key.split("."), scenario._settings)
         else:
             value = self.read(scenario)
         offered = isinstance(value, str) and value in self.choices

@@ -51,7 +51,8 @@ class Screen(ipyvue.VueTemplate):
 
 @solara.component
 def Page() -> solara.Element:
-    return Screen.element(first_page=solara.use_router().path.strip("/"))
+    router = solara.use_router()
+    return Screen.element(first_page=router.path.strip("/"))
 
 
 @solara.component

@@ -6,10 +6,9 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from noisegame._app.chart import Axis, Chart, View, as_share
-from noisegame._app.stage import MOST_DRAWN
 from noisegame._game.efficiency import Efficiency
 from noisegame._game.noise import added_variance
-from noisegame._report.run_figures import sample_people
+from noisegame._report.run_figures import _sample
 from noisegame._report.style import GREY, HONEST, OPTIMUM, STRATEGIC, TRUTH
 from noisegame._report.text import printable
 from noisegame._scenario.scenario import Scenario
@@ -29,7 +28,7 @@ class PeoplePicture:
         self.columns: list[int] = np.flatnonzero(np.ptp(features, axis=0) > 0).tolist()
         seed, settled = scenario._settings.seed, efficiency.equilibrium
         everyone = pd.DataFrame({"kept": settled.kept})
-        self._shown = shown = sample_people(everyone, seed, MOST_DRAWN).index.to_numpy()
+        self._shown = shown = _sample(everyone, seed).index.to_numpy()
         self._sideways = np.random.default_rng(seed).uniform(-0.25, 0.25, len(shown))
         self._optimum = efficiency.optimum.kept[shown]
         noise = added_variance(settled.precisions[settled.kept > 0], model.game.inherent_variance)

@@ -28,7 +28,7 @@ LESSONS = {
     ),
     "linear_costs": Lesson(
         "A few carry all",
-        "With linear costs a few people answer for everyone. Raise Cost exponent to share the load.",
+        "With linear costs a few answer for everyone. Raise Cost exponent to share the load.",
     ),
     "gls_loses": Lesson(
         "GLS loses",

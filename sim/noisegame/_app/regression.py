@@ -9,8 +9,7 @@ from noisegame._app.chart import View
 from noisegame._app.people_picture import PeoplePicture
 from noisegame._app.stage import Stage, figure, outcome_figure
 from noisegame._game.problem import reciprocal
-from noisegame._jobs.run_caveats import survey_caveats
-from noisegame._jobs.run_summary import named_history
+from noisegame._jobs.run_caveats import _of_the_survey
 from noisegame._report.text import counted, number, percent, printable
 from noisegame._scenario.scenario import Scenario
 
@@ -35,7 +34,7 @@ class RegressionStage(Stage):
         return not ended and self.model.round % self._max_rounds != 0
 
     def history(self) -> pd.DataFrame:
-        return named_history(self.model.history, self._survey.coefficient_names)
+        return self.model.history
 
     def view(self, feature: str | None) -> View:
         model, picture, names = self.model, self._picture, self._survey.coefficient_names
@@ -110,7 +109,7 @@ class RegressionStage(Stage):
         return f"{openings.get(model.outcome, 'Nobody moves any more: people')} {result}"
 
     def _find_caveats(self) -> list[str]:
-        found = survey_caveats(self.scenario)
+        found = [*_of_the_survey(self.scenario), *self.scenario._caveats]
         estimator = self.model.game.estimator
         if self._refusable:
             found.insert(0, "With a minimum that people may refuse, play has no certificate.")

@@ -17,7 +17,7 @@
 
     <aside>
       <div class="transport">
-        <button class="primary" @click="ask({action: playing ? 'pause' : 'play'})">
+        <button class="lead" @click="ask({action: playing ? 'pause' : 'play'})">
           <svg viewBox="0 0 10 10" aria-hidden="true">
             <path :d="playing ? 'M1 0h3v10H1zM6 0h3v10H6z' : 'M1 0l9 5l-9 5z'"/>
           </svg>{{ playing ? 'Pause' : 'Play' }}

@@ -82,7 +82,7 @@ def cost_and_gains(game: ng.Game, precisions: NDArray) -> tuple[np.longdouble, N
 
 
 def independent_gap(game: ng.Game, precisions: NDArray) -> float:
-    """Return a proven bound on (Φ − Φ*)/Φ, from the tangents of f at multiples of the precisions."""
+    """Return a proven bound on (Φ − Φ*)/Φ, from tangents of f at multiples of the precisions."""
     cost, gains = cost_and_gains(game, precisions)
     scale, k = (np.asarray(each, np.longdouble) for each in (game.cost.scale, game.cost.exponent))
     cap, q = 1 / game.inherent_variance, 1 + (game.criterion == "frobenius_squared")

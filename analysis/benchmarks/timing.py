@@ -41,6 +41,15 @@ def population(people: int, features: int = 10, seed: int = 0) -> tuple[NDArray,
     return rng.standard_normal((people, features)), rng.lognormal(0, 0.5, people)
 
 
+def one_pass(features: NDArray, weights: NDArray) -> NDArray:
+    """The least that any method must spend: one weighted Gram matrix."""
+    return (features.T * weights) @ features
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
+
+
 def best_times(*tasks: Callable[[], object], repeats: int = 3) -> list[float]:
     """Return each task's shortest time in seconds, taking turns after one warm-up each."""
     times = np.empty((repeats + 1, len(tasks)))

@@ -1,0 +1,58 @@
+"""Each of the solver's methods, on games large enough to call for it."""
+
+import numpy as np
+import pytest
+
+import noisegame as ng
+from noisegame._game import solver
+
+PEOPLE = 1500
+rng = np.random.default_rng(0)
+X = rng.normal(size=(PEOPLE, 4))
+SCALES = rng.lognormal(0, 0.5, PEOPLE)
+NOISE = rng.normal(size=X.shape) / PEOPLE / 10
+OFFSETS = NOISE - X @ np.linalg.lstsq(X, NOISE)[0]
+EXPONENTS = {"linear": 1.0, "gentle": 1.1, "square": 2.0, "mixed": rng.choice([1, 1.5, 3], PEOPLE)}
+
+
+def direct_gap(game, precisions):
+    """Return the relative duality gap, from the definitions."""
+    scale, k = game.cost.scale, np.asarray(game.cost.exponent)
+    weighted = np.linalg.inv((X.T * precisions) @ X)
+    shared, own = X @ weighted, np.zeros_like(X)
+    if game.estimator == "ols":
+        shared, weighted, own = 0 * X, 0 * weighted, np.linalg.pinv(X).T / precisions[:, None]
+    elif game.estimator != "gls":
+        own = OFFSETS / precisions[:, None]
+    V = weighted + (own.T * precisions) @ own
+    cost, slope = (np.trace(V), np.eye(4)) if game.criterion == "trace" else (np.sum(V * V), 2 * V)
+    gains = (shared @ slope * shared + own @ slope * own).sum(axis=1)
+    with np.errstate(all="ignore"):
+        best = np.clip((gains / (scale * k)) ** (1 / (k - 1)), game.min_kept, 1)
+    privacy = scale * precisions**k
+    gaps = privacy - gains * precisions - (scale * best**k - gains * best)
+    return gaps.sum() / (cost + privacy.sum())
+
+
+@pytest.mark.parametrize("exponent", EXPONENTS)
+@pytest.mark.parametrize("criterion", ["trace", "frobenius_squared"])
+@pytest.mark.parametrize("estimator", ["gls", "ols", "offset"])
+@pytest.mark.parametrize("bounds_bind", [False, True])
+def test_the_certificate_holds_when_recomputed(exponent, criterion, estimator, bounds_bind):
+    cheap = 20 / PEOPLE ** (2 if criterion == "trace" else 3)
+    game = ng.Game(
+        X,
+        cost=ng.PowerCost(SCALES * (cheap if bounds_bind else 1), EXPONENTS[exponent]),
+        criterion=criterion,
+        estimator=ng.Estimator.offset(OFFSETS) if estimator == "offset" else estimator,
+        min_kept=0.1 * bounds_bind,
+    )
+    assert direct_gap(game, game.equilibrium().precisions) <= 1e-9
+
+
+def test_a_result_without_a_certificate_warns_and_is_marked(monkeypatch):
+    monkeypatch.setattr(solver, "methods", lambda problem: [])
+    with pytest.warns(ng.NoisegameWarning, match="not certified"):
+        nash = ng.Game(X, cost=ng.PowerCost(SCALES, 1)).equilibrium()
+    assert not nash.certified
+    assert "NOT CERTIFIED" in repr(nash)

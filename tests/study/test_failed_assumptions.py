@@ -35,6 +35,7 @@ def test_understated_noise_meets_its_closed_form_and_hc3_repairs_it():
     assert abs(row.hc3_coverage - 0.95) < 4 * row.hc3_coverage_mcse
 
 
+@pytest.mark.filterwarnings("ignore:Drawn answers are clipped")
 @pytest.mark.parametrize(
     ("key", "sd"), [("violations.clip_reports", 2.0), ("privacy.answer_range", 1.0)]
 )

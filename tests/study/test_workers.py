@@ -44,7 +44,9 @@ def python(*arguments, **options):
     finally:
         with suppress(psutil.NoSuchProcess):
             process.kill()
-        process.communicate()
+        process.wait()
+        for pipe in filter(None, (process.stdout, process.stderr)):
+            pipe.close()
 
 
 def eventually(condition):

@@ -29,8 +29,6 @@ from noisegame._study.worker import Worker
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_STEPS = 1000  # Cells differ in cost, so progress counts estimated work and not replicates.
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Study:
@@ -130,8 +128,11 @@ def study(
     with open_store(None) if path is None else claimed_folder(path, grid) as store:
         schedule = Schedule(grid.cells, store)
         if not schedule.finished:
+            # Steps are replicates, weighted by their cost so that the time left is right.
+            stage = "Resuming" if schedule.share_done else "Simulating"
+            steps = sum(cell.replicates for cell in grid.cells)
             with _pool(Worker(grid.base), schedule, workers, scheduler) as pool:
-                schedule.run(pool, lambda done: report("Simulating", round(done * _STEPS), _STEPS))
+                schedule.run(pool, lambda share: report(stage, round(share * steps), steps))
         report("Gathering the results", 0, None)
         results = results_frame(grid, schedule.checkpoints)
         finished = Study(
@@ -139,7 +140,7 @@ def study(
             _scenario=scenario,
             _grid=grid,
             _checkpoints=schedule.checkpoints,
-            _caveats=[*caveats(results, list(grid.sweep)), *schedule.caveats],
+            _caveats=[*caveats(results, list(grid.sweep)), *grid.caveats],
         )
         if path is not None:
             finished._write(path)
@@ -167,6 +168,6 @@ def _pool(
         return executors.dask_cluster(worker, scheduler)
     if workers is None:
         workers = executors.worthwhile_workers(schedule.seconds_left, schedule.memory_per_worker)
-    if workers == 1:
+    if (workers := schedule.workers_with_work(workers)) == 1:
         return executors.this_process(worker)
-    return executors.local_processes(worker, min(workers, schedule.most_tasks))
+    return executors.local_processes(worker, workers)

@@ -12,8 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from noisegame._report import market_study
 from noisegame._report.study_layout import Layout
-from noisegame._report.study_text import estimated_columns, exact_column, in_words, levels
+from noisegame._report.study_text import exact_column, in_words, levels
 from noisegame._report.style import GREY, INK, PALETTE, new_figure, plain, theme
 from noisegame._scenario.scenario import Scenario
 
@@ -46,7 +47,7 @@ def study_figures(results: pd.DataFrame, scenario: Scenario) -> dict[str, Drawin
     if "coverage" in results:
         measures = _regression_measures(levels(results, scenario))
     else:
-        measures = _any_measures(results)
+        measures = _market_measures(results)
     return {
         measure.column: Drawing(
             measure.title,
@@ -90,13 +91,10 @@ def _regression_measures(promised: pd.Series) -> list[_Measure]:
     ]
 
 
-def _any_measures(results: pd.DataFrame) -> list[_Measure]:
-    estimated = estimated_columns(results)
-    paired = [exact_column(name) for name in estimated]
-    exact_only = [name for name in results if name.startswith("exact_") and name not in paired]
+def _market_measures(results: pd.DataFrame) -> list[_Measure]:
     return [
-        _Measure(name, in_words(name), f"{in_words(name)} in each cell.", by_coefficient=False)
-        for name in (*estimated, *exact_only)
+        _Measure(name, title, caption, by_coefficient=False)
+        for name, (title, caption) in market_study.MEASURES.items()
         if results[name].notna().any()
     ]
 

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtr
 
-from noisegame._report.text import NOT_AVAILABLE, counted, number
-from noisegame._study.results import BOOKKEEPING, per_cell, where
+from noisegame._report import market_study
+from noisegame._report.text import NOT_AVAILABLE, number
+from noisegame._study.privacy import EPSILON_COLUMNS
+from noisegame._study.results import per_cell, where
 
 if TYPE_CHECKING:
     from noisegame._scenario.scenario import Scenario
@@ -25,7 +28,7 @@ _TABLES = {
 def finding(results: pd.DataFrame, scenario: Scenario) -> str:
     swept = list(scenario._settings.sweep)
     if "coverage" not in results:
-        return _range_of_the_first_measure(results, swept)
+        return market_study.finding(results, swept)
     rows = results.dropna(subset="coverage")
     if rows.empty:
         return "Every replicate failed, so there is nothing to measure."
@@ -59,10 +62,6 @@ def estimator_name(label: str) -> str:
     return "the best estimator" if label == "best" else label.upper()
 
 
-def estimated_columns(results: pd.DataFrame) -> list[str]:
-    return [name for name in results if f"{name}_mcse" in results]
-
-
 def exact_column(name: str) -> str:
     return "exact_se" if name == "empirical_se" else f"exact_{name}"
 
@@ -79,7 +78,7 @@ def key_figures(results: pd.DataFrame, swept: list[str]) -> list[tuple[str, str]
         (number(replicates.sum()), "replicates in all"),
         (number(failed.sum()), "of them failed"),
     ]
-    name = "empirical_se" if "empirical_se" in results else estimated_columns(results)[0]
+    name = "empirical_se" if "empirical_se" in results else "revenue"
     exact = results.get(exact_column(name), math.nan)
     gaps = ((results[name] - exact) / results[f"{name}_mcse"].replace(0, math.nan)).dropna()
     if len(gaps):
@@ -98,24 +97,27 @@ def key_figures(results: pd.DataFrame, swept: list[str]) -> list[tuple[str, str]
 def publishable(results: pd.DataFrame, swept: list[str]) -> dict[str, pd.DataFrame]:
     """Return tables by title, each measure with its Monte Carlo standard error in brackets."""
     if "coverage" not in results:
-        hidden = (*swept, *BOOKKEEPING)
-        names = [name for name in results if name not in hidden and not name.endswith("_mcse")]
-        return {"The table": _table(results, swept, names)}
-    return {
-        title: _table(
-            results, swept, ["estimator", "coefficient", *filter(results.__contains__, names)]
-        )
+        return {
+            title: _table(results, swept, names) for title, names in market_study.TABLES.items()
+        }
+    tables = {
+        title: _table(results, swept, ["estimator", "coefficient", *names])
         for title, names in _TABLES.items()
     }
+    if "median_epsilon" in results:
+        cells = results.drop_duplicates(swept or "replicates")
+        names = [*EPSILON_COLUMNS, "delta", "clipped_share"]
+        tables["What the noise buys"] = _table(cells, swept, names)
+    return tables
 
 
-def _table(results: pd.DataFrame, swept: list[str], names: list[str]) -> pd.DataFrame:
+def _table(results: pd.DataFrame, swept: list[str], names: Iterable[str]) -> pd.DataFrame:
     # A zero-width space lets a long key wrap.
     table = {key.replace(".", ".\u200b"): results[key].astype(str) for key in swept}
     for name in names:
         if f"{name}_mcse" in results:
             table[in_words(name)] = results[name].combine(results[f"{name}_mcse"], _with_error)
-        elif results[name].notna().any():
+        elif name in results and results[name].notna().any():
             table[in_words(name)] = results[name]
     if results["failed"].any():
         table["Failed"] = results["failed"]
@@ -134,15 +136,3 @@ def _with_error(value: float, error: float) -> str:
     if decimals > 8 or abs(value) > 1e9:
         return f"{value:.3g}\u00a0({error:.2g})"
     return f"{value:z,.{decimals}f}\u00a0({error:,.{decimals}f})"
-
-
-def _range_of_the_first_measure(results: pd.DataFrame, swept: list[str]) -> str:
-    name = estimated_columns(results)[0]
-    low, high = (results.loc[index] for index in (results[name].idxmin(), results[name].idxmax()))
-    if low[name] == high[name]:
-        replicates = counted(int(low["replicates"]), "replicate")
-        return f"{in_words(name)} averages {number(low[name])} over {replicates}."
-    return (
-        f"{in_words(name)} averages from {number(low[name])}{where(low, swept)}, to "
-        f"{number(high[name])}{where(high, swept)}."
-    )

@@ -14,16 +14,19 @@ class Effort:
     memory: float  # bytes
 
 
-def effort_of(settings: Settings, table_people: int, coefficients: int) -> Effort:
+def effort_of(settings: Settings, people: int, coefficients: int) -> Effort:
     if settings.market is not None:
         return Effort(setup=0.02, replicate=1e-5, memory=0)
     data = settings.data
-    people = data.people or (data.synthetic.size if data.synthetic else table_people)
+    if data.synthetic is not None:
+        people, coefficients = data.synthetic.size, data.synthetic.features + 1
+    people = data.people or people
     width = 1 + coefficients / 10
     solve = 5e-3 + 1e-6 * people * width
     if settings.policy.refusable_min_kept or settings.analyst.estimator == "best":
         solve *= 10
     replicate = 4e-6 + people * (2.5e-8 + 2e-9 * width)
-    if data.answers == "resample" or settings.violations.extreme_sensitivity:
+    costs_vary = settings.violations.extreme_sensitivity and data.answers == "model"
+    if data.answers == "resample" or costs_vary:
         replicate += solve
     return Effort(2 * solve, replicate, _BYTES_PER_FEATURE * people * coefficients)

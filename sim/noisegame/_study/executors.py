@@ -102,7 +102,7 @@ def _do_as_resident(pieces: list[Piece]) -> list[PieceResult]:
 def _do_on_one_thread(worker: Worker, pieces: list[Piece]) -> list[PieceResult]:
     # Neither is restored, because a Dask worker's other threads may be at work.
     threadpool_limits(1)
-    warnings.simplefilter("ignore", NoisegameWarning)  # results carry a replicate's caveats
+    warnings.simplefilter("ignore", NoisegameWarning)  # the grid and the results carry them
     return worker.do(pieces)
 
 

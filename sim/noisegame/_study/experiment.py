@@ -24,7 +24,10 @@ class Block:
     def rng(self, stream: int = 0) -> np.random.Generator:
         """Return a fresh generator. One stream per purpose keeps cells on common numbers."""
         key = (_STUDY_STREAM, self.index, stream)
-        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=key))
+        # Drawing is most of a study's time, and SFC64 takes a third less than NumPy's default.
+        return np.random.Generator(
+            np.random.SFC64(np.random.SeedSequence(self.seed, spawn_key=key))
+        )
 
 
 def blocks(seed: int, start: int, stop: int) -> Iterator[Block]:

@@ -9,8 +9,9 @@ from noisegame._game.game import Game
 from noisegame._scenario.keys.settings import Settings
 from noisegame._scenario.scenario import Scenario
 from noisegame._study.experiment import Experiment
+from noisegame._study.privacy import epsilon_columns
 from noisegame._study.regression import RegressionExperiment, Resample
-from noisegame._study.response import PlayFailed, play_equilibrium
+from noisegame._study.response import Play, PlayFailed, play_equilibrium
 
 
 def experiment_of(scenario: Scenario) -> Experiment:
@@ -33,6 +34,11 @@ def experiment_of(scenario: Scenario) -> Experiment:
     if fits.get("best"):
         game.best_estimator()  # refuses now if it does not apply
     refusable = settings.policy.refusable_min_kept
+    play: Play = partial(_play_until_settled, settings) if refusable else play_equilibrium
+    facts = {
+        "cost_scale": np.nan if survey.cost_scale is None else survey.cost_scale,
+        "rows_dropped": survey.rows_dropped,
+    }
     return RegressionExperiment(
         game=game,
         names=survey.coefficient_names,
@@ -45,11 +51,8 @@ def experiment_of(scenario: Scenario) -> Experiment:
         alpha=settings.study.alpha,
         violations=scenario._violations,
         answer_range=settings.privacy.answer_range,
-        play=partial(_play_until_settled, settings) if refusable else play_equilibrium,
-        facts={
-            "cost_scale": np.nan if survey.cost_scale is None else survey.cost_scale,
-            "rows_dropped": survey.rows_dropped,
-        },
+        play=play,
+        facts=lambda: facts | epsilon_columns(scenario, play),
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import math
+import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,8 +13,11 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from noisegame._errors import InputError, NoisegameWarning
 from noisegame._scenario.document import changed
+from noisegame._scenario.groundwork import Groundwork
 from noisegame._scenario.keys.settings import Settings
 from noisegame._scenario.limits import MAX_CELLS
 from noisegame._scenario.scenario import Scenario
@@ -23,6 +27,7 @@ from noisegame._study.from_scenario import experiment_of
 from noisegame._study.values import describe_cell, is_number, value_text
 
 _MOST_CORNERS = 256
+_MOST_CAVEATS = 5
 # Whatever else a scenario says decides its results, and so tells one cell from another.
 NOT_OF_A_CELL: dict[str, Any] = {"sweep": True, "goal": True, "study": {"replicates"}}
 
@@ -43,11 +48,17 @@ class Grid:
     def __init__(self, scenario: Scenario) -> None:
         self.sweep = scenario._settings.sweep
         _check_shape(self.sweep)
-        self.base = scenario.with_settings({"sweep": None})
+        self.base = _with_nothing_solved(scenario.with_settings({"sweep": None}))
         self.digests: dict[str, set[str]] = {}  # by the name of each table that is used
         self._document = self.base._settings.model_dump(exclude_unset=True, exclude_none=True)
-        self.cells = list(self._cells())
-        self._try_the_corners()
+        # One thread, as on the workers, which inherit the cost scales that are found here.
+        with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", NoisegameWarning)
+            self.cells = list(self._cells())
+            self._try_the_corners()
+        self.caveats = _one_of_each_kind(
+            [str(each.message) for each in caught if each.category is NoisegameWarning]
+        )
 
     def _cells(self) -> Iterator[Cell]:
         """Each section's variants are checked once, however many cells share them."""
@@ -108,8 +119,7 @@ class Grid:
             changes = [{key: value} for key, values in extremes.items() for value in values]
             corners = [end | change for end in ends for change in changes]
         for values in corners:
-            with naming_cell(values), warnings.catch_warnings():
-                warnings.simplefilter("ignore", NoisegameWarning)  # the work itself gives them
+            with naming_cell(values):
                 experiment_of(self.base.with_settings(values)._check())
 
 
@@ -122,6 +132,21 @@ def naming_cell(values: Mapping[str, Any]) -> Iterator[None]:
         if not values:
             raise
         raise InputError(f"In [sweep], where {describe_cell(values)}: {error}") from None
+
+
+def _with_nothing_solved(scenario: Scenario) -> Scenario:
+    """Keep only the tables: BLAS rounds differently on the several threads that a caller uses."""
+    old = scenario._groundwork
+    tables = Groundwork(old.folder, old.given_tables, _tables=old._tables)
+    return Scenario(scenario.name, scenario._settings, tables, scenario._source)
+
+
+def _one_of_each_kind(caveats: list[str]) -> list[str]:
+    """Cells give the same few caveats, with other numbers in them."""
+    kinds: dict[str, str] = {}
+    for caveat in caveats:
+        kinds.setdefault(re.sub(r"\d", "", caveat), caveat)
+    return list(kinds.values())[:_MOST_CAVEATS]
 
 
 def _check_shape(sweep: Mapping[str, Sequence[Any]]) -> None:

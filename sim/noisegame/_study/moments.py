@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 class Moments:
     """The count, the mean and the central sums of powers 2 to 4, along the first axis of `sums`.
 
-    Each element has its own count. A figure that too few replicates define is NaN.
+    Each element has its own count. A figure that too few replicates define is NaN. The higher
+    powers of a huge squared error may overflow, which harms neither its mean nor its spread.
     """
 
     sums: NDArray
 
     @classmethod
+    @np.errstate(over="ignore", invalid="ignore")
     def of(cls, values: NDArray) -> Moments:
         """Summarise a row per replicate, leaving out NaN."""
         defined = ~np.isnan(values)
@@ -30,6 +32,7 @@ class Moments:
         powers = [(squares * factor).sum(axis=0) for factor in (1, deviations, squares)]
         return cls(np.array([count, mean, *powers]))
 
+    @np.errstate(over="ignore", invalid="ignore")
     def __add__(self, other: Moments) -> Moments:
         """Pool two samples, by the pairwise updates of Chan, Golub and LeVeque and of Pébay."""
         n_a, mean_a, a2, a3, a4 = self.sums

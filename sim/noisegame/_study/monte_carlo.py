@@ -16,6 +16,7 @@ from noisegame._game.checks import choice, number
 from noisegame._game.estimators import ESTIMATORS, Estimator
 from noisegame._game.game import Game
 from noisegame._game.noise import NOISES
+from noisegame._scenario.limits import check_size
 from noisegame._simulation.answers import truth_and_answers
 from noisegame._simulation.streams import Seed, seed_from
 from noisegame._study.experiment import blocks
@@ -102,7 +103,9 @@ def monte_carlo(
         hc3=bool(hc3),
         alpha=float(alpha),
     )
-    with warnings.catch_warnings(action="ignore", category=NoisegameWarning):  # said once, below
+    with warnings.catch_warnings():
+        if resample is not None:  # what each replicate's game would say is said once, below
+            warnings.simplefilter("ignore", NoisegameWarning)
         summary, covariances = _repeat(experiment, seed, replicates)
     for caveat in caveats(summary, swept=()):
         warnings.warn(caveat, NoisegameWarning, stacklevel=2)
@@ -168,4 +171,7 @@ def _resample(
             'Announce "gls" or "ols", and fit these or "best".'
         )
     _ = game._built_in_cost  # a custom cost is refused here, and not in every replicate
-    return Resample(whole_number(people, "resample", at_least=game.features.shape[1]), game._take)
+    coefficients = game.features.shape[1]
+    count = whole_number(people, "resample", at_least=coefficients)
+    check_size(count, coefficients)
+    return Resample(count, game._take)

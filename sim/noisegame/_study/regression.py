@@ -51,7 +51,7 @@ class RegressionExperiment:
     violations: Violations = field(default_factory=Violations)
     answer_range: tuple[float, float] | None = None
     play: Play = play_equilibrium
-    facts: Mapping[str, float] = field(default_factory=dict)  # further columns of the summary
+    facts: Callable[[], Mapping[str, float]] = dict  # further columns of the summary
 
     @cached_property
     def fixed_response(self) -> Response | None:
@@ -80,7 +80,7 @@ class RegressionExperiment:
             "truth": self.truth,
             **performance.measures(moments, self._exact_measures()),
             "people": self._people,
-            **self.facts,
+            **self.facts(),
             **performance.mean_columns("mean_kept", moments["mean_kept"]),
             **performance.mean_columns("opted_out", moments["opted_out"]),
             "certified": moments["uncertified"].mean == 0,

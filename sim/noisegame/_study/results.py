@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from noisegame._study.market_results import MARKET_HEADLINE, market_caveats
+from noisegame._study.privacy import privacy_caveats
 from noisegame._study.store import Checkpoint, unpack_rows
 from noisegame._study.values import describe_cell, is_number, value_text
 
@@ -18,9 +20,8 @@ if TYPE_CHECKING:
 _CELLS_AT_ONCE = 2000  # Python's own numbers take four times the room of a frame's.
 _HEADLINE = (
     "estimator", "coefficient", "truth", "bias", "empirical_se", "exact_se", "reported_se",
-    "coverage", "hc3_coverage", "power",
+    "coverage", "hc3_coverage", "power", "median_epsilon",
 )  # fmt: skip
-BOOKKEEPING = ("replicates", "failed", "failure_reasons")
 
 
 def results_frame(grid: Grid, checkpoints: Sequence[Checkpoint]) -> pd.DataFrame:
@@ -55,11 +56,8 @@ def _column(values: list[Any]) -> np.ndarray:
 
 def headline(results: pd.DataFrame, swept: Sequence[str] = ()) -> pd.DataFrame:
     """Return the columns that fit on a screen."""
-    if "estimator" in results:
-        shown = [name for name in _HEADLINE if name in results and results[name].notna().any()]
-    else:
-        hidden = (*swept, *BOOKKEEPING)
-        shown = [name for name in results if name not in hidden and not name.endswith("_mcse")]
+    names = _HEADLINE if "estimator" in results else MARKET_HEADLINE
+    shown = [name for name in names if name in results and results[name].notna().any()]
     return results[[*swept, *shown, *(["failed"] if results["failed"].any() else [])]]
 
 
@@ -91,8 +89,9 @@ def caveats(results: pd.DataFrame, swept: Sequence[str]) -> list[str]:
             place = f" in {cells:,} cells, the first{first}" if cells > 1 else first
             found.append(
                 f"People's play is not a certified equilibrium{place}: see the column "
-                '"certified". A minimum that people may refuse never has a certificate: it is '
-                "played from the honest start until nobody moves, and other equilibria may exist."
+                '"certified". Either the solver fell short, which features on like scales may '
+                "cure, or people may refuse a minimum: that is played from the honest start until "
+                "nobody moves, and other equilibria may exist."
             )
     if "hc3_undefined" in results and results["hc3_undefined"].any():
         found.append(
@@ -102,4 +101,4 @@ def caveats(results: pd.DataFrame, swept: Sequence[str]) -> list[str]:
         )
     if "rows_dropped" in results and (dropped := results["rows_dropped"].max()):
         found.append(f"Rows of the table left out for missing values: {dropped:,}.")
-    return found
+    return [*found, *privacy_caveats(results), *market_caveats(results)]

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 
 from noisegame._study.executors import Pool
 from noisegame._study.experiment import BLOCK_SIZE
@@ -19,7 +19,6 @@ from noisegame._study.worker import Finish, Piece, PieceResult, Stretch
 _TASK_SECONDS = 0.5
 _LONGEST_TASK_SECONDS = 20.0
 _SETUPS_PER_TASK = 10  # Each worker solves a cell's game anew, so a task should outweigh that.
-_MOST_CAVEATS = 5  # Cells give the same few, with other numbers in them.
 
 
 class Schedule:
@@ -28,8 +27,12 @@ class Schedule:
     def __init__(self, cells: Sequence[Cell], store: Store) -> None:
         self._cells, self._store = cells, store
         self.checkpoints = [store.checkpoint(cell.identity, cell.replicates) for cell in cells]
-        self.caveats: dict[str, None] = {}  # in order, each once
-        self.seconds_left = sum(map(_seconds, self._pieces()))
+        self._seconds_in_all = sum(_seconds(Finish(cell, None)) for cell in cells)
+        self.seconds_left = sum(
+            _seconds(Finish(cell, point.whole_blocks))
+            for cell, point in zip(cells, self.checkpoints, strict=True)
+            if point.rows is None
+        )
         self._early: dict[tuple[int, int], list[Tally]] = {}  # stretches ahead of their turn
         self._finishes: deque[Finish] = deque()
 
@@ -38,18 +41,21 @@ class Schedule:
         return all(point.rows is not None for point in self.checkpoints)
 
     @property
-    def most_tasks(self) -> int:
-        return sum(1 for _ in self._pieces())
+    def share_done(self) -> float:
+        return min(max(1 - self.seconds_left / self._seconds_in_all, 0.0), 1.0)
 
     @property
     def memory_per_worker(self) -> float:
         return max(cell.effort.memory for cell in self._cells)
 
+    def workers_with_work(self, workers: int) -> int:
+        return sum(1 for _ in islice(self._pieces(), workers))
+
     def run(self, pool: Pool, advance: Callable[[float], None]) -> None:
-        """Do all that is left. `advance` is told the share of it that is done."""
-        fresh, total = self._pieces(), self.seconds_left
+        """Do all that is left. `advance` is told the share of the study that is done."""
+        fresh = self._pieces()
         running: dict[Future[list[PieceResult]], list[Piece]] = {}
-        advance(0.0)
+        advance(self.share_done)
         while True:
             room = pool.capacity()
             while len(running) < room and (task := self._next_task(fresh)):
@@ -58,7 +64,7 @@ class Schedule:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 self._receive(running.pop(future), future.result())
-            advance(min(1.0, 1 - self.seconds_left / total))
+            advance(self.share_done)
 
     def _pieces(self) -> Iterator[Piece]:
         for cell in self._cells:
@@ -85,12 +91,10 @@ class Schedule:
     def _receive(self, task: list[Piece], results: list[PieceResult]) -> None:
         for piece, result in zip(task, results, strict=True):
             self.seconds_left -= _seconds(piece)
-            if len(self.caveats) < _MOST_CAVEATS:
-                self.caveats |= dict.fromkeys(result.caveats)
-            if isinstance(result.outcome, Checkpoint):
-                self.checkpoints[piece.cell.position] = result.outcome
+            if isinstance(result, Checkpoint):
+                self.checkpoints[piece.cell.position] = result
             elif isinstance(piece, Stretch):
-                self._early[piece.cell.position, piece.start] = result.outcome
+                self._early[piece.cell.position, piece.start] = result
                 self._add_in_order(piece.cell)
         positions = {piece.cell.position for piece in task}
         self._store.keep(self.checkpoints[position] for position in positions)
@@ -103,8 +107,7 @@ class Schedule:
                 total = tally.after(total)
             point = self.checkpoints[cell.position] = replace(point, whole_blocks=total)
         if point.reached == _in_whole_blocks(cell):
-            self._finishes.append(finish := Finish(cell, point.whole_blocks))
-            self.seconds_left += _seconds(finish)
+            self._finishes.append(Finish(cell, point.whole_blocks))
 
 
 def _in_whole_blocks(cell: Cell) -> int:

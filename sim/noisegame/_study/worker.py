@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import threading
-import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from noisegame._errors import NoisegameWarning
 from noisegame._scenario.scenario import Scenario
 from noisegame._study.experiment import BLOCK_SIZE, Experiment, blocks
 from noisegame._study.from_scenario import experiment_of
@@ -16,7 +14,6 @@ from noisegame._study.store import Checkpoint, pack_rows
 from noisegame._study.tally import Tally
 
 _CELLS_KEPT_READY = 2  # A cell is finished after the next one has begun.
-_RECORDING_WARNINGS = threading.Lock()  # A Dask worker's threads share the warning filters.
 
 
 @dataclass(frozen=True)
@@ -37,43 +34,38 @@ class Finish:
 
 
 Piece = Stretch | Finish
+PieceResult = list[Tally] | Checkpoint  # of a Stretch, or of a Finish
 
 
-@dataclass(frozen=True)
-class PieceResult:
-    outcome: list[Tally] | Checkpoint  # of a Stretch, or of a Finish
-    caveats: list[str]
+class Worker(threading.local):
+    """Holds the scenario with its data, so that tasks carry only the swept values.
 
+    Each of a Dask worker's threads has experiments of its own, and none is ever sent on.
+    """
 
-@dataclass
-class Worker:
-    """Holds the scenario with its data, so that tasks carry only the swept values."""
+    def __init__(self, scenario: Scenario) -> None:
+        self._scenario = scenario
+        self._ready: dict[str, Experiment] = {}
 
-    scenario: Scenario
-    _ready: dict[str, Experiment] = field(default_factory=dict)
+    def __reduce__(self) -> tuple[type[Worker], tuple[Scenario]]:
+        return Worker, (self._scenario,)
 
     def do(self, pieces: list[Piece]) -> list[PieceResult]:
-        results = []
-        for piece in pieces:
-            experiment, caveats = self._experiment(piece.cell)
-            if isinstance(piece, Finish):
-                results.append(PieceResult(_finish(experiment, piece), caveats))
-            else:
-                tallies = _tallies(experiment, piece.cell, piece.start, piece.stop)
-                results.append(PieceResult(list(tallies), caveats))
-        return results
+        return [self._do(piece) for piece in pieces]
 
-    def _experiment(self, cell: Cell) -> tuple[Experiment, list[str]]:
-        with _RECORDING_WARNINGS, warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", NoisegameWarning)
-            if cell.identity not in self._ready:
-                if len(self._ready) == _CELLS_KEPT_READY:
-                    del self._ready[next(iter(self._ready))]
-                with naming_cell(cell.values):
-                    experiment = experiment_of(self.scenario.with_settings(cell.values))
-                self._ready[cell.identity] = experiment
-            caveats = [str(item.message) for item in caught if item.category is NoisegameWarning]
-            return self._ready[cell.identity], caveats
+    def _do(self, piece: Piece) -> PieceResult:
+        with naming_cell(piece.cell.values):
+            experiment = self._experiment(piece.cell)
+            if isinstance(piece, Finish):
+                return _finish(experiment, piece)
+            return list(_tallies(experiment, piece.cell, piece.start, piece.stop))
+
+    def _experiment(self, cell: Cell) -> Experiment:
+        if cell.identity not in self._ready:
+            if len(self._ready) == _CELLS_KEPT_READY:
+                del self._ready[next(iter(self._ready))]
+            self._ready[cell.identity] = experiment_of(self._scenario.with_settings(cell.values))
+        return self._ready[cell.identity]
 
 
 def _tallies(experiment: Experiment, cell: Cell, start: int, stop: int) -> Iterator[Tally]:

@@ -8,6 +8,7 @@ from noisegame import __version__
 from noisegame._cli.examples import examples
 from noisegame._cli.failures import guarded
 from noisegame._cli.init import init
+from noisegame._cli.plan import plan
 from noisegame._cli.run import run
 from noisegame._cli.serve import serve
 from noisegame._cli.study import study
@@ -24,6 +25,7 @@ app.command()(guarded(examples))
 app.command()(guarded(init))
 app.command()(guarded(run))
 app.command()(guarded(study))
+app.command()(guarded(plan))
 app.command()(guarded(serve))
 
 

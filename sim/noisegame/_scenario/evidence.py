@@ -27,7 +27,7 @@ _INSIDE_THE_EDGE = 1.001
 def with_recovered_costs(survey: Survey, game: Game, settings: Settings, table: Table) -> Survey:
     """Return the survey with each person's scale. `game` has unit scales, GLS and no floor."""
     problem = game._problem
-    kept = checked_kept(survey, settings, table)
+    kept = _checked_kept(survey, settings, table)
     chosen = kept * problem.cap
     if (profile := Profile.of(problem, chosen)) is None:
         raise InputError(
@@ -51,7 +51,7 @@ def with_recovered_costs(survey: Survey, game: Game, settings: Settings, table: 
     return replace(survey, scales=np.where(matters, scales, np.median(scales[matters])))
 
 
-def checked_kept(survey: Survey, settings: Settings, table: Table) -> NDArray:
+def _checked_kept(survey: Survey, settings: Settings, table: Table) -> NDArray:
     """Return the share that each person kept, refusing choices that nobody can make."""
     values = survey.columns[str(settings.cost._evidence)]
     if (faulty := values < 0).any():

@@ -6,6 +6,7 @@ from pathlib import Path
 from noisegame._errors import InputError
 from noisegame._game.calibration import scale_for_mean_kept
 from noisegame._game.game import Game
+from noisegame._scenario.evidence import with_recovered_costs
 from noisegame._scenario.examples import example_path
 from noisegame._scenario.keys.settings import Settings
 from noisegame._scenario.keys.table import READING_KEYS, TableKeys
@@ -64,9 +65,9 @@ class Groundwork:
         """Return the survey of the table's own people, with the cost scale found."""
         survey, cost = self.uncalibrated(settings), settings.cost
         if cost._evidence is not None:
-            from noisegame._scenario.evidence import with_recovered_costs
-
-            return with_recovered_costs(survey, baseline_game(survey, settings), settings)
+            table = self.table(settings)
+            assert table is not None, "the settings refuse a column with no table"
+            return with_recovered_costs(survey, baseline_game(survey, settings), settings, table)
         if cost._target is None:
             return survey
         known_as = _population_key(settings) + repr(

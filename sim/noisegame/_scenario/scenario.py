@@ -15,6 +15,7 @@ from noisegame._errors import InputError, NoisegameWarning
 from noisegame._game.game import Game
 from noisegame._scenario.caveats import dominant_coefficient, lost_digits
 from noisegame._scenario.document import changed, read_document
+from noisegame._scenario.evidence import evidence_caveats
 from noisegame._scenario.examples import example_path, example_paths
 from noisegame._scenario.groundwork import Groundwork, baseline_game, resized
 from noisegame._scenario.keys.settings import FORMAT, Settings
@@ -202,7 +203,11 @@ class Scenario:
     def _caveats(self) -> list[str]:
         """The warnings about the survey that a saved report must repeat."""
         survey = self._baseline
-        return [*lost_digits(survey), *dominant_coefficient(survey, self._settings)]
+        return [
+            *lost_digits(survey),
+            *dominant_coefficient(survey, self._settings),
+            *evidence_caveats(survey, self._settings),
+        ]
 
     @cached_property
     def _survey(self) -> Survey:

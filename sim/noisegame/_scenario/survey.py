@@ -1,11 +1,14 @@
 """A survey: people, their costs and floors, and the truth that the analyst is after."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from noisegame._game.costs import ExponentialCost, PowerCost
 from noisegame._game.design import Design
+from noisegame._scenario.keys.regression import PolicyKeys
 from noisegame._scenario.keys.settings import Settings
 from noisegame._scenario.population import Population
 from noisegame._scenario.streams import stream
@@ -27,7 +30,7 @@ class Survey:
     shapes: PerPerson  # exponents or rates
     scales: PerPerson
     cost_scale: float | None  # the factor that `scales` share; None if a column gives them whole
-    min_kept: PerPerson  # 1 for the people who are not strategic
+    floors_among: Callable[[int], PerPerson]  # `min_kept`, for so many people
     source_rows: np.ndarray | None
     rows_dropped: int
     columns: dict[str, np.ndarray] = field(default_factory=dict)  # those that [cost] names
@@ -51,7 +54,7 @@ class Survey:
             shapes=population.per_person(keys._shape),
             scales=scales,
             cost_scale=keys.scale if isinstance(keys.scale, float) else None,
-            min_kept=_floors(settings, people),
+            floors_among=partial(_floors, settings.policy, settings.seed, people),
             source_rows=population.source_rows,
             rows_dropped=population.rows_dropped,
             columns=population.columns,
@@ -64,6 +67,11 @@ class Survey:
     @property
     def people(self) -> int:
         return len(self.features)
+
+    @property
+    def min_kept(self) -> PerPerson:
+        """The policy's floors, with 1 for the people who are not strategic."""
+        return self.floors_among(self.people)
 
     @property
     def honest_variances(self) -> np.ndarray:
@@ -84,7 +92,7 @@ class Survey:
         """Return the survey of these people, repeats allowed. The truth stays as it is."""
         per_person = {
             name: value[rows]
-            for name in ("table_answers", "shapes", "scales", "min_kept", "source_rows")
+            for name in ("table_answers", "shapes", "scales", "source_rows")
             if isinstance(value := getattr(self, name), np.ndarray)
         }
         design = Design.of(self.features[rows], names=self.coefficient_names)
@@ -99,12 +107,14 @@ def copied_rows(available: int, people: int, seed: int) -> np.ndarray:
     return np.concatenate([np.tile(np.arange(available), copies), rest])
 
 
-def _floors(settings: Settings, people: int) -> PerPerson:
-    policy = settings.policy
+def _floors(policy: PolicyKeys, seed: int, available: int, people: int) -> PerPerson:
     if not policy.honest_share:
         return policy.min_kept
+    # Whole copies of the table are honest first, so that no kind of person is favoured.
+    copies, remainder = divmod(round(policy.honest_share * people), available)
     floors = np.full(people, policy.min_kept)
+    floors[: copies * available] = 1.0
+    next_copy = floors[copies * available :][:available]
     # A larger share keeps the honest people of a smaller one.
-    order = stream(settings.seed, "honest people").permutation(people)
-    floors[order[: round(policy.honest_share * people)]] = 1.0
+    next_copy[stream(seed, "honest people").permutation(len(next_copy))[:remainder]] = 1.0
     return floors

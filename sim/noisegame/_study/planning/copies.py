@@ -1,47 +1,48 @@
-"""The equilibrium of any number of copies of the pilot, from a game of the pilot's size.
+"""The curve of a convex game: a certified equilibrium for any number of people."""
 
-With m copies the potential is m^−q·f + m·Σc, whose minimiser is that of f + m^(q+1)·Σc, and the
-covariance is divided by m. For any m > 0 this gives each of the pilot's people the weight m.
-"""
-
-import warnings
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._errors import NoisegameWarning
 from noisegame._game.cost_curves import PowerCosts
 from noisegame._game.game import Game
-from noisegame._game.solution import Solution
+from noisegame._study.planning.crowd import Crowd
 from noisegame._study.planning.curve import CERTIFIED, UNCERTIFIED, Curve, Point
 
 _BELOW_THE_CAP = 1 - 1e-6
 
 
 class Copies(Curve):
-    """The curve of a convex game. With `best`, each size has its own best estimator."""
+    """Under the best estimator, each number of people has its own."""
 
-    def __init__(self, game: Game, column: int, *, best: bool = False) -> None:
-        super().__init__(game._problem, column)
-        self._game, self._best = game, best
+    def __init__(self, crowd: Crowd, column: int) -> None:
+        super().__init__(crowd, column)
         self._unbounded: tuple[Point, float] | None = None  # and the most that anyone keeps there
 
     def _find(self, people: int) -> Point:
         if scaled := self._by_scaling(people):
             return scaled
-        game = self._game._with_costs_times(crowding(self._game, people))
-        solution, certified = equilibrium(game, best=self._best)
-        borne = float(self.problem.costs.value(solution.precisions).sum())
-        point = Point.of(
-            replace(solution, privacy_cost=borne),
-            self.column,
-            people,
-            CERTIFIED if certified else UNCERTIFIED,
-        )
-        if certified and self._exponent and (most := solution.kept.max()) < _BELOW_THE_CAP:
+        game, certified = self._announced(self.crowd.stand_in(people))
+        solution = game._equilibrium  # the plan says what is not certified, in place of a warning
+        basis = CERTIFIED if certified and solution.certified else UNCERTIFIED
+        point = self._point_of_stand_in(people, solution, basis)
+        if basis == CERTIFIED and self._exponent and (most := solution.kept.max()) < _BELOW_THE_CAP:
             self._unbounded = point, float(most)
         return point
+
+    def _announced(self, game: Game) -> tuple[Game, bool]:
+        """Return the game under the analyst's estimator, and whether that one is certified."""
+        name = self.crowd.settings.analyst.estimator
+        if name == "gls":
+            return game, True
+        best = game.best_estimator() if name == "best" else None
+        game = game.replace(estimator=best or name)
+        if minimum := self.crowd.settings.policy.refusable_min_kept:
+            # No estimate exists if someone with a fixed weight leaves, so it is a floor for them.
+            floors = np.maximum(game.min_kept, minimum * game._problem.relied_on)
+            game = game.replace(min_kept=floors)
+        return game, best is None or best.certified
 
     def _by_scaling(self, people: int) -> Point | None:
         """With one exponent k and no bound binding, everyone's λ goes as m^(−(q+1)/(k+q))."""
@@ -63,32 +64,13 @@ class Copies(Curve):
     @property
     def _exponent(self) -> float | None:
         """The exponent that everyone shares, if they do and nobody has a floor."""
-        costs = self.problem.costs
-        if not isinstance(costs, PowerCosts) or np.ptp(costs.shape) or self.problem.floor.any():
+        costs, floored = self.problem.costs, self.problem.floor.any() or self.crowd.minimum
+        if floored or not isinstance(costs, PowerCosts) or np.ptp(costs.shape):
             return None
         return float(costs.shape.max())
 
     def _never_stop_giving(self) -> NDArray:
         # m copies that give μ together bear m·c(μ/m), which tends to c′(0)·μ.
         problem = self.problem
-        return (problem.floor > 0) | (problem.costs.slope(np.zeros(self.pilot)) == 0)
-
-
-def crowding(game: Game, people: int) -> NDArray | float:
-    """Return the factor on each cost that makes the pilot play as so many people would."""
-    problem = game._problem
-    factor = (people / problem.people) ** (problem.criterion.degree + 1)
-    # The costs of people with no choice are a constant, which would swamp the relative gap.
-    strategic = problem.floor < problem.cap
-    return factor if strategic.all() else factor * strategic
-
-
-def equilibrium(game: Game, *, best: bool) -> tuple[Solution, bool]:
-    """Return the equilibrium and whether it is certified. The plan says so, in place of warnings."""
-    certified = True
-    if best:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", NoisegameWarning)
-            estimator = game.best_estimator()
-        game, certified = game.replace(estimator=estimator), estimator.certified
-    return game._equilibrium, certified and game._equilibrium.certified
+        flat_at_zero = problem.costs.slope(np.zeros(problem.people)) == 0
+        return flat_at_zero | (problem.floor > 0) | (self.crowd.minimum > 0)

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._game.information import information_root
-from noisegame._game.problem import Problem
 from noisegame._game.solution import Solution
+from noisegame._study.planning.crowd import Crowd
 
 # What a figure rests on, the firmest first.
 BASES = CERTIFIED, SETTLED, APPROXIMATE, UNSETTLED, UNCERTIFIED = (
@@ -28,34 +28,27 @@ class Point:
     privacy_cost: float  # everyone's together
     basis: str
 
-    @classmethod
-    def of(cls, solution: Solution, column: int, people: int, basis: str) -> "Point":
-        """Return the point at which `people` play as the solution's people do, in proportion."""
-        copies = people / len(solution.kept)
-        return cls(
-            people=people,
-            standard_error=float(solution.standard_errors[column] / np.sqrt(copies)),
-            mean_kept=float(solution.kept.mean()),
-            opted_out_share=float(np.mean(solution.kept == 0)),
-            privacy_cost=copies * solution.privacy_cost,
-            basis=basis,
-        )
-
 
 class Curve(ABC):
     """Remembers its points, since searches and figures ask for the same ones."""
 
     resolution = 1e-9  # numbers of people that differ by a smaller share are not told apart
+    most_rounds: int | None = None  # set if play took more rounds than the scenario allows
 
-    def __init__(self, problem: Problem, column: int) -> None:
-        self.problem, self.column = problem, column
-        self.pilot = problem.people
+    def __init__(self, crowd: Crowd, column: int) -> None:
+        self.crowd, self.column = crowd, column
+        self.problem, self.pilot = crowd.game._problem, crowd.pilot
         self._points: dict[int, Point] = {}
 
     def at(self, people: int) -> Point:
+        """Return the point, well enough to search by and to draw."""
         if people not in self._points:
             self._points[people] = self._find(people)
         return self._points[people]
+
+    def finished_at(self, people: int) -> Point:
+        """Return the point as firmly as it can be known, to be reported."""
+        return self.at(people)
 
     def honest_error(self, people: float) -> float:
         """Return the standard error if nobody adds noise, which no play can beat."""
@@ -67,12 +60,32 @@ class Curve(ABC):
         """Whether the error tends to 0: whether those who never stop giving can estimate it."""
         design, giving = self.problem.design, self._never_stop_giving()
         wanted = design.to_coefficients[self.column]
-        if not self.problem.adaptive:
+        if self.crowd.settings.analyst.estimator == "ols":
             missed = (design.rows @ wanted)[~giving]
         else:
             _, sizes, directions = np.linalg.svd(information_root(design.rows, giving * 1.0))
             missed = directions[sizes < _NEGLIGIBLE] @ wanted
         return bool(np.linalg.norm(missed) <= _NEGLIGIBLE * np.linalg.norm(wanted))
+
+    def _point_of_stand_in(
+        self, people: int, solution: Solution, basis: str, minimum: float = 0.0
+    ) -> Point:
+        """A precision below the `minimum` is the mean of copies who give that, or else leave."""
+        crowd, means = self.crowd, solution.precisions[: self.pilot]
+        given = np.maximum(means, minimum)
+        staying = np.divide(means, given, out=np.zeros(self.pilot), where=given > 0)
+        with np.errstate(over="ignore"):
+            borne, at_most = crowd.costs.value(given), crowd.costs.value(np.array([crowd.cap]))
+        return Point(
+            people=people,
+            standard_error=float(
+                solution.standard_errors[self.column] * (self.pilot / people) ** 0.5
+            ),
+            mean_kept=crowd.mean(means / crowd.cap, 1.0),
+            opted_out_share=crowd.mean(1 - staying, 0.0),
+            privacy_cost=people * crowd.mean(staying * borne, at_most),
+            basis=basis,
+        )
 
     @abstractmethod
     def _find(self, people: int) -> Point: ...

@@ -63,6 +63,10 @@ class Goal:
         effect = self.keys.effect
         return None if effect is None else self._power_for(abs(effect) / standard_error)
 
+    def reach(self, standard_error: float) -> float:
+        """Return the smallest effect, or margin, for which this error would meet the goal."""
+        return self.standard_errors_spanned * standard_error
+
     def margin(self, standard_error: float) -> float:
         """Return half the width of the confidence interval."""
         return normal_quantile(self.keys.alpha) * standard_error

@@ -15,6 +15,7 @@ from noisegame._study.planning.variants import curve_of, variant
 
 Row = dict[str, Any]
 _HONEST_SHARES = (0.1, 0.25)
+_LEVELS = (0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9)
 
 
 def policy_keys(settings: Settings) -> dict[str, Any]:
@@ -39,22 +40,23 @@ def ranked_policies(
 
     # An analyst who must use OLS compares the policies under OLS.
     plain = {key: value for key, value in stated.items() if value == "ols"}
-    reference = curve_under(plain).at(people)
-    tried = [plain, {}, stated, *(plain | keys for keys in _policies(reference.mean_kept, own))]
+    reference = curve_under(plain).finished_at(people)
+    tried = [plain, {}, stated, *(plain | keys for keys in _policies(reference.mean_kept))]
     tried = [keys for index, keys in enumerate(tried) if keys not in tried[:index]]
     rows, left_out = [], {}
     for done, keys in enumerate(tried):
         on_row(done, len(tried))
         try:
             curve = curve_under(keys)
-            need, point = people_needed(curve, goal.standard_error), curve.at(people)
+            need, point = people_needed(curve, goal.standard_error), curve.finished_at(people)
         except InputError as error:
             left_out[policy_name(keys)] = str(error)
             continue
         figures = {key: value for key, value in asdict(point).items() if key != "people"}
+        rounds = {"dynamics.max_rounds": curve.most_rounds} if curve.most_rounds else {}
         ratio = point.privacy_cost / reference.privacy_cost if reference.privacy_cost else math.nan
         rows.append(
-            {"policy": policy_name(keys), "settings": keys, "people_needed": need.people}
+            {"policy": policy_name(keys), "settings": keys | rounds, "people_needed": need.people}
             | figures
             | {"privacy_cost_ratio": ratio, "basis": weakest(need.basis, point.basis)}
         )
@@ -75,12 +77,12 @@ def policy_name(keys: dict[str, Any]) -> str:
     return name[0].upper() + name[1:]
 
 
-def _policies(mean_kept: float, curve: Curve) -> Iterator[dict[str, Any]]:
-    """A minimum matters only beside what people keep without it, so try twice and four times."""
-    levels = [min(2 * mean_kept, (1 + 2 * mean_kept) / 3), min(4 * mean_kept, (2 + mean_kept) / 3)]
+def _policies(mean_kept: float) -> Iterator[dict[str, Any]]:
+    """A minimum matters only beside what people keep without it, so try the next two above."""
+    levels = [level for level in _LEVELS[:-2] if level > 1.25 * mean_kept] + list(_LEVELS[-2:])
     for key in ("policy.min_kept", "policy.refusable_min_kept"):
-        yield from ({key: float(f"{level:.1g}")} for level in levels)
-    yield from ({"policy.honest_share": s} for s in _HONEST_SHARES if round(s * curve.pilot))
+        yield from ({key: level} for level in levels[:2])
+    yield from ({"policy.honest_share": share} for share in _HONEST_SHARES)
     yield {"analyst.estimator": "best"}
 
 

@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._errors import InputError
-from noisegame._game.game import Game
-from noisegame._scenario.keys.settings import Settings
+from noisegame._scenario.groundwork import baseline_game
 from noisegame._scenario.survey import copied_rows
-from noisegame._study.planning.copies import crowding
+from noisegame._study.planning.crowd import Crowd
 from noisegame._study.planning.curve import APPROXIMATE, SETTLED, UNSETTLED, Curve, Point
 from noisegame._study.planning.relaxation import relaxed_profile
 
-_PLAYED_PEOPLE, _PLAYED_ENTRIES, _PLAYED_PILOT = 20_000, 200_000, 100_000
 _FEW_STAY = 200  # for each coefficient; with more, a person's leverage is too small to matter
+# With linear costs the error has three digits after some tens of rounds, and settles in thousands.
+_BRIEF_ROUNDS, _PATIENT_ROUNDS = 50, 5000
 
 
 class Refusal(Curve):
@@ -27,21 +27,32 @@ class Refusal(Curve):
 
     resolution = 0.01  # who leaves depends on the order of moves, so the curve is rough
 
-    def __init__(self, game: Game, column: int, settings: Settings) -> None:
-        super().__init__(game._problem, column)
-        self._game, self._settings = game, settings
-        self._minimum = settings.policy.refusable_min_kept * self.problem.cap
-        affordable = min(_PLAYED_PEOPLE, _PLAYED_ENTRIES // self.problem.coefficients)
-        self.most_played = max(affordable, min(self.pilot, _PLAYED_PILOT))
+    def __init__(self, crowd: Crowd, column: int) -> None:
+        super().__init__(crowd, column)
+        self._cut_short: set[int] = set()
         self._saturated: set[int] = set()  # sizes at which a copy of everyone has left
 
+    def finished_at(self, people: int) -> Point:
+        point, dynamics = self.at(people), self.crowd.settings.dynamics
+        if people in self._cut_short:
+            self._cut_short.remove(people)
+            point = self._played(people, dynamics.max_rounds)
+            if point.basis == UNSETTLED and not dynamics._given("max_rounds"):
+                point, self.most_rounds = self._played(people, _PATIENT_ROUNDS), _PATIENT_ROUNDS
+            self._points[people] = point
+        return point
+
     def _find(self, people: int) -> Point:
-        if people <= self.most_played:
-            return self._played(people)
+        if people <= self.crowd.most_copied:
+            rounds = min(_BRIEF_ROUNDS, self.crowd.settings.dynamics.max_rounds)
+            if (point := self._played(people, rounds)).basis == SETTLED:
+                return point
+            self._cut_short.add(people)
+            return replace(point, basis=APPROXIMATE)
         relaxed = self._relaxed(people)
         if people * (1 - relaxed.opted_out_share) < _FEW_STAY * self.problem.coefficients:
-            played = self.at(self.most_played)
-            if played.people in self._saturated:
+            played = self.at(self.crowd.most_copied)
+            if played.people in self._saturated and not self.crowd.honest_share:
                 # Further copies stay out as their twins do, so this is still an equilibrium.
                 share = played.people / people
                 return replace(
@@ -53,12 +64,13 @@ class Refusal(Curve):
                 )
         return relaxed
 
-    def _played(self, people: int) -> Point:
+    def _played(self, people: int, rounds: int) -> Point:
         from noisegame._simulation.settle import settle  # numba is slow to import
 
-        settings, rows = self._settings, copied_rows(self.pilot, people, self._settings.seed)
+        settings = self.crowd.settings
         try:
-            game = self._game if people == self.pilot else self._game._take(rows)
+            survey = self.crowd.copied(people)
+            game = baseline_game(survey, settings).replace(min_kept=survey.min_kept)
         except InputError:  # too few of the pilot's people for an estimate
             return Point(people, math.inf, math.nan, math.nan, math.nan, SETTLED)
         precisions, outcome = settle(
@@ -66,24 +78,27 @@ class Refusal(Curve):
             refusable_min_kept=settings.policy.refusable_min_kept,
             rng=settings.seed,
             order="fixed" if settings.dynamics.order == "fixed" else "shuffled",
-            max_rounds=settings.dynamics.max_rounds,
+            max_rounds=rounds,
         )
-        settled = outcome == "settled"
-        if settled and np.bincount(rows[precisions == 0], minlength=self.pilot).all():
+        leavers = copied_rows(self.pilot, people, settings.seed)[precisions == 0]
+        if outcome == "settled" and np.bincount(leavers, minlength=self.pilot).all():
             self._saturated.add(people)
-        basis = SETTLED if settled else UNSETTLED
-        return Point.of(game.evaluate(precisions), self.column, people, basis)
+        solution = game.evaluate(precisions)
+        return Point(
+            people=people,
+            standard_error=float(solution.standard_errors[self.column]),
+            mean_kept=float(solution.kept.mean()),
+            opted_out_share=len(leavers) / people,
+            privacy_cost=solution.privacy_cost,
+            basis=SETTLED if outcome == "settled" else UNSETTLED,
+        )
 
     def _relaxed(self, people: int) -> Point:
-        crowded = self._game._with_costs_times(crowding(self._game, people))
-        means = relaxed_profile(crowded._problem, self._minimum).precisions
-        given = np.maximum(means, self._minimum)
-        staying = means / given
-        borne = float(staying @ self.problem.costs.value(given))
-        solution = replace(self._game.evaluate(means), privacy_cost=borne)
-        point = Point.of(solution, self.column, people, APPROXIMATE)
-        return replace(point, opted_out_share=float(1 - staying.mean()))
+        game, minimum = self.crowd.stand_in(people), self.crowd.minimum
+        means = relaxed_profile(game._problem, minimum).precisions
+        return self._point_of_stand_in(people, game.evaluate(means), APPROXIMATE, minimum)
 
     def _never_stop_giving(self) -> NDArray:
-        free = self.problem.costs.value(np.full(self.pilot, self._minimum)) == 0
-        return free | (self.problem.floor > 0)
+        problem = self.problem
+        free = problem.costs.value(np.full(problem.people, self.crowd.minimum)) == 0
+        return free | (problem.floor > 0)

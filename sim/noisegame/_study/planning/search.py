@@ -38,6 +38,14 @@ def people_if_honest(curve: Curve, goal: float) -> int | None:
 
 def people_needed(curve: Curve, goal: float) -> Need:
     """Return the fewest people whose standard error is at most the goal."""
+    while (need := people_needed_roughly(curve, goal)).people is not None:
+        if _meets(point := curve.finished_at(need.people), goal):
+            return Need(point.people, point.basis)
+    return need
+
+
+def people_needed_roughly(curve: Curve, goal: float) -> Need:
+    """The same, without playing a refusable minimum to the very end."""
     fewest = people_if_honest(curve, goal)
     if fewest is None:
         return Need(None, curve.at(curve.pilot).basis)
@@ -61,7 +69,8 @@ def people_needed(curve: Curve, goal: float) -> Need:
 
 def least_error(curve: Curve) -> Point:
     """Return the point with the least error, and among level ones the first."""
-    rungs = [curve.at(n) for n in _ladder(curve.pilot, curve.pilot)]
+    fewest = people_if_honest(curve, curve.at(curve.pilot).standard_error) or curve.pilot
+    rungs = [curve.at(n) for n in _ladder(curve.pilot, fewest)]
     dips = (_dip(curve, rungs[index : index + 3]) for index in range(len(rungs)))
     points = sorted([*rungs, *filter(None, dips)], key=lambda point: point.people)
     least = min(point.standard_error for point in points)
@@ -119,4 +128,4 @@ def _narrowed(curve: Curve, low: Point, high: Point, goal: float) -> Need:
         else:
             low, over, under = point, excess, under * fade
         last_met = met
-    return Need(high.people, weakest(low.basis, high.basis))
+    return Need(high.people, high.basis)

@@ -1,8 +1,10 @@
-"""How the people needed move with the two things nobody knows: the exponent and the share kept."""
+"""How the people needed move with what nobody knows: the exponent, the share kept and σ²."""
 
 from collections.abc import Callable
 from itertools import product
 from typing import Any
+
+from scipy.special import chdtri
 
 from noisegame._errors import InputError
 from noisegame._game.calibration import scale_for_mean_kept
@@ -10,10 +12,10 @@ from noisegame._scenario.groundwork import baseline_game
 from noisegame._scenario.scenario import Scenario
 from noisegame._study.planning.curve import Curve
 from noisegame._study.planning.goal import Goal
-from noisegame._study.planning.search import Need, people_needed
+from noisegame._study.planning.search import Need, people_needed_roughly
 from noisegame._study.planning.variants import curve_of, variant
 
-EXPONENTS = (1.0, 1.5, 2.0, 3.0)
+_EXPONENTS = (1.0, 1.25, 1.5, 2.0, 3.0)
 _NEARLY_ALL = 0.99
 
 
@@ -34,7 +36,7 @@ def sensitivity(
     """
     cost, kept = scenario._settings.cost, baseline_kept(scenario)
     stated = cost.exponent if cost.family == "power" and isinstance(cost.exponent, float) else None
-    exponents = sorted({*EXPONENTS, stated}, key=lambda exponent: exponent or 0)
+    exponents = sorted({*_EXPONENTS, stated}, key=lambda exponent: exponent or 0)
     higher = min(2 * kept, (1 + kept) / 2) if kept < _NEARLY_ALL else 0.75
     shares = sorted({float(f"{kept / 2:.3g}"), kept, float(f"{higher:.3g}")})
     rows, cells = [], list(product(exponents, shares))
@@ -43,7 +45,7 @@ def sensitivity(
         assumed = (exponent, share) == (stated, kept)
         try:
             curve = own if assumed else _curve(scenario, exponent, share, kept, goal.column)
-            need = people_needed(curve, goal.standard_error)
+            need = people_needed_roughly(curve, goal.standard_error)
         except InputError:  # as when no scale gives this share, or everyone keeps everything
             need = Need(None, "undefined")
         rows.append(
@@ -55,6 +57,23 @@ def sensitivity(
                 "assumed": assumed,
             }
         )
+    return rows
+
+
+def variance_sensitivity(scenario: Scenario, goal: Goal) -> list[dict[str, Any]]:
+    """Return a row for each end of the 95% interval of an inherent variance that is estimated."""
+    survey = scenario._baseline
+    if survey.table_answers is None or scenario._settings.data.inherent_variance is not None:
+        return []
+    freedom, rows = survey.people - len(survey.beta), []
+    for tail in (0.025, 0.975):
+        variance = float(survey.inherent_variance * freedom / chdtri(freedom, tail))
+        try:
+            curve = curve_of(*variant(scenario, {"data.inherent_variance": variance}), goal.column)
+            need = people_needed_roughly(curve, goal.standard_error)
+        except InputError:  # as when the pilot's chosen precisions rule this variance out
+            return []
+        rows.append({"inherent_variance": variance, "people_needed": need.people})
     return rows
 
 

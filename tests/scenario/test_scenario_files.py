@@ -18,7 +18,7 @@ TEXT = "# Enquête\nseed = 3\n[data.synthetic]\nsize = 12\n[cost]\nexponent = 3\
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_any_byte_order_mark_and_line_ending_reads_alike(tmp_path, ending, encoding):
     (tmp_path / "s.toml").write_bytes(TEXT.replace("\n", ending).encode(encoding))
     read = tomllib.loads(ng.Scenario.load(tmp_path / "s.toml").to_toml())
@@ -29,6 +29,9 @@ def test_any_byte_order_mark_and_line_ending_reads_alike(tmp_path, ending, encod
     ("content", "message"),
     [
         (TEXT.encode("cp1252"), "line 1: this is not UTF-8"),
+        (TEXT.encode("utf-16"), "Save the scenario with the encoding UTF-8"),
+        ("seed\u00a0= 1".encode(), "no-break"),
+        (b"[data]\nexample='anes96'\nformula='age~1'\n[cost]\nexponent='2.5'", "without quotes"),
         ("[data]\nexample = “anes96”".encode(), "curly quotes"),
         (rb'file = "C:\Users\me.csv"', "single quotes"),
         (b"[cost]\nexponent = 1,5\n", "exponent = 1,5\n.*a point in decimals"),

@@ -1,6 +1,5 @@
 """A scenario as plain nested dictionaries: read from TOML, and changed key by key."""
 
-import codecs
 import copy
 import re
 import tomllib
@@ -17,7 +16,10 @@ Document = dict[str, Any]
 
 MAX_SCENARIO_BYTES = 20_000_000
 # Keys whose value is a table of the user's own names, as in data.beta.income.
-TABLE_VALUED = ("data.beta", "data.missing_codes")
+TABLE_VALUED = (
+    "data.beta",
+    *(f"{section}.{key}" for section in ("data", "market") for key in ("missing_codes", "recode")),
+)
 
 _SCALE_KEYS = ("cost.scale", "cost.mean_kept", "cost.chosen_precision", "cost.chosen_noise_sd")
 # Setting one key of a group takes the others out of the scenario.
@@ -33,7 +35,7 @@ _TABLE_ONLY = ("formula", "answers", "beta", *TableKeys.model_fields)
 
 
 def read_document(path: Path) -> Document:
-    """Parse a scenario file as editors save it: with any byte-order mark and line ending."""
+    """Parse a scenario file as editors save it: with a byte-order mark, and any line ending."""
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_SCENARIO_BYTES + 1)
@@ -44,13 +46,13 @@ def read_document(path: Path) -> Document:
         ) from None
     if len(raw) > MAX_SCENARIO_BYTES:
         raise InputError(f"{path} is over 20 MB, too large for a scenario. Keep data in a table.")
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # PowerShell's `>`
     try:
-        text = raw.decode("utf-16" if wide else "utf-8-sig")
+        text = raw.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"{path}, line {line}: this is not UTF-8 text. Save the scenario as UTF-8."
+            f"{path}, line {line}: this is not UTF-8 text. Save the scenario with the encoding "
+            "UTF-8 (the > of Windows PowerShell 5 writes UTF-16)."
         ) from None
     return parse_document(text, str(path))
 
@@ -70,6 +72,8 @@ def _cure(text: str, error: Exception) -> str:
     line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
     if re.search("[“”‘’]", line):
         cure = 'Replace the curly quotes with straight ones (").'
+    elif re.search("[\u00a0\u2000-\u200b\u202f\u3000]", line):
+        cure = "It has a no-break or other special space, as web pages do. Retype its spaces."
     elif "\\" in line:
         cure = "Write a path with / in place of \\, or put it in single quotes."
     elif re.search("twice|overwrite", str(error)):
@@ -152,7 +156,8 @@ def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Turn {"cost": {"exponent": 3}} into {"cost.exponent": 3}."""
     flat = {}
     for key, value in table.items():
-        if isinstance(value, dict) and value and f"{prefix}{key}" not in TABLE_VALUED:
+        is_table = f"{prefix}{key}.".startswith(tuple(f"{name}." for name in TABLE_VALUED))
+        if isinstance(value, dict) and value and not is_table:
             flat |= _flattened(value, f"{prefix}{key}.")
         else:
             flat[f"{prefix}{key}"] = value

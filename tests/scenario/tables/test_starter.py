@@ -14,7 +14,8 @@ from noisegame._game.design import Design
 from noisegame._scenario.keys.table import TableKeys
 from noisegame._scenario.tables.model_data import model_data
 from noisegame._scenario.tables.reader import Table
-from noisegame._scenario.tables.starter import answer_columns, choose_features, starter_scenario
+from noisegame._scenario.tables.selection import answer_columns, choose_features
+from noisegame._scenario.tables.starter import starter_scenario
 
 
 def survey(people=80):

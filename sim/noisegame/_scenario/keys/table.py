@@ -22,6 +22,9 @@ class TableKeys(Section):
     missing_codes: tuple[Code, ...] | dict[str, tuple[Code, ...]] = ()
     """Values that mean "no answer": `[-99, "refused"]`, or by column, `{ age = [999] }`."""
 
+    recode: dict[str, dict[str, StrictInt | StrictFloat]] | None = None
+    """Numbers for a column's words, as in `{ trust = { low = 1, high = 2 } }`."""
+
     encoding: str | None = None
     """The file's text encoding, such as "cp1252" or "utf-16". Text is UTF-8 without it."""
 

@@ -77,16 +77,15 @@ def read_excel(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Ta
         sheet = _choose_sheet(book.worksheets, keys.sheet, name)
         if len(book.worksheets) > 1:
             name = f"{name}, sheet {shown(sheet.title)}"
-        every = _records(sheet, keys.decimal or ".")
-        records = (record for record in every if record[0] not in keys.skip_rows)
+        records = _records(sheet, keys.decimal or ".")
         sample = list(itertools.islice(records, grid.SAMPLE_ROWS))
-        header = grid.find_header(sample, name)
+        header = grid.find_header(sample, keys, name)
         # A cell cannot slip into the wrong column of a sheet, so rows may have any length.
         width = len(header[1])
         even = (
             (row, (cells + [""] * width)[:width]) for row, cells in itertools.chain(sample, records)
         )
-        body = grid.gather(even, header, name)
+        body = grid.gather(even, header, keys, name)
     return grid.table_of(header, body, keys, name=name, digest=digest, delimiter=None)
 
 

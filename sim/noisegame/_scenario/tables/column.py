@@ -10,8 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from noisegame._errors import InputError
 from noisegame._scenario.keys.table import Code, TableKeys
 from noisegame._scenario.tables import suspects
+from noisegame._scenario.tables.codes import missing_codes, recodes
 from noisegame._scenario.tables.formula import quote
 from noisegame._scenario.tables.numbers import GAP_WORDS, matches, plain_numbers, read_numbers
 from noisegame._scenario.tables.suspects import Doubt
@@ -56,37 +58,45 @@ class Column:
     numbers: NDArray[np.float64] | None = None
     categories: Categories | None = None
     doubt: Doubt | None = None  # why a formula must say how to use it
+    is_scale: bool = (
+        False  # whether its labels only anchor a rating, as in 1 = none to 7 = complete
+    )
 
     def take(self, rows: NDArray[np.bool_]) -> "Column":
         """These rows of the column."""
         numbers = None if self.numbers is None else self.numbers[rows]
         categories = self.categories and self.categories.take(rows)
-        return Column(self.name, self.gaps[rows], numbers, categories, self.doubt)
+        return replace(self, gaps=self.gaps[rows], numbers=numbers, categories=categories)
 
 
 def read_column(table: Table, position: int, keys: TableKeys) -> Column:
     """Interpret a column. Nothing is refused here: that depends on how it is used."""
     name, cells = table.columns[position], table.cells[position]
-    codes = _missing_codes(table, position, keys)
+    codes, numbered = missing_codes(table, position, keys), recodes(table, position, keys)
     order: list[str] = []
     if pa.types.is_dictionary(cells.type):
         order = _texts(cells.unify_dictionaries().chunk(0).dictionary).to_pylist()
         cells = cells.cast(cells.type.value_type)
     kind = cells.type
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        if numbered:
+            raise InputError(
+                f"{table.place(name)} holds numbers already, and recode is for words. Remove it "
+                "from recode; in a formula, I(...) does arithmetic."
+            )
         numbers = np.asarray(cells.cast(pa.float64(), safe=False))
         column = _of_numbers(table, name, numbers, codes)
     elif pa.types.is_duration(kind):  # Arrow would print these as bare numbers
         spans = pa.array(cells.to_pandas().map(str, na_action="ignore"), pa.string())
-        column = _of_texts(table, name, _texts(spans), codes, keys)
+        column = _of_texts(table, name, _texts(spans), codes, numbered, keys)
     else:
         texts = _texts(cells)
-        plain = plain_numbers(texts, keys.decimal or table.decimal_hint)
+        plain = None if numbered else plain_numbers(texts, keys.decimal or table.decimal_hint)
         if plain is not None and not np.isnan(plain).all():
             column = _of_numbers(table, name, plain, codes)
         else:
-            column = _of_texts(table, name, texts, codes, keys)
-    return _in_order(column, order) if order else column
+            column = _of_texts(table, name, texts, codes, numbered, keys)
+    return _in_order(column, order) if order and not numbered else column
 
 
 def _texts(cells: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
@@ -99,13 +109,6 @@ def _texts(cells: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
         if isinstance(texts, pa.Array)
         else texts.fill_null("")
     )
-
-
-def _missing_codes(table: Table, position: int, keys: TableKeys) -> Sequence[Code]:
-    if not isinstance(keys.missing_codes, dict):
-        return keys.missing_codes
-    by_column = keys.missing_codes.items()
-    return [code for name, codes in by_column if table.find(name) == position for code in codes]
 
 
 def _code_numbers(codes: Sequence[Code]) -> NDArray[np.float64]:
@@ -124,7 +127,7 @@ def _of_numbers(
         gaps = np.isnan(numbers) | np.isin(numbers, [*coded, *np.array(coded, np.float32)])
     column = Column(name, gaps, np.where(gaps, np.nan, numbers))
     if labels and np.isin(numbers[~gaps], list(labels)).any():
-        return _labelled(table, column, labels)
+        return _labelled(table, column, {v: text for v, text in labels.items() if v not in coded})
     return replace(column, doubt=suspects.among_numbers(table, name, numbers[~gaps]))
 
 
@@ -145,11 +148,21 @@ def _labelled(table: Table, column: Column, labels: Mapping[float, str]) -> Colu
             f"have none. If it means no answer, add it to missing_codes. Otherwise write "
             f"I({quote(column.name)}) for numbers or C({quote(column.name)}) for categories.",
         )
-    return replace(column, categories=Categories(positions, levels), doubt=doubt)
+    low, high = min(labels), max(labels)
+    anchored = (
+        low <= values[0] and values[-1] <= high and (high - low <= 10 or (low, high) == (0, 100))
+    )
+    is_scale = doubt is not None and anchored
+    return replace(column, categories=Categories(positions, levels), doubt=doubt, is_scale=is_scale)
 
 
 def _of_texts(
-    table: Table, name: str, cells: pa.ChunkedArray, codes: Sequence[Code], keys: TableKeys
+    table: Table,
+    name: str,
+    cells: pa.ChunkedArray,
+    codes: Sequence[Code],
+    numbered: Mapping[str, float],
+    keys: TableKeys,
 ) -> Column:
     """Judge each distinct text once, then spread the verdicts over the rows."""
     encoded = pc.utf8_trim_whitespace(cells.cast(pa.large_string())).combine_chunks()
@@ -161,22 +174,30 @@ def _of_texts(
         return np.asarray(pc.is_in(lowered, pa.array(words, lowered.type)), bool)
 
     absent = among(["", *(tidy(str(code)).lower() for code in codes)])
-    gap_like = absent | among(GAP_WORDS)
-    reading = read_numbers(pc.if_else(absent, "", texts), keys.decimal, table.decimal_hint)
-    coded = np.isin(reading.values, _code_numbers(codes))
-    absent, gap_like = absent | coded, gap_like | coded
-    is_number = reading.is_number & ~absent
+    given = np.full(len(texts), np.nan)
+    if numbered:
+        given[:] = [numbered.get(level_key(tidy(text)), np.nan) for text in texts.to_pylist()]
+    is_given = ~np.isnan(given)
+    reading = read_numbers(
+        pc.if_else(absent | is_given, "", texts), keys.decimal, table.decimal_hint
+    )
+    absent = (absent | np.isin(reading.values, _code_numbers(codes))) & ~is_given
+    gap_like = (absent | among(GAP_WORDS)) & ~is_given
+    is_number = (reading.is_number | is_given) & ~absent
     is_word = ~is_number & ~gap_like
-
-    if is_word.any() and not is_number.any() and among(["true", "false"])[is_word].all():
+    if numbered:  # "None" may be a step of the scale, so it is a gap only if declared one
+        is_word = ~is_number & ~absent
+    elif is_word.any() and not is_number.any() and among(["true", "false"])[is_word].all():
         truths = np.where(is_word, among(["true"]), np.nan)
         return _of_numbers(table, name, truths[of_row], ())
     if is_number.any() and not is_word.any() and reading.doubt is None:
-        return _of_numbers(table, name, np.where(absent, np.nan, reading.values)[of_row], ())
+        values = np.where(is_given, given, np.where(absent, np.nan, reading.values))
+        return _of_numbers(table, name, values[of_row], ())
 
     counts = np.bincount(of_row, minlength=len(texts))
-    mostly_numbers = is_number.any() and (
-        counts[is_number].sum() >= counts[is_word].sum() or is_number.sum() > is_word.sum()
+    mostly_numbers = bool(numbered) or (
+        is_number.any()
+        and (counts[is_number].sum() >= counts[is_word].sum() or is_number.sum() > is_word.sum())
     )
     doubt = None
     if mostly_numbers and is_word.any():

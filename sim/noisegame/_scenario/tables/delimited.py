@@ -4,7 +4,7 @@ import csv
 import io
 import itertools
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -24,11 +24,10 @@ def read_delimited(content: bytes, keys: TableKeys, *, name: str, digest: str) -
     """Read a text file whose cells are separated by commas, semicolons, tabs or bars."""
     text = _as_utf8(content, keys.encoding, name)
     delimiter: str = keys.delimiter or max(_DELIMITERS, key=lambda each: _fit(text, each))
-    skipped = set(keys.skip_rows)
-    sample = list(itertools.islice(_records(text, delimiter, skipped, name), grid.SAMPLE_ROWS))
-    header = grid.find_header(sample, name)
+    sample = list(itertools.islice(_records(text, delimiter, name), grid.SAMPLE_ROWS))
+    header = grid.find_header(sample, keys, name)
     body = _rectangular_body(text, delimiter, header) or grid.gather(
-        _records(text, delimiter, skipped, name), header, name
+        _records(text, delimiter, name), header, keys, name
     )
     return grid.table_of(header, body, keys, name=name, digest=digest, delimiter=delimiter)
 
@@ -37,10 +36,10 @@ def _as_utf8(content: bytes, encoding: str | None, name: str) -> bytes:
     """The file as UTF-8, with no byte-order mark and with \\n ending every line."""
     cure = (
         'Save it as UTF-8, or set the key encoding: "cp1252" suits most Western files from '
-        'Windows, and "utf-16" Excel\'s "Unicode Text".'
+        'Windows, and "utf-16" Excel\'s "Unicode Text" and Qualtrics\'s TSV.'
     )
     try:
-        text = content.decode(encoding or "utf-8").encode()
+        text = io.TextIOWrapper(io.BytesIO(content), encoding or "utf-8").read().encode()
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
@@ -54,8 +53,6 @@ def _as_utf8(content: bytes, encoding: str | None, name: str) -> bytes:
             f"{name}, line {line}: there is a zero byte, which text does not have. Remove it, or "
             f"else the file is not {encoding or 'UTF-8'}. {cure}"
         )
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     # Ctrl-Z ends files from some older programs.
     return text.removeprefix("\ufeff".encode()).removesuffix(b"\x1a")
 
@@ -78,9 +75,7 @@ def _fit(text: bytes, delimiter: str) -> float:
     return (max(several.values()) + 2 * several.total()) / len(widths)
 
 
-def _records(
-    text: bytes, delimiter: str, skipped: Collection[int], name: str
-) -> Iterator[grid.Record]:
+def _records(text: bytes, delimiter: str, name: str) -> Iterator[grid.Record]:
     """Each row with the line on which it starts."""
     lines, again = itertools.tee(_lines(text))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -93,8 +88,7 @@ def _records(
                 # A stray quote would swallow the people below it, so be strict about these rows.
                 spanned = list(itertools.islice(again, reader.line_num - line + 1))
                 list(csv.reader(spanned, delimiter=delimiter, skipinitialspace=True, strict=True))
-            if line not in skipped:
-                yield line, cells
+            yield line, cells
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(

@@ -13,7 +13,7 @@ from noisegame._errors import InputError
 from noisegame._scenario.limits import MAX_COEFFICIENTS, check_size
 from noisegame._scenario.tables import suspects
 from noisegame._scenario.tables.column import Categories, Column
-from noisegame._scenario.tables.formula import Formula, quote
+from noisegame._scenario.tables.formula import Formula
 from noisegame._scenario.tables.table import Table
 from noisegame._scenario.tables.wording import choices, listed, number_text, shown, tidy
 
@@ -60,11 +60,13 @@ def numbers_of(column: Column, table: Table, source_rows: NDArray[np.int64]) -> 
         if column.doubt:
             raise InputError(column.doubt.message)
         assert column.categories is not None
-        word = shown(column.categories.levels[column.categories.codes[0]])
+        level = column.categories.levels[column.categories.codes[0]]
+        word, levels = shown(level), column.categories.levels
+        words = listed([shown(each) for each in levels[:8]], len(levels))
         raise InputError(
             f"{table.place(column.name, source_rows[:1])}: {word} is not a number, and numbers "
-            f"are needed here. Choose another column; in a formula, I({quote(column.name)} == "
-            f"{word}) gives 1 or 0."
+            f"are needed here. Choose another column, or give each of its words ({words}) a "
+            f"number, as in {suspects.recode_cure(column.name, level)}."
         )
     infinite = np.isinf(column.numbers)
     if infinite.any():

@@ -1,7 +1,6 @@
 """Find the table in a grid of text: what a CSV file and a sheet have in common."""
 
 import itertools
-import re
 import statistics
 import warnings
 from collections.abc import Iterable, Sequence
@@ -16,15 +15,16 @@ from noisegame._errors import InputError, NoisegameWarning
 from noisegame._scenario.keys.table import TableKeys
 from noisegame._scenario.limits import check_people
 from noisegame._scenario.tables.numbers import decimal_hint, looks_like_number
+from noisegame._scenario.tables.stray_rows import has_platform_mark
 from noisegame._scenario.tables.table import Table
-from noisegame._scenario.tables.wording import shown, tidy
+from noisegame._scenario.tables.wording import tidy
 
 Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
 Body = tuple[list[pa.ChunkedArray], NDArray[np.int64]]  # columns of text, and each row's line
 
 SAMPLE_ROWS = 200
 _BATCH_CELLS = 30_000
-_SUMMARY_LABEL = re.compile(r"((grand |sub)?totals?|sum|mean|average|summe|gesamt):?", re.I)
+_WHOLE_QUESTION = ("", "Response", "Open-Ended Response")
 
 
 def filled(cells: Sequence[str]) -> int:
@@ -32,7 +32,17 @@ def filled(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def find_header(sample: Sequence[Record], name: str) -> Record:
+def find_header(sample: Sequence[Record], keys: TableKeys, name: str) -> Record:
+    """The line of the header among a file's first rows, and the columns' names."""
+    rows = {line: cells for line, cells in sample if line not in keys.skip_rows}
+    for (line, upper), (below, lower) in itertools.pairwise(sample):
+        if line in rows and below not in rows and _is_subheader(lower, upper):
+            rows[line] = _joined(upper, lower)
+            break
+    return _header(list(rows.items()), name)
+
+
+def _header(sample: Sequence[Record], name: str) -> Record:
     """The fullest row above the first row of data; titles and notes have fewer cells."""
     rows = [record for record in sample if filled(record[1])]
     if not rows:
@@ -52,6 +62,9 @@ def find_header(sample: Sequence[Record], name: str) -> Record:
         )
     most = max(filled(cells) for _, cells in wordy)
     header, *rivals = (record for record in wordy if filled(record[1]) == most)
+    for upper, lower in itertools.pairwise(sample):
+        if lower == header and _is_subheader(lower[1], upper[1]):
+            return upper
     # A title can be as wide as a narrow table, but an empty line then sets it apart.
     used_lines = {line for line, _ in rows}
     if rivals and len(above) < len(rows) and rivals[0][0] - 1 not in used_lines:
@@ -61,18 +74,39 @@ def find_header(sample: Sequence[Record], name: str) -> Record:
     return header
 
 
+def _is_subheader(cells: Sequence[str], upper: Sequence[str]) -> bool:
+    """Whether a row names the parts of the questions above it, as SurveyMonkey's second does."""
+    if filled(upper) < 2 or any(map(looks_like_number, upper)):
+        return False
+    return has_platform_mark(cells) or (filled(upper[:1]) > filled(cells[:1]) and filled(cells) > 0)
+
+
+def _joined(questions: Sequence[str], parts: Sequence[str]) -> list[str]:
+    """A question that spans several columns gives each the name "question: part"."""
+    pairs = [
+        (a.strip(), b.strip()) for a, b in itertools.zip_longest(questions, parts, fillvalue="")
+    ]
+    names, question = [], ""
+    for (own, part), (following, next_part) in itertools.pairwise([*pairs, ("", "")]):
+        question = own or question
+        spans = not own or (next_part and not following)
+        names.append(f"{question}: {part}" if spans and part not in _WHOLE_QUESTION else own)
+    return names
+
+
 def _is_data(cells: Sequence[str]) -> bool:
     return all(looks_like_number(cell) for cell in cells if cell.strip())
 
 
-def gather(records: Iterable[Record], header: Record, name: str) -> Body:
+def gather(records: Iterable[Record], header: Record, keys: TableKeys, name: str) -> Body:
     """Collect the rows below the header into columns, a batch at a time."""
     width = len(header[1])
     named = max(i for i, cell in enumerate(header[1], 1) if cell.strip())
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     lines: list[int] = []
     short: list[int] = []
-    below = (record for record in records if record[0] > header[0] and any(record[1]))
+    skipped = set(keys.skip_rows)
+    below = (r for r in records if r[0] > header[0] and r[0] not in skipped and any(r[1]))
     while batch := list(itertools.islice(below, _BATCH_CELLS // width + 1)):
         for line, cells in batch:
             if len(cells) > width and filled(cells[width:]):
@@ -115,9 +149,7 @@ def table_of(
     row_word: Literal["line", "row"] = "line" if delimiter else "row"
     names = tuple(tidy(cell) for cell in header[1])
     hint = decimal_hint(columns, delimiter)
-    table = Table(name, names, tuple(columns), lines, digest, row_word, hint)
-    _refuse_summary_row(table, keys)
-    return table
+    return Table(name, names, tuple(columns), lines, digest, row_word, hint, header_row=header[0])
 
 
 def _holds_anything(columns: Sequence[pa.ChunkedArray], rows: int) -> NDArray[np.bool_]:
@@ -127,21 +159,3 @@ def _holds_anything(columns: Sequence[pa.ChunkedArray], rows: int) -> NDArray[np
             break
         holds |= pc.not_equal(pc.utf8_trim_whitespace(column), "").to_numpy()
     return holds
-
-
-def _refuse_summary_row(table: Table, keys: TableKeys) -> None:
-    """A row of totals has a number in every numeric column, so nothing else would notice it."""
-    for column in table.cells:
-        label = column[-1].as_py()
-        if not label.strip():
-            continue
-        if _SUMMARY_LABEL.fullmatch(label.strip()) and pc.index(column, label).as_py() == (
-            len(table) - 1
-        ):
-            last = int(table.source_rows[-1])
-            raise InputError(
-                f"{table.name}, {table.lines([last])}: {shown(label)} looks like a summary of "
-                f"the rows above, not a person. Set skip_rows = {sorted({*keys.skip_rows, last})} "
-                "to ignore it, or move the row up if it is a person's."
-            )
-        return

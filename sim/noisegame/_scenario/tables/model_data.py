@@ -1,7 +1,7 @@
 """From a table and a formula to aligned arrays: one row a person, in every one of them."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from noisegame._errors import InputError, NoisegameWarning
 from noisegame._scenario.keys.table import TableKeys
 from noisegame._scenario.limits import MAX_COEFFICIENTS, check_size
+from noisegame._scenario.tables.codes import check_names
 from noisegame._scenario.tables.column import Column, read_column
 from noisegame._scenario.tables.expressions import Interpreter, Numbers, numbers_of
 from noisegame._scenario.tables.formula import parse_formula, quote
 from noisegame._scenario.tables.matrix import feature_matrix
-from noisegame._scenario.tables.suspects import ends_in_total, likely_code
+from noisegame._scenario.tables.stray_rows import refuse_extra_headers, refuse_summary
+from noisegame._scenario.tables.suspects import ends_in_total, likely_codes
 from noisegame._scenario.tables.table import Table
 from noisegame._scenario.tables.wording import listed, number_text, shown
 
@@ -36,6 +38,7 @@ def model_data(
     table: Table, formula: str, keys: TableKeys, *, extra_columns: Sequence[str] = ()
 ) -> ModelData:
     """Apply a formula. `extra_columns` are numeric columns that must keep the same rows."""
+    table = table.without(keys.skip_rows)  # a DataFrame comes whole
     parsed = parse_formula(formula, table)
     if len(parsed.terms) > MAX_COEFFICIENTS:
         raise parsed.error(
@@ -46,7 +49,7 @@ def model_data(
     check_size(len(table), max(len(parsed.terms), min(len(factors), MAX_COEFFICIENTS)))
     extra = {name: table.find(name) for name in extra_columns}
     used = [i for factor in (parsed.answer, *factors) for i in parsed.columns_in(factor)]
-    # A doubt explains more than the gaps that come with it, as in an extra header row.
+    # A doubt explains more than the gaps that come with it.
     bare = [parsed.columns[f] for f in (parsed.answer, *factors) if f in parsed.columns]
     columns, rows = _complete_rows(table, [*used, *extra.values()], [*bare, *extra.values()], keys)
     interpreter = Interpreter(parsed, table, columns, rows)
@@ -75,9 +78,12 @@ def numeric_column(
 
 
 def _complete_rows(
-    table: Table, positions: Iterable[int], bare: Sequence[int], keys: TableKeys
+    table: Table, positions: Sequence[int], bare: Sequence[int], keys: TableKeys
 ) -> tuple[dict[int, Column], NDArray[np.int64]]:
     """The columns without the rows that have a gap in any of them, and those rows' lines."""
+    check_names(table, keys)
+    refuse_extra_headers(table, keys, positions[0])
+    refuse_summary(table, keys)
     columns = {i: read_column(table, i, keys) for i in dict.fromkeys(positions)}
     for column in (columns[i] for i in bare):
         if column.doubt and column.numbers is None:
@@ -121,12 +127,12 @@ def _gaps_error(table: Table, columns: Mapping[int, Column], gaps: NDArray[np.bo
 
 
 def _warn_of_codes(table: Table, column: Column, rows: NDArray[np.int64]) -> None:
-    if column.numbers is None or column.categories or (code := likely_code(column.numbers)) is None:
+    if column.numbers is None or not (codes := likely_codes(column.numbers)):
         return
     warnings.warn(
-        f"{table.place(column.name, rows[column.numbers == code])}: {number_text(code)} is used as "
-        "a number, but looks like a code for no answer. If it is, set missing_codes = "
-        f'{{ {shown(column.name)} = [{number_text(code)}] }} and missing = "drop".',
+        f"{table.place(column.name, rows[column.numbers == codes[0]])}: {codes[0]} is used as a "
+        "number, but looks like a code for no answer. If it is, set missing_codes = "
+        f'{{ {shown(column.name)} = {codes} }} and missing = "drop".',
         NoisegameWarning,
         stacklevel=2,
     )

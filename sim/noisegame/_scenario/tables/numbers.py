@@ -32,6 +32,10 @@ def _pattern(mark: str, group: str) -> str:
 
 _WITH_MARK = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
 _TWO_WAYS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_TICKS = (
+    'is a number or a list of ticked boxes. Set decimal = "," if it is a number, or else use the '
+    "column as categories, with C()."
+)
 _ANY_NUMBER = re.compile("|".join(_WITH_MARK.values()))
 
 
@@ -64,7 +68,7 @@ def decimal_hint(columns: Sequence[pa.ChunkedArray], delimiter: str | None) -> s
     points, commas = (point & ~comma).any(), (comma & ~point).any()
     if points != commas:
         return "." if points else ","
-    return None if commas or delimiter == ";" else "."
+    return "." if delimiter == "," or not (commas or delimiter == ";") else None
 
 
 def plain_numbers(cells: pa.ChunkedArray, mark: str | None) -> NDArray[np.float64] | None:
@@ -107,6 +111,9 @@ def read_numbers(texts: pa.Array, decimal: str | None, hint: str | None) -> Read
     mark, doubt = decimal, None
     if mark is None:
         mark, doubt = _column_mark(bare, valid, hint)
+        commas = valid[","] & ~valid["."]
+        if hint == "." and _are_ticks(texts.filter(pa.array(commas))):
+            doubt = int(commas.argmax()), _TICKS
     misfits = np.flatnonzero(is_number & ~valid[mark])
     if len(misfits):
         why = f'decimal = "{mark}" is set' if decimal else f'other values have the decimal "{mark}"'
@@ -161,3 +168,11 @@ def _column_mark(
         f'can be read in two ways. Set decimal = "{other}" if it is {text.replace(seen, "")}, '
         f'or decimal = "{seen}" if it is {text.replace(seen, ".")}.',
     )
+
+
+def _are_ticks(texts: pa.Array) -> bool:
+    """Whether each text could be two rising codes, as survey platforms export "1,3"."""
+    if not len(texts) or not matches(texts, "^[1-9][0-9]?,[1-9][0-9]?$").all():
+        return False
+    pairs = (text.split(",") for text in texts.to_pylist())
+    return all(int(first) < int(second) <= 20 for first, second in pairs)

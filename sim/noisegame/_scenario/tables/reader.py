@@ -20,9 +20,9 @@ _TEXT: _Format = (read_delimited, {"encoding", "delimiter", "skip_rows"})
 _FORMATS: dict[str, _Format] = {
     **dict.fromkeys([".csv", ".tsv", ".txt"], _TEXT),
     **dict.fromkeys([".xlsx", ".xlsm"], (read_excel, {"sheet", "skip_rows"})),
-    **dict.fromkeys([".parquet", ".pq"], (read_parquet, set())),
-    ".dta": (read_stata, {"encoding"}),
-    **dict.fromkeys([".sav", ".zsav"], (read_spss, {"encoding"})),
+    **dict.fromkeys([".parquet", ".pq"], (read_parquet, {"skip_rows"})),
+    ".dta": (read_stata, {"encoding", "skip_rows"}),
+    **dict.fromkeys([".sav", ".zsav"], (read_spss, {"encoding", "skip_rows"})),
 }
 _OTHER_FORMATS = {
     *(".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".xml", ".html", ".pdf", ".rds"),
@@ -48,7 +48,7 @@ def read_table(source: Path | bytes, keys: TableKeys, *, name: str) -> Table:
     content = _content(source, name)
     digest = hashlib.sha256(content)
     digest.update(repr(given).encode() if given else b"")
-    return read(content, keys, name=name, digest=digest.hexdigest())
+    return read(content, keys, name=name, digest=digest.hexdigest()).without(keys.skip_rows)
 
 
 def _check_fits(size: int, name: str) -> None:

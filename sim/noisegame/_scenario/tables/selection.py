@@ -1,5 +1,7 @@
 """Choose the columns that can serve as features, and say why each of the others cannot."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -23,6 +25,15 @@ MOST_DROPPED = 0.25
 
 _DEPENDENT = 1e-7  # a column's length outside the span of the others, as a share
 _USABLE_SIZES = (1e-40, 1e40)
+_NO_ANSWER = re.compile(
+    r"(?i)[-\d. ]*(refus\w+|do ?n.?t know|dk|no answer|missing|skipped|inapplicable|n/a"
+    r"|not (applicable|asked|answered|stated)|prefer not to \w+)\b.*"
+)
+_POSTCODE = re.compile(r"(?i)(?<![a-z])(zip|post(al)?[ _]?code|zipcode|plz)(?![a-z])")
+_PLATFORM_COLUMNS = {
+    *("Status", "Progress", "Duration (in seconds)", "Finished", "DistributionChannel"),
+    *("LocationLatitude", "LocationLongitude", "UserLanguage", "Q_RecaptchaScore", "Collector ID"),
+}
 
 
 @dataclass(frozen=True)
@@ -40,7 +51,7 @@ def answer_columns(table: Table, keys: TableKeys) -> list[str]:
     """The columns that can be the answer: numbers that vary, and are no identifier or date."""
     return [
         column.name
-        for _, column in _named_columns(table, keys, {})
+        for _, column in _named_columns(table, _with_refusals(table, keys), {})
         if column.numbers is not None and not _objection(table, column)
     ]
 
@@ -48,6 +59,7 @@ def answer_columns(table: Table, keys: TableKeys) -> list[str]:
 def choose_features(table: Table, answer: str, keys: TableKeys) -> Selection:
     """Take every column that can explain the answer, from left to right."""
     position = table.find(answer)
+    given, keys = keys, _with_refusals(table, keys, table.columns[position])
     target = _answer_column(table, position, keys)
     left_out: dict[str, str] = {}
     candidates = []
@@ -70,12 +82,12 @@ def choose_features(table: Table, answer: str, keys: TableKeys) -> Selection:
             features.append(column)
 
     dropped = int(np.logical_or.reduce([column.gaps for column in (target, *features)]).sum())
-    terms = [
-        f"lower({quote(column.name)})" if _has_case_variants(column) else quote(column.name)
-        for column in features
-    ]
+    if keys is not given and isinstance(keys.missing_codes, dict):
+        used = {column.name for column in (target, *features)}.union(given.missing_codes)
+        codes = {name: each for name, each in keys.missing_codes.items() if name in used}
+        keys = keys.model_copy(update={"missing_codes": codes or ()})
     return Selection(
-        formula=f"{quote(target.name)} ~ {' + '.join(terms) or '1'}",
+        formula=f"{_term(target)} ~ {' + '.join(map(_term, features)) or '1'}",
         features=tuple(column.name for column in features),
         left_out={name: left_out[name] for name in (*table.columns, *left_out) if name in left_out},
         rows_dropped=dropped,
@@ -83,12 +95,31 @@ def choose_features(table: Table, answer: str, keys: TableKeys) -> Selection:
     )
 
 
+def _with_refusals(table: Table, keys: TableKeys, answer: str = "") -> TableKeys:
+    """Add the codes labelled "Refused" and the like, where they would be taken for quantities."""
+    if keys.missing_codes and not isinstance(keys.missing_codes, dict):
+        return keys
+    found = {}
+    for name, labels in table.value_labels.items():
+        refusals = tuple(label for label in labels.values() if _NO_ANSWER.fullmatch(label))
+        if refusals and (name == answer or read_column(table, table.find(name), keys).doubt):
+            found[name] = refusals
+    codes = found | dict(keys.missing_codes or {})  # type: ignore[arg-type]
+    return keys.model_copy(update={"missing_codes": codes}) if found else keys
+
+
+def _term(column: Column) -> str:
+    if column.is_scale:
+        return f"I({quote(column.name)})"
+    return f"lower({quote(column.name)})" if _has_case_variants(column) else quote(column.name)
+
+
 def _answer_column(table: Table, position: int, keys: TableKeys) -> Column:
     column = read_column(table, position, keys)
     answered = ~column.gaps
     if answered.any():
         values = numbers_of(column.take(answered), table, table.source_rows[answered])
-        if column.doubt:
+        if column.doubt and not column.is_scale:
             raise InputError(column.doubt.message)
         if values.min() < values.max():
             return column
@@ -102,8 +133,9 @@ def _named_columns(
     table: Table, keys: TableKeys, left_out: dict[str, str]
 ) -> Iterator[tuple[int, Column]]:
     """The columns that a formula can name. The others are noted in `left_out`."""
+    counts = Counter(table.columns)
     for position, name in enumerate(table.columns):
-        if name and table.columns.count(name) > 1:
+        if name and counts[name] > 1:
             left_out[name] = "several columns have this name"
             continue
         column = read_column(table, position, keys)
@@ -117,11 +149,15 @@ def _objection(table: Table, column: Column, rows: NDArray[np.bool_] | None = No
     """Why a column (or these rows of it) is no feature, whatever the other features are."""
     if column.gaps.all():
         return "empty"
-    if column.doubt:
+    if column.doubt and not column.is_scale:
         return column.doubt.reason
+    if column.name in _PLATFORM_COLUMNS and {"ResponseId", "Respondent ID"} & {*table.columns}:
+        return "recorded by the survey platform, not asked"
     lines = (table.source_rows if rows is None else table.source_rows[rows])[~column.gaps]
     value = _values(column.take(~column.gaps))
     if isinstance(value, Categories):
+        if len(value.levels) == 1 and column.gaps.any():
+            return 'one value or a gap; if it is a box to tick, recode it as 1 and "" as 0'
         if len(value.levels) == 1:
             return "constant"
         if doubt := suspects.among_levels(table, column.name, value.levels, value.codes, lines):
@@ -136,6 +172,8 @@ def _objection(table: Table, column: Column, rows: NDArray[np.bool_] | None = No
         return "an identifier: it counts the rows"
     if suspects.named_as_identifier(column.name) and (value == np.floor(value)).all():
         return f"named like an identifier; if it marks groups, add C({quote(column.name)})"
+    if _POSTCODE.search(column.name):
+        return f"a postcode is no quantity; if it marks a few groups, add C({quote(column.name)})"
     return None
 
 
@@ -147,7 +185,7 @@ def _has_case_variants(column: Column) -> bool:
 
 
 def _values(column: Column) -> Numbers | Categories:
-    if column.categories is None:
+    if column.categories is None or column.is_scale:
         assert column.numbers is not None
         return column.numbers
     return column.categories.lowered() if _has_case_variants(column) else column.categories

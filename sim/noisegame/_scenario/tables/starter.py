@@ -7,13 +7,12 @@ from typing import Any
 import tomli_w
 
 from noisegame._scenario.keys.table import TableKeys
-from noisegame._scenario.tables.column import read_column
+from noisegame._scenario.tables.codes import check_names
 from noisegame._scenario.tables.model_data import model_data
 from noisegame._scenario.tables.reader import Table, read_table
-from noisegame._scenario.tables.selection import Selection, answer_columns, choose_features
+from noisegame._scenario.tables.selection import Selection, choose_features
+from noisegame._scenario.tables.stray_rows import extra_headers
 from noisegame._scenario.tables.wording import shown
-
-__all__ = ["Starter", "answer_columns", "choose_features", "read_export", "starter_scenario"]
 
 _REST = """
 [cost]
@@ -51,10 +50,8 @@ class Starter(Selection):
 def read_export(source: Path | bytes, keys: TableKeys, *, name: str) -> tuple[Table, TableKeys]:
     """Read a table without a survey platform's extra header rows, and say so in `skip_rows`."""
     table = read_table(source, keys, name=name)
-    top = table.head(50)
-    doubts = (read_column(top, position, keys).doubt for position in range(len(top.columns)))
-    extra = {row for doubt in doubts if doubt for row in doubt.header_rows}
-    if not extra:
+    check_names(table, keys)
+    if not (extra := extra_headers(table, keys)):
         return table, keys
     keys = keys.model_copy(update={"skip_rows": tuple(sorted({*keys.skip_rows, *extra}))})
     return read_table(source, keys, name=name), keys
@@ -66,12 +63,14 @@ def starter_scenario(path: Path, answer: str, *, keys: TableKeys | None = None) 
     chosen = choose_features(table, answer, keys)
     names = model_data(table, chosen.formula, chosen.keys).coefficient_names
     notes = {
-        "file": "relative to this scenario",
+        "file": "a relative path starts from this scenario's folder",
+        "missing_codes": "values that mean no answer",
         "skip_rows": "ignored, as they hold no person",
         "missing": f'leaves out {chosen.rows_dropped:,} of {len(table):,} rows; or "stop"',
     }
     data = {
-        "file": path.as_posix(),
+        # Only a table in the current folder is likely to have its scenario saved beside it.
+        "file": path.name if path.parent == Path() else path.absolute().as_posix(),
         "formula": chosen.formula,
         **chosen.keys.model_dump(include=set(TableKeys.model_fields), exclude_defaults=True),
     }
@@ -89,6 +88,8 @@ def starter_scenario(path: Path, answer: str, *, keys: TableKeys | None = None) 
     ]
     if "missing_codes" not in data:
         lines.append("# missing_codes = [-99]   # values that mean no answer")
+    if "recode" not in data:
+        lines.append('# recode = { Q1 = { "Disagree" = 1, "Agree" = 2 } }   # numbers for words')
     if chosen.left_out:
         lines += ["#", "# Left out of the formula:"]
         lines += [f"#   {shown(name)}: {reason}" for name, reason in chosen.left_out.items()]

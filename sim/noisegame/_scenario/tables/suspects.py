@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from noisegame._scenario.keys.table import TableKeys
 from noisegame._scenario.tables.formula import quote
 from noisegame._scenario.tables.numbers import looks_like_number, matches
+from noisegame._scenario.tables.stray_rows import skip_cure
 from noisegame._scenario.tables.table import Table
 from noisegame._scenario.tables.wording import folded, level_key, number_text, shown
 
@@ -20,10 +21,14 @@ _DATE = (
     r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|(-?\d+ days? \+?)?\d\d?:\d\d"
     rf"|([a-z]+, )?(\d\d?[a-z]*[-. ]+{_MONTH}|{_MONTH} \d\d?[a-z]*)[-, ]+\d{{2,4}})"
 )
-_WITH_UNIT = r"^[+-]?[0-9][0-9.,]*\pZ?(?P<unit>%|\pL{1,12}\.?)$|^(?:[A-Z]{3} )[0-9][0-9.,]*$"
+_WITH_UNIT = (
+    r"^[+-]?[0-9][0-9.,]*\pZ?(?P<unit>%|\pL{1,12}\.?|/ [0-9]+)$|^(?:[A-Z]{3} )[0-9][0-9.,]*$"
+)
 _IDENTIFIER_WORDS = {"id", "uid", "uuid", "caseid", "userid", "respid", "identifier"}
 _IDENTIFIER_NAMES = {"respondent", "participant", "subject", "case", "record", "serial", "row"}
 _FEW_LEVELS = 20
+_NINES = [77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99998, 99999, 999998, 999999]
+_CODES = [*_NINES, *(-code for code in (*_NINES, 1, 7, 8, 9))]
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,6 @@ class Doubt:
 
     reason: str  # a few words, for the list of columns left out
     message: str  # the place, the cause and the cure
-    header_rows: Sequence[int] = ()  # extra header rows, where they are the cause
 
 
 def words_of(name: str) -> list[str]:
@@ -89,7 +93,8 @@ def among_words(table: Table, name: str, words: pa.Array, first_row: int) -> Dou
     if one_unit and len(units) > len(sample) / 2:
         return Doubt(
             "numbers with a unit",
-            f"{start} is a number with a unit. Remove the unit from the cells, {or_else}",
+            f"{start} is a number with a unit. Remove the unit from the cells, list them in "
+            f"recode, {or_else}",
         )
     return None
 
@@ -100,24 +105,28 @@ def stray_word(
     """Words in these rows of a column of numbers."""
     word, lines = cells[rows[0]].as_py().strip(), table.source_rows[rows]
     wordy = [int(table.source_rows[row]) for row in rows[:10] if _has_no_number(table, row)]
-    skip = f"Set skip_rows = {sorted({*keys.skip_rows, *wordy})} to ignore"
+    skip = f"{skip_cure(keys, wordy)} to ignore"
     start = f"{table.place(name, lines[:1])}: {shown(word)} is not a number"
-    if lines[0] in wordy and (rows[0] == 0 or folded(word) == folded(name)):
-        return Doubt(
-            "an extra header row",
-            f"{start}. It looks like an extra header row, as survey platforms write. {skip} "
-            f"{table.lines(wordy)}.",
-            wordy,
-        )
-    if lines[0] in wordy and rows[0] >= len(table) - len(wordy):
-        return Doubt("a note below the table", f"{start}. If it is a note: {skip} it.")
     others = f" (nor are the values on {table.lines(lines[1:])})" if len(lines) > 1 else ""
-    return Doubt(
-        f"numbers mixed with words, such as {shown(word)} on {table.lines(lines[:1])}",
-        f"{start}{others}. Correct it; or, if it means no answer, set missing_codes = "
-        f'[{shown(word)}] and missing = "drop"; or, if the values are categories, write '
-        f"C({quote(name)}).",
+    cure = (
+        f"Correct it; or, if it means no answer, set missing_codes = [{shown(word)}] and missing = "
+        f'"drop"; or give its number with {recode_cure(name, word)}; or, if the values are '
+        f"categories, write C({quote(name)})."
     )
+    if lines[0] in wordy and folded(word) == folded(name):
+        cure = f"The header seems to be repeated. {skip} {table.lines(wordy)}."
+    elif lines[0] in wordy and (rows[0] == 0 or rows[0] >= len(table) - len(wordy)):
+        cure += f" If the row is a note or a second header: {skip} it."
+    return Doubt(
+        f"numbers mixed with words, such as {shown(word)} on {table.lines(lines[:1])}; use "
+        "missing_codes, recode or C()",
+        f"{start}{others}. {cure}",
+    )
+
+
+def recode_cure(name: str, word: str) -> str:
+    """The key that would give a word a number."""
+    return f"recode = {{ {shown(name)} = {{ {shown(word)} = 1 }} }}"
 
 
 def _has_no_number(table: Table, row: int) -> bool:
@@ -162,15 +171,18 @@ def among_levels(
     return None
 
 
-def likely_code(values: NDArray[np.float64]) -> float | None:
-    """A value such as -99 or 999 that lies far from all the others."""
-    for code in {values.min(), values.max()} & {-9999, -999, -99, -98, -88, -77, 99, 999, 9999}:
-        others = np.abs(values[values != code])
-        if len(others) > len(values) / 2 and others.max() < abs(code) / 5:
-            return float(code)
-        if code < 0 and len(others) > 2 and (values[values != code] >= 0).all():
-            return float(code)
-    return None
+def likely_codes(values: NDArray[np.float64]) -> list[int]:
+    """Values such as -99 or 999 that lie apart from all the others."""
+    suspect = np.isin(values, _CODES)
+    codes, others = np.unique(values[suspect]), values[~suspect]
+    if len(others) < 3:
+        return []
+    low, high = others.min(), others.max()
+    far = (np.abs(codes) > 5 * max(high, -low, 10)) & (len(others) > len(values) / 2)
+    # A scale such as -1, 0, 1, 2 has no hole below zero.
+    below = codes[codes < 0]
+    apart = len(below) > 0 and low >= 0 and low - below.max() > 1 and high > max(low, 1)
+    return [int(code) for code in codes[far | ((codes < 0) & apart)]]
 
 
 def ends_in_total(values: NDArray[np.float64]) -> bool:

@@ -12,7 +12,10 @@ from numpy.typing import NDArray
 
 from noisegame._errors import InputError
 from noisegame._scenario.limits import check_people
+from noisegame._scenario.tables.numbers import looks_like_number
 from noisegame._scenario.tables.wording import choices, folded, listed, number_text, shown, tidy
+
+_TITLE_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +30,7 @@ class Table:
     row_word: Literal["line", "row"] = "row"
     decimal_hint: str | None = "."  # the decimal mark that the file as a whole points to
     value_labels: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
+    header_row: int | None = None  # in a text file or a sheet
 
     def __post_init__(self) -> None:
         if not len(self) or not self.columns:
@@ -49,10 +53,13 @@ class Table:
         rows = np.arange(1, len(frame) + 1)
         return cls(name, columns, cells, rows, _digest(columns, cells))
 
-    def head(self, rows: int) -> "Table":
-        """The first rows."""
-        cells = tuple(column[:rows] for column in self.cells)
-        return replace(self, cells=cells, source_rows=self.source_rows[:rows])
+    def without(self, source_rows: Sequence[int]) -> "Table":
+        """The table without these rows."""
+        keep = ~np.isin(self.source_rows, source_rows)
+        if keep.all():
+            return self
+        cells = tuple(column.filter(pa.array(keep)) for column in self.cells)
+        return replace(self, cells=cells, source_rows=self.source_rows[keep])
 
     def find(self, column: str) -> int:
         """The position of a column. Letter case matters only where it tells two apart."""
@@ -61,15 +68,26 @@ class Table:
             i for i, name in enumerate(self.columns) if name.casefold() == folded(wanted)
         ]
         if not found or not wanted:
-            raise InputError(
-                f"{self.name} has no column {shown(column)}. {choices(column, self.columns)}"
-            )
+            raise InputError(f"{self.name} has no column {shown(column)}. {self._hint(wanted)}")
         if len(found) > 1:
             raise InputError(
                 f"{self.name}: the header has a duplicate name, {shown(column)}, in columns "
                 f"{listed([str(i + 1) for i in found])}. Give each column its own name."
             )
         return found[0]
+
+    def _hint(self, absent: str) -> str:
+        if looks_like_number(absent):
+            return "If you mean a number, write it without quotes and with a decimal point."
+        for cells in self.cells if self.header_row and absent else ():
+            top = [folded(cell) for cell in cells[:_TITLE_ROWS].to_pylist()]
+            if top.count(folded(absent)) == 1 and not any(map(looks_like_number, top[:1])):
+                row = self.source_rows[top.index(folded(absent))]
+                return (
+                    f"The names were read from {self.row_word} {self.header_row}. If the header is "
+                    f"{self.lines([row])}, list the {self.row_word}s above it in skip_rows."
+                )
+        return choices(absent, self.columns)
 
     def lines(self, source_rows: Sequence[int] | NDArray[np.int64]) -> str:
         """Name source rows as a user would look for them: "lines 2 and 3"."""

@@ -45,7 +45,9 @@ def listed(items: Sequence[str], total: int | None = None) -> str:
 def choices(wanted: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest of the known names, or else lists them."""
     by_folded = {folded(name): name for name in known if name}
-    nearest = difflib.get_close_matches(folded(wanted), by_folded, n=1)
+    nearest = difflib.get_close_matches(folded(wanted), by_folded, n=1) or [
+        name for name in by_folded if len(wanted) > 2 and folded(wanted) in name
+    ]
     if nearest:
         return f"Did you mean {shown(by_folded[nearest[0]])}?"
     return f"It has {listed([shown(name) for name in by_folded.values()]) or 'none'}."

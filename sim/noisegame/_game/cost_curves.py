@@ -54,6 +54,10 @@ class Costs(ABC):
         """Say whose supply is known to jump with their gain, which defeats Newton's method."""
         return False
 
+    def elasticity(self, precisions: Array, slope: Array) -> Array:
+        """Return λ·c''(λ)/c'(λ), given the slope."""
+        return precisions * self.curvature(precisions) / slope
+
     def supply(self, gain: Array, floor: Array, cap: float) -> Array:
         """Return the z in [floor, cap] that minimises c(z) − gain·z."""
         return self.balance(gain, np.zeros_like(gain), floor, cap)
@@ -75,11 +79,13 @@ class Costs(ABC):
         z = near
         for _ in range(4):  # from nearby, most people need no safeguard
             excess, step = self._newton(z, gain, pull)
-            z, last = np.clip(z * np.exp(step), floor, cap), z
-            held = (z == last) & np.where(excess > 0, z == floor, z == cap) & (z > 0)
-            people = np.flatnonzero(~(held | (np.abs(excess) < _BALANCED) & (abs(step) < 1e-6)))
-            if len(people) < len(z) / 20:
+            z, last = np.minimum(np.maximum(z * np.exp(step), floor), cap), z
+            done = (np.abs(excess) < _BALANCED) & (np.abs(step) < 1e-6)
+            if (still := (z == last) & ~done).any():
+                done |= still & np.where(excess > 0, z == floor, z == cap) & (z > 0)
+            if np.count_nonzero(done) > 0.95 * len(z):
                 break
+        people = np.flatnonzero(~done)
         z[people] = self.take(people)._bracketed_balance(
             gain[people], pull[people], floor[people], cap
         )
@@ -90,7 +96,7 @@ class Costs(ABC):
         slope, own = self.slope(z), pull / (z * z)
         wanted = gain + own
         excess = np.log(slope / wanted)
-        return excess, -excess / (z * self.curvature(z) / slope + 2 * own / wanted)
+        return excess, excess / (-2 * own / wanted - self.elasticity(z, slope))
 
     def _bracketed_balance(self, gain: Array, pull: Array, floor: Array, cap: float) -> Array:
         if not len(gain):
@@ -145,6 +151,9 @@ class PowerCosts(_ScaledCosts):
         curvature = factor * _power(precisions, self.shape - 2)
         return curvature if factor.all() else np.where(factor > 0, curvature, 0.0)
 
+    def elasticity(self, precisions: Array, slope: Array) -> Array:
+        return self.shape - 1
+
     def nearly_linear(self) -> Array | bool:
         return self.shape < 1 + _NEARLY_LINEAR
 
@@ -189,6 +198,9 @@ class ExponentialCosts(_ScaledCosts):
 
     def curvature(self, precisions: Array) -> Array:
         return self.shape * self.slope(precisions)
+
+    def elasticity(self, precisions: Array, slope: Array) -> Array:
+        return self.shape * precisions
 
     def supply(self, gain: Array, floor: Array, cap: float) -> Array:
         z = np.log(gain / (self.scale * self.shape)) / self.shape

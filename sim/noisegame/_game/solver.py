@@ -106,8 +106,10 @@ def _with_margin(profile: Profile) -> Profile:
     linear = problem.costs.nearly_linear()
     if not np.any(linear):
         return profile
-    if not (linear & (precisions > problem.floor) & (precisions < problem.cap / 1e3)).any():
+    undecided = linear & (precisions > problem.floor) & (precisions < problem.cap)
+    excess = profile.eagerness[undecided].max(initial=0.0)
+    if not (precisions[undecided] < problem.cap * 1e11 * max(excess, 1e-14)).any():
         return profile
-    raised = np.where(precisions > problem.floor, precisions * (1 + 1e-11), precisions)
+    raised = np.where(precisions > problem.floor, precisions * (1 + 1e-11 + excess), precisions)
     safer = Profile.of(problem, np.minimum(raised, problem.cap))
     return safer if safer and safer.relative_gap < GOOD_GAP else profile

@@ -34,6 +34,8 @@ class MarketResult:
     """A row for each round."""
     people: pd.DataFrame
     """A row for each buyer: the last round, then their best lie among truthful buyers."""
+    prices: pd.DataFrame
+    """A row for each distinct price: its revenue and probability, if all are truthful."""
     _scenario: Scenario = field(kw_only=True)
     _market: Market = field(kw_only=True)
     _baseline: Market = field(kw_only=True)
@@ -44,7 +46,7 @@ class MarketResult:
         chosen = None if market.mechanism == "best_price" else market.epsilon
         tradeoff = pd.DataFrame(summary["tradeoff"])
         figures = {
-            "prices": market_figures.prices(market),
+            "prices": market_figures.prices(market, self.prices),
             "gains": market_figures.gains(market, self._baseline),
             "tradeoff": market_figures.tradeoff(tradeoff, chosen, summary["best_revenue"]),
         }
@@ -53,7 +55,7 @@ class MarketResult:
         return figures
 
     def save(self, folder: str | PathLike[str]) -> Path:
-        """Write summary.json, report.html, history.csv and people.csv, and return the folder."""
+        """Write summary.json, report.html and the three tables as CSV, and return the folder."""
         scenario, figures = self._scenario, self.figures()
         report = render_page("market.html", scenario=scenario, figures=figures, **self._words())
         files = {
@@ -61,8 +63,9 @@ class MarketResult:
             "report.html": report,
             "history.csv": self.history,
             "people.csv": self.people,
+            "prices.csv": self.prices,
         }
-        return write_files(folder, files, inputs=scenario._inputs)
+        return write_files(folder, files, inputs=scenario._inputs, obsolete=["people_history.csv"])
 
     def __repr__(self) -> str:
         words = self._words()
@@ -112,10 +115,8 @@ def run_market(scenario: Scenario, *, progress: Progress) -> MarketResult:
         }
     )
     summary["caveats"] = list(market_words.caveats(summary))
-    people = _people(setup, play, baseline)
-    return MarketResult(
-        summary, play.history, people, _scenario=scenario, _market=market, _baseline=baseline
-    )
+    tables = play.history, _people(setup, play, baseline), _prices(market)
+    return MarketResult(summary, *tables, _scenario=scenario, _market=market, _baseline=baseline)
 
 
 def _exact_figures(market: Market, baseline: Market) -> dict[str, Any]:
@@ -151,6 +152,17 @@ def _tradeoff(market: Market, progress: Progress) -> pd.DataFrame:
         progress("Trying other values of ε", done, len(epsilons))
         rows.append(market.tradeoff([epsilon]))
     return pd.concat(rows, ignore_index=True)
+
+
+def _prices(market: Market) -> pd.DataFrame:
+    listed = pd.DataFrame(
+        {
+            "price": market.prices,
+            "revenue": market.revenues(),
+            "probability": market.price_probabilities(),
+        }
+    )
+    return listed.groupby("price", as_index=False).agg({"revenue": "first", "probability": "sum"})
 
 
 def _people(setup: MarketSetup, play: MarketRun, baseline: Market) -> pd.DataFrame:

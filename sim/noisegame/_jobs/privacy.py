@@ -35,7 +35,7 @@ class Spending:
             "epsilon": self.one_report,
             "epsilon_all_rounds": self.all_reports,
             "delta": self.guarantee.delta,
-            "reports": self.reports,
+            "rounds_reported": self.reports,
         }
 
     def summary(self) -> dict[str, Any]:
@@ -46,6 +46,7 @@ class Spending:
             "noise": guarantee.noise,
             "delta": guarantee.delta,
             "fails_because": guarantee.fails_because,
+            "assumed_public": list(guarantee.assumed_public),
             "clipped_share": guarantee.clipped_share,
             "one_report": spread_of(self.one_report),
             "all_rounds": spread_of(self.all_reports),

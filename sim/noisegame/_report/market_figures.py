@@ -5,7 +5,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from noisegame._report.style import BLUE, GREY, INK, STRATEGIC, new_figure, theme
 from noisegame.market import Market
@@ -35,10 +35,9 @@ def _draw_revenue_curve(axes: Axes, market: Market) -> None:
     axes.set_ylim(0, 1.08 * max(revenues.max(), market.best_revenue()) or 1)
 
 
-def _draw_price_distribution(axes: Axes, market: Market) -> None:
+def _draw_price_distribution(axes: Axes, market: Market, table: pd.DataFrame) -> None:
     """Draw the probability of each price, or for the continuous mechanism its density."""
-    prices, position = np.unique(market.prices, return_inverse=True)
-    chances = np.bincount(position, market.price_probabilities())
+    prices, chances = table["price"].to_numpy(), table["probability"].to_numpy()
     if market.mechanism == "continuous":
         fine = market.replace(prices=400)
         density = fine.price_probabilities() / fine.prices[0]
@@ -52,29 +51,11 @@ def _draw_price_distribution(axes: Axes, market: Market) -> None:
             shown = highest_in_each_part(chances)
             axes.fill_between(prices[shown], chances[shown], step="mid", color=BLUE)
         axes.set_ylabel("Probability")
-        axes.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:.3g}%"))
+        axes.yaxis.set_major_formatter(FuncFormatter(_as_percent))
     axes.axvline(market.best_price(), color=INK, ls=":", lw=1.3, label="Best price")
     axes.set(title="Which price is drawn", xlabel="Price")
     axes.set_xlim(np.array([-0.05, 1.05]) * market.max_valuation)
     axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
-
-
-def _draw_gains(axes: Axes, market: Market, baseline: Market | None = None) -> None:
-    """Draw each buyer's gain from their best lie, beside that in a market without privacy."""
-    order = np.argsort(market.valuations)
-    series = [(market, "Without privacy", STRATEGIC, "X")]
-    if market.mechanism != "best_price":
-        series = [(market, f"With ε = {market.epsilon:g}", BLUE, "o")]
-        series += [(baseline, "Without privacy", STRATEGIC, "X")] if baseline else []
-    for each, label, colour, marker in reversed(series):
-        gains = each.gains_from_lying()[order]
-        shown = highest_in_each_part(gains)
-        size = 60 if len(shown) <= _MOST_MARKED else 14
-        style = {"color": colour, "marker": marker, "s": size, "linewidth": 0, "legend": False}
-        x = market.valuations[order[shown]]
-        sns.scatterplot(x=x, y=gains[shown], label=label, ax=axes, **style)
-    axes.set(title="What each buyer gains by lying", xlabel="Valuation", ylabel="Expected gain")
-    axes.set_xlim(np.array([-0.05, 1.05]) * market.max_valuation)
 
 
 def highest_in_each_part(values: np.ndarray) -> np.ndarray:
@@ -84,18 +65,32 @@ def highest_in_each_part(values: np.ndarray) -> np.ndarray:
 
 
 @theme()
-def prices(market: Market) -> Figure:
+def prices(market: Market, table: pd.DataFrame) -> Figure:
     figure, (curve, distribution) = new_figure(2, height=3.9)
     _draw_revenue_curve(curve, market)
-    _draw_price_distribution(distribution, market)
+    _draw_price_distribution(distribution, market, table)
     _legends_below(curve, distribution)
     return figure
 
 
 @theme()
 def gains(market: Market, baseline: Market) -> Figure:
+    """Draw each buyer's gain from their best lie, beside that in a market without privacy."""
     figure, (axes,) = new_figure(height=3.6)
-    _draw_gains(axes, market, baseline)
+    order = np.argsort(market.valuations)
+    size = 6 if len(order) <= _MOST_MARKED else 3
+    # Rings, so that they still show where both gains are 0.
+    series = [(baseline, {"label": "Without privacy", "c": STRATEGIC, "ms": 2 * size, "mfc": "w"})]
+    if market.mechanism != "best_price":
+        series.append((market, {"label": f"With ε = {market.epsilon:g}", "c": BLUE, "ms": size}))
+    for each, style in series:
+        gained = each.gains_from_lying()[order]
+        shown = highest_in_each_part(gained)
+        axes.plot(market.valuations[order[shown]], gained[shown], "o", **style)
+    axes.set(title="What each buyer gains by lying", xlabel="Valuation", ylabel="Expected gain")
+    axes.set_xlim(np.array([-0.05, 1.05]) * market.max_valuation)
+    highest = max(each.gains_from_lying().max() for each, _ in series)
+    axes.set_ylim(np.array([-0.07, 1.08]) * (highest or 1))
     _legends_below(axes)
     return figure
 
@@ -114,6 +109,7 @@ def tradeoff(table: pd.DataFrame, chosen: float | None, best_revenue: float) -> 
     revenue.axhline(best_revenue, color=INK, ls=":", lw=1.3, label="Best price")
     revenue.plot("epsilon", "revenue_bound", "--", data=positive, color=GREY, label="Guaranteed")
     revenue.set(title="What the seller earns", ylabel="Revenue")
+    revenue.set_ylim(np.array([-0.04, 1.06]) * (best_revenue or 1))
     sns.lineplot(y="largest_gain", color=STRATEGIC, label="In this market", ax=gain, **line)
     top = 2.5 * table["largest_gain"].max()
     if not 0 < top < positive["gain_bound"].min():  # otherwise it is far above the panel
@@ -137,7 +133,8 @@ def tradeoff(table: pd.DataFrame, chosen: float | None, best_revenue: float) -> 
         ylabel="Share of the best revenue",
     )
     both.margins(0.1, 0.12)
-    both.yaxis.set_major_formatter(PercentFormatter(1))
+    both.set_xlim(np.array([-0.05, 1.12]) * (table["largest_gain"].max() or 1))
+    both.yaxis.set_major_formatter(FuncFormatter(_as_percent))
     _legends_below(revenue, gain)
     return figure
 
@@ -171,6 +168,10 @@ def play(history: pd.DataFrame, truthful_revenue: float) -> Figure:
         axis.set_major_locator(MaxNLocator(integer=True))
     _legends_below(revenue)
     return figure
+
+
+def _as_percent(share: float, _position: object) -> str:
+    return f"{100 * share:.6g}%"
 
 
 def _legends_below(*panels: Axes) -> None:

@@ -10,11 +10,11 @@ from noisegame._report.text import counted, number, percent
 Summary = dict[str, Any]
 
 _MECHANISMS = {
-    "exponential": "draws one of {prices} by the exponential mechanism",
+    "exponential": "draws from {prices} by the exponential mechanism",
     "continuous": "draws any price in the range by the exponential mechanism",
-    "noisy_max_gumbel": "picks one of {prices} by report-noisy-max with Gumbel noise",
-    "noisy_max_exponential": "picks one of {prices} by report-noisy-max with exponential noise",
-    "noisy_max_laplace": "picks one of {prices} by report-noisy-max with Laplace noise",
+    "noisy_max_gumbel": "picks from {prices} by report-noisy-max with Gumbel noise",
+    "noisy_max_exponential": "picks from {prices} by report-noisy-max with exponential noise",
+    "noisy_max_laplace": "picks from {prices} by report-noisy-max with Laplace noise",
     "best_price": "charges whichever of {prices} earns the most, with no privacy",
 }
 _TRADEOFF_HEADINGS = {
@@ -119,9 +119,8 @@ def _lying(summary: Summary) -> str:
         text = "If the others are truthful, no buyer can gain by lying."
     if not _is_private(summary):
         return text
-    grid = f", and with {counted(summary['prices'], 'price')}," * (
-        summary["mechanism"] == "continuous"
-    )
+    continuous = summary["mechanism"] == "continuous"
+    grid = f", and with {counted(summary['prices'], 'price')}," if continuous else ""
     return (
         f"{text} Without privacy{grid} the largest gain would be "
         f"{number(summary['largest_gain_without_privacy'], 3)}. With this ε, no buyer in any "
@@ -171,13 +170,21 @@ def _play(summary: Summary) -> str:
     if not last["sales"]:
         sale = f"the price was {last['price']:g}, and nobody bought."
     if summary["behaviour"] == "truthful":
-        return f"In one simulated sale to truthful buyers, {sale}"
+        advice = (
+            " Lies that gain little can still cost the seller much: market.behaviour = "
+            '"best_response" shows how much.'
+        )
+        tempted = summary["people_who_gain"]
+        return f"In one simulated sale to truthful buyers, {sale}{advice if tempted else ''}"
     opening, gain = "The coalition made its best joint report.", last["gain_from_lying"]
     if summary["behaviour"] == "best_response":
         ending = {"settled": "settled", "cycle": "was cycling"}.get(summary["outcome"], "stopped")
         opening = f"Buyers took turns to make their best report, and play {ending} after {rounds}."
+    if not last["liars"]:
+        return f"{opening} Nobody lied. In the last sale {sale}"
     return (
         f"{opening} With {counted(last['liars'], 'liar')}, the expected revenue is "
-        f"{number(last['expected_revenue'])}, and the liars together "
-        f"{'lose' if gain < 0 else 'gain'} {number(abs(gain), 3)}. In the last sale {sale}"
+        f"{number(last['expected_revenue'])}. Those who lie can expect {number(abs(gain), 3)} "
+        f"{'less' if gain < 0 else 'more'} in total than if all were truthful. In the last sale "
+        f"{sale}"
     )

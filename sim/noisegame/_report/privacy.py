@@ -51,6 +51,12 @@ def caveats(summary: Summary) -> Iterator[str]:
             f"No privacy guarantee holds for {counted(ever, 'person', 'people')}, who sent an "
             f"answer with no noise in some round ({now:,} in the last). Their ε is infinite."
         )
+    if not privacy["fails_because"]:
+        for column in privacy["assumed_public"]:
+            yield (
+                f'A person\'s declared precision gives away their "{column}". Their ε holds only '
+                "if that does not depend on their answer."
+            )
     if privacy["clipped_share"] > 1e-9:
         yield (
             f"Drawn answers are clipped to privacy.answer_range before the noise is added, "

@@ -1,6 +1,7 @@
 """The guarantee that a scenario's [privacy] section asks for, and whether it can be given."""
 
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +25,7 @@ class Guarantee:
     delta: float  # 0 for Laplace noise
     fails_because: str | None  # why nobody has a guarantee, whatever noise they add
     clipped_share: float  # of the drawn answers, on average
+    assumed_public: tuple[str, ...]  # columns that set precisions, and might tell of the answers
 
     @classmethod
     def of(cls, survey: Survey, settings: Settings) -> "Guarantee | None":
@@ -39,6 +41,7 @@ class Guarantee:
             0.0 if noise == "laplace" else settings.privacy.delta,
             _why_it_fails(survey, settings),
             _share_outside(answer_range, survey) if drawn else 0.0,
+            () if drawn else tuple(dict.fromkeys(settings.cost._columns.values())),
         )
 
     def for_one_report(self, precisions: NDArray, inherent_variance: float) -> NDArray:
@@ -73,7 +76,9 @@ def _why_it_fails(survey: Survey, settings: Settings) -> str | None:
         return f"people's costs depend on their answers (extreme_sensitivity), {reveals}"
     if settings.data.answers != "model":
         for key, column in settings.cost._columns.items():
-            if np.array_equal(survey.columns[column], np.asarray(survey.table_answers)):
+            in_the_answer = re.search(rf"(?<!\w){re.escape(column)}(?![\w(])", survey.answer_name)
+            answers = np.asarray(survey.table_answers)
+            if in_the_answer or np.array_equal(survey.columns[column], answers):
                 return f"people's costs depend on their answers (cost.{key}), {reveals}"
     if settings.contributors.noise == "uniform":
         return "uniform noise is bounded, so a report rules some answers out for certain"

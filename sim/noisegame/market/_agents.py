@@ -19,7 +19,7 @@ class Buyer(mesa.Agent):
         self.valuation = float(model.market.valuations[index])
 
     @property
-    def report(self) -> float:
+    def reported(self) -> float:
         """What the seller has been told."""
         return float(self.model._lottery.reports[self.index])
 
@@ -29,7 +29,7 @@ class Buyer(mesa.Agent):
 
     def choose(self) -> float:
         """Return the report to make this round. Override this for another behaviour."""
-        if self.model.behaviour == "best_response":
+        if self.model._behaviour == "best_response":
             return self.best_response()
         return float(self.model._agreed_reports[self.index])
 

@@ -89,6 +89,9 @@ class Continuous(Lottery):
             super().revise(buyer, report)
             self._weight = None
 
+    def max_responders(self) -> int:
+        return 10_000
+
     def probabilities(self) -> NDArray:
         # Summed piece by piece: differences of the cdf would lose the upper tail.
         weight, prices = self.weight, self.terms.prices

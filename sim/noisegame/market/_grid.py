@@ -66,6 +66,9 @@ class GridLottery(Lottery):
         self.levels[buyer] = self.level_of(report)
         self.counts[: self.levels[buyer]] += 1
 
+    def max_responders(self) -> int:
+        return min(100_000, 200_000_000 // len(self.prices))
+
     def probabilities(self) -> NDArray:
         return np.exp(self.log_probabilities(self.counts[None])[0])
 

@@ -62,6 +62,10 @@ class Lottery(ABC):
         return self.terms.max_valuation * float(np.tanh(colluders * self.terms.epsilon * self.sway))
 
     @abstractmethod
+    def max_responders(self) -> int:
+        """Return how many buyers can each make a best response in about a minute."""
+
+    @abstractmethod
     def probabilities(self) -> NDArray:
         """Return the probability of each of the announced prices."""
 

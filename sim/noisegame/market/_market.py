@@ -66,6 +66,7 @@ class Market:
         self._prices = _inputs.price_list(prices, top, MECHANISMS[mechanism].max_prices, mechanism)
         distinct, self._position = np.unique(self._prices, return_inverse=True)
         self._terms = Terms(distinct, top, epsilon)
+        self._coalitions: dict[tuple[int, ...], Coalition] = {}
         if mechanism != "continuous":
             _inputs.warn_of_near_misses(self._valuations, distinct)
         elif distinct[-1] < top:
@@ -172,22 +173,10 @@ class Market:
 
     def coalition(self, members: Iterable[int]) -> Coalition:
         """Return the best joint lie of these buyers, counted from 0, the others being truthful."""
-        chosen = _inputs.member_list(members, len(self.valuations))
-        names, values = tuple(chosen.tolist()), self.valuations[chosen]
-        bound = len(chosen) * self._truthful.gain_bound(len(chosen))
-        ranked = chosen[np.argsort(-values, kind="stable")]
-        lie = self._truthful.joint_lie(ranked)
-        if lie is None:
-            return Coalition(names, None, None, None, bound)
-        reports = self.valuations.copy()
-        reports[ranked] = lie
-        lying = self._facing(reports).utilities(values, chosen)
-        gains = lying - self._truthful.utilities(values, chosen)
-        if gains.sum() <= NO_GAIN * self.max_valuation * len(chosen):
-            reports, gains = self.valuations, np.zeros(len(chosen))
-        return Coalition(
-            names, read_only(reports[chosen]), read_only(gains), float(gains.sum()), bound
-        )
+        names = tuple(_inputs.member_list(members, len(self.valuations)).tolist())
+        if names not in self._coalitions:  # only the latest is kept: a model asks for it again
+            self._coalitions = {names: self._best_joint_lie(names)}
+        return self._coalitions[names]
 
     def audit(self) -> Audit:
         """Return the largest log-ratio of price probabilities that one buyer's change can cause.
@@ -222,6 +211,24 @@ class Market:
 
     def _facing(self, reports: NDArray) -> Lottery:
         return MECHANISMS[self.mechanism](self._terms, reports)
+
+    def _best_joint_lie(self, names: tuple[int, ...]) -> Coalition:
+        chosen = np.array(names)
+        values = self.valuations[chosen]
+        bound = len(chosen) * self._truthful.gain_bound(len(chosen))
+        ranked = chosen[np.argsort(-values, kind="stable")]
+        lie = self._truthful.joint_lie(ranked)
+        if lie is None:
+            return Coalition(names, None, None, None, bound)
+        reports = self.valuations.copy()
+        reports[ranked] = lie
+        lying = self._facing(reports).utilities(values, chosen)
+        gains = lying - self._truthful.utilities(values, chosen)
+        if gains.sum() <= NO_GAIN * self.max_valuation * len(chosen):
+            reports, gains = self.valuations, np.zeros(len(chosen))
+        return Coalition(
+            names, read_only(reports[chosen]), read_only(gains), float(gains.sum()), bound
+        )
 
     @cached_property
     def _truthful(self) -> Lottery:

@@ -18,7 +18,6 @@ from noisegame.market._inputs import whole_number
 from noisegame.market._market import Market
 
 BEHAVIOURS = ("truthful", "best_response", "coalition")
-MAX_RESPONDING_BUYERS = 100_000
 # Nobody changes their report for less than this share of max_valuation.
 WORTH_MOVING = 1e-12
 HISTORY = (
@@ -58,6 +57,12 @@ class MarketSimulation(mesa.Model):
         rng: The seed of the seller's draws.
         engine: "arrays" gives the same results without an agent for each buyer.
         buyer: A subclass of `Buyer`, for another behaviour.
+
+    Attributes:
+        round: How many rounds have been played.
+        outcome: None while reports still change, then "settled" or "cycle". `step` goes on after
+            that, and draws a fresh price each time.
+        seller: The agent who holds the latest `price`, and in `customers` who bought at it.
     """
 
     def __init__(
@@ -70,9 +75,16 @@ class MarketSimulation(mesa.Model):
         engine: str = "agents",
         buyer: type[Buyer] = Buyer,
     ) -> None:
+        if not isinstance(market, Market):
+            raise InputError(
+                f"A MarketSimulation needs a Market, not {type(market).__name__}. Build one with "
+                "Market(valuations, ...) or scenario.market()."
+            )
+        if not (isinstance(buyer, type) and issubclass(buyer, Buyer)):
+            raise InputError(f"buyer must be a subclass of Buyer, not {buyer!r}.")
         super().__init__(rng=seed_from(rng))
         self.market = market
-        self.behaviour = choice(behaviour, BEHAVIOURS, "behaviour")
+        self._behaviour = choice(behaviour, BEHAVIOURS, "behaviour")
         self._engine = choice(engine, ("agents", "arrays"), "engine")
         self._built_in = buyer is Buyer
         if engine == "arrays" and not self._built_in:
@@ -83,7 +95,7 @@ class MarketSimulation(mesa.Model):
         self._round_of_state = {self._state(): 0}
         self.round = 0
         self.outcome: str | None = None
-        self.cycle_length: int | None = None
+        self._cycle_length: int | None = None
 
         if engine == "agents":
             for index in range(len(market.valuations)):
@@ -106,7 +118,7 @@ class MarketSimulation(mesa.Model):
         """Play one round."""
         if self._engine == "agents":
             self.agents_by_type[self._buyer].do("step")
-        elif self.behaviour == "best_response":
+        elif self._behaviour == "best_response":
             for index in range(len(self.market.valuations)):
                 self._lottery.revise(index, self._best_response(index))
         else:
@@ -134,7 +146,7 @@ class MarketSimulation(mesa.Model):
             if on_round is not None:
                 on_round(self)
         history = self.datacollector.get_model_vars_dataframe()
-        return MarketRun(self.outcome or "max_rounds", self.cycle_length, history, self._people())
+        return MarketRun(self.outcome or "max_rounds", self._cycle_length, history, self._people())
 
     def _submit(self, index: int, report: float) -> None:
         if report != self._lottery.reports[index]:
@@ -163,12 +175,12 @@ class MarketSimulation(mesa.Model):
         state = self._state()
         length = self.round - self._round_of_state.get(state, self.round)
         self._round_of_state[state] = self.round
-        if length == 1 or (self._built_in and self.behaviour != "best_response"):
-            self.outcome, self.cycle_length = "settled", None
+        if length == 1 or (self._built_in and self._behaviour != "best_response"):
+            self.outcome, self._cycle_length = "settled", None
         elif length > 1 and self._built_in:  # a user's own buyer may remember, or toss coins
-            self.outcome, self.cycle_length = "cycle", length
+            self.outcome, self._cycle_length = "cycle", length
         else:
-            self.outcome, self.cycle_length = None, None
+            self.outcome, self._cycle_length = None, None
         self.running = self.outcome is None
 
     def _measure(self) -> dict[str, float]:
@@ -208,11 +220,12 @@ def agreed_reports(market: Market, behaviour: str, coalition: Iterable[int] | No
     """Return the truth, but for a coalition's joint lie. Refuse play that cannot be simulated."""
     if (behaviour == "coalition") != (coalition is not None):
         raise InputError('Give behaviour="coalition" and coalition=[its buyers] together.')
-    if behaviour == "best_response" and len(market.valuations) > MAX_RESPONDING_BUYERS:
+    most = market._truthful.max_responders()
+    if behaviour == "best_response" and len(market.valuations) > most:
         raise InputError(
-            f"Best responses in turn are limited to {MAX_RESPONDING_BUYERS:,} buyers, and there "
-            f'are {len(market.valuations):,}. Use fewer, or behaviour = "truthful", which still '
-            "gives each buyer's best lie."
+            f"With this mechanism and these prices, best responses in turn are limited to {most:,} "
+            f"buyers, and there are {len(market.valuations):,}. Use fewer, or behaviour = "
+            '"truthful", which still gives each buyer\'s best lie.'
         )
     reports = market.valuations.copy()
     if coalition is not None:

@@ -28,6 +28,9 @@ class NoisyMax(GridLottery):
     def lowest_maximum(self, scores: NDArray) -> float:
         """Return a value below which the highest noisy score adds nothing to any probability."""
 
+    def max_responders(self) -> int:
+        return min(10_000, 1_000_000 // len(self.prices))
+
     def lower_reports(self, levels: NDArray) -> Iterator[tuple[NDArray, NDArray]]:
         scores = self.scores(self.counts)
         lowered = scores - self.terms.rate * self.prices * (np.arange(len(scores)) < levels[-1])

@@ -68,7 +68,9 @@ def test_the_largest_regret_is_that_of_a_direct_search(seed):
 
         inside = minimize_scalar(cost, bounds=(low, case.cap), options={"xatol": 1e-10}).fun
         regrets.append(cost(now[person]) - min(inside, cost(low), cost(case.cap)))
-    assert play.max_regret() == pytest.approx(max(regrets), abs=1e-9 * case.potential(now))
+    assert play.max_regret(play.profile()) == pytest.approx(
+        max(regrets), abs=1e-9 * case.potential(now)
+    )
 
 
 def test_a_pivotal_person_never_leaves_however_dear_their_privacy():

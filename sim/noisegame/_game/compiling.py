@@ -2,11 +2,12 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
-from numba import njit
+from numba import njit, typeof
 from numba.core import event
-from numba.extending import register_jitable
+from numba.extending import is_jitted, register_jitable
 
 Function = TypeVar("Function", bound=Callable)
 
@@ -17,7 +18,7 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wra
 
 def helper(function: Function) -> Function:
     """Let kernels call a function. Called from Python, it runs as it is written."""
-    return register_jitable(**_OPTIONS)(function)
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
 def kernel(function: Function) -> Function:
@@ -27,6 +28,16 @@ def kernel(function: Function) -> Function:
     except RuntimeError:  # numba found no folder that it may write
         _notice.duration = "on every run; set NUMBA_CACHE_DIR to a writable folder to keep them"
         return njit(**_OPTIONS)(function)
+
+
+def bound(function: Any, arrays: tuple, *examples: object) -> Callable:
+    """Return a kernel with its first arguments fixed, and the rest typed like the examples.
+
+    Finding the arrays' types anew would take as long as the move that an agent asks for.
+    """
+    if is_jitted(function):  # not so under NUMBA_DISABLE_JIT
+        function = function.compile(tuple(map(typeof, (*arrays, *examples))))
+    return partial(function, *arrays)
 
 
 class _Notice(event.Listener):

@@ -24,7 +24,8 @@ PRECISION, FLOOR, SCALE, SHAPE = 0, 1, 2, 3  # columns of State.people
 ROOT, CRITERION, COVARIANCE = 0, 1, 2  # State.matrices: S with S'S = (X'ΛX)⁻¹, then C and M
 W, U, V, D = 0, 1, 2, 3  # State.vectors: Sx, u/h, v and d of the person last looked at
 CAP, MINIMUM, FAMILY, DEGREE, ADAPTIVE = 0, 1, 2, 3, 4  # State.numbers: the rules,
-HEALTH, H, OTHERS = 5, 6, 7  # then the matrices' health, and the last person's h and ρ
+HEALTH, H, OTHERS = 5, 6, 7  # then the matrices' health, the last person's h and ρ,
+FETCHED = 8  # and a sum that only keeps `_fetch` from being optimised away
 
 # As a share of the cap. Less than this is nothing, and its fourth power would leave the floats.
 NEGLIGIBLE = 1e-60
@@ -32,16 +33,18 @@ NEGLIGIBLE = 1e-60
 _PIVOTAL = 1e-11
 # Rounding errors in the updated matrices have grown by at most 1/health since they were factored.
 _LEAST_HEALTH = 1e-5
+# How many people's rows are brought into the processor's cache together.
+_FETCH_AHEAD = 32
 
 
 class State(NamedTuple):
-    """The kernels' last arguments, packed in few arrays because each one slows every call."""
+    """The kernels' first arguments, packed in few arrays because each one slows every call."""
 
     rows: NDArray  # (1, n, d), or (2, n, d) when the estimator has offsets
     people: NDArray  # (n, 4)
     matrices: NDArray  # (3, d, d)
     vectors: NDArray  # (4, d)
-    numbers: NDArray  # (8,)
+    numbers: NDArray  # (9,)
 
 
 class Stake(NamedTuple):
@@ -128,21 +131,16 @@ def _quadratic_form(matrix: NDArray, vector: NDArray) -> float:
 
 @kernel
 def look_at(
-    person: int,
     rows: NDArray,
     people: NDArray,
     matrices: NDArray,
     vectors: NDArray,
     numbers: NDArray,
+    person: int,
 ) -> Stake:
     """Return what one person's precision does to the estimation cost, and get ready to move it."""
-    precision, w, u, v, d = (
-        people[person, PRECISION],
-        vectors[W],
-        vectors[U],
-        vectors[V],
-        vectors[D],
-    )
+    precision = people[person, PRECISION]
+    w, u, v, d = vectors[W], vectors[U], vectors[V], vectors[D]
     h, others, vv, dd = 0.0, math.inf, 0.0, 0.0
     for column in range(len(u)):
         u[column] = v[column] = 0.0
@@ -229,26 +227,26 @@ def respond(stake: Stake, own: NDArray, numbers: NDArray) -> float:
 
 @kernel
 def best_response(
-    person: int,
     rows: NDArray,
     people: NDArray,
     matrices: NDArray,
     vectors: NDArray,
     numbers: NDArray,
+    person: int,
 ) -> float:
     """Return the precision that minimises one person's privacy cost plus the estimation cost."""
-    stake = look_at(person, rows, people, matrices, vectors, numbers)
+    stake = look_at(rows, people, matrices, vectors, numbers, person)
     return respond(stake, people[person], numbers)
 
 
 @kernel
 def move(
-    person: int,
-    precision: float,
     people: NDArray,
     matrices: NDArray,
     vectors: NDArray,
     numbers: NDArray,
+    person: int,
+    precision: float,
 ) -> bool:
     """Move the person last looked at. Return whether the matrices must be factored afresh."""
     before, h, v, d = people[person, PRECISION], numbers[H], vectors[V], vectors[D]
@@ -275,41 +273,56 @@ def move(
     return not numbers[HEALTH] > _LEAST_HEALTH
 
 
+@helper
+def _fetch(rows: NDArray, people: NDArray, who: NDArray) -> float:
+    """Read some people's rows. Waiting for memory one person at a time doubles a shuffled round."""
+    total = 0.0
+    for person in who:
+        total += people[person, PRECISION] + people[person, SHAPE]
+        for layer in range(len(rows)):
+            total += rows[layer, person, -1]
+            for column in range(0, rows.shape[2], 8):  # a cache line holds 8 numbers
+                total += rows[layer, person, column]
+    return total
+
+
 @kernel
 def play_in_turn(
-    order: NDArray,
-    damping: float,
     rows: NDArray,
     people: NDArray,
     matrices: NDArray,
     vectors: NDArray,
     numbers: NDArray,
+    order: NDArray,
+    damping: float,
 ) -> int:
     """Let people move in order until the matrices must be factored afresh. Return how many did."""
     for turn in range(len(order)):
+        if turn % _FETCH_AHEAD == 0:
+            numbers[FETCHED] = _fetch(rows, people, order[turn : turn + _FETCH_AHEAD])
         person = order[turn]
-        best = best_response(person, rows, people, matrices, vectors, numbers)
+        best = best_response(rows, people, matrices, vectors, numbers, person)
         precision = damped(people[person, PRECISION], best, damping, numbers[MINIMUM])
-        if move(person, precision, people, matrices, vectors, numbers):
+        if move(people, matrices, vectors, numbers, person, precision):
             return turn + 1
     return len(order)
 
 
 @kernel
 def respond_all(
-    who: NDArray,
-    best: NDArray,
-    savings: NDArray,
     rows: NDArray,
     people: NDArray,
     matrices: NDArray,
     vectors: NDArray,
     numbers: NDArray,
+    who: NDArray,
+    best: NDArray,
+    savings: NDArray,
 ) -> None:
     """Fill in some people's best responses to the present profile, and the falls in f they give."""
     for index in range(len(who)):
         person = who[index]
-        stake = look_at(person, rows, people, matrices, vectors, numbers)
+        stake = look_at(rows, people, matrices, vectors, numbers, person)
         best[index] = respond(stake, people[person], numbers)
         now = stake_cost(stake, people[person, PRECISION])
         savings[index] = now - stake_cost(stake, best[index])

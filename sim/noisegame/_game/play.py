@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq
 
 from noisegame._game import kernels
+from noisegame._game.compiling import bound
 from noisegame._game.cost_curves import ExponentialCosts, PowerCosts
 from noisegame._game.information import information_root, inverse_root
 from noisegame._game.kernels import Stake, State
@@ -30,6 +31,7 @@ class Play:
     has_estimate: bool
     _ready: bool  # there is an estimate, and the costs are compiled
     _looked_at: int | None  # whose vectors the state holds
+    _root: NDArray | None  # as of the last factorisation
     _reduced: NDArray | None
     _restorers: NDArray
 
@@ -38,31 +40,41 @@ class Play:
         self.minimum = minimum
         self._compiled = isinstance(problem.costs, PowerCosts | ExponentialCosts)
         self._state = _pack(problem, precisions, minimum)
-        self._moving_parts = self._state[1:]
         self.precisions = self._state.people[:, kernels.PRECISION]
         self._refactor()
+
+    def __getstate__(self) -> dict:
+        return {key: value for key, value in vars(self).items() if not callable(value)}
 
     def __setstate__(self, attributes: dict) -> None:
         # Copying or pickling would part the view from the table that the kernels write.
         self.__dict__.update(attributes)
         self.precisions = self._state.people[:, kernels.PRECISION]
 
+    @cached_property
+    def _best_response(self) -> Callable[[int], float]:
+        return bound(kernels.best_response, self._state, 0)
+
+    @cached_property
+    def _move(self) -> Callable[[int, float], bool]:
+        return bound(kernels.move, self._state[1:], 0, 0.0)
+
     def best_response(self, person: int) -> float:
         """Return the precision that is best for one person, given everyone else's."""
         self._looked_at = person
         if self._ready:
-            return kernels.best_response(person, *self._state)
+            return self._best_response(person)
         if self.has_estimate:
-            return self._respond_slowly(person, kernels.look_at(person, *self._state))
+            return self._respond_slowly(person, kernels.look_at(*self._state, person))
         return self._restore(person)
 
     def move(self, person: int, precision: float) -> None:
         """Set one person's precision."""
         if self.has_estimate:
             if self._looked_at != person:
-                kernels.look_at(person, *self._state)
+                kernels.look_at(*self._state, person)
             self._looked_at = None
-            if kernels.move(person, precision, *self._moving_parts):
+            if self._move(person, precision):
                 self._refactor()
         elif precision != self.precisions[person]:
             joins_or_leaves = precision == 0 or self.precisions[person] == 0
@@ -81,7 +93,7 @@ class Play:
         turn = 0
         while turn < len(order) and (self.has_estimate or self._restorers.any()):
             if self._ready:
-                turn += kernels.play_in_turn(order[turn:], damping, *self._state)
+                turn += kernels.play_in_turn(*self._state, order[turn:], damping)
                 if turn < len(order):
                     self._refactor()
             else:
@@ -104,14 +116,16 @@ class Play:
             best[person] = self._restore(person)
         return best
 
-    def max_regret(self, profile: Profile | None = None) -> float:
-        """Return the most that any one person could gain by another choice.
+    def profile(self) -> Profile | None:
+        """Return the present profile between rounds, or None if no estimate exists."""
+        if self._root is None:
+            return None
+        return Profile(self.problem, self.precisions.copy(), self._root)
 
-        Pass the present `profile`, if it is at hand, to save computing it.
-        """
-        profile = profile or Profile.of(self.problem, self.precisions.copy())
-        if profile is None or not self.has_estimate:
-            return math.inf if self.has_estimate or self._restorers.any() else 0.0
+    def max_regret(self, profile: Profile | None) -> float:
+        """Return the most that any one person could gain by leaving the present `profile`."""
+        if profile is None:
+            return math.inf if self._restorers.any() else 0.0
         # Nobody's regret exceeds their share of the duality gap, so few need to be asked.
         bounds = profile.personal_gaps
         regret = self._max_regret_of(bounds.argmax(keepdims=True))
@@ -129,10 +143,10 @@ class Play:
         best, savings = np.empty((2, len(who)))
         self._looked_at = None
         if self._compiled:
-            kernels.respond_all(who, best, savings, *self._state)
+            kernels.respond_all(*self._state, who, best, savings)
             return best, savings
         for index, person in enumerate(who.tolist()):
-            stake = kernels.look_at(person, *self._state)
+            stake = kernels.look_at(*self._state, person)
             best[index] = self._respond_slowly(person, stake)
             now = kernels.stake_cost(stake, self.precisions[person])
             savings[index] = now - kernels.stake_cost(stake, best[index])
@@ -156,7 +170,7 @@ class Play:
 
     def _refactor(self) -> None:
         self._reduced = self._looked_at = None
-        root = self.problem.adaptive_root(self.precisions)
+        self._root = root = self.problem.adaptive_root(self.precisions)
         self.has_estimate = root is not None
         self._ready = self.has_estimate and self._compiled
         if root is None:
@@ -197,7 +211,7 @@ class Play:
             return current
         self.precisions[person] += self._trial_precision()
         self._load(self._state, root)
-        stake = kernels.look_at(person, *self._state)
+        stake = kernels.look_at(*self._state, person)
         self.precisions[person] = current
         if not self._compiled:
             return self._respond_slowly(person, stake)
@@ -239,7 +253,7 @@ def _pack(problem: Problem, precisions: NDArray, minimum: float) -> State:
         people=people,
         matrices=matrices,
         vectors=np.zeros((4, size)),
-        numbers=np.array([*rules, 0, 0, 0], dtype=float),
+        numbers=np.array([*rules, 0, 0, 0, 0], dtype=float),
     )
 
 

@@ -10,7 +10,7 @@ from noisegame._game.cost_curves import Costs
 from noisegame._game.criteria import Criterion
 from noisegame._game.design import Design
 from noisegame._game.estimators import Estimator, whiten_estimator
-from noisegame._game.information import gram, inverse_root, squared_norms
+from noisegame._game.information import blocks, gram, inverse_root, squared_norms
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,9 @@ class Problem:
         if (root := self.adaptive_root(precisions)) is None:
             return None
         back = self.design.to_coefficients
-        weights = (back @ root) @ (self.design.rows @ root).T * precisions
+        rows, weights = self.design.rows, np.empty((self.coefficients, self.people))
+        for block in blocks(rows):
+            weights[:, block] = (back @ root) @ (root.T @ rows[block].T * precisions[block])
         return weights if self.offsets is None else weights + back @ self.offsets.T
 
 

@@ -12,7 +12,6 @@ from noisegame._game.checks import choice, number, per_person
 from noisegame._game.game import Game
 from noisegame._game.play import Play
 from noisegame._game.problem import Problem
-from noisegame._game.profile import Profile
 from noisegame._game.solution import Solution, describe
 from noisegame._simulation.actions import describe_actions, nearest_actions
 from noisegame._simulation.outcome import Referee
@@ -65,9 +64,9 @@ class Dynamics:
 
     def evaluate(self) -> tuple[Solution, float]:
         """Return the present costs and certificate, and the largest regret."""
-        problem, precisions = self.play.problem, self.play.precisions.copy()
-        profile = Profile.of(problem, precisions)
-        return describe(problem, precisions, profile), self.play.max_regret(profile)
+        profile = self.play.profile()
+        precisions = self.play.precisions.copy() if profile is None else profile.precisions
+        return describe(self.play.problem, precisions, profile), self.play.max_regret(profile)
 
 
 def _starting_profile(

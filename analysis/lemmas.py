@@ -18,7 +18,8 @@ CROWDED_OUT = ng.Game([[1], [1]], cost=ng.PowerCost([1, 10], 2))
 
 
 def meets_theorem_4(game: ng.Game) -> bool:
-    return next(bound.applies for bound in game.efficiency().bounds if bound.name == "Theorem 4")
+    bounds = {bound.name: bound.value for bound in game.efficiency().bounds}
+    return bounds["Theorem 4"] is not None
 
 
 def under_offsets(game: ng.Game, offsets: np.ndarray) -> ng.Solution:
@@ -53,11 +54,11 @@ def lemma_2(experiment: Experiment) -> None:
 
 def lemma_3(experiment: Experiment) -> pd.DataFrame:
     """The optimum asks each person for between 1 and √n times their equilibrium precision."""
-    games = {"upper half": TOO_MUCH, "lower half": TOO_LITTLE}
+    games = {"too much": TOO_MUCH, "too little": TOO_LITTLE}
     ratios = {
         n: g.social_optimum().precisions / g.equilibrium().precisions for n, g in games.items()
     }
-    most, least = ratios["upper half"].max(), ratios["lower half"].min()
+    most, least = ratios["too much"].max(), ratios["too little"].min()
     experiment.claim(
         "Lemma 3 fails from above",
         meets_theorem_4(TOO_MUCH) and most > np.sqrt(3) + CLEAR,
@@ -116,7 +117,10 @@ def run(experiment: Experiment) -> None:
     left, right = experiment.panels(2)
     left.axhspan(1, np.sqrt(3), color="grey", alpha=0.15, lw=0)
     sns.stripplot(ratios, x="game", y="ratio", hue="person", dodge=True, jitter=0, s=8, ax=left)
-    left.set(xlabel="counterexample to the lemma's", ylabel="optimal / equilibrium precision")
+    left.set(
+        xlabel="the game in which the optimum asks one person for",
+        ylabel="optimal / equilibrium precision",
+    )
     left.set_title("Lemma 3 says that everyone is in the band")
     sns.lineplot(path, x="a", y="change", hue="person", style="person", ax=right)
     right.axhline(0, color="black", lw=1)

@@ -22,7 +22,7 @@ def identical(people, cost, **options):
 
 def assert_within_bounds(efficiency):
     assert efficiency.certified
-    values = [bound.value for bound in efficiency.bounds if bound.applies]
+    values = [bound.value for bound in efficiency.bounds if bound.value is not None]
     assert efficiency.tightest.value == min(values)
     assert 1 - 1e-9 <= efficiency.price_of_stability <= min(values) * (1 + 1e-9)
 
@@ -69,7 +69,7 @@ def test_the_bounds_of_64_people_by_hand(criterion, exponent, values):
 )
 def test_which_bounds_apply(cost, criterion, expected):
     bounds = identical(3, cost, criterion=criterion).efficiency().bounds
-    assert {bound.name for bound in bounds if bound.applies} == expected
+    assert {bound.name for bound in bounds if bound.value is not None} == expected
     assert {bound.name for bound in bounds if bound.value is not None} == expected
 
 

@@ -128,6 +128,20 @@ def test_an_unusable_report_is_refused(report):
         ng.Simulation(line(), contributor=Garbled).step()
 
 
+@pytest.mark.parametrize("method", ["step", "advance", "privacy_cost"])
+def test_a_method_that_play_would_never_call_is_refused(method):
+    ignored = type("Ignored", (ng.Contributor,), {method: lambda *_: 0.0})
+    with pytest.raises(ng.InputError, match=rf"Ignored.{method}\(\) would never .* choose"):
+        ng.Simulation(line(), contributor=ignored)
+
+
+@pytest.mark.parametrize("attribute", ["person", "features", "answer", "precision"])
+def test_a_contributor_cannot_part_from_the_game(attribute):
+    contributor = next(iter(ng.Simulation(line()).agents))
+    with pytest.raises(AttributeError):
+        setattr(contributor, attribute, 0)
+
+
 def test_the_array_engine_refuses_a_behaviour_that_it_would_ignore():
     with pytest.raises(ng.InputError, match=r'Cautious.*engine="agents"'):
         ng.Simulation(line(), contributor=Cautious, engine="arrays")

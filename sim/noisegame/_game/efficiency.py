@@ -29,10 +29,6 @@ class Bound:
     conditions: dict[str, bool]
     """Each condition, and whether the game meets it."""
 
-    @property
-    def applies(self) -> bool:
-        return all(self.conditions.values())
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Efficiency:

@@ -21,36 +21,44 @@ class Report(NamedTuple):
 
 
 class Contributor(mesa.Agent):
-    """A person who blurs their answer, weighing their privacy against the estimate's quality.
-
-    Attributes:
-        person: their row in the game's features and in a run's `people`.
-        features: xᵢ, which is public.
-        answer: yᵢ, which is private, and the same in every round.
-    """
+    """A person who blurs their answer, weighing their privacy against the estimate's quality."""
 
     model: Simulation
 
     def __init__(self, model: Simulation, person: int) -> None:
         super().__init__(model)
-        self.person = person
-        self.features = model.game.features[person]
-        self.answer = float(model.answers[person])
+        self._person = person
+        self._answer = float(model.answers[person])
         self._play = model._dynamics.play
+
+    @property
+    def person(self) -> int:
+        """i: this person's row in the game's features and in a run's `people`."""
+        return self._person
+
+    @property
+    def features(self) -> NDArray:
+        """xᵢ, which is public."""
+        return self.model.game.features[self._person]
+
+    @property
+    def answer(self) -> float:
+        """yᵢ, which is private, and the same in every round."""
+        return self._answer
 
     @property
     def precision(self) -> float:
         """λᵢ = 1/(σ² + the variance that this person adds). 0 means that they opt out."""
-        return self._play.precisions.item(self.person)
+        return self._play.precisions.item(self._person)
 
     def privacy_cost(self, precision: float) -> float:
         """Return cᵢ(λ), what it costs this person to answer with a given precision."""
-        value, _ = self._play.problem.costs.of_person(self.person)
+        value, _ = self._play.problem.costs.of_person(self._person)
         return float(value(precision))
 
     def best_response(self) -> float:
         """Return the λᵢ that minimises cᵢ(λᵢ) + f(λ), given everyone else's precision."""
-        return self._play.best_response(self.person)
+        return self._play.best_response(self._person)
 
     def choose(self) -> float:
         """Return the precision to use this round. Override this for another behaviour."""
@@ -58,7 +66,7 @@ class Contributor(mesa.Agent):
 
     def report(self) -> Report:
         """Return the answer with this round's noise added, and the precision that it declares."""
-        return Report(self.answer + self.model._noise.item(self.person), self.precision)
+        return Report(self._answer + self.model._noise.item(self._person), self.precision)
 
 
 class Analyst(mesa.Agent):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from numbers import Real
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,16 @@ def check_engine(engine: str, contributor: type[Contributor]) -> None:
         raise InputError(
             f'The "arrays" engine has no agents, so it cannot play {contributor.__name__}. '
             'Use engine="agents".'
+        )
+    own = {
+        name
+        for name in ("choose", "best_response", "privacy_cost", "step", "advance")
+        if getattr(contributor, name) is not getattr(Contributor, name)
+    }
+    if own and not own & {"choose", "best_response"}:
+        raise InputError(
+            f"{contributor.__name__}.{min(own)}() would never be called. Override choose() for "
+            "another behaviour, or give the Game a CustomCost for another privacy cost."
         )
 
 
@@ -60,22 +71,25 @@ class AgentEngine:
         self._lowest = np.maximum(play.problem.floor, play.minimum).tolist()
 
     def play_in_turn(self, order: NDArray, damping: float) -> None:
-        play = self.play
+        play, contributors, lowest, cap = self.play, self.contributors, self._lowest, self._cap
         for person in order.tolist():
-            choice = self._choice_of(person)
+            choice = contributors[person].choose()
+            if not (isinstance(choice, float) and lowest[person] <= choice <= cap):
+                choice = self._checked(person, choice)
             if damping != 1:
                 choice = damped(play.precisions.item(person), choice, damping, play.minimum)
             play.move(person, choice)
         play.end_round()
 
     def choices(self) -> NDArray:
-        return np.array([self._choice_of(person) for person in range(len(self.contributors))])
+        choices = [contributor.choose() for contributor in self.contributors]
+        return np.array([self._checked(*choice) for choice in enumerate(choices)])
 
     def reports(self, answers: NDArray, noise: NDArray) -> tuple[NDArray, NDArray]:
         reports = [contributor.report() for contributor in self.contributors]
         try:
-            reported = np.array([report.answer for report in reports], dtype=float)
-            declared = np.array([report.precision for report in reports], dtype=float)
+            reported = np.fromiter(map(attrgetter("answer"), reports), float)
+            declared = np.fromiter(map(attrgetter("precision"), reports), float)
             usable = (declared == 0) | (declared > 0) & np.isfinite(declared + reported)
         except (AttributeError, TypeError, ValueError):
             usable = np.array([_holds_numbers(report) for report in reports])
@@ -88,13 +102,9 @@ class AgentEngine:
             )
         return reported, declared
 
-    def _choice_of(self, person: int) -> float:
-        choice = self.contributors[person].choose()
+    def _checked(self, person: int, choice: object) -> float:
         if isinstance(choice, float) and self._lowest[person] <= choice <= self._cap:
             return choice
-        return self._checked(person, choice)
-
-    def _checked(self, person: int, choice: object) -> float:
         rules = self.play.problem.floor[person], self.play.minimum, self._cap
         precision, legal = nearest_actions(
             float(choice) if isinstance(choice, Real) else math.nan, *rules

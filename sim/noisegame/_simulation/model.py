@@ -49,7 +49,8 @@ class Simulation(mesa.Model):
         round: how many rounds have been played.
         outcome: None while play goes on, then "converged", "settled", "cycle", "trivial" or
             "max_rounds".
-        reports: each person's latest noisy answer, NaN for those who sent none.
+        game, beta, answers: what is played, the truth, and everyone's private answer.
+        analyst: the agent who fits the reports, and holds the latest `estimate`.
     """
 
     def __init__(
@@ -99,7 +100,7 @@ class Simulation(mesa.Model):
         people = len(self.answers)
         self.round = 0
         self.outcome: str | None = None
-        self.reports = np.full(people, np.nan)
+        self._reports = np.full(people, np.nan)
         self._declared = self.precisions
         self._noise = np.zeros(people)
         self._exposure = Exposure(people)
@@ -131,7 +132,7 @@ class Simulation(mesa.Model):
 
         variances = added_variance(self._dynamics.play.precisions, self.game.inherent_variance)
         self._gather_reports(variances)
-        self.analyst.fit(self.reports, self._declared)
+        self.analyst.fit(self._reports, self._declared)
 
         self.round += 1
         solution, regret = self._dynamics.evaluate()
@@ -164,7 +165,7 @@ class Simulation(mesa.Model):
             outcome=self.outcome,
             rounds=self.round,
             precisions=self.precisions,
-            estimate=self.estimate,
+            estimate=self.analyst.estimate,
             history=self.history,
             people=self.people,
             people_history=records.people_history(self) if self._record_people else None,
@@ -174,11 +175,6 @@ class Simulation(mesa.Model):
     def precisions(self) -> NDArray:
         """A copy of everyone's present precision."""
         return self._dynamics.play.precisions.copy()
-
-    @property
-    def estimate(self) -> NDArray | None:
-        """The analyst's latest estimate; None before the first round, or if none exists."""
-        return self.analyst.estimate
 
     @property
     def history(self) -> pd.DataFrame:
@@ -202,7 +198,7 @@ class Simulation(mesa.Model):
         self._exposure.add(variances)
         reports, declared = self._engine.reports(self.answers, self._noise)
         self._declared = self._violations.declared(declared, self.game.inherent_variance)
-        self.reports = np.where(declared > 0, self._violations.recorded(reports), np.nan)
+        self._reports = np.where(declared > 0, self._violations.recorded(reports), np.nan)
 
     def _randomness(self) -> object:
         """Return the state of the generators that a behaviour draws from."""

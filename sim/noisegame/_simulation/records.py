@@ -48,7 +48,8 @@ def measure(
 ) -> dict[str, float]:
     """Return this round's row of the history."""
     minimiser, play = model._minimiser, model._dynamics.play
-    estimate = np.full(len(model.beta), np.nan) if model.estimate is None else model.estimate
+    if (estimate := model.analyst.estimate) is None:
+        estimate = np.full(len(model.beta), np.nan)
     return {
         "round": model.round,
         "potential": profile.potential,
@@ -76,7 +77,7 @@ def people(model: Simulation) -> pd.DataFrame:
         "kept": _kept(model, precisions),
         "noise_sd": np.sqrt(added_variance(precisions, variance)),
         "answer": model.answers,
-        "reported": model.reports,
+        "reported": model._reports,
         "declared_precision": model._declared,
         "privacy_cost": model.game._problem.costs.value(precisions),
     }
@@ -85,7 +86,7 @@ def people(model: Simulation) -> pd.DataFrame:
 
 def add_people(model: Simulation) -> None:
     """Record everyone in one row of arrays: Mesa's agent rows would take over five times more."""
-    row = {"round": model.round, "precision": model.precisions, "reported": model.reports.copy()}
+    row = {"round": model.round, "precision": model.precisions, "reported": model._reports.copy()}
     model.datacollector.add_table_row("people", row)
 
 

@@ -73,7 +73,7 @@ def test_a_cycle_is_told_apart_from_the_solvers_equilibrium():
     assert (result.summary["outcome"], result.summary["certified"]) == ("cycle", True)
     assert result.summary["mean_kept"] == pytest.approx(50 ** (-1 / 3))
     assert_allclose(sorted(result.history["mean_kept"].tail(2)), [0.085, 0.584], atol=1e-3)
-    assert "Play did not reach it" in repr(result)
+    assert repr(result).startswith("Play cycles, and never settles. At the equilibrium, people")
     assert run("cycle", dynamics__damping=0.5).summary["outcome"] == "converged"
 
 
@@ -85,6 +85,25 @@ def test_unfinished_play_leaves_the_certified_figures_as_they_are():
     assert short.people["equilibrium_kept"].mean() == pytest.approx(0.05)
     assert short.summary["opted_out"] > 150
     assert "limit of 1 round " in repr(short)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "words"),
+    [
+        ("anes96", {}, "simulated from the table's least-squares fit"),
+        ("anes96", {"data__answers": "table"}, "the table's own"),
+        ("gls_loses", {}, "simulated from the coefficients"),
+    ],
+)
+def test_it_says_where_the_answers_come_from(name, settings, words):
+    assert words in repr(run(name, dynamics__max_rounds=1, **settings))
+
+
+def test_the_convergence_figure_begins_at_the_start():
+    # Honest, the pair has the potential 1/2 + 1 + 1/4; at the equilibrium, 1 + 1/4.
+    kept, gap = run("gls_loses").figures()["convergence"].axes
+    assert_allclose(kept.lines[0].get_xydata(), [[0, 1], [1, 0.5]])
+    assert gap.lines[0].get_ydata()[0] == pytest.approx(0.5 / 1.75)
 
 
 def test_a_floor_that_binds_sets_the_error():

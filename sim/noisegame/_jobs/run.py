@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from noisegame._errors import InputError
 from noisegame._jobs.output import json_text, write_files
 from noisegame._jobs.progress import Progress, silent
-from noisegame._jobs.run_summary import Played, people_frame, summarize
+from noisegame._jobs.run_summary import Played, named_history, people_frame, summarize
 from noisegame._report import privacy, run_figures, run_words
 from noisegame._report.page import render, render_page
 from noisegame._report.text import number
@@ -46,7 +46,7 @@ class RunResult:
         """Return the report's figures by name: convergence, error, people, intervals, privacy."""
         played = self._played
         figures = {
-            "convergence": run_figures.convergence(self.history, self.summary),
+            "convergence": run_figures.convergence(played.path(), self.summary),
             "error": run_figures.error_by_round(self.history, played.honest_squared_error),
             "people": run_figures.who_adds_noise(played.traits(), self.summary["seed"]),
             "intervals": run_figures.intervals(self.coefficients.assign(**played.intervals())),
@@ -79,7 +79,7 @@ class RunResult:
         return render("run_brief.html", **self._words())
 
     def _words(self) -> dict[str, Any]:
-        return run_words.describe(self.summary)
+        return run_words.describe(self.summary, self._played.scenario._settings.data)
 
 
 def run(
@@ -100,12 +100,9 @@ def run(
 
         return run_market(scenario, progress=progress)
     played = _play(scenario, progress)
-    history = played.play.history
-    names = scenario._survey.coefficient_names
-    by_name = {f"estimate_{j}": f"estimate[{name}]" for j, name in enumerate(names)}
     return RunResult(
         summary=summarize(played),
-        history=history.rename(columns=by_name),
+        history=named_history(played.play.history, scenario._survey.coefficient_names),
         people=people_frame(played),
         people_history=played.play.people_history,
         _played=played,
@@ -126,9 +123,9 @@ def _play(scenario: Scenario, progress: Progress) -> Played:
     model = scenario.simulation()
     # With a minimum that people may refuse, the solver's game is not the one being played.
     efficiency = None if settings.policy.refusable_min_kept else model.game.efficiency()
-    most = settings.dynamics.max_rounds
+    start, most = model.game.evaluate(model.precisions), settings.dynamics.max_rounds
     progress("Playing rounds", 0, most)
     play = model.run(
         max_rounds=most, on_round=lambda model: progress("Playing rounds", model.round, most)
     )
-    return Played(scenario, model, play, efficiency)
+    return Played(scenario, model, start, play, efficiency)

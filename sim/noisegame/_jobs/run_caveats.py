@@ -13,9 +13,13 @@ def caveats(scenario: Scenario, summary: dict[str, Any]) -> list[str]:
     return [
         *_of_the_solution(summary),
         *privacy.caveats(summary),
-        *_of_the_survey(scenario),
-        *scenario._caveats,
+        *survey_caveats(scenario),
     ]
+
+
+def survey_caveats(scenario: Scenario) -> list[str]:
+    """Return the caveats that are known before anyone plays."""
+    return [*_of_the_survey(scenario), *scenario._caveats]
 
 
 def _of_the_solution(summary: dict[str, Any]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The figures of a run, and where each comes from: the solver, or the rounds that were played."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -26,6 +27,7 @@ class Played:
 
     scenario: Scenario
     model: Simulation
+    start: Solution
     play: Run
     efficiency: Efficiency | None
 
@@ -67,6 +69,13 @@ class Played:
             "last_round_se": self.standard_errors(self.last_round),
         }
 
+    def path(self) -> pd.DataFrame:
+        """Return the way to the equilibrium: the history, with the start as round 0."""
+        start = {"round": 0, **_profile(self.start)}
+        if self.efficiency is not None:
+            start["potential_gap"] = self.start.potential - self.headline.potential
+        return pd.concat([pd.DataFrame([start]), self.play.history], ignore_index=True)
+
     def traits(self) -> pd.DataFrame:
         """Return what each person keeps, beside the two things that explain it."""
         rows = self.scenario._survey.design.rows
@@ -105,6 +114,12 @@ def summarize(played: Played) -> dict[str, Any]:
     }
     summary = jsonable(summary)
     return summary | {"caveats": caveats(scenario, summary)}
+
+
+def named_history(history: pd.DataFrame, coefficient_names: Sequence[str]) -> pd.DataFrame:
+    """Return a simulation's history with each estimate under its coefficient's name."""
+    by_name = {f"estimate_{j}": f"estimate[{name}]" for j, name in enumerate(coefficient_names)}
+    return history.rename(columns=by_name)
 
 
 def people_frame(played: Played) -> pd.DataFrame:

@@ -52,7 +52,7 @@ def convergence(history: pd.DataFrame, summary: dict[str, Any]) -> Figure:
         gap.set(title="Who opts out", ylabel="Share of people", ylim=(-0.03, 1.03))
         gap.yaxis.set_major_formatter(_as_percent)
     kept.set(title="How much people keep", ylabel="Mean share kept")
-    kept.set_ylim(bottom=0)
+    kept.set_ylim(-0.03, 1.03)
     kept.yaxis.set_major_formatter(_as_percent)
     for axes in (kept, gap):
         if len(axes.lines) > 1:
@@ -67,7 +67,8 @@ def error_by_round(history: pd.DataFrame, honest_squared_error: float) -> Figure
     expected = history["expected_squared_error"]
     _by_round(axes, history, expected, "Expected, given the answers")
     observed = history["squared_error"].where(np.isfinite)
-    axes.plot(history["round"], observed, "o", ms=5, color=TRUTH, alpha=0.7, label="This round's")
+    size = 7 if len(history) <= _MOST_MARKED_ROUNDS else 3
+    axes.plot(history["round"], observed, "o", ms=size, mfc="none", c=TRUTH, label="This round's")
     # With the table's own answers the honest estimate is the truth, which a log axis cannot show.
     if honest_squared_error > 1e-12 * np.nan_to_num(observed.max()):
         axes.axhline(honest_squared_error, color=HONEST, ls="--", label="With no noise added")
@@ -77,7 +78,7 @@ def error_by_round(history: pd.DataFrame, honest_squared_error: float) -> Figure
     elif observed.min() > 0 and observed.max() > 30 * observed.min():
         axes.set_yscale("log")
     else:
-        axes.set_ylim(bottom=0)
+        axes.set_ylim(0, 1.1 * axes.dataLim.y1 or None)
     _legend_below(axes)
     return figure
 
@@ -100,7 +101,7 @@ def who_adds_noise(traits: pd.DataFrame, seed: int) -> Figure:
     else:
         sns.scatterplot(x=across, y=shown["kept"], color=STRATEGIC, ax=scatter, **dots)
     labels = {"leverage": "Leverage: how much the fit needs the person", "cost_scale": "Cost scale"}
-    sampled = "" if len(shown) == len(traits) else " (a sample)"
+    sampled = "" if len(shown) == len(traits) else " (a sample, and the keenest)"
     scatter.set(
         title=f"What each person keeps{sampled}",
         xlabel=labels[varied[0]] if varied else "Person",
@@ -108,7 +109,7 @@ def who_adds_noise(traits: pd.DataFrame, seed: int) -> Figure:
     )
     if not varied:
         scatter.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    elif across.max() > 100 * across.min() > 0:
+    elif across.max() > 30 * across.min() > 0:
         scatter.set_xscale("log")
     top = min(1.0, 1.25 * traits["kept"].max()) or 1.0
     counts, edges = np.histogram(traits["kept"].clip(upper=top), bins=25, range=(0, top))
@@ -161,8 +162,11 @@ def _by_round(
 ) -> None:
     style = {"color": STRATEGIC, "marker": "o" if len(history) <= _MOST_MARKED_ROUNDS else ""}
     axes.plot(history["round"], values.where(np.isfinite), ms=4, label=label, **(style | line))
-    axes.set(xlabel="Round", xlim=(0.5, len(history) + 0.5))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    margin = max(0.5, len(history) / 50)
+    axes.set(
+        xlabel="Round", xlim=(history["round"].min() - margin, history["round"].max() + margin)
+    )
+    axes.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
 
 
 def _legend_below(*panels: Axes) -> None:
@@ -187,7 +191,7 @@ def _varies(values: pd.Series) -> bool:
 
 
 def _sample(traits: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """A few people may carry everyone, and a plain sample would miss them."""
+    """Return a sample, and those who keep most: a few people may carry everyone."""
     if len(traits) <= MOST_POINTS:
         return traits
     drawn = np.random.default_rng(seed).choice(len(traits), MOST_POINTS, replace=False)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from noisegame._report import privacy
 from noisegame._report.text import NOT_AVAILABLE, counted, number, percent
+from noisegame._scenario.keys.regression import DataKeys
 
 Summary = dict[str, Any]
 
@@ -17,6 +18,11 @@ _HEADINGS = {
     "ratio": "Ratio",
     "optimum_se": "Optimum SE",
 }
+_ESTIMATORS = {
+    "gls": "weights each report by its declared precision (GLS)",
+    "ols": "weights all reports alike (OLS)",
+    "best": "uses fixed weights",
+}
 
 
 def coefficient_frame(summary: Summary) -> pd.DataFrame:
@@ -25,7 +31,7 @@ def coefficient_frame(summary: Summary) -> pd.DataFrame:
     return frame.rename_axis("coefficient")
 
 
-def describe(summary: Summary) -> dict[str, Any]:
+def describe(summary: Summary, data: DataKeys) -> dict[str, Any]:
     """Return the finding, its tables, and paragraphs that explain it."""
     frame = coefficient_frame(summary)
     frame["ratio"] = frame["strategic_se"] / frame["honest_se"]
@@ -36,7 +42,7 @@ def describe(summary: Summary) -> dict[str, Any]:
         "efficiency": _efficiency(summary, frame),
         "privacy": privacy.explanation(summary),
         "source": _source(summary),
-        "setting": _setting(summary),
+        "setting": _setting(summary, data),
     }
     return {
         "finding": _finding(summary, frame["ratio"]),
@@ -55,18 +61,26 @@ def _finding(summary: Summary, ratios: pd.Series) -> str:
             f"No estimate exists: {summary['opted_out']:,} of {_people(summary)} have opted out, "
             "and those who are left cannot tell the coefficients apart."
         )
-    if summary["mean_kept"] > 1 - 1e-9:
-        return f"Nobody adds noise: with {_people(summary)}, every answer is an honest one."
     errors = "the standard error is" if len(ratios) == 1 else "standard errors are"
-    return (
-        f"People keep {percent(summary['mean_kept'])} of their precision on average, so {errors} "
-        f"{_span(ratios)} times what honest answers would give."
+    finding = (
+        f"nobody adds noise: with {_people(summary)}, every answer is an honest one."
+        if summary["mean_kept"] > 1 - 1e-9
+        else f"people keep {percent(summary['mean_kept'])} of their precision on average, so "
+        f"{errors} {_span(ratios)} times what honest answers would give."
     )
+    # The figures must not pass for the end of play when play ended elsewhere.
+    where = "At the equilibrium," if summary["figures_from"] == "solver" else "In the last round,"
+    upset = {
+        "cycle": "Play cycles, and never settles.",
+        "trivial": "Play ends with no estimate.",
+        "max_rounds": f"Play had not settled after {counted(summary['rounds'], 'round')}.",
+    }.get(summary["outcome"])
+    return f"{upset} {where} {finding}" if upset else finding[0].upper() + finding[1:]
 
 
 def _headlines(summary: Summary, ratios: pd.Series) -> list[tuple[str, str]]:
     headlines = [
-        (number(summary["people"]), "people"),
+        (number(summary["people"]), "person" if summary["people"] == 1 else "people"),
         (percent(summary["mean_kept"]), "of their precision kept"),
         (_span(ratios, "×"), "the honest standard error"),
     ]
@@ -81,11 +95,11 @@ def _worth(summary: Summary, ratios: pd.Series) -> str:
     if summary["estimation_cost"] is None or summary["mean_kept"] > 1 - 1e-9:
         return ""
     worth = summary["people"] / ratios.median() ** 2
-    typical = "For the median coefficient, these" if len(ratios) > 1 else "These"
-    leavers = f" Of them, {summary['opted_out']:,} opt out." if summary["opted_out"] else ""
+    typical = "For the median coefficient, the" if len(ratios) > 1 else "The"
+    leavers = f", {summary['opted_out']:,} of whom send nothing," if summary["opted_out"] else ""
     return (
-        f"{typical} {_people(summary)} tell the analyst as much as {number(worth, 2)} honest ones "
-        f"would.{leavers}"
+        f"{typical} reports of {_people(summary)}{leavers} are worth {number(worth, 2)} honest "
+        "answers."
     )
 
 
@@ -148,16 +162,23 @@ def _source(summary: Summary) -> str:
     )
 
 
-def _setting(summary: Summary) -> str:
+def _setting(summary: Summary, data: DataKeys) -> str:
+    if data.answers != "model":
+        answers = "are the table's own, and Truth is their least-squares fit"
+    elif data.synthetic is None and data.beta is None:
+        answers = "are simulated from the table's least-squares fit, shown as Truth"
+    else:
+        answers = "are simulated from the coefficients shown as Truth"
     scale = summary["cost_scale"]
+    costs = (
+        "each person has their own cost scale"
+        if scale is None
+        else f"the cost scale is {scale:.6g}"
+    )
     return (
-        f'The answer "{summary["answer"]}" has the inherent variance '
-        f"{summary['inherent_variance']:.7g}. "
-        + (
-            "Each person has their own cost scale."
-            if scale is None
-            else f"The cost scale is {scale:.6g}."
-        )
+        f'Answers to "{summary["answer"]}" {answers}. The inherent variance is '
+        f"{summary['inherent_variance']:.7g}, and {costs}. "
+        f"The analyst {_ESTIMATORS[summary['estimator']]}."
     )
 
 

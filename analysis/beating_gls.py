@@ -121,7 +121,7 @@ def check_contests(experiment: Experiment, games: pd.DataFrame) -> None:
 
 
 def run(experiment: Experiment) -> None:
-    path, count = path_from_gls(experiment), experiment.size(100, small=4)
+    path, count = path_from_gls(experiment), experiment.size(100, small=8)
     games = pd.DataFrame([contest(experiment.rng, kind) for kind in KINDS for _ in range(count)])
     experiment.table(games)
     experiment.table(path, "path")
@@ -133,10 +133,11 @@ def run(experiment: Experiment) -> None:
     left.axhline(1, color="black", lw=1)
     left.set(xlabel="a, in GLS + a·D with D = ±0.3", ylabel="equilibrium error / GLS's")
     left.set_title("Two people: leaving GLS can lower the error")
-    savings = games.assign(saved=100 * (1 - 1 / games.best))
-    sns.boxplot(savings, x="saved", y="kind", whis=(0, 100), fill=False, ax=right)
+    losses = (games.best > 1 + ROUNDING).groupby(games.kind).transform("sum")
+    labels = games.kind + "\nGLS loses " + losses.astype(str)
+    sns.boxplot(x=100 * (1 - 1 / games.best), y=labels, whis=(0, 100), fill=False, ax=right)
     right.set(xlabel="error saved by the best estimator (%)", ylabel="")
-    right.set_title(f"{count} games of {PEOPLE} people for each kind")
+    right.set_title(f"{count} games of each kind, {PEOPLE} people")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import pandas as pd
 import seaborn as sns
 
 import noisegame as ng
-from _games import NO_CAP, identical_people, power_game
+from _games import DEGREES, NO_CAP, identical_people, power_game
 from experiment import Experiment, main
 
 PEOPLE, COEFFICIENTS, MAX_ROUNDS = 30, 3, 600
@@ -83,51 +83,86 @@ def cycle_and_cure(experiment: Experiment) -> pd.DataFrame:
     return pd.concat(paths)[["damping", "round", "mean_kept"]]
 
 
+def nudge_shrinks(game: ng.Game, damping: float) -> bool:
+    """Return whether simultaneous moves undo a rise of 1% in everyone's equilibrium precision."""
+    nash = game.equilibrium().precisions
+    options = {"order": "simultaneous", "damping": damping, "engine": "arrays"}
+    end = ng.Simulation(game, start=1.01 * nash, rng=0, **options).run(12).precisions
+    return np.linalg.norm(end - nash) < 0.01 * np.linalg.norm(nash)
+
+
 def stability(experiment: Experiment) -> pd.DataFrame:
-    """Return whether a nudged equilibrium of many people recovers, for each damping."""
+    """Try each damping on a few unequal people, and on a crowd in which nobody matters much."""
     rng, rows = experiment.rng, []
-    for k in experiment.size([1.25, 1.5, 1.75, 2, 2.25, 2.5, 2.75], small=[1.5, 2]):
-        game = power_game(rng, 500, COEFFICIENTS, k, inherent_variance=NO_CAP)
-        start, limit = 1.01 * game.equilibrium().precisions, 2 * (k - 1) / (k + 1)
-        for damping in (
-            np.array(experiment.size([0.3, 0.6, 0.9, 1.15, 1.5], small=[0.9, 1.15])) * limit
-        ):
-            if damping <= 1:
-                options = {"order": "simultaneous", "damping": damping, "engine": "arrays"}
-                outcome = ng.Simulation(game, start=start, rng=rng, **options).run(100).outcome
-                rows.append(
-                    {"exponent": k, "damping": damping, "limit": limit}
-                    | {"converged": outcome == "converged"}
-                )
-    frame = pd.DataFrame(rows)
-    agrees = frame.converged == (frame.damping < frame.limit)
+    exponents = experiment.size(np.arange(1.25, 3.1, 0.25), small=[1.5, 2])
+    dampings = experiment.size(np.arange(0.05, 1, 0.1), small=[0.25, 0.45, 0.85])
+    crowd = np.column_stack([np.ones(1000), rng.uniform(-1, 1, 1000)])
+    for (criterion, q), k in product(DEGREES.items(), exponents):
+        options = {"criterion": criterion, "inherent_variance": NO_CAP}
+        games = {
+            "few": power_game(rng, PEOPLE, COEFFICIENTS, k, **options),
+            "crowd": ng.Game(crowd, cost=ng.PowerCost(1, k), **options),
+        }
+        rows += [
+            {"people": people, "criterion": criterion, "exponent": k, "damping": damping}
+            | {"limit": 2 * (k - 1) / (k + q), "stable": nudge_shrinks(game, damping)}
+            for (people, game), damping in product(games.items(), dampings)
+        ]
+    return pd.DataFrame(rows)
+
+
+def check_stability(experiment: Experiment, trials: pd.DataFrame) -> None:
+    below = trials.stable[trials.damping < trials.limit]
     experiment.claim(
-        "Among 500 people, damping is stable below 2(k−1)/(k+1) and unstable well above it",
-        agrees.all(),
-        f"{agrees.sum()} of {len(agrees)} runs",
+        "Damping below 2(k−1)/(k+q) is stable near the equilibrium",
+        below.all(),
+        f"in {below.sum()} of {len(below)} runs",
     )
-    return frame
+    above = trials[trials.damping > 1.1 * trials.limit].groupby("people").stable
+    stable, runs = above.sum(), above.size()
+    experiment.claim(
+        "In a crowd, a tenth more than that is unstable",
+        stable["crowd"] == 0,
+        f"{stable['crowd']} of {runs['crowd']} such runs are stable among 1,000 like people, "
+        f"and {stable['few']} of {runs['few']} among {PEOPLE} unequal ones",
+    )
+
+
+def draw(
+    experiment: Experiment, runs: pd.DataFrame, paths: pd.DataFrame, trials: pd.DataFrame
+) -> None:
+    left, middle, right = experiment.panels(3)
+    named = runs.replace({"order": {"simultaneous": "simultaneous, damped"}})
+    sns.stripplot(named, x="exponent", y="rounds", hue="order", dodge=True, jitter=0, ax=left)
+    left.set(yscale="log", title="Rounds to converge")
+    left.yaxis.set_major_formatter("{x:g}")
+    if len(stopped := runs.rounds[runs.outcome == "max_rounds"]):
+        left.axhline(stopped.max(), color="grey", ls=":", label="stopped unfinished")
+
+    early = paths[paths["round"] <= 16]
+    sns.lineplot(early, x="round", y="mean_kept", hue="damping", marker="o", ax=middle)
+    middle.axhline(50 ** (-1 / 3), color="black", lw=1, label="equilibrium")
+    middle.set(ylabel="everyone's precision", title="Five identical people move at once")
+
+    shown = trials.query("people == 'crowd' and criterion == 'trace'")
+    verdict = shown.stable.map({True: "stable", False: "unstable"})
+    sns.scatterplot(shown, x="exponent", y="damping", hue=verdict, style=verdict, s=50, ax=right)
+    k = np.linspace(1, 3, 50)
+    right.plot(k, 2 * (k - 1) / (k + 1), color="black", lw=1, label="2(k−1)/(k+1)")
+    right.set(xlabel="exponent k", title="A crowd moves at once, under the trace")
+    for axes, title, columns in ((left, "order", 2), (middle, "damping", 4), (right, "", 3)):
+        axes.legend(title=title, loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=columns)
 
 
 def run(experiment: Experiment) -> None:
     runs = rounds_to_converge(experiment)
     check_rounds(experiment, runs)
-    paths, stable = cycle_and_cure(experiment), stability(experiment)
+    paths, trials = cycle_and_cure(experiment), stability(experiment)
+    check_stability(experiment, trials)
     experiment.table(runs)
     experiment.table(paths, "cycle")
-    experiment.table(stable, "damping")
-
-    left, middle, right = experiment.panels(3)
-    named = runs.replace({"order": {"simultaneous": "simultaneous, damped"}})
-    sns.stripplot(named, x="exponent", y="rounds", hue="order", dodge=True, jitter=0, ax=left)
-    left.set(yscale="log", title=f"Rounds to converge (stopped at {runs.rounds.max()})")
-    early = paths[paths["round"] <= 16]
-    sns.lineplot(early, x="round", y="mean_kept", hue="damping", marker="o", ax=middle)
-    middle.axhline(50 ** (-1 / 3), color="black", lw=1)
-    middle.set(ylabel="everyone's precision", title="Five identical people move at once")
-    sns.scatterplot(stable, x="exponent", y="damping", hue="converged", style="converged", ax=right)
-    sns.lineplot(stable, x="exponent", y="limit", color="black", lw=1, errorbar=None, ax=right)
-    right.set_title("Simultaneous moves, with the line 2(k−1)/(k+1)")
+    experiment.table(trials, "damping")
+    draw(experiment, runs, paths, trials)
 
 
 if __name__ == "__main__":

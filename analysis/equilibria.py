@@ -103,8 +103,10 @@ def run(experiment: Experiment) -> None:
     )
     left.set(yscale="log", ylabel="distance from the equilibrium", title="Random starts, one end")
     left.xaxis.get_major_locator().set_params(integer=True)
-    sns.histplot(silence, y="rule", hue="outcome", multiple="stack", shrink=0.8, alpha=1, ax=right)
-    right.set(xlabel="games", ylabel="", title=f"Starting from silence, d = {COEFFICIENTS}")
+    colours = {"trivial": "grey", "converged": "C0", "settled": "C1", "max_rounds": "C3"}
+    bars = {"multiple": "stack", "shrink": 0.7, "alpha": 1, "palette": colours}
+    sns.histplot(silence, y="rule", hue="outcome", ax=right, **bars)
+    right.set(xlabel="games", ylabel="", title=f"From silence, with {COEFFICIENTS} coefficients")
     sns.move_legend(right, "upper left", bbox_to_anchor=(1, 1))
 
 

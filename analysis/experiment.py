@@ -25,7 +25,17 @@ from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
 Size = TypeVar("Size")
-PANEL_INCHES = (5.2, 4.0)
+PANEL_INCHES = (5.4, 4.2)
+STYLE = {
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titleweight": "bold",
+    "figure.constrained_layout.h_pad": 0.1,
+    "figure.constrained_layout.w_pad": 0.1,
+    "grid.color": "#e6e8eb",
+    "legend.edgecolor": "none",
+}
 
 
 class Experiment:
@@ -91,7 +101,7 @@ def conduct(run: Callable[[Experiment], None], options: argparse.Namespace) -> b
     options.out.mkdir(parents=True, exist_ok=True)
     print(f"{experiment.name} (files in {options.out})", flush=True)
     with threadpool_limits(1), rc_context():
-        sns.set_theme(style="whitegrid", palette="colorblind", font_scale=0.9)
+        sns.set_theme(style="whitegrid", palette="colorblind", font_scale=0.9, rc=STYLE)
         run(experiment)
         return experiment.finish()
 

@@ -60,7 +60,7 @@ def run(experiment: Experiment) -> None:
     left, right = experiment.panels(2)
     sns.lineplot(by_point, x="x", y="share", hue="cost", style="cost", markers=True, ax=left)
     left.scatter([-1, 0, 1], known[known > 0], s=150, fc="none", ec="black", label="A-optimal")
-    left.set(ylabel="share of all precision", title="Quadratic regression, cost λ^k")
+    left.set(ylabel="share of all precision", title="Quadratic regression, with exponent k")
     left.legend()
     sns.boxplot(games, x="exponent", y="efficiency", whis=(0, 100), fill=False, ax=right)
     right.set(ylabel="tr(V) / max x'V²x", title="Random features: 1 is A-optimal")

@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from matplotlib.axes import Axes
 
 import noisegame as ng
 from _games import DEGREES, NO_CAP, features, identical_people, random_offsets
@@ -13,7 +14,7 @@ from experiment import Experiment, main
 
 ROUNDING = 1e-8
 Cost = ng.PowerCost | ng.ExponentialCost | ng.CustomCost
-EXPONENTS = {f"λ^{exponent:g}": exponent for exponent in (1, 2, 4)}
+EXPONENTS = {"λ": 1, "λ²": 2, "λ⁴": 4}
 
 
 def steep(scale: np.ndarray | float) -> ng.CustomCost:
@@ -34,8 +35,8 @@ def hinge(scale: np.ndarray | float, free: float) -> ng.CustomCost:
 
 
 OTHER_COSTS: dict[str, Callable[[np.ndarray], Cost]] = {
-    "e^λ − 1": ng.ExponentialCost,
-    "λ^4 + λ^6": steep,
+    "exp(λ) − 1": ng.ExponentialCost,
+    "λ⁴ + λ⁶": steep,
 }
 
 
@@ -124,29 +125,46 @@ def check_sharpness(experiment: Experiment, growth: pd.DataFrame) -> None:
     )
 
 
+def draw_growth(axes: Axes, part: pd.DataFrame) -> None:
+    palette = dict(zip(part.cost.unique(), sns.color_palette(), strict=False))
+    sns.scatterplot(
+        part, x="people", y="price", hue="cost", style="cost", palette=palette, s=45, ax=axes
+    )
+    common = {"x": "people", "legend": False, "errorbar": None, "lw": 1, "ax": axes}
+    for name, line in (("Theorem 2", "--"), ("Theorem 4", "-."), ("Convex-cost bound", "-")):
+        sns.lineplot(part, y=name, color="black", ls=line, label=name, **common)
+    curved = part[part.cost.map(EXPONENTS) > 1]  # at k = 1 these two are the last two above
+    for name, line in (("Theorem 3", ":"), ("Power-cost bound", "-")):
+        sns.lineplot(curved, y=name, hue="cost", palette=palette, ls=line, **common)
+        axes.plot([], [], ls=line, lw=1, color="grey", label=f"{name}, by cost")
+    axes.set(xscale="log", yscale="log", ylabel="price of stability")
+    axes.set_ylim(0.8, 2 * part["Theorem 4"].max())
+
+
 def draw(experiment: Experiment, growth: pd.DataFrame, games: pd.DataFrame) -> None:
-    *by_criterion, right = experiment.panels(3)
-    palette = dict(zip(growth.cost.unique(), sns.color_palette(), strict=False))
+    *by_criterion, left, right = experiment.panels(4, columns=2)
     for axes, criterion in zip(by_criterion, DEGREES, strict=True):
-        part = growth[growth.criterion == criterion]
-        common = {"x": "people", "legend": False, "errorbar": None, "lw": 1, "ax": axes}
-        sns.scatterplot(
-            part, x="people", y="price", hue="cost", style="cost", palette=palette, s=45, ax=axes
-        )
-        for name, line in (("Theorem 3", ":"), ("Power-cost bound", "-")):
-            sns.lineplot(part, y=name, hue="cost", palette=palette, ls=line, **common)
-            axes.plot([], [], ls=line, lw=1, color="grey", label=name)
-        sns.lineplot(part, y="Theorem 2", color="black", ls="--", label="Theorem 2", **common)
-        sns.lineplot(part, y="Theorem 4", color="black", ls="-.", label="Theorem 4", **common)
-        axes.set(xscale="log", yscale="log", ylabel="price of stability", title=criterion)
-        axes.set_ylim(0.8, 3 * part["Theorem 4"].max())
-        axes.set_xlabel("people (at k = 1, the solid line is the convex-cost bound)")
-        axes.legend(fontsize="x-small", ncols=2, loc="upper left")
+        draw_growth(axes, growth[growth.criterion == criterion])
+        axes.set_title(f"Costs and their bounds: {criterion}")
+        entries = axes.get_legend_handles_labels()
+        axes.get_legend().remove()
+    left.figure.legend(*entries, loc="outside upper center", ncols=5)
+
+    linear = growth[growth.cost == "λ"].melt(
+        ["people", "criterion", "price"], ["Convex-cost bound", "Theorem 3"], var_name="bound"
+    )
+    shares = linear.price / linear.value
+    sns.lineplot(linear, x="people", y=shares, hue="bound", style="criterion", ax=left)
+    left.axhline(1, color="black", lw=1)
+    left.set(xscale="log", ylim=(0, 1.05), ylabel="price of stability / bound")
+    left.set_title("Linear costs approach the sharper bound")
+    left.legend(ncols=2, loc="lower center", fontsize="small")
+
     tightest = games.loc[:, "Theorem 2":].min(axis=1)
     sns.scatterplot(x=tightest, y=games.price, s=12, alpha=0.5, linewidth=0, ax=right)
     right.axline((1, 1), slope=1, color="black", lw=1)
     right.set(xlabel="tightest bound that applies", ylabel="price of stability")
-    right.set_title(f"{len(games):,} random games: caps, floors, other estimators")
+    right.set_title(f"{len(games):,} random games: caps, floors, estimators")
 
 
 def run(experiment: Experiment) -> None:

@@ -89,7 +89,12 @@ def _buyers(scenario: Scenario) -> object:
     return (market and market.distribution == "uniform" and market.buyers) or None
 
 
-_SEED = Control("seed", "Seed", "The same seed gives the same people and noise.", "whole")
+def _drawn_buyers(buyers: int) -> dict[str, object]:
+    """A coalition of the former buyers makes no sense among new ones: take the first two."""
+    return {"market.distribution": "uniform", "market.buyers": buyers, "market.coalition": [0, 1]}
+
+
+_SEED = Control("seed", "Seed", "One seed gives the same people and noise.", "whole")
 
 REGRESSION = (
     _slider(
@@ -110,7 +115,7 @@ REGRESSION = (
     _slider(
         "cost.mean_kept",
         "How much people keep",
-        "Sets the costs, for the scenario’s own people.",
+        "Sets the costs, before People or Floor move.",
         [0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9],
         text=as_share,
         own_text="costs given",
@@ -119,7 +124,7 @@ REGRESSION = (
     _slider(
         "cost.spread",
         "Spread of costs",
-        "At 0 all mind alike; higher, some mind far more.",
+        "At 0, all mind alike. Higher, some mind more.",
         [0, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3],
     ),
     _slider(
@@ -143,7 +148,7 @@ REGRESSION = (
     Control(
         "analyst.estimator",
         "Estimator",
-        "GLS trusts precise reports more; OLS does not.",
+        "GLS favours precise reports; OLS does not.",
         "buttons",
         {"gls": "GLS", "ols": "OLS", "best": "Best"},
     ),
@@ -161,22 +166,22 @@ MARKET = (
     _slider(
         "market.epsilon",
         "Privacy ε",
-        "Low hides the buyers; high follows their reports.",
+        "Low hides the buyers; high follows them.",
         [0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100],
         live=True,
     ),
     _slider(
         "market.buyers",
         "Buyers",
-        "Draw this many, with valuations spread evenly.",
+        "Draw this many, with uniform valuations.",
         [2, 5, 10, 20, 50, 100, 200, 500, 1000],
         read=_buyers,
-        write=lambda buyers: {"market.distribution": "uniform", "market.buyers": buyers},
+        write=_drawn_buyers,
     ),
     _slider(
         "market.prices",
         "Candidate prices",
-        "How many evenly spaced prices the seller weighs.",
+        "How many prices the seller chooses among.",
         [2, 4, 8, 10, 20, 40, 100, 200],
     ),
     Control(

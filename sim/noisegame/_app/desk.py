@@ -30,7 +30,7 @@ class Desk:
 
     def open(self, choice: str, scenario: Scenario) -> None:
         """Start a scenario afresh. One that is not built in joins the menu."""
-        self.stage = self._build(scenario, {})
+        self.stage = self._first = self._build(scenario, {})
         self._starts = {key: c.starting_value(scenario) for key, c in self._controls.items()}
         self._choice, self._base = choice, scenario
         self._values: dict[str, Any] = {}
@@ -93,11 +93,13 @@ class Desk:
         lessons = [
             (name, presets.LESSONS[name].title) for name in built_in if name in presets.LESSONS
         ]
+        moved = values != self._starts
         return {
             "page": self.page,
             "scenario": self._choice,
             "lessons": lessons,
             "advice": printable(presets.advice(self._base)),
+            "effect": self.stage.change_from(self._first, self.feature) if moved else "",
             "controls": [menu, *rest],
         }
 

@@ -1,11 +1,13 @@
 """The market on the page: a round draws a price, and the charts show every price it could be."""
 
+from typing import Self
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from noisegame._app.chart import Axis, Chart, View, as_number, as_share
-from noisegame._app.stage import MOST_DRAWN, Stage, figure, outcome_figure
+from noisegame._app.stage import MOST_DRAWN, Stage, figure, outcome_figure, shift
 from noisegame._report.market_figures import highest_in_each_part, revenue_curve
 from noisegame._report.style import BLUE, GREY, INK, STRATEGIC
 from noisegame._report.text import counted, number, percent
@@ -13,6 +15,8 @@ from noisegame._scenario.market import MarketSetup
 from noisegame._scenario.scenario import Scenario
 
 _EPSILONS = np.logspace(-2, 2, 17)
+_MOST_PAIRS = 20_000  # of buyers and prices, for which the best lies are found at every ε
+_MOST_COUNTED, _FEWEST_DRAWS = 40, 10  # prices and rounds, for showing how often each was drawn
 
 
 class MarketStage(Stage):
@@ -33,6 +37,11 @@ class MarketStage(Stage):
     def history(self) -> pd.DataFrame:
         return self.model.datacollector.get_model_vars_dataframe()
 
+    def change_from(self, first: Self, feature: str | None) -> str:
+        revenue = (number(stage._market.expected_revenue(), 3) for stage in (first, self))
+        gain = (number(stage._gains.max(), 3) for stage in (first, self))
+        return f"If all are truthful, revenue {shift(*revenue)}, and a lie’s gain {shift(*gain)}."
+
     def view(self, feature: str | None) -> View:
         market, model, history = self._market, self.model, self.history()
         drawn = history["price"].to_numpy(float)
@@ -44,6 +53,7 @@ class MarketStage(Stage):
         how = f"draws a price with privacy ε = {market.epsilon:g}"
         dropped = self._setup.rows_dropped
         return {
+            "round": model.round,
             "sentence": (
                 f"A seller {how if self._private else 'takes the best price, with no privacy'}: "
                 f"it earns {share} of the best revenue, and a lie gains a buyer at most {gain}."
@@ -65,7 +75,7 @@ class MarketStage(Stage):
                 ),
             ],
             "features": [],
-            "main": [self._draw_revenue(revenue, price), self._draw_prices(price)],
+            "main": [self._draw_revenue(revenue, price), self._draw_prices(drawn)],
             "side": [self._draw_valuations(price), self._gain_chart, self._epsilon_chart],
             "caveats": [f"Missing values left {counted(dropped, 'row')} out."] if dropped else [],
         }
@@ -90,15 +100,19 @@ class MarketStage(Stage):
         chart.upright(price, STRATEGIC, label="Price drawn")
         return chart.view()
 
-    def _draw_prices(self, price: float) -> View:
+    def _draw_prices(self, drawn: NDArray) -> View:
         market, reports = self._market, self.model.reports
         continuous = market.mechanism == "continuous"
         lottery = (market.replace(prices=200) if continuous else market)._facing(reports)
         prices, chances = lottery.terms.prices, lottery.probabilities()
+        counting = not continuous and len(prices) <= _MOST_COUNTED and len(drawn) >= _FEWEST_DRAWS
+        seen = (drawn[:, None] == prices).mean(axis=0) if counting else np.zeros(1)
         if continuous:
             axis = Axis.from_zero(chances / prices[0], label="Density")
         else:
-            axis = Axis.from_zero(chances, label="Probability", text=as_share)
+            axis = Axis.from_zero(
+                chances, np.ceil(10 * seen) / 10, label="Probability", text=as_share
+            )
         title = "How likely each price is, given the reports"
         chart = Chart("prices", title, self._money_axis("Price", 9), axis)
         if continuous:
@@ -107,15 +121,19 @@ class MarketStage(Stage):
             shown = highest_in_each_part(chances)
             radius = _radius(len(shown))
             chart.stems(prices[shown], 0, chances[shown], BLUE, width=0.6 * radius, opacity=0.7)
-            chart.dots(prices[shown], chances[shown], BLUE, radius)
-        chart.upright(price, STRATEGIC)
+            chart.dots(prices[shown], chances[shown], BLUE, radius, label="Exact")
+        if counting:
+            chart.dots(
+                prices, seen, INK, 0.3, hollow=True, width=0.1, label="Share of the draws so far"
+            )
+        chart.upright(drawn[-1] if len(drawn) else np.nan, STRATEGIC)
         return chart.view()
 
     def _draw_valuations(self, price: float) -> View:
         valuations = self._market.valuations
         ranks = np.arange(0, len(valuations), 1 + (len(valuations) - 1) // MOST_DRAWN)
         shown, x = np.argsort(-valuations, kind="stable")[ranks], ranks + 1.0
-        across = Axis.around(x - 0.4, x + 0.4, label="Buyer", whole=True, steps=5)
+        across = Axis.around(x - 0.4, x + 0.4, label="Rank", whole=True, steps=5)
         axis = Axis.from_zero(self._market.max_valuation)
         chart = Chart("valuations", "What it is worth to each buyer", across, axis)
         width = float(np.clip(10 / len(x), 0.06, 1.6))
@@ -141,14 +159,21 @@ class MarketStage(Stage):
 
     def _draw_epsilons(self) -> View:
         market = self._market
-        revenues = [market.replace(epsilon=epsilon).expected_revenue() for epsilon in _EPSILONS]
+        small = len(market.valuations) * len(market.prices) <= _MOST_PAIRS
+        revenues, gains = [], []
+        for other in (market.replace(epsilon=epsilon) for epsilon in _EPSILONS):
+            revenues.append(other.expected_revenue())
+            gains.append(other.gains_from_lying().max() if small else np.nan)
         across = Axis(_EPSILONS[0], _EPSILONS[-1], "ε", log=True, text=as_number)
-        axis = Axis.from_zero(market.best_revenue())
-        chart = Chart("epsilon", "What privacy costs the seller", across, axis)
-        chart.line(_EPSILONS, revenues, BLUE, label="Revenue if truthful")
+        axis = Axis.from_zero(market.best_revenue(), gains)
+        chart = Chart("epsilon", "As ε moves", across, axis)
+        chart.line(_EPSILONS, revenues, BLUE, label="Revenue")
+        if small:
+            chart.line(_EPSILONS, gains, STRATEGIC, label="A lie’s gain")
         chart.level(market.best_revenue(), INK, dashed=True, label="Best")
         here = market.epsilon if across.low <= market.epsilon <= across.high else np.nan
-        chart.dots(here, market.expected_revenue(), STRATEGIC, 0.33, label="Now")
+        now = [market.expected_revenue(), self._gains.max() if small else np.nan]
+        chart.dots([here, here], now, INK, 0.28, label="Now")
         return chart.view()
 
 

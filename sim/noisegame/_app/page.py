@@ -13,7 +13,7 @@ from noisegame._app.visit import Opening, Visit
 from noisegame._scenario.tables.reader import SUFFIXES
 
 _TEMPLATES = Path(__file__).with_name("vue")
-_PARTS = ("chart", "bars", "control", "upload")
+_PARTS = ("chart", "bars", "control", "guide", "upload")
 _FIXED = {
     "pages": list(presets.PAGES.items()),
     "max_bytes": MAX_UPLOAD_BYTES,

@@ -1,20 +1,21 @@
 """The main picture: the people along one feature, their reports, and the analyst's line."""
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from noisegame._app.chart import Axis, Chart, View, as_share
+from noisegame._app.stage import MOST_DRAWN
 from noisegame._game.efficiency import Efficiency
 from noisegame._game.noise import added_variance
-from noisegame._report.run_figures import _sample
 from noisegame._report.style import GREY, HONEST, OPTIMUM, STRATEGIC, TRUTH
 from noisegame._report.text import printable
 from noisegame._scenario.scenario import Scenario
 from noisegame._simulation.model import Simulation
 
 _MOST_LINKED = 300  # beyond this many people, lines from answers to reports hide the points
+_FIT = "#8f3a00"  # the reports' colour, darkened to stand out from a crowd of them
+_CARRIER = 20  # times the mean precision
 _FEW_VALUES = 30  # a feature with no more values than this is spread sideways
 
 
@@ -27,8 +28,9 @@ class PeoplePicture:
         self._means = features.mean(axis=0)
         self.columns: list[int] = np.flatnonzero(np.ptp(features, axis=0) > 0).tolist()
         seed, settled = scenario._settings.seed, efficiency.equilibrium
-        everyone = pd.DataFrame({"kept": settled.kept})
-        self._shown = shown = _sample(everyone, seed).index.to_numpy()
+        self._shown = shown = _sample(settled.kept, seed)
+        self._kept_axis = _kept_axis(settled.kept)
+        self._most_kept = float(settled.kept.max()) or 1.0
         self._sideways = np.random.default_rng(seed).uniform(-0.25, 0.25, len(shown))
         self._optimum = efficiency.optimum.kept[shown]
         noise = added_variance(settled.precisions[settled.kept > 0], model.game.inherent_variance)
@@ -36,20 +38,23 @@ class PeoplePicture:
         self._radius = float(np.clip(1.5 * len(shown) ** -0.3, 0.2, 0.7))
 
     def column_of(self, feature: str | None) -> int:
-        """Return the column of a feature. By default it is the first that is no category."""
+        """Return a feature's column. The default is the number that moves the answer most."""
         names, features = self._survey.coefficient_names, self._survey.features[self._shown]
         named = [j for j in self.columns if names[j] == feature]
-        numeric = (j for j in self.columns if len(np.unique(features[:, j])) > 2)
-        return named[0] if named else next(numeric, [*self.columns, 0][0])
+        numeric = [j for j in self.columns if len(np.unique(features[:, j])) > 2]
+        effects = np.abs(self._model.beta) * features.std(axis=0)
+        return max(named or numeric or self.columns or [0], key=lambda j: effects[j])
 
     def answers(
-        self, column: int, kept: NDArray, covariance: NDArray | None, honest_estimate: NDArray
+        self, column: int, kept: NDArray, covariance: NDArray, honest_estimate: NDArray
     ) -> View:
         model, shown, played = self._model, self._shown, bool(self._model.round)
         x, axis = self._across(column)
         effects = (self._survey.features[shown] - self._means) * model.beta
         others = effects.sum(axis=1) - effects[:, column]
-        answers, reports = model.answers[shown] - others, model.reports[shown] - others
+        answers, reports = model.answers[shown] - others, model._reports[shown] - others
+        sent = (kept[shown] > 0) & played
+        reports = np.where(sent, reports, answers)  # a report grows out of its answer
         grid = np.linspace(axis.low, axis.high, 41)
         rows = np.tile(self._means, (len(grid), 1))
         if self.columns:
@@ -62,39 +67,40 @@ class PeoplePicture:
             self._upright(answers, rows @ model.beta),
             note=self._note(),
         )
-        estimate = model.estimate if played else honest_estimate
+        estimate = model.analyst.estimate if played else honest_estimate
         fit, half = np.full((2, len(grid)), np.nan)
-        if estimate is not None and covariance is not None and np.isfinite(covariance).all():
+        if estimate is not None and np.isfinite(covariance).all():
             fit = rows @ estimate
             half = ndtri(0.975) * np.sqrt(((rows @ covariance) * rows).sum(axis=1).clip(0))
         colour = STRATEGIC if played else HONEST
         linked = slice(None if len(shown) <= _MOST_LINKED else 0)
         chart.stems(x[linked], answers[linked], reports[linked], GREY, width=0.06, opacity=0.45)
         chart.band(grid, fit - half, fit + half, colour, opacity=0.22)
-        chart.dots(x, answers, HONEST, 0.6 * self._radius, opacity=0.75, label="True answer")
-        share = kept[shown] / (kept[shown].max() or 1)
-        chart.dots(
-            x,
-            np.where(kept[shown] > 0, reports if played else answers, answers),
-            STRATEGIC,
-            self._radius * np.sqrt(share.clip(0.1)) * 1.3 * (kept[shown] > 0) * played,
-            opacity=0.62,
-            label="Report (larger is more precise)",
-        )
-        chart.line(grid, rows @ model.beta, TRUTH, dashed=True, width=0.13, label="Truth")
+        silent, small = kept[shown] == 0, 0.6 * self._radius
+        if silent.any():
+            style = {"hollow": True, "width": 0.07, "label": "Gives nothing"}
+            chart.dots(x[silent], answers[silent], GREY, small, **style)
+        size = 1.3 * self._radius * np.sqrt((kept[shown] / self._most_kept).clip(0.1, 2))
+        label = "Report (larger is more precise)"
+        chart.dots(x, reports, STRATEGIC, size * sent, opacity=0.62, label=label)
+        chart.dots(x, answers, HONEST, small * ~silent, opacity=0.85, label="True answer")
         label = "Fit, 95% band" if played else "Honest fit, 95% band"
-        chart.line(grid, fit, colour, width=0.2, label=label)
+        chart.line(grid, fit, _FIT if played else HONEST, width=0.22, label=label)
+        chart.line(grid, rows @ model.beta, TRUTH, dashed=True, width=0.14, label="Truth")
         return chart.view()
 
     def precisions(self, column: int, kept: NDArray) -> View:
         x, axis = self._across(column)
-        share = Axis(0, 1.06, "Kept", steps=3, text=as_share)
-        chart = Chart("precisions", "The precision that each person keeps", axis, share)
-        width = float(np.clip(3 * len(x) ** -0.6, 0.08, 1.4))
-        colour = STRATEGIC if self._model.round else HONEST
-        opacity = 0.8 if self._model.round else 0.4
-        chart.stems(x, 0, kept[self._shown], colour, width=width, opacity=opacity, label="Now")
-        chart.dots(x, self._optimum, OPTIMUM, 0.6 * self._radius, label="Best for all")
+        now = kept[self._shown]
+        colour, opacity = (STRATEGIC, 0.8) if self._model.round else (HONEST, 0.4)
+        chart = Chart("precisions", "The precision that each person keeps", axis, self._kept_axis)
+        if self._kept_axis.log:
+            chart.dots(x, now, colour, 0.6 * self._radius, label="Now")
+        else:
+            width = float(np.clip(3 * len(x) ** -0.6, 0.08, 1.4))
+            chart.stems(x, 0, now, colour, width=width, opacity=opacity, label="Now")
+        size = 0.6 * self._radius
+        chart.dots(x, self._optimum, OPTIMUM, size, hollow=True, width=0.08, label="Social optimum")
         return chart.view()
 
     def _across(self, column: int) -> tuple[NDArray, Axis]:
@@ -102,7 +108,7 @@ class PeoplePicture:
             people = self._shown + 1.0
             axis = Axis.around(people - 0.4, people + 0.4, label="Person", whole=True, steps=8)
             return people, axis
-        x, label = self._survey.features[self._shown, column], self._name(column)
+        x, label = self._survey.features[self._shown, column], f"Feature: {self._name(column)}"
         values = np.unique(x)
         if few := 1 < len(values) <= min(_FEW_VALUES, len(x) / 3):
             x, label = x + np.diff(values).min() * self._sideways, f"{label} (spread sideways)"
@@ -112,9 +118,10 @@ class PeoplePicture:
     def _upright(self, answers: NDArray, truth: NDArray) -> Axis:
         """Fixed for all rounds, with room for most of the noise that people end up adding."""
         inherent = np.sqrt(self._survey.inherent_variance)
-        room = min(1.8 * self._typical_noise, np.ptp(answers) + 3 * inherent)
-        label = printable(self._survey.answer_name)
-        label += ", adjusted" if len(self.columns) > 1 else ""
+        room = min(1.5 * self._typical_noise, np.ptp(answers) + 3 * inherent)
+        name = printable(self._survey.answer_name)
+        label = "Answer" if name.lower() == "answer" else f"Answer: {name}"
+        label += ", other features held fixed" if len(self.columns) > 1 else ""
         spans = (answers - room, answers + room, truth - 3 * inherent, truth + 3 * inherent)
         return Axis.around(*spans, label=label, steps=7)
 
@@ -124,3 +131,19 @@ class PeoplePicture:
 
     def _name(self, column: int) -> str:
         return printable(self._survey.coefficient_names[column])
+
+
+def _kept_axis(kept: NDArray) -> Axis:
+    """Return a log scale if everyone keeps so little that bars would not show."""
+    if kept.mean() >= 0.02 or kept.min() < 1e-8:
+        return Axis(0, 1.06, "Kept", steps=3, text=as_share)
+    low = 10 ** np.floor(np.log10(kept.min()))
+    return Axis(low, 1.5, "Kept, log", log=True, steps=3, text=as_share)
+
+
+def _sample(kept: NDArray, seed: int) -> NDArray:
+    """A few people may carry everyone, and a plain sample would miss them."""
+    order = np.random.default_rng(seed).permutation(len(kept))
+    carriers = np.flatnonzero(kept[order] > _CARRIER * kept.mean())[: MOST_DRAWN // 5]
+    others = np.delete(order, carriers)[: MOST_DRAWN - len(carriers)]
+    return np.union1d(order[carriers], others)

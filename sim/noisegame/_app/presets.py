@@ -32,7 +32,7 @@ LESSONS = {
     ),
     "gls_loses": Lesson(
         "GLS loses",
-        "Under GLS one person leaves the work to the other. Set Estimator to OLS: the error falls.",
+        "Under GLS one person leaves the work to the other. Set Estimator to OLS, and both answer.",
     ),
     "pricing": Lesson(
         "Pricing an app",

@@ -1,5 +1,7 @@
 """The regression game on the page: its model, its sentence and its live figures."""
 
+from typing import Self
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -7,11 +9,15 @@ from numpy.typing import NDArray
 from noisegame._app import regression_charts as charts
 from noisegame._app.chart import View
 from noisegame._app.people_picture import PeoplePicture
-from noisegame._app.stage import Stage, figure, outcome_figure
+from noisegame._app.stage import Stage, figure, outcome_figure, shift
 from noisegame._game.problem import reciprocal
-from noisegame._jobs.run_caveats import _of_the_survey
+from noisegame._game.solution import Solution
+from noisegame._jobs.run_caveats import survey_caveats
+from noisegame._jobs.run_summary import named_history
 from noisegame._report.text import counted, number, percent, printable
 from noisegame._scenario.scenario import Scenario
+
+_NOTHING = 1e-12  # a smaller share kept is rounding error, and shown as none
 
 
 class RegressionStage(Stage):
@@ -23,6 +29,10 @@ class RegressionStage(Stage):
         self._refusable = bool(scenario._settings.policy.refusable_min_kept)
         self._start = model.game.evaluate(model.precisions)
         self._efficiency = model.game.efficiency()
+        self._errors = [
+            np.sqrt(np.diag(self._covariance(profile)))
+            for profile in (self._efficiency.equilibrium, self._efficiency.optimum)
+        ]
         self._picture = PeoplePicture(scenario, model, self._efficiency)
         self._caveats = list(self._find_caveats())
 
@@ -34,17 +44,27 @@ class RegressionStage(Stage):
         return not ended and self.model.round % self._max_rounds != 0
 
     def history(self) -> pd.DataFrame:
-        return self.model.history
+        return named_history(self.model.history, self._survey.coefficient_names)
+
+    def change_from(self, first: Self, feature: str | None) -> str:
+        if self._refusable or first._refusable:  # the solver's game is not the one being played
+            return ""
+        column = self._picture.column_of(feature)
+        kept = (percent(stage._efficiency.equilibrium.kept.mean()) for stage in (first, self))
+        error = (number(stage._errors[0][column], 3) for stage in (first, self))
+        return f"At equilibrium, precision {shift(*kept)}, and the standard error {shift(*error)}."
 
     def view(self, feature: str | None) -> View:
         model, picture, names = self.model, self._picture, self._survey.coefficient_names
         column = picture.column_of(feature)
-        kept = model.precisions * model.game.inherent_variance
-        covariance = self._covariance()
+        now = model.game.evaluate(model.precisions)
+        kept = np.where(now.kept < _NOTHING, 0, now.kept)
+        covariance = self._covariance(now)
         error = self._against_honest(covariance, column)
         history = model.history
         honest_estimate = self._survey.design.least_squares(model.answers)
         return {
+            "round": model.round,
             "sentence": self._sentence(kept, error),
             "figures": [
                 figure(
@@ -70,23 +90,26 @@ class RegressionStage(Stage):
                 if not self._refusable
                 else charts.regret(history),
                 charts.error(history, float(np.square(honest_estimate - model.beta).sum())),
-                charts.comparison(self._efficiency, column, refusable=self._refusable),
+                charts.comparison(
+                    self._efficiency,
+                    [errors[column] for errors in self._errors],
+                    refusable=self._refusable,
+                ),
             ],
             "caveats": self._caveats,
         }
 
-    def _covariance(self) -> NDArray | None:
-        """Return V = LΛ⁻¹L' for the analyst's weights L: true even when people misdeclare."""
-        model = self.model
-        if not model.round:
-            return self._start.covariance
-        if (weights := model.analyst._weights) is None:
-            return None
-        return (weights * reciprocal(model.precisions)) @ weights.T
+    def _covariance(self, profile: Solution) -> NDArray:
+        """Return the estimate's true covariance, also when people misdeclare their precisions."""
+        violations, game = self.scenario._violations, self.model.game
+        if not violations.understating_share:
+            return profile.covariance
+        declared = violations.declared(profile.precisions, game.inherent_variance)
+        if (weights := game._problem.weights(declared)) is None:
+            return profile.covariance
+        return (weights * reciprocal(profile.precisions)) @ weights.T  # V = LΛ⁻¹L'
 
-    def _against_honest(self, covariance: NDArray | None, column: int) -> float:
-        if covariance is None:
-            return np.inf
+    def _against_honest(self, covariance: NDArray, column: int) -> float:
         return float(np.sqrt(covariance[column, column] / self._survey.honest_variances[column]))
 
     def _sentence(self, kept: NDArray, error: float) -> str:
@@ -101,15 +124,16 @@ class RegressionStage(Stage):
         result = (
             f"keep {share} of their precision, and the error is {_times(error)} the honest one."
         )
+        at_once = self.scenario._settings.dynamics.order == "simultaneous"
         openings = {
-            None: "Each adds the noise that suits them: people now",
+            None: f"{'All at once, each' if at_once else 'In turn, each'} adds noise: people now",
             "converged": "Nobody gains by changing: people",
             "cycle": "Everyone overshoots, again and again: people now",
         }
         return f"{openings.get(model.outcome, 'Nobody moves any more: people')} {result}"
 
     def _find_caveats(self) -> list[str]:
-        found = [*_of_the_survey(self.scenario), *self.scenario._caveats]
+        found = survey_caveats(self.scenario)
         estimator = self.model.game.estimator
         if self._refusable:
             found.insert(0, "With a minimum that people may refuse, play has no certificate.")
@@ -126,4 +150,8 @@ def _times(ratio: float) -> str:
 
 def _silent(kept: NDArray) -> str:
     out = np.count_nonzero(kept == 0)
-    return f"{out:,} of {len(kept):,} opt out" if out else "100% is an honest answer"
+    return (
+        f"{out:,} of {len(kept):,} {'gives' if out == 1 else 'give'} nothing"
+        if out
+        else "honest people keep 100%"
+    )

@@ -42,7 +42,7 @@ def error(history: pd.DataFrame, honest: float) -> View:
     rounds = history["round"]
     drawn, exact = history["squared_error"], history["expected_squared_error"]
     axis = Axis.from_zero(drawn, exact, honest if honest > _ROUNDING else 0)
-    chart = Chart("error", "The estimate’s squared error", round_axis(len(history)), axis)
+    chart = Chart("error", "Squared error, given these answers", round_axis(len(history)), axis)
     chart.dots(rounds, drawn, TRUTH, _radius(history), opacity=0.7, label="Observed")
     chart.line(rounds, exact, STRATEGIC, label="Exact mean")
     chart.dots(rounds[-1:], exact[-1:], STRATEGIC, 0.14)
@@ -50,23 +50,25 @@ def error(history: pd.DataFrame, honest: float) -> View:
     return chart.view()
 
 
-def comparison(efficiency: Efficiency, column: int, *, refusable: bool) -> View:
-    """Set the equilibrium beside the social optimum, as pairs of bars."""
+def comparison(efficiency: Efficiency, errors: list[float], *, refusable: bool) -> View:
+    """Set the equilibrium beside the social optimum, as pairs of bars. `errors` are theirs."""
     both = (efficiency.equilibrium, efficiency.optimum)
     measures = [
         ("Precision kept", [float(each.kept.mean()) for each in both], percent),
-        ("Standard error", [float(each.standard_errors[column]) for each in both], _short),
+        ("Standard error", errors, _short),
         ("Cost to all", [each.social_cost for each in both], _short),
     ]
     rows = [
         {"label": label, "bars": [(_length(value, max(values)), text(value)) for value in values]}
         for label, values, text in measures
     ]
-    stability = f"Self-interest costs {_short(efficiency.price_of_stability)}× the least possible."
+    stability = (
+        f"Price of stability: {_short(efficiency.price_of_stability)}× the least cost to all."
+    )
     return {
         "name": "comparison",
-        "title": "Each for themselves, or all for all",
-        "note": "Both are for the game without the refusable minimum." if refusable else stability,
+        "title": "What free-riding costs",
+        "note": "Both ignore the refusable minimum." if refusable else stability,
         "series": [("Equilibrium", STRATEGIC), ("Social optimum", OPTIMUM)],
         "rows": rows,
     }

@@ -1,6 +1,7 @@
 """What the page needs from a game, whichever game it is."""
 
 from abc import ABC, abstractmethod
+from typing import Self
 
 import pandas as pd
 
@@ -24,12 +25,20 @@ class Stage(ABC):
         """Return the rounds so far, as `run` writes them."""
 
     @abstractmethod
+    def change_from(self, first: Self, feature: str | None) -> str:
+        """Say how the result differs from that of the scenario before any control was moved."""
+
+    @abstractmethod
     def view(self, feature: str | None) -> View:
         """Return the sentence, the figures, the charts and the caveats."""
 
 
 def figure(name: str, label: str, value: str, note: str) -> View:
     return {"name": name, "label": label, "value": value, "note": note}
+
+
+def shift(before: str, after: str) -> str:
+    return f"stays at {after}" if before == after else f"goes from {before} to {after}"
 
 
 def outcome_figure(outcome: str | None, played: int, max_rounds: int) -> View:

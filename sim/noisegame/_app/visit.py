@@ -21,7 +21,7 @@ from noisegame._report.text import printable
 from noisegame._scenario.scenario import Scenario
 
 # Seconds from round to round. The first few are slow enough to follow by eye.
-_SLOW_PACE, _FAST_PACE, _SLOW_ROUNDS = 0.6, 0.2, 12
+_SLOW_PACE, _FAST_PACE, _SLOW_ROUNDS = 0.6, 0.25, 12
 _BREATH = 0.05  # always left between rounds, for the connection and for other visitors
 _MOST_WAITING = 20
 

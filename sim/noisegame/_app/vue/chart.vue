@@ -1,5 +1,5 @@
 <template>
-  <figure class="chart" :data-chart="chart.name">
+  <figure class="chart" :class="{crowded}" :data-chart="chart.name">
     <figcaption>
       <h2>{{ chart.title }} <small v-if="chart.note">{{ chart.note }}</small></h2>
       <ul class="legend">
@@ -12,7 +12,8 @@
     <div class="y-label" v-if="chart.y.label">{{ chart.y.label }}</div>
     <div class="y-ticks">
       <b aria-hidden="true" v-for="[at, text] in chart.y.ticks">{{ text }}</b>
-      <span v-for="[at, text] in chart.y.ticks" :style="{bottom: at + '%'}">{{ text }}</span>
+      <span v-for="[at, text] in chart.y.ticks" :class="{lowest: at < 4}"
+            :style="{bottom: at + '%'}">{{ text }}</span>
     </div>
     <div class="plot">
       <svg role="img" :aria-label="chart.title">
@@ -20,7 +21,8 @@
               x1="0" x2="100%" :y1="100 - at + '%'" :y2="100 - at + '%'"/>
         <line class="grid" v-for="[at] in chart.x.ticks"
               y1="0" y2="100%" :x1="at + '%'" :x2="at + '%'"/>
-        <g v-for="mark in chart.marks" :data-mark="mark.label" :style="ink(mark)"
+        <g v-for="mark in chart.marks" :key="mark.kind + mark.colour + mark.label"
+           :data-mark="mark.label" :style="ink(mark)"
            :class="[mark.kind, {dashed: mark.dashed, hollow: mark.hollow}]">
           <circle v-for="[x, y, radius, beyond] in mark.points" :class="beyond ? 'beyond' : null"
                   :cx="x + '%'" :cy="y + '%'" :r="radius + 'em'"/>
@@ -40,6 +42,10 @@
 <script>
 module.exports = {
   props: ['chart'],
+  computed: {
+    // Too many points to move smoothly: they jump instead.
+    crowded() { return this.chart.marks.some(mark => mark.points && mark.points.length > 300); },
+  },
   methods: {
     ink: mark => ({
       color: mark.colour,

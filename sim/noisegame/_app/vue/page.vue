@@ -1,5 +1,5 @@
 <template>
-  <div class="ng" :data-busy="String(busy)">
+  <div class="ng" :data-busy="String(busy)" :data-answered="panel.answered">
     <header>
       <span class="brand">noisegame</span>
       <nav>
@@ -7,6 +7,8 @@
            :aria-current="name === panel.page ? 'page' : null"
            @click.prevent="ask({action: 'page', value: name})">{{ title }}</a>
       </nav>
+      <button v-if="panel.page === 'regression'" :aria-expanded="String(guiding)"
+              @click="guiding = !guiding">How it works</button>
       <button @click="uploading = true">Upload a table</button>
       <button title="These settings, as a file for noisegame run"
               @click="ask({action: 'scenario'})">Download scenario</button>
@@ -17,17 +19,18 @@
 
     <aside>
       <div class="transport">
-        <button class="lead" @click="ask({action: playing ? 'pause' : 'play'})">
+        <button class="lead" title="Key: P" @click="toggle">
           <svg viewBox="0 0 10 10" aria-hidden="true">
-            <path :d="playing ? 'M1 0h3v10H1zM6 0h3v10H6z' : 'M1 0l9 5l-9 5z'"/>
-          </svg>{{ playing ? 'Pause' : 'Play' }}
+            <path :d="running ? 'M1 0h3v10H1zM6 0h3v10H6z' : 'M1 0l9 5l-9 5z'"/>
+          </svg>{{ running ? 'Pause' : 'Play' }}
         </button>
-        <button @click="ask({action: 'step'})">Step</button>
-        <button @click="ask({action: 'reset'})">Reset</button>
+        <button title="Key: S, or Page Down" @click="step">Step</button>
+        <button title="Key: R" @click="reset">Reset</button>
       </div>
       <p class="message" role="alert" v-if="messages.play">{{ messages.play }}</p>
       <ng-control v-for="control in panel.controls" :key="panel.page + control.key"
                   :control="control" :message="messages[control.key]" @set="set"></ng-control>
+      <ng-guide v-if="panel.page === 'market'" page="market"></ng-guide>
     </aside>
 
     <main v-if="stage.figures" :class="stage.page">
@@ -37,7 +40,7 @@
           <button v-for="[name, title] in panel.lessons" :key="name"
                   :aria-pressed="String(name === panel.scenario)"
                   @click="set('scenario', name)">{{ title }}</button>
-          <p :title="panel.advice">{{ panel.advice }}</p>
+          <p data-advice :class="{effect: panel.effect}">{{ panel.effect || panel.advice }}</p>
         </div>
         <div class="caveats" role="status" v-if="stage.caveats.length">
           <span v-for="caveat in stage.caveats">{{ caveat }} </span>
@@ -61,6 +64,7 @@
       <section class="side">
         <component v-for="chart in stage.side" :key="chart.name" class="card"
                    :is="chart.rows ? 'ng-bars' : 'ng-chart'" :chart="chart"></component>
+        <ng-guide v-if="guiding && stage.page === 'regression'" @close="guiding = false"></ng-guide>
       </section>
     </main>
     <main v-else><h1>Solving the game…</h1></main>
@@ -72,15 +76,37 @@
 
 <script>
 module.exports = {
-  data: () => ({uploading: false}),
+  data: () => ({uploading: false, guiding: true, pausing: false}),
   computed: {
     messages() { return this.panel.messages || {}; },
+    running() { return this.playing && !this.pausing; },  // Pause does not wait for the server
   },
-  mounted() { this.name(); },
+  mounted() {
+    this.name();
+    addEventListener('keydown', this.press);
+  },
+  destroyed() { removeEventListener('keydown', this.press); },
   watch: {
     'panel.page'() { this.name(); },
+    'stage.round'(now, before) {
+      if (now && !before && this.stage.page === 'regression') this.guiding = false;
+    },
+    playing() { this.pausing = false; },
   },
   methods: {
+    toggle() {
+      this.pausing = this.running;
+      this.ask({action: this.pausing ? 'pause' : 'play'});
+    },
+    step() { this.ask({action: 'step'}); },
+    reset() { this.ask({action: 'reset'}); },
+    press(event) {
+      const act = {p: this.toggle, s: this.step, pagedown: this.step, r: this.reset}[event.key.toLowerCase()];
+      const typing = this.uploading || event.target.matches('select, input[type="text"]');
+      if (!act || typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      act();
+    },
     set(key, value) { this.ask({action: 'set', key, value}); },
     name() {
       const page = this.fixed.pages.find(([name]) => name === this.panel.page);

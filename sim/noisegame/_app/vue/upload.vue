@@ -20,8 +20,12 @@
         </select>
       </label>
       <fieldset>
-        <legend>The features that explain it</legend>
-        <label v-for="[name, reason] in table.columns" :key="name">
+        <legend>
+          The features that explain it
+          <button @click="features = [...table.suggested]">Suggested</button>
+          <button @click="features = []">None</button>
+        </legend>
+        <label v-for="[name, reason] in table.columns" :key="name" :class="{wide: reason}">
           <input type="checkbox" :value="name" v-model="features">{{ name }}
           <small v-if="reason">{{ reason }}</small>
         </label>

@@ -13,7 +13,7 @@ import re
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ from noisegame._errors import InputError
 FORMAT = 1
 RECORD = ".noisegame.json"
 
-Content = str | bytes | pd.DataFrame | Callable[[Path], object]
+Content: TypeAlias = str | bytes | pd.DataFrame | Callable[[Path], object]
 
 _CURE = "Choose another output folder (--out)"
 _FORMULA_START = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")

@@ -154,7 +154,7 @@ def _put(document: Document, key: str, value: object) -> None:
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Turn {"cost": {"exponent": 3}} into {"cost.exponent": 3}."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         is_table = f"{prefix}{key}.".startswith(tuple(f"{name}." for name in TABLE_VALUED))
         if isinstance(value, dict) and value and not is_table:

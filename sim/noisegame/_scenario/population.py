@@ -28,6 +28,7 @@ class Population:
     columns: dict[str, np.ndarray]
     source_rows: np.ndarray | None
     rows_dropped: int
+    caveats: tuple[str, ...] = ()
 
     def per_person(self, value: float | str) -> float | np.ndarray:
         """Return a key's number, or the column that it names."""
@@ -90,6 +91,7 @@ def table_population(table: Table, keys: DataKeys, cost: CostKeys) -> Population
         columns=dict(data.extra),
         source_rows=data.source_rows,
         rows_dropped=data.rows_dropped,
+        caveats=data.caveats,
     )
 
 

@@ -204,6 +204,7 @@ class Scenario:
         """The warnings about the survey that a saved report must repeat."""
         survey = self._baseline
         return [
+            *self._groundwork._population(self._settings).caveats,
             *lost_digits(survey),
             *dominant_coefficient(survey, self._settings),
             *evidence_caveats(survey, self._settings),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from noisegame import NoisegameWarning
+from noisegame import NoisegameWarning, run
 
 
 def table(*cells, name="x", delimiter=","):
@@ -75,6 +75,8 @@ def test_other_columns_settle_the_decimal_comma(load):
         (["2024-01-05", "2024-01-06"] * 2, "is a date"),
         (["5/1/2024 10:30", "6/1/2024 11:00"] * 2, "is a date"),
         (["5 Jan 2024", "March 3, 2024"] * 2, "is a date"),
+        (["2024-01", "2024-02"] * 2, "is a date"),
+        (["20-Jan", "Feb-21"] * 2, "is a date"),
         ([20240105, 20240211, 20231230], "looks like a date"),
         ([f"R_{i}" for i in range(5)], "looks like an identifier"),
         ([f"I think that {i % 40}" for i in range(60)], "looks like free text"),
@@ -135,6 +137,18 @@ def test_codes_for_one_column_leave_the_others_alone(load, refusal):
 def test_an_undeclared_code_is_pointed_out(load, code):
     with pytest.warns(NoisegameWarning, match=f"line 4: {code} is used as a number"):
         load(table(31, 45, code, 62))
+
+
+def test_a_doubtful_value_reaches_the_saved_summary(tmp_path):
+    (tmp_path / "pilot.csv").write_text(table(31, 45, -99, 62))
+    (tmp_path / "s.toml").write_text(f"[data]\nfile = '{tmp_path}/pilot.csv'\nformula = 'y ~ x'")
+    with pytest.warns(NoisegameWarning):
+        caveats = run(tmp_path / "s.toml").summary["caveats"]
+    assert any(each.startswith('pilot.csv, column "x", line 4: -99') for each in caveats)
+
+
+def test_a_spreadsheets_error_is_no_category(load):
+    assert load(table("a", "#N/A", "b", "a"), missing="drop").source_rows.tolist() == [2, 4, 5]
 
 
 def test_an_unlabelled_row_of_totals_is_pointed_out(load):

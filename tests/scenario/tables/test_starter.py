@@ -90,6 +90,14 @@ def test_the_keys_that_were_needed_are_written_down(tmp_path):
     assert scenario_of(starter, tmp_path).game().features[:, 1].tolist() == [2, 6, 7, 3]
 
 
+def test_whole_questions_may_be_the_names(tmp_path):
+    names = [f"{'How much do you agree? ' * 30}[{i}]" for i in range(40)]
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(90, 41)), columns=["y", *names])
+    frame.to_csv(tmp_path / "pilot.csv", index=False)
+    starter = starter_scenario(tmp_path / "pilot.csv", "y")
+    assert scenario_of(starter, tmp_path).game().features.shape == (90, 41)
+
+
 def test_which_columns_can_be_the_answer():
     table = Table.from_frame(survey())
     numeric = ["Score (0-10)", 'Age "now"', "male", "female", "western", "income", "doubled"]

@@ -30,6 +30,7 @@ ORDINARY = {
     "title": "Pilot\n" + CLEAN,
     "title with a comma": "Pilot, wave 1\nExported,2024\n" + CLEAN,
     "title as wide as the table": "Pilot, wave 1, final\n\n" + CLEAN,
+    "title with more commas than the table": "# Pilot, wave 1, final, checked\n" + CLEAN,
     "title with a quote": 'The 5" ruler study\n' + CLEAN,
     "Excel's sep line": "sep=;\n" + EUROPEAN,
     "spaces": CLEAN.replace(",", " , ").replace("\n", "\u00a0\n"),
@@ -80,6 +81,9 @@ def test_source_rows_count_the_lines_inside_quotes(load):
         ('y,x,note\n1,2,"open\n3,4,b\n5,6,c\n', "line 2: a quote"),
         ('y,x,note\n1,2,"open\n3,4,b\n5,6,"c"\n7,8,d\n', "line 2: a quote"),
         ("who,y,x\na,1,2\nb,3,4\nTotal,4,6\n", 'line 4: "Total" looks like a summary'),
+        ("who,y,x\na,1,2\nb,3,4\nMean,2,3\nSD,1.4,1.4\n", "skip_rows = [4, 5]"),
+        ("who,y,x\na,1,2\nb,3,4\nTotal,4,6\nSource: pilot,,\n", "skip_rows = [4, 5]"),
+        ("y\tx\n1\t1.200\n2\t700\n", '"1.200" can be read in two ways'),
         ("y,x\n1,2\n3,4\ny,x\n5,6\n", "skip_rows = [4]"),
         ("y,x\n1,2\n3,4\nSource: pilot,\n", "skip_rows = [4]"),
     ],
@@ -101,6 +105,21 @@ def test_extra_header_rows_are_refused_with_their_cure(load, refusal):
 def test_short_rows_are_read_with_a_warning(load):
     with pytest.warns(NoisegameWarning, match="line 3: the row has fewer cells"):
         assert load("y,x,note\n1,2,a\n3,4\n5,7,b\n").answers.tolist() == [1, 3, 5]
+
+
+def test_ditto_marks_that_join_rows_are_pointed_out(load):
+    with pytest.warns(
+        NoisegameWarning, match="line 3: quotes join this row and those down to line 4"
+    ):
+        load('y,x,note\n1,2,a\n3,4,"\n5,7,"\n6,6,b\n')
+
+
+def test_one_column_may_have_decimal_commas(load):
+    assert load("y\n1,5\n4\n7,25\n", "y ~ 1").answers.tolist() == [1.5, 4, 7.25]
+
+
+def test_a_rating_called_average_is_no_summary(load):
+    assert len(load("rating,y,x\nGood,1,2\nAverage,3,4\nPoor,5,7\n").answers) == 3
 
 
 def test_unused_columns_do_no_harm(load):

@@ -15,7 +15,13 @@ from noisegame._scenario.keys.table import Code, TableKeys
 from noisegame._scenario.tables import suspects
 from noisegame._scenario.tables.codes import missing_codes, recodes
 from noisegame._scenario.tables.formula import quote
-from noisegame._scenario.tables.numbers import GAP_WORDS, matches, plain_numbers, read_numbers
+from noisegame._scenario.tables.numbers import (
+    GAP_WORDS,
+    SPREADSHEET_ERRORS,
+    matches,
+    plain_numbers,
+    read_numbers,
+)
 from noisegame._scenario.tables.suspects import Doubt
 from noisegame._scenario.tables.table import Table
 from noisegame._scenario.tables.wording import folded, level_key, number_text, shown, tidy
@@ -173,7 +179,7 @@ def _of_texts(
     def among(words: Sequence[str]) -> NDArray[np.bool_]:
         return np.asarray(pc.is_in(lowered, pa.array(words, lowered.type)), bool)
 
-    absent = among(["", *(tidy(str(code)).lower() for code in codes)])
+    absent = among(["", *SPREADSHEET_ERRORS, *(tidy(str(code)).lower() for code in codes)])
     given = np.full(len(texts), np.nan)
     if numbered:
         given[:] = [numbered.get(level_key(tidy(text)), np.nan) for text in texts.to_pylist()]

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 
@@ -10,10 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from noisegame._errors import InputError
+from noisegame._errors import InputError, NoisegameWarning
 from noisegame._scenario.keys.table import TableKeys
 from noisegame._scenario.limits import check_people
 from noisegame._scenario.tables import grid
+from noisegame._scenario.tables.numbers import looks_like_number
 from noisegame._scenario.tables.table import Table
 from noisegame._scenario.tables.wording import shown
 
@@ -23,7 +25,7 @@ _DELIMITERS = "\t;|,"  # ties go to the first: commas also turn up inside number
 def read_delimited(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
     """Read a text file whose cells are separated by commas, semicolons, tabs or bars."""
     text = _as_utf8(content, keys.encoding, name)
-    delimiter: str = keys.delimiter or max(_DELIMITERS, key=lambda each: _fit(text, each))
+    delimiter: str = keys.delimiter or _delimiter(text)
     sample = list(itertools.islice(_records(text, delimiter, name), grid.SAMPLE_ROWS))
     header = grid.find_header(sample, keys, name)
     body = _rectangular_body(text, delimiter, header) or grid.gather(
@@ -61,6 +63,14 @@ def _lines(text: bytes) -> Iterator[str]:
     return map(bytes.decode, io.BytesIO(text))
 
 
+def _delimiter(text: bytes) -> str:
+    first, *rest = list(itertools.islice(filter(str.strip, _lines(text)), grid.SAMPLE_ROWS)) or [""]
+    commas = [line for line in rest if "," in line]
+    if "," not in first and commas and all(map(looks_like_number, commas)):
+        return ";"  # one column, with decimal commas
+    return max(_DELIMITERS, key=lambda each: _fit(text, each))
+
+
 def _fit(text: bytes, delimiter: str) -> float:
     """The share of the first rows that this delimiter cuts into one number of cells, above 1."""
     reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
@@ -88,13 +98,26 @@ def _records(text: bytes, delimiter: str, name: str) -> Iterator[grid.Record]:
                 # A stray quote would swallow the people below it, so be strict about these rows.
                 spanned = list(itertools.islice(again, reader.line_num - line + 1))
                 list(csv.reader(spanned, delimiter=delimiter, skipinitialspace=True, strict=True))
+                if len(cells) > 1 and all(_is_row(each, delimiter, len(cells)) for each in spanned):
+                    warnings.warn(
+                        f"{name}, line {line}: quotes join this row and those down to line "
+                        f"{reader.line_num} into one person. If they are several, "
+                        "remove the quotes.",
+                        NoisegameWarning,
+                        stacklevel=2,
+                    )
             yield line, cells
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(
             f'{name}, line {line}: a quote (") opens here and does not close at the end of its '
-            "cell. Close it or remove it."
+            f"cell, or a cell is over {csv.field_size_limit():,} characters long. Correct the cell."
         ) from None
+
+
+def _is_row(line: str, delimiter: str, width: int) -> bool:
+    cells = line.split(delimiter)
+    return len(cells) >= width and any(map(looks_like_number, cells))
 
 
 def _rectangular_body(text: bytes, delimiter: str, header: grid.Record) -> grid.Body | None:

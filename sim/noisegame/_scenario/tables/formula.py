@@ -25,7 +25,7 @@ MAX_FORMULA_LENGTH = 20_000
 MAX_DEPTH = 40
 _MAX_PRODUCTS = 40 * MAX_COEFFICIENTS  # pairs of terms that one operator may multiply
 
-_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_NUMBER = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _TOKEN = re.compile(
     rf"""`(?P<quoted>(?:[^`]|``)*)`
     | Q\(\s*(?P<patsy>"[^"]*"|'[^']*')\s*\)
@@ -84,7 +84,8 @@ class Formula:
 def parse_formula(text: str, table: Table) -> Formula:
     """Find the formula's columns in the table, and expand its operators into terms."""
     formula = Formula(text)
-    if len(text) > MAX_FORMULA_LENGTH:
+    # A name in backticks counts as one character, as it may be a whole survey question.
+    if len(re.sub("`[^`]*`", "x", text)) > MAX_FORMULA_LENGTH:
         raise formula.error(f"it is over {MAX_FORMULA_LENGTH:,} characters long. Shorten it.")
     tokens = list(_tokens(formula, table))
     if tokens.count("~") != 1:

@@ -61,6 +61,9 @@ def _header(sample: Sequence[Record], name: str) -> Record:
             "Add a header row."
         )
     most = max(filled(cells) for _, cells in wordy)
+    width = max((len(cells) for _, cells in rows[len(above) :]), default=most)
+    if width < most and any(filled(cells) == width for _, cells in wordy):
+        most = width  # a title with more commas than the table
     header, *rivals = (record for record in wordy if filled(record[1]) == most)
     for upper, lower in itertools.pairwise(sample):
         if lower == header and _is_subheader(lower[1], upper[1]):

@@ -1,8 +1,9 @@
 """From a table and a formula to aligned arrays: one row a person, in every one of them."""
 
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,7 @@ class ModelData:
     extra: dict[str, Numbers]
     source_rows: NDArray[np.int64]
     rows_dropped: int
+    caveats: tuple[str, ...]  # values that were used, though they look wrong
 
 
 def model_data(
@@ -65,6 +67,7 @@ def model_data(
         extra={name: numbers_of(columns[i], table, rows) for name, i in extra.items()},
         source_rows=rows,
         rows_dropped=len(table) - len(rows),
+        caveats=_warn_of_values(table, columns.values(), rows),
     )
 
 
@@ -74,6 +77,7 @@ def numeric_column(
     """One column of numbers, each one's source row, and how many rows were dropped."""
     position = table.find(column)
     columns, rows = _complete_rows(table, [position], [position], keys)
+    _warn_of_values(table, columns.values(), rows)
     return numbers_of(columns[position], table, rows), rows, len(table) - len(rows)
 
 
@@ -102,11 +106,7 @@ def _complete_rows(
                 "left. Use fewer of these columns."
             )
         columns = {i: column.take(complete) for i, column in columns.items()}
-    rows = table.source_rows[complete]
-    for column in columns.values():
-        _warn_of_codes(table, column, rows)
-        _warn_of_total(table, column, rows)
-    return columns, rows
+    return columns, table.source_rows[complete]
 
 
 def _gaps_error(table: Table, columns: Mapping[int, Column], gaps: NDArray[np.bool_]) -> InputError:
@@ -126,25 +126,29 @@ def _gaps_error(table: Table, columns: Mapping[int, Column], gaps: NDArray[np.bo
     )
 
 
-def _warn_of_codes(table: Table, column: Column, rows: NDArray[np.int64]) -> None:
-    if column.numbers is None or not (codes := likely_codes(column.numbers)):
+def _warn_of_values(
+    table: Table, columns: Iterable[Column], rows: NDArray[np.int64]
+) -> tuple[str, ...]:
+    table = replace(table, name=PurePath(table.name).name)  # saved results hold no paths
+    caveats = tuple(each for column in columns for each in _odd_values(table, column, rows))
+    for caveat in caveats:
+        warnings.warn(caveat, NoisegameWarning, stacklevel=2)
+    return caveats
+
+
+def _odd_values(table: Table, column: Column, rows: NDArray[np.int64]) -> Iterator[str]:
+    if column.numbers is None:
         return
-    warnings.warn(
-        f"{table.place(column.name, rows[column.numbers == codes[0]])}: {codes[0]} is used as a "
-        "number, but looks like a code for no answer. If it is, set missing_codes = "
-        f'{{ {shown(column.name)} = {codes} }} and missing = "drop".',
-        NoisegameWarning,
-        stacklevel=2,
-    )
-
-
-def _warn_of_total(table: Table, column: Column, rows: NDArray[np.int64]) -> None:
-    if column.numbers is not None and ends_in_total(column.numbers):
-        warnings.warn(
+    if not column.categories and (codes := likely_codes(column.numbers)):
+        yield (
+            f"{table.place(column.name, rows[column.numbers == codes[0]])}: {codes[0]} is used as "
+            "a number, but looks like a code for no answer. If it is, set missing_codes = "
+            f'{{ {shown(column.name)} = {codes} }} and missing = "drop".'
+        )
+    if ends_in_total(column.numbers):
+        yield (
             f"{table.place(column.name, rows[-1:])}: the value is the sum of those above it. If "
-            "the row holds totals and not a person, remove it or list it in skip_rows.",
-            NoisegameWarning,
-            stacklevel=2,
+            "the row holds totals and not a person, remove it or list it in skip_rows."
         )
 
 

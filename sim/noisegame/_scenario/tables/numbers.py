@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+SPREADSHEET_ERRORS = ("#n/a", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?")
 # In a column of numbers these mean "no answer". In a column of words they are answers.
 GAP_WORDS = (
     *("", "na", "n/a", "n.a.", "nan", "<na>", "null", "none", "missing", "\\n"),
     *(".", "..", "-", "--", "–", "—", "?"),
-    *("#n/a", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?"),
+    *SPREADSHEET_ERRORS,
 )
 
 _CURRENCY = "[$€£¥₹]"
@@ -68,7 +69,15 @@ def decimal_hint(columns: Sequence[pa.ChunkedArray], delimiter: str | None) -> s
     points, commas = (point & ~comma).any(), (comma & ~point).any()
     if points != commas:
         return "." if points else ","
+    if not points and any(_seems_grouped(column[:1000]) for column in columns):
+        return None
     return "." if delimiter == "," or not (commas or delimiter == ";") else None
+
+
+def _seems_grouped(texts: pa.ChunkedArray) -> bool:
+    """Whoever writes 1.200 beside 700, and not 700.000, may well mean twelve hundred."""
+    padded, whole = (matches(texts, p).any() for p in (r"^[1-9]\d{0,2}\.\d\d0$", r"^[1-9]\d{0,2}$"))
+    return bool(padded and whole)
 
 
 def plain_numbers(cells: pa.ChunkedArray, mark: str | None) -> NDArray[np.float64] | None:

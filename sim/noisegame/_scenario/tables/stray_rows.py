@@ -14,7 +14,9 @@ from noisegame._scenario.tables.wording import folded, shown
 
 _MOST_HEADERS = 5
 _ROWS_BELOW = 50
-_SUMMARY_LABEL = re.compile(r"((grand |sub)?totals?|sum|mean|average|summe|gesamt):?", re.I)
+_MOST_FOOTERS = 12
+_STATISTIC = re.compile(r"(n|count|s[de]|st.?d.*|standard .*|var.*|median|min.*|max.*):?", re.I)
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum|mean|average|summe|gesamt):?", re.I)
 
 
 def skip_cure(keys: TableKeys, rows: Iterable[int]) -> str:
@@ -74,12 +76,16 @@ def refuse_extra_headers(table: Table, keys: TableKeys, position: int) -> None:
 
 def refuse_summary(table: Table, keys: TableKeys) -> None:
     """A row of totals has a number in every numeric column, so nothing else would notice it."""
-    labels = ((cells, cell_text(cells[-1].as_py())) for cells in table.cells)
-    cells, label = next((pair for pair in labels if pair[1].strip()), (None, ""))
-    if _SUMMARY_LABEL.fullmatch(label.strip()) and pc.sum(pc.equal(cells, label)).as_py() == 1:
-        last = table.source_rows[-1:]
-        raise InputError(
-            f"{table.name}, {table.lines(last)}: {shown(label)} looks like a summary of the rows "
-            f"above, not a person. {skip_cure(keys, last)} to ignore it, or move the row up if it "
-            "is a person's."
-        )
+    for row in range(len(table) - 1, max(0, len(table) - _MOST_FOOTERS), -1):
+        texts = [cell_text(cells[row].as_py()) for cells in table.cells]
+        column = next((i for i, text in enumerate(texts) if text.strip()), 0)
+        label, cells = texts[column].strip(), table.cells[column]
+        if _TOTAL.fullmatch(label) and pc.sum(pc.equal(cells, texts[column])).as_py() == 1:
+            rows = table.source_rows[row:]
+            raise InputError(
+                f"{table.name}, {table.lines(rows[:1])}: {shown(label)} looks like a summary of "
+                f"the rows above, not a person. {skip_cure(keys, rows)} to ignore it, or move the "
+                "row up if it is a person's."
+            )
+        if not _STATISTIC.fullmatch(label) and any(map(looks_like_number, texts)):
+            return

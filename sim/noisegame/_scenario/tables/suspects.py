@@ -19,7 +19,8 @@ from noisegame._scenario.tables.wording import folded, level_key, number_text, s
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
     r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|(-?\d+ days? \+?)?\d\d?:\d\d"
-    rf"|([a-z]+, )?(\d\d?[a-z]*[-. ]+{_MONTH}|{_MONTH} \d\d?[a-z]*)[-, ]+\d{{2,4}})"
+    rf"|([a-z]+, )?(\d\d?[a-z]*[-. ]+{_MONTH}|{_MONTH} \d\d?[a-z]*)[-, ]+\d{{2,4}}"
+    rf"|(19|20)\d\d-(0\d|1[0-2])$|\d\d?-{_MONTH}$|{_MONTH}[- ]\d{{2,4}}$)"
 )
 _WITH_UNIT = (
     r"^[+-]?[0-9][0-9.,]*\pZ?(?P<unit>%|\pL{1,12}\.?|/ [0-9]+)$|^(?:[A-Z]{3} )[0-9][0-9.,]*$"

@@ -1,5 +1,6 @@
 """The commands. Each imports the package's heavy parts only once it runs, to keep --help quick."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -47,4 +48,6 @@ def _options(
 
 def main() -> None:
     """Run the command line, and exit with its status."""
+    # Arrow's own allocator reserves 1 GB of addresses, which a cap such as `ulimit -v` counts.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     app(prog_name="noisegame")

@@ -138,6 +138,15 @@ def test_an_estimator_that_needs_those_who_left_fails_alone():
     assert (summary.loc["gls", "failed"] == 0).all()
 
 
+def test_astronomical_errors_keep_their_monte_carlo_errors():
+    plain, huge = (
+        ng.monte_carlo(ng.Game(X * unit, cost=COST, criterion="prediction"), rng=1).summary
+        for unit in (1, 1e-50)
+    )
+    for name in ("empirical_se_mcse", "rmse_mcse"):
+        assert huge[name].to_numpy() == pytest.approx(1e50 * plain[name].to_numpy(), rel=1e-6)
+
+
 def test_one_seed_gives_one_result_and_a_study_agrees():
     scenario = pilot({"study.replicates": 150})
     study = ng.study(scenario).results
@@ -166,6 +175,7 @@ def test_one_seed_gives_one_result_and_a_study_agrees():
         ({"rng": -1}, "rng"),
         ({"resample": 10}, "needs answers"),
         ({"resample": 2, "answers": ANSWERS}, "at least 3"),
+        ({"resample": 10**10, "answers": ANSWERS}, "limit"),
         ({"resample": 9, "answers": ANSWERS, "fit": ESTIMATORS["fixed"]}, "particular people"),
     ],
 )

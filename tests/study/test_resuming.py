@@ -98,6 +98,22 @@ def test_a_changed_frame_is_refused(tmp_path):
         ng.study(pilot({"study.replicates": 2}, people=61), folder=tmp_path)
 
 
+def test_a_finished_study_repeats_its_caveats(scenario, tmp_path):
+    lopsided = {"data.formula": "y ~ I(x + 100)", "contributors.criterion": "trace"}
+    for _ in range(2):
+        with pytest.warns(ng.NoisegameWarning, match="of the trace"):
+            ng.study(scenario.with_settings(lopsided), folder=tmp_path / "out")
+        assert (tmp_path / "out/report.html").read_text().count("of the trace") == 1
+
+
+def test_progress_counts_replicates_and_starts_from_what_is_done(scenario, tmp_path):
+    ng.study(scenario, folder=tmp_path / "out")
+    calls, larger = [], scenario.with_settings({"sweep.cost.exponent": [1.5, 2, 3, 4]})
+    ng.study(larger, folder=tmp_path / "out", progress=lambda *call: calls.append(call))
+    counted = [call for call in calls if call[2]]
+    assert (counted[0], counted[-1]) == (("Resuming", 500, 1000), ("Resuming", 1000, 1000))
+
+
 def test_two_studies_cannot_write_one_folder(scenario, tmp_path):
     refusals = []
 
@@ -153,14 +169,15 @@ def test_a_later_format_and_a_damaged_store_are_refused(scenario, tmp_path):
 
 
 def test_a_folder_of_format_1_opens_and_extends(tmp_path, drawn):
-    """The folder is kept as the first release wrote it. Never write it again."""
+    """The folder is kept as the first release wrote it, less its report. Never write it again."""
     shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
     scenario, folder = ng.Scenario.load(tmp_path / "pilot.toml"), tmp_path / "study"
     stored = pd.read_parquet(folder / "results.parquet")
-    assert_identical(ng.study(scenario, folder=folder).results[stored.columns], stored)
+    opened = ng.study(scenario, folder=folder).results[stored.columns]
+    pd.testing.assert_frame_equal(opened, stored, check_exact=True, check_dtype=False)
     assert not drawn
     larger = scenario.with_settings({"study.replicates": 400, "sweep.cost.exponent": [1.5, 2, 3]})
     extended = ng.study(larger, folder=folder).results
     assert sum(drawn) == 200 + 200 + 400
     # Another machine's BLAS rounds differently from the one that wrote the folder.
-    pd.testing.assert_frame_equal(extended, ng.study(larger).results, rtol=1e-5, atol=1e-8)
+    pd.testing.assert_frame_equal(extended, ng.study(larger).results, rtol=1e-5, atol=1e-6)

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 import noisegame as ng
 from noisegame._study import schedule
@@ -47,6 +48,17 @@ def test_how_the_work_is_cut_up_changes_nothing(monkeypatch):
     whole = ng.study(scenario).results
     monkeypatch.setattr(schedule, "_stretch_length", lambda cell: 200)
     assert_identical(ng.study(scenario).results, whole)
+
+
+def test_the_caller_s_blas_threads_change_nothing():
+    large = {"data.synthetic.size": 12_000, "data.synthetic.features": 10, "study.replicates": 2}
+    found = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            scenario = ng.Scenario.load("synthetic", settings=large | {"sweep": None})
+            scenario.game()  # so that it has found its cost scale on these threads
+            found.append(ng.study(scenario).results)
+    assert_identical(*found)
 
 
 def test_lists_mixtures_and_a_study_s_own_keys_can_be_swept(tmp_path):

@@ -23,8 +23,8 @@ from noisegame._study.moments import Moments
 from noisegame._study.response import FitChoice, Play, Response, play_equilibrium
 
 _ANSWERS, _NOISE = 0, 1  # Separate streams: another noise leaves the answers as they were.
-_CHUNK_NUMBERS = 2**16  # Reports are made a few replicates at a time, to stay in the cache.
-_FEWEST_IN_A_CHUNK = 4
+_CACHED_NUMBERS, _MOST_NUMBERS = 2**16, 2**23
+_FULL_SPEED_ROWS = 8  # BLAS multiplies fewer rows more slowly.
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,7 @@ class RegressionExperiment:
     def draw(self, block: Block) -> Draws:
         answer_rng, noise_rng = block.rng(_ANSWERS), block.rng(_NOISE)
         record = _Record(block.replicates, len(self.fits), len(self.truth))
-        together = max(_CHUNK_NUMBERS // self._people, _FEWEST_IN_A_CHUNK)
-        step = 1 if self.fixed_response is None else together
+        step = 1 if self.fixed_response is None else _replicates_at_once(self._people)
         for first in range(0, block.replicates, step):
             count = min(step, block.replicates - first)
             noise = unit_noise(noise_rng, self.noise, (count, self._people))
@@ -183,6 +182,12 @@ class _Record:
         )
         self.play = np.full((replicates, 3), np.nan)
         self.failures: Counter[str] = Counter()
+
+
+def _replicates_at_once(people: int) -> int:
+    """Enough to fit them quickly, and few enough for the cache or at least for the memory."""
+    quickest = max(_CACHED_NUMBERS // people, _FULL_SPEED_ROWS)
+    return max(1, min(quickest, _MOST_NUMBERS // people))
 
 
 def _cause(error: InputError) -> str:

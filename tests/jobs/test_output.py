@@ -123,3 +123,11 @@ def test_labels_stay_text_in_csv_and_numbers_keep_every_digit(tmp_path):
 def test_json_is_strict():
     text = json_text({"a": np.float64("inf"), "b": np.array([np.nan, 1]), "c": np.True_})
     assert json.loads(text) == {"a": None, "b": [None, 1], "c": True}
+
+
+def test_a_tilde_means_home_unless_it_starts_a_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    for typed, meant in [("~/out", "home/out"), ("~draft", "~draft")]:
+        write_files(typed, {"a.txt": "text"})
+        assert (tmp_path / meant / "a.txt").read_text() == "text"

@@ -79,7 +79,7 @@ def test_a_faulty_file_gets_the_cause_and_the_cure(tmp_path, content, message):
         ("absent.toml", "cannot be read"),
         ("pilot.csv", "noisegame init pilot.csv"),
         ("x" * 5000, "cannot be read|no built-in"),
-        ("a\0b.toml", "cannot be read"),
+        ("a\0b.toml", "is not a path"),
         (3, "path or a built-in name"),
     ],
     ids=range(6),

@@ -21,6 +21,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from noisegame._errors import InputError
+from noisegame._scenario.paths import user_path
 
 FORMAT = 1
 RECORD = ".noisegame.json"
@@ -36,7 +37,7 @@ def check_folder(
     folder: str | os.PathLike[str], names: Iterable[str], *, inputs: Iterable[Path] = ()
 ) -> None:
     """Refuse a folder in which these files cannot be written. Creates nothing."""
-    folder, inputs = Path(folder).expanduser(), [path for path in inputs if path.exists()]
+    folder, inputs = user_path(folder), [path for path in inputs if path.exists()]
     try:
         nearest = next(p for p in (folder, *folder.absolute().parents) if os.path.lexists(p))
         if not nearest.is_dir():
@@ -70,7 +71,7 @@ def write_files(
     A frame is written as CSV, and a function is called with the path to write. `obsolete` names
     files that an earlier run may have left, and that would be mistaken for this one's.
     """
-    folder, inputs = Path(folder).expanduser(), tuple(inputs)
+    folder, inputs = user_path(folder), tuple(inputs)
     check_folder(folder, files, inputs=inputs)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as temporary:

@@ -20,6 +20,7 @@ from noisegame._scenario.examples import example_path, example_paths
 from noisegame._scenario.groundwork import Groundwork, baseline_game, resized
 from noisegame._scenario.keys.settings import FORMAT, Settings
 from noisegame._scenario.limits import check_memory
+from noisegame._scenario.paths import user_path
 from noisegame._scenario.privacy import Guarantee
 from noisegame._scenario.survey import Survey
 from noisegame._scenario.tables.reader import Table
@@ -232,7 +233,7 @@ def _scenario_path(source: str | PathLike[str]) -> Path:
             f"A scenario is a file's path or a built-in name, not a {type(source).__name__}. "
             "For a DataFrame, use Scenario.from_frame."
         )
-    path = Path(source)
+    path = user_path(source)
     if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".dta", ".sav"):
         raise InputError(
             f"{path} is a table, not a scenario. Write a scenario for it with: "

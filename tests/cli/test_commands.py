@@ -1,6 +1,7 @@
 """`run`, `init` and `examples`, as a user calls them."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from typer.main import get_command
 from typer.testing import CliRunner
 
 import noisegame as ng
@@ -147,6 +149,23 @@ def test_a_failed_run_exits_1_and_leaves_earlier_results_whole(monkeypatch, faul
 )
 def test_set_reads_a_value_as_it_was_meant(text, value):
     assert parse_assignments([f"a.b={text}"]) == {"a.b": value}
+
+
+def test_the_manual_lists_each_flag_with_its_commands():
+    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
+    listed = {
+        (command, flag)
+        for flags, commands in re.findall(r"^\| (`--.*?) \| (.*?) \|", manual, re.MULTILINE)
+        for flag in re.findall(r"--[\w-]+", flags)
+        for command in re.findall(r"\w+", commands)
+    }
+    assert listed == {
+        (name, flag)
+        for name, command in get_command(app).commands.items()
+        for option in command.params
+        for flag in (*option.opts, *option.secondary_opts)
+        if flag.startswith("--")
+    }
 
 
 def test_a_printed_example_is_a_scenario():

@@ -68,9 +68,10 @@ def starter_scenario(path: Path, answer: str, *, keys: TableKeys | None = None) 
         "skip_rows": "ignored, as they hold no person",
         "missing": f'leaves out {chosen.rows_dropped:,} of {len(table):,} rows; or "stop"',
     }
+    # Only a table in the current folder is likely to have its scenario saved beside it.
+    folder = Path() if path.parent == Path() else path.parent.resolve()
     data = {
-        # Only a table in the current folder is likely to have its scenario saved beside it.
-        "file": path.name if path.parent == Path() else path.absolute().as_posix(),
+        "file": (folder / path.name).as_posix(),
         "formula": chosen.formula,
         **chosen.keys.model_dump(include=set(TableKeys.model_fields), exclude_defaults=True),
     }

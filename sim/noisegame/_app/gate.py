@@ -1,8 +1,8 @@
 """What stands between a browser and Solara, whose widgets trust the browser as a notebook would."""
 
 import json
+import re
 from typing import Any
-from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
@@ -42,9 +42,9 @@ class Gate:
     def _admits(self, headers: Headers) -> bool:
         """Any web page can make a browser call loopback, but not under our own name and origin."""
         host, origin = headers.get("host", ""), headers.get("origin")
-        if self._host_names is not None and urlsplit(f"//{host}").hostname not in self._host_names:
-            return False
-        return origin is None or urlsplit(origin).netloc == host
+        name = re.sub(r":\d+$", "", host).strip("[]").lower()
+        known = self._host_names is None or name in self._host_names
+        return known and origin in (None, f"http://{host}", f"https://{host}")
 
 
 def is_needed(text: str | None) -> bool:

@@ -164,14 +164,14 @@ class MarketStage(Stage):
         for other in (market.replace(epsilon=epsilon) for epsilon in _EPSILONS):
             revenues.append(other.expected_revenue())
             gains.append(other.gains_from_lying().max() if small else np.nan)
-        across = Axis(_EPSILONS[0], _EPSILONS[-1], "ε", log=True, text=as_number)
+        across = Axis(_EPSILONS[0] / 1.6, 1.6 * _EPSILONS[-1], "ε", log=True, text=as_number)
         axis = Axis.from_zero(market.best_revenue(), gains)
         chart = Chart("epsilon", "As ε moves", across, axis)
         chart.line(_EPSILONS, revenues, BLUE, label="Revenue")
         if small:
             chart.line(_EPSILONS, gains, STRATEGIC, label="A lie’s gain")
         chart.level(market.best_revenue(), INK, dashed=True, label="Best")
-        here = market.epsilon if across.low <= market.epsilon <= across.high else np.nan
+        here = market.epsilon if _EPSILONS[0] <= market.epsilon <= _EPSILONS[-1] else np.nan
         now = [market.expected_revenue(), self._gains.max() if small else np.nan]
         chart.dots([here, here], now, INK, 0.28, label="Now")
         return chart.view()

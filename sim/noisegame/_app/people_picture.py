@@ -99,8 +99,8 @@ class PeoplePicture:
         else:
             width = float(np.clip(3 * len(x) ** -0.6, 0.08, 1.4))
             chart.stems(x, 0, now, colour, width=width, opacity=opacity, label="Now")
-        size = 0.6 * self._radius
-        chart.dots(x, self._optimum, OPTIMUM, size, hollow=True, width=0.08, label="Social optimum")
+        rings = {"hollow": self._kept_axis.log, "width": 0.08}  # to differ by more than colour
+        chart.dots(x, self._optimum, OPTIMUM, 0.6 * self._radius, label="Social optimum", **rings)
         return chart.view()
 
     def _across(self, column: int) -> tuple[NDArray, Axis]:

@@ -153,5 +153,5 @@ def _silent(kept: NDArray) -> str:
     return (
         f"{out:,} of {len(kept):,} {'gives' if out == 1 else 'give'} nothing"
         if out
-        else "honest people keep 100%"
+        else "100% is honest"
     )

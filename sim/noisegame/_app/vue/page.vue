@@ -1,5 +1,6 @@
 <template>
-  <div class="ng" :data-busy="String(busy)" :data-answered="panel.answered">
+  <div class="ng" :data-busy="String(busy)" :data-playing="String(playing)"
+       :data-answered="panel.answered">
     <header>
       <span class="brand">noisegame</span>
       <nav>

@@ -114,7 +114,7 @@ def run_market(scenario: Scenario, *, progress: Progress) -> MarketResult:
             "tradeoff": _tradeoff(market, progress).to_dict("records"),
         }
     )
-    summary["caveats"] = list(market_words.caveats(summary))
+    summary["caveats"] = [*market_words.caveats(summary), *market._caveats]
     tables = play.history, _people(setup, play, baseline), _prices(market)
     return MarketResult(summary, *tables, _scenario=scenario, _market=market, _baseline=baseline)
 

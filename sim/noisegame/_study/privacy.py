@@ -41,7 +41,7 @@ def privacy_caveats(results: pd.DataFrame) -> Iterator[str]:
         )
     if (people := results["unprotected"].max()) > 0:
         yield (
-            f"No privacy guarantee holds for up to {people:,.0f} people in a cell: they add no "
+            f"No privacy guarantee holds for up to {people:,.0f} of a cell's people: they add no "
             "noise, or uniform noise, or their precision depends on their answer. See the column "
             '"unprotected".'
         )

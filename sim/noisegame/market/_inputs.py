@@ -1,14 +1,13 @@
 """Checks of a market's valuations, prices and coalitions."""
 
-import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._errors import InputError, NoisegameWarning
+from noisegame._errors import InputError
 from noisegame._game.checks import finite_array, read_only
 from noisegame.market._lottery import EQUAL_REVENUE
 
@@ -59,18 +58,16 @@ def price_list(
     return read_only(np.array([top * j / (bottom * count) for j in range(1, count + 1)]))
 
 
-def warn_of_near_misses(valuations: NDArray, prices: NDArray) -> None:
-    """Warn of buyers who refuse a price only because one of the two was rounded."""
+def near_misses(valuations: NDArray, prices: NDArray) -> Iterator[str]:
+    """Yield a caveat if buyers refuse a price only because one of the two was rounded."""
     refused = np.append(prices, np.inf)[np.searchsorted(prices, valuations, side="right")]
     missed = valuations >= refused * (1 - EQUAL_REVENUE)
     if missed.any():
         first = missed.argmax()
-        warnings.warn(
-            f"{missed.sum():,} of the buyers miss a price only by rounding: the valuation "
-            f"{valuations[first]} does not buy at {refused[first]}. Round both lists, or give "
-            "the number of prices in place of a computed grid.",
-            NoisegameWarning,
-            stacklevel=3,
+        yield (
+            f"Rounding alone keeps {missed.sum():,} of the buyers from a price: the valuation "
+            f"{valuations[first]} does not buy at {refused[first]}. Round the valuations and any "
+            "computed prices."
         )
 
 

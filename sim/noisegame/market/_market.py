@@ -1,5 +1,6 @@
 """A seller, a digital good, and buyers who may lie about what it is worth to them."""
 
+import warnings
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._errors import InputError
+from noisegame._errors import InputError, NoisegameWarning
 from noisegame._game.checks import choice, finite_array, number, read_only
 from noisegame._simulation.streams import Seed, seed_from
 from noisegame.market import _inputs
@@ -67,13 +68,16 @@ class Market:
         distinct, self._position = np.unique(self._prices, return_inverse=True)
         self._terms = Terms(distinct, top, epsilon)
         self._coalitions: dict[tuple[int, ...], Coalition] = {}
+        self._caveats: list[str] = []
         if mechanism != "continuous":
-            _inputs.warn_of_near_misses(self._valuations, distinct)
+            self._caveats += _inputs.near_misses(self._valuations, distinct)
         elif distinct[-1] < top:
             raise InputError(
                 'With the "continuous" mechanism, prices only cut the whole range into intervals, '
                 f"so the highest must be max_valuation. Add {top} to them."
             )
+        for caveat in self._caveats:
+            warnings.warn(caveat, NoisegameWarning, stacklevel=2)
 
     @property
     def valuations(self) -> NDArray:

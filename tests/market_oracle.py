@@ -8,12 +8,27 @@ from hypothesis import strategies as st
 from scipy.integrate import quad, quad_vec
 from scipy.special import softmax
 
+from noisegame import Scenario
 from noisegame.market import Market
 
 PRIVATE_GRIDS = ["exponential", "noisy_max_gumbel", "noisy_max_exponential", "noisy_max_laplace"]
 GRIDS = [*PRIVATE_GRIDS, "best_price"]
 PRIVATE = [*PRIVATE_GRIDS, "continuous"]
 MECHANISMS = [*GRIDS, "continuous"]
+# The keys of a market with no pure equilibrium.
+RESTLESS = {
+    "valuations": [0.9, 0.99, 0.44],
+    "max_valuation": 1,
+    "epsilon": 2,
+    "prices": 10,
+    "coalition": None,
+    "behaviour": "best_response",
+}
+
+
+def pricing(**keys):
+    """Return the built-in scenario, with keys of [market] changed."""
+    return Scenario.load("pricing", settings={f"market.{key}": keys[key] for key in keys})
 
 
 def lecture(**changes):

@@ -117,3 +117,20 @@ def test_a_users_own_buyer():
 def test_play_that_cannot_be_simulated_is_refused(play, cause):
     with pytest.raises(InputError, match=cause):
         MarketSimulation(lecture(prices=400, mechanism="best_price"), **play)
+
+
+@pytest.mark.parametrize(
+    ("mechanism", "most"),
+    [("exponential", 100_000), ("continuous", 10_000), ("noisy_max_laplace", 1000)],
+)
+def test_too_many_best_responses_are_refused_at_once(mechanism, most):
+    market = Market(np.ones(most + 1), max_valuation=1, epsilon=1, prices=1000, mechanism=mechanism)
+    with pytest.raises(InputError, match=f"limited to {most:,} buyers"):
+        MarketSimulation(market, behaviour="best_response")
+
+
+def test_the_wrong_kind_of_argument_is_refused():
+    with pytest.raises(InputError, match="needs a Market, not list"):
+        MarketSimulation([1, 2])
+    with pytest.raises(InputError, match="subclass of Buyer"):
+        MarketSimulation(lecture(), buyer=object)

@@ -81,10 +81,11 @@ def check_bounds(experiment: Experiment) -> None:
     frame = pd.DataFrame([shares_of_bounds(market, rng) for market in markets])
     experiment.table(frame)
     for axes, (column, title, claim) in zip(experiment.panels(len(BOUNDS)), BOUNDS, strict=True):
-        first = column == BOUNDS[0][0]
-        sns.scatterplot(frame, x="epsilon", y=column, hue="mechanism", s=16, legend=first, ax=axes)
+        roomy = column == "sale_gain"
+        sns.scatterplot(frame, x="epsilon", y=column, hue="mechanism", s=16, legend=roomy, ax=axes)
         axes.axhline(1, color="black", linestyle="--")
         axes.set(title=title, xscale="log", xlabel="ε", ylabel="Share of the bound")
+        axes.set_ylim(-0.05, max(1, frame[column].max()) + 0.05)
         worst, tried = frame[column].max(), frame[column].count()
         evidence = f"at most {worst:.3f} of the bound in {tried} markets"
         experiment.claim(f"{title}. {claim}", worst <= 1 + ROUNDING, evidence)
@@ -129,6 +130,15 @@ def check_examples(experiment: Experiment) -> None:
         "The lecture's top buyer gains by reporting 1, and not by reporting 2.01",
         np.allclose(gains, [0, 1.01]),
         f"2.01 gains {gains[0]:g}, and 1 gains {gains[1]:g}",
+    )
+    coarse = private.replace(prices=[0.5, 1, 1.5, 2, 2.01, 2.5, 3, 3.5, 4])
+    played = MarketSimulation(coarse, behaviour="best_response", rng=experiment.seed).run()
+    gain, left = coarse.gains_from_lying().max(), played.history["expected_revenue"].iloc[-1]
+    experiment.claim(
+        "Lies that gain little can cost the seller much",
+        played.outcome == "settled" and coarse.expected_revenue() - left > 10 * gain,
+        f"at ε = {coarse.epsilon:g} no lone lie gains over {gain:.3f}, but best responses take the "
+        f"revenue from {coarse.expected_revenue():.2f} to {left:.2f}",
     )
     restless = Market([0.9, 0.99, 0.44], max_valuation=1, epsilon=2, prices=10)
     run = MarketSimulation(restless, behaviour="best_response", rng=experiment.seed).run()

@@ -8,7 +8,6 @@ from noisegame._errors import InputError
 from noisegame._report.text import counted, number, percent
 from noisegame._scenario.scenario import Scenario
 from noisegame._study.planning.curve import APPROXIMATE, SETTLED, UNCERTIFIED, UNSETTLED, Curve
-from noisegame._study.planning.refusal import Refusal
 from noisegame._study.planning.search import first_relapse
 
 _FEW_DEGREES_OF_FREEDOM = 30
@@ -21,7 +20,7 @@ _DOUBTS = {
     ),
     APPROXIMATE: (
         "This plan is approximate, and has no certificate. A minimum that people may refuse can "
-        "leave many equilibria, and so many people were not played one by one."
+        "leave many equilibria, and this one was not played to the end by the people themselves."
     ),
     UNSETTLED: (
         "Play under the refusable minimum had not settled when it was stopped, so this plan rests "
@@ -79,7 +78,7 @@ def _of_the_size(scenario: Scenario, curve: Curve, summary: dict[str, Any]) -> I
 
 def _error_when_drawn(scenario: Scenario, curve: Curve, people: int) -> float:
     """Return the error that `run` finds with so many people, or NaN if that says nothing new."""
-    if people > curve.crowd.most_copied or isinstance(curve, Refusal):
+    if people > curve.crowd.most_copied or curve.crowd.minimum:
         return math.nan
     try:
         game = scenario.with_settings({"data.people": people}).game()

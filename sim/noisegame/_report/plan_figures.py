@@ -63,7 +63,7 @@ def policies(summary: Summary) -> Figure:
     _bars(people, needs, [headcount(need) for need in needs], colours)
     _bars(privacy, ratios, [times(ratio) for ratio in ratios], colours)
     people.set_title("People needed")
-    privacy.set_title(f"Privacy cost among {headcount(summary['compared']['people'])}")
+    privacy.set_title("Privacy cost borne")
     people.set_yticks(range(len(rows)), [row["policy"] for row in rows])
     people.set_ylim(len(rows) - 0.4, -0.6)
     return figure

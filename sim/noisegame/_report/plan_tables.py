@@ -61,14 +61,15 @@ def sizes(summary: Summary) -> pd.DataFrame:
 
 def policies(summary: Summary) -> pd.DataFrame:
     """Return the policies in their rank."""
+    compared = headcount(summary["compared"]["people"])
     return _table(
         [
             {
                 "Policy": row["policy"],
                 "People needed": headcount(row["people_needed"]),
-                "Standard error": number(row["standard_error"]),
                 "Privacy cost": times(row["privacy_cost_ratio"]),
                 "Leave": percent(row["opted_out_share"]),
+                f"Error with {compared}": number(row["standard_error"]),
                 "Basis": row["basis"],
             }
             for row in summary["policies"]

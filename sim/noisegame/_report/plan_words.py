@@ -132,34 +132,35 @@ def _advice(summary: Summary) -> str:
         advice += (
             f" The best that neither compels people nor counts on them is {_with_need(voluntary)}."
         )
-    harmful = [
-        row
-        for row in summary["policies"]
-        if needed and (row["people_needed"] or MOST_PEOPLE) * _WORTH_A_POLICY > needed
-    ]
-    if harmful and summary["policy"] == "No policy":
-        advice += ' A policy can also backfire: those ranked below "no policy" do worse than none.'
+    worst = summary["policies"][-1]
+    backfires = needed and (worst["people_needed"] or MOST_PEOPLE) * _WORTH_A_POLICY > needed
+    if backfires and summary["policy"] == "No policy":
+        advice += f" A policy can also backfire, as does {_with_need(worst)}."
     return advice
 
 
 def _with_need(row: Summary) -> str:
-    return f'"{plan_tables.in_a_sentence(row["policy"])}" ({in_people(row["people_needed"])})'
+    need = in_people(row["people_needed"]) if row["people_needed"] else plan_tables.OUT_OF_REACH
+    return f'"{plan_tables.in_a_sentence(row["policy"])}" ({need})'
 
 
 def _policy_notes(summary: Summary) -> str:
     bases = {row["basis"] for row in summary["policies"]}
+    compared = in_people(summary["compared"]["people"])
+    all_in_reach = all(row["people_needed"] for row in summary["policies"])
+    fallback = "" if all_in_reach else f", or of {compared} where no number is enough"
     meanings = {
         "settled": "played from the honest start until nobody moved; there is no certificate, "
         "and other equilibria may exist",
-        "approximate": "no certificate, and too many people to play one by one",
+        "approximate": "no certificate, and not played to the end by the people themselves",
         "unsettled": "people were still moving when play was stopped, so this is no equilibrium",
         "uncertified": "the solver could not prove its result",
     }
     return " ".join(
         [
-            "The error, the privacy cost and the share who leave are for a survey of "
-            f"{in_people(summary['compared']['people'])}. The privacy cost is everyone's together, "
-            "as a multiple of that with no policy.",
+            f"The standard error is that of {compared}. The privacy cost (everyone's together, as "
+            "a multiple of that with no policy) and the share who leave are those of the survey "
+            f"that each policy needs{fallback}.",
             *(
                 f"{basis.capitalize()}: {text}."
                 for basis, text in meanings.items()

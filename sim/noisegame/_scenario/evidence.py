@@ -82,12 +82,12 @@ def evidence_caveats(survey: Survey, settings: Settings) -> Iterator[str]:
             "bounds their costs from above. Each was given the highest cost that fits, so they "
             "add noise as soon as the survey grows. That errs towards more noise."
         )
-    if out := int((kept == 0).sum()):
+    if out := opted_out_of_pilot(survey, settings):
         yield (
             f"In the pilot, {out:,} of {survey.people:,} people opted out, which only bounds their "
             "costs from below. Each was given the lowest cost at which they give nothing, or with "
-            "an exponent above 1, a millionth of the mean precision. What a floor or a refusable "
-            "minimum would cost them is therefore unknown, whatever the figures say."
+            "an exponent above 1, a millionth of the mean precision. What it would cost them "
+            "to be made to answer is therefore unknown."
         )
     if settings.data.inherent_variance is None and (kept < 1).any():
         yield (
@@ -95,6 +95,11 @@ def evidence_caveats(survey: Survey, settings: Settings) -> Iterator[str]:
             "free of added noise. If they are the blurred reports, it is too high: set "
             "data.inherent_variance."
         )
+
+
+def opted_out_of_pilot(survey: Survey, settings: Settings) -> int:
+    """Return how many people the evidence, if there is any, shows to have given nothing."""
+    return 0 if settings.cost._evidence is None else int((_kept(survey, settings) == 0).sum())
 
 
 def _kept(survey: Survey, settings: Settings) -> NDArray:

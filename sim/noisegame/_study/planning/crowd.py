@@ -47,11 +47,12 @@ class Crowd:
         affordable = min(_COPIED_PEOPLE, _COPIED_ENTRIES // len(self.survey.beta))
         return max(affordable, self.pilot) if self.pilot <= _COPIED_PILOT else affordable
 
-    def copied(self, people: int) -> Survey:
-        """Return the people themselves, as `data.people` copies a table's rows."""
-        if people == self.pilot:
-            return self.survey
-        return self.survey.take(copied_rows(self.pilot, people, self.settings.seed))
+    def copied(self, people: int) -> Game:
+        """Return the game of the people themselves, as `data.people` copies a table's rows."""
+        survey = self.survey
+        if people != self.pilot:
+            survey = survey.take(copied_rows(self.pilot, people, self.settings.seed))
+        return baseline_game(survey, self.settings).replace(min_kept=survey.min_kept)
 
     def mean(self, if_strategic: NDArray, if_honest: NDArray | float) -> float:
         """Return everyone's mean of something, given its values for the pilot's people."""

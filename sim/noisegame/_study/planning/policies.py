@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
 from typing import Any
 
 from noisegame._errors import InputError
+from noisegame._scenario.evidence import opted_out_of_pilot
 from noisegame._scenario.keys.settings import Settings
 from noisegame._scenario.scenario import Scenario
 from noisegame._study.planning.curve import Curve, weakest
@@ -15,7 +15,7 @@ from noisegame._study.planning.variants import curve_of, variant
 
 Row = dict[str, Any]
 _HONEST_SHARES = (0.1, 0.25)
-_LEVELS = (0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9)
+_FLOORS = (0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9)
 
 
 def policy_keys(settings: Settings) -> dict[str, Any]:
@@ -30,7 +30,8 @@ def ranked_policies(
 ) -> tuple[list[Row], dict[str, str]]:
     """Return a row for each policy, the fewest people needed first, and why any has none.
 
-    The error, the privacy cost and the share who leave are those of a survey of `people`.
+    The error is that of a survey of `people`. The privacy cost and the shares are those of the
+    survey that the policy needs, or again of `people` if no number is enough.
     """
     stated = policy_keys(scenario._settings)
     cleared = dict.fromkeys(stated)
@@ -38,28 +39,18 @@ def ranked_policies(
     def curve_under(keys: dict[str, Any]) -> Curve:
         return own if keys == stated else curve_of(*variant(scenario, cleared | keys), goal.column)
 
-    # An analyst who must use OLS compares the policies under OLS.
-    plain = {key: value for key, value in stated.items() if value == "ols"}
-    reference = curve_under(plain).finished_at(people)
-    tried = [plain, {}, stated, *(plain | keys for keys in _policies(reference.mean_kept))]
+    tried = [{}, stated, *_policies(curve_under({}), goal, stated.get("analyst.estimator"))]
     tried = [keys for index, keys in enumerate(tried) if keys not in tried[:index]]
     rows, left_out = [], {}
     for done, keys in enumerate(tried):
         on_row(done, len(tried))
         try:
-            curve = curve_under(keys)
-            need, point = people_needed(curve, goal.standard_error), curve.finished_at(people)
+            rows.append(_row(keys, curve_under(keys), goal, people))
         except InputError as error:
             left_out[policy_name(keys)] = str(error)
-            continue
-        figures = {key: value for key, value in asdict(point).items() if key != "people"}
-        rounds = {"dynamics.max_rounds": curve.most_rounds} if curve.most_rounds else {}
-        ratio = point.privacy_cost / reference.privacy_cost if reference.privacy_cost else math.nan
-        rows.append(
-            {"policy": policy_name(keys), "settings": keys | rounds, "people_needed": need.people}
-            | figures
-            | {"privacy_cost_ratio": ratio, "basis": weakest(need.basis, point.basis)}
-        )
+    with_none = rows[0]["privacy_cost"]
+    for row in rows:
+        row["privacy_cost_ratio"] = row["privacy_cost"] / with_none if with_none else math.nan
     return sorted(rows, key=_rank), left_out
 
 
@@ -70,20 +61,58 @@ def policy_name(keys: dict[str, Any]) -> str:
         "policy.refusable_min_kept": "refusable minimum of {}",
         "policy.honest_share": "{} not strategic",
     }
-    parts = [words[key].format(f"{100 * keys[key]:g}%") for key in words if key in keys]
+    parts = [words[key].format(f"{100 * keys[key]:.10g}%") for key in words if key in keys]
     if estimator := keys.get("analyst.estimator"):
         parts.append("best estimator" if estimator == "best" else estimator.upper())
     name = ", ".join(parts) or "no policy"
     return name[0].upper() + name[1:]
 
 
-def _policies(mean_kept: float) -> Iterator[dict[str, Any]]:
-    """A minimum matters only beside what people keep without it, so try the next two above."""
-    levels = [level for level in _LEVELS[:-2] if level > 1.25 * mean_kept] + list(_LEVELS[-2:])
-    for key in ("policy.min_kept", "policy.refusable_min_kept"):
-        yield from ({key: level} for level in levels[:2])
-    yield from ({"policy.honest_share": share} for share in _HONEST_SHARES)
+def _policies(free: Curve, goal: Goal, estimator: str | None) -> Iterator[dict[str, Any]]:
+    """Yield the policies worth trying, given what people keep with none."""
+    # An analyst who must use OLS compares them under OLS, where nobody can leave.
+    fixed = {"analyst.estimator": "ols"} if estimator == "ols" else {}
+    if fixed:
+        yield fixed
+    needed = people_needed(free, goal.standard_error).people or free.pilot
+    kept = free.at(needed).mean_kept
+    # A floor near what the pilot kept makes the usual rule true; a lower one may still bind.
+    pilot_kept = free.at(free.pilot).mean_kept
+    lowest = max(1.25 * kept, pilot_kept / 3)
+    floors = [floor for floor in _FLOORS[:-2] if floor > lowest] + list(_FLOORS[-2:])
+    yield from (fixed | {"policy.min_kept": floor} for floor in floors[:2])
+    if not fixed:
+        # Identical people with quadratic costs gain up to twice what they keep, and then all at
+        # once begin to leave. People who differ can bear more.
+        minima = min(1.5 * kept, (1 + 2 * kept) / 3), min(4 * kept, (2 + kept) / 3)
+        yield from ({"policy.refusable_min_kept": _round_share(level)} for level in minima)
+    yield from (fixed | {"policy.honest_share": share} for share in _HONEST_SHARES)
     yield {"analyst.estimator": "best"}
+
+
+def _round_share(share: float) -> float:
+    decade = math.floor(math.log10(share))
+    nearby = (float(f"{digits}e{decade}") for digits in (1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9, 10))
+    return min(nearby, key=lambda level: abs(level - share))
+
+
+def _row(keys: dict[str, Any], curve: Curve, goal: Goal, people: int) -> Row:
+    need, compared = people_needed(curve, goal.standard_error), curve.finished_at(people)
+    survey = curve.finished_at(need.people or people)
+    rounds = {"dynamics.max_rounds": curve.most_rounds} if curve.most_rounds else {}
+    # What it would cost to make those who left the pilot answer is only bounded from below.
+    forces = keys.keys() & {"policy.min_kept", "policy.honest_share"}
+    unknown = forces and opted_out_of_pilot(curve.crowd.survey, curve.crowd.settings)
+    return {
+        "policy": policy_name(keys),
+        "settings": keys | rounds,
+        "people_needed": need.people,
+        "standard_error": compared.standard_error,
+        "mean_kept": survey.mean_kept,
+        "opted_out_share": survey.opted_out_share,
+        "privacy_cost": math.nan if unknown else survey.privacy_cost,
+        "basis": weakest(need.basis, compared.basis),
+    }
 
 
 def _rank(row: Row) -> tuple[float, ...]:

@@ -4,14 +4,12 @@ Leaving is a finite move, so m copies do not play like one with higher costs. Th
 really copied and played, up to a size beyond which the convex relaxation is close.
 """
 
-import math
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._errors import InputError
-from noisegame._scenario.groundwork import baseline_game
 from noisegame._scenario.survey import copied_rows
 from noisegame._study.planning.crowd import Crowd
 from noisegame._study.planning.curve import APPROXIMATE, SETTLED, UNSETTLED, Curve, Point
@@ -19,7 +17,7 @@ from noisegame._study.planning.relaxation import relaxed_profile
 
 _FEW_STAY = 200  # for each coefficient; with more, a person's leverage is too small to matter
 # With linear costs the error has three digits after some tens of rounds, and settles in thousands.
-_BRIEF_ROUNDS, _PATIENT_ROUNDS = 50, 5000
+_BRIEF_ROUNDS, _PATIENT_ROUNDS, _MOST_MOVES = 50, 5000, 40_000_000
 
 
 class Refusal(Curve):
@@ -38,11 +36,14 @@ class Refusal(Curve):
             self._cut_short.remove(people)
             point = self._played(people, dynamics.max_rounds)
             if point.basis == UNSETTLED and not dynamics._given("max_rounds"):
-                point, self.most_rounds = self._played(people, _PATIENT_ROUNDS), _PATIENT_ROUNDS
+                point = self._played(people, min(_PATIENT_ROUNDS, _MOST_MOVES // people))
+                self.most_rounds = _PATIENT_ROUNDS
             self._points[people] = point
         return point
 
     def _find(self, people: int) -> Point:
+        if people < self.pilot:
+            return self._among_fewer(people)
         if people <= self.crowd.most_copied:
             rounds = min(_BRIEF_ROUNDS, self.crowd.settings.dynamics.max_rounds)
             if (point := self._played(people, rounds)).basis == SETTLED:
@@ -64,15 +65,25 @@ class Refusal(Curve):
                 )
         return relaxed
 
+    def _among_fewer(self, people: int) -> Point:
+        """Play some of the pilot's rows, and take out the luck of the draw, which the same rows
+        show with no minimum. Otherwise the policy would be blamed, or praised, for it."""
+        if people > self.crowd.most_copied:
+            return self._relaxed(people)
+        try:
+            drawn = self.crowd.copied(people)._equilibrium
+        except InputError:  # too few of the pilot's people for an estimate
+            return self._relaxed(people)
+        solution = self.crowd.stand_in(people)._equilibrium
+        in_proportion = self._point_of_stand_in(people, solution, APPROXIMATE)
+        played = self._played(people, _BRIEF_ROUNDS)
+        luck = drawn.standard_errors[self.column] / in_proportion.standard_error
+        return replace(played, standard_error=played.standard_error / luck, basis=APPROXIMATE)
+
     def _played(self, people: int, rounds: int) -> Point:
         from noisegame._simulation.settle import settle  # numba is slow to import
 
-        settings = self.crowd.settings
-        try:
-            survey = self.crowd.copied(people)
-            game = baseline_game(survey, settings).replace(min_kept=survey.min_kept)
-        except InputError:  # too few of the pilot's people for an estimate
-            return Point(people, math.inf, math.nan, math.nan, math.nan, SETTLED)
+        settings, game = self.crowd.settings, self.crowd.copied(people)
         precisions, outcome = settle(
             game,
             refusable_min_kept=settings.policy.refusable_min_kept,

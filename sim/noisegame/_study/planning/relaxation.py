@@ -45,8 +45,8 @@ class _Chorded(Costs):
     def take(self, people: Indices | int) -> Self:
         return type(self)(self.below.take(people), self.above.take(people), self.minimum[people])
 
-    def nearly_linear(self) -> NDArray | bool:
-        return self.above.nearly_linear()
+    def nearly_linear(self, precision: float) -> NDArray | bool:
+        return self.above.nearly_linear(precision)
 
     def supply(self, gain: NDArray, floor: NDArray, cap: float) -> NDArray:
         low, high = self.below.supply(gain, floor, cap), self.above.supply(gain, floor, cap)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 from numpy.typing import NDArray
 
 import noisegame as ng
+from noisegame._game import solver  # only to see which games need the fallback
 from timing import Row, best_times, main, population
-
-STRAIGHT = ("exponent 1", "exponents 1 to 3")
 
 
 def cost_families(rng: np.random.Generator, people: int) -> dict:
@@ -59,7 +59,7 @@ def measure(small: bool) -> Iterator[Row]:
     cheap = dict.fromkeys(criteria, size / people**2) | {"frobenius_squared": 2 * size / people**3}
     announced = estimators(rng, features)
     for family, cost in cost_families(rng, people).items():
-        ratios = {}
+        ratios, fallback = {}, {}
         for estimator, criterion, bound in product(announced, criteria, (False, True)):
             corner = partial(
                 solve,
@@ -69,14 +69,12 @@ def measure(small: bool) -> Iterator[Row]:
                 estimator=announced[estimator],
                 min_kept=0.5 * bound,
             )
-            theirs, ours = best_times(corner, plain, repeats=1 if small else 2)
-            ratios[estimator, criterion, "binding" if bound else "free"] = theirs / ours
-        fallback = {
-            key: ratios.pop(key)
-            for key in list(ratios)
-            if family in STRAIGHT and key[0] == "an offset"
-        }
-        yield slowest(family, ratios, None if family == "a user's own" else 10)
+            with patch.object(solver, "interior_point", wraps=solver.interior_point) as used:
+                theirs, ours = best_times(corner, plain, repeats=1)
+            name = estimator, criterion, "binding" if bound else "free"
+            (fallback if used.called else ratios)[name] = theirs / ours
+        if ratios:
+            yield slowest(family, ratios, None if family == "a user's own" else 10)
         if fallback:
             yield slowest(f"{family}, by the interior point", fallback, None)
 

@@ -37,5 +37,5 @@ def test_powers_of_years_are_refused_with_the_cure():
 
 
 def test_a_design_that_may_lose_digits_warns_with_the_cure():
-    with pytest.warns(ng.NoisegameWarning, match="Centring"):
+    with pytest.warns(ng.NoisegameWarning, match="centring"):
         ng.Game(powers(1990, 2020)[:, :5], cost=ng.PowerCost())

@@ -50,8 +50,8 @@ class Costs(ABC):
             lambda precision: float(own.slope(np.asarray(precision))),
         )
 
-    def nearly_linear(self) -> Array | bool:
-        """Say whose supply is known to jump with their gain, which defeats Newton's method."""
+    def nearly_linear(self, precision: float) -> Array | bool:
+        """Say whose supply jumps with their gain near a precision, defeating Newton's method."""
         return False
 
     def elasticity(self, precisions: Array, slope: Array) -> Array:
@@ -124,7 +124,7 @@ class Costs(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class _ScaledCosts(Costs):
+class BuiltInCosts(Costs):
     """A built-in family. Each parameter is a 0-d array, or has an entry per person."""
 
     scale: Array
@@ -137,7 +137,7 @@ class _ScaledCosts(Costs):
         return type(self)(take(self.scale, people), take(self.shape, people))
 
 
-class PowerCosts(_ScaledCosts):
+class PowerCosts(BuiltInCosts):
     """c·λ^k, with k as the shape."""
 
     def value(self, precisions: Array) -> Array:
@@ -154,7 +154,7 @@ class PowerCosts(_ScaledCosts):
     def elasticity(self, precisions: Array, slope: Array) -> Array:
         return self.shape - 1
 
-    def nearly_linear(self) -> Array | bool:
+    def nearly_linear(self, precision: float) -> Array | bool:
         return self.shape < 1 + _NEARLY_LINEAR
 
     def supply(self, gain: Array, floor: Array, cap: float) -> Array:
@@ -187,7 +187,7 @@ class PowerCosts(_ScaledCosts):
         return np.minimum(np.fmax(z, floor), cap)
 
 
-class ExponentialCosts(_ScaledCosts):
+class ExponentialCosts(BuiltInCosts):
     """c·(e^(rλ) − 1), with r as the shape."""
 
     def value(self, precisions: Array) -> Array:
@@ -201,6 +201,9 @@ class ExponentialCosts(_ScaledCosts):
 
     def elasticity(self, precisions: Array, slope: Array) -> Array:
         return self.shape * precisions
+
+    def nearly_linear(self, precision: float) -> Array | bool:
+        return self.shape * precision < 5 * _NEARLY_LINEAR
 
     def supply(self, gain: Array, floor: Array, cap: float) -> Array:
         z = np.log(gain / (self.scale * self.shape)) / self.shape

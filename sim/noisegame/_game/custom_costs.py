@@ -52,7 +52,7 @@ class CustomCosts(Costs):
         rise = self.slope(precisions * (1 + _STEP)) - self.slope(precisions * (1 - _STEP))
         return np.fmax(rise / (2 * _STEP * precisions), 0.0)
 
-    def nearly_linear(self) -> bool:
+    def nearly_linear(self, precision: float) -> bool:
         return self.straight
 
     def times(self, factor: float) -> Self:

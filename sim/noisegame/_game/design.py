@@ -17,7 +17,7 @@ _BENIGN, _LOSES_DIGITS, _COLLINEAR = 30.0, 2e10, 1e13
 # The squared Frobenius criterion takes a column's length to the fourth power.
 _SHORTEST, _LONGEST = 1e-60, 1e60
 _LARGEST_COPY = 2**24
-_CENTRE = "Centre columns that lie far from zero, such as years, before you take their powers"
+_CENTRING = "centring columns that lie far from zero, such as years, before you take their powers"
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,12 +111,12 @@ def _check_condition(scaled_root: Array, labels: list[str]) -> float:
     if collinear:
         raise InputError(
             f"The features {listed} are collinear, or too nearly so to tell their coefficients "
-            f"apart. Leave one of them out. Or, if none is redundant, try centring: {_CENTRE}."
+            f"apart. Leave one of them out. Or, if none is redundant, try {_CENTRING}."
         )
     warnings.warn(
         f"The features {listed} are nearly collinear (condition number "
-        f"{values[0] / values[-1]:.0e}), so results may keep fewer than 6 digits. Centring "
-        f"helps: {_CENTRE}.",
+        f"{values[0] / values[-1]:.0e}), so results may keep fewer than 6 digits. Try "
+        f"{_CENTRING}.",
         NoisegameWarning,
         stacklevel=4,
     )

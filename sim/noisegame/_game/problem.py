@@ -45,6 +45,21 @@ class Problem:
             return np.zeros(self.people)
         return squared_norms(self.offsets, self.criterion.root.T)
 
+    @cached_property
+    def carried(self) -> float:
+        """Roughly, the precision of the few who would carry everyone if costs were linear."""
+        q, size = self.criterion.degree, self.coefficients
+        honest = np.sum(np.linalg.svd(self.criterion.root, compute_uv=False) ** (2 * q))
+        outlay = self.costs.slope(np.zeros(self.people)).sum()
+        if not outlay:
+            return self.cap
+        even = (q * honest / outlay) ** (1 / (q + 1))
+        return min(self.cap, even * max(1, 2 * self.people / size / (size + 1)))
+
+    @cached_property
+    def nearly_linear(self) -> Array | bool:
+        return self.costs.nearly_linear(self.carried)
+
     def with_estimator(self, estimator: str | Estimator) -> "Problem":
         adaptive, offsets = whiten_estimator(estimator, self.design)
         return replace(self, adaptive=adaptive, offsets=offsets)

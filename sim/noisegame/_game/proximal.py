@@ -10,13 +10,13 @@ from typing import Self
 import numpy as np
 
 from noisegame._game.checks import Array, Indices
-from noisegame._game.cost_curves import Costs, PowerCosts
+from noisegame._game.cost_curves import BuiltInCosts, Costs, PowerCosts
 from noisegame._game.dual_newton import Guess, solve_dual
 from noisegame._game.information import squared_norms
 from noisegame._game.interior_point import rough_profile
 from noisegame._game.problem import Problem
 from noisegame._game.profile import GOOD_GAP, Profile
-from noisegame._game.working_set import SEED_EXPONENT, smoothed_guess
+from noisegame._game.working_set import smoothed_guess
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +52,16 @@ class _Anchored(_Stiffened):
         return self.costs.value(precisions) + self.stiffness * (precisions - self.anchor) ** 2 / 2
 
     def supply(self, gain: Array, floor: Array, cap: float) -> Array:
-        supplied, people = np.empty(len(gain)), self.stiffness > 0
+        people = self.stiffness > 0
+        supplied = np.empty(len(gain)) if people.all() else self.costs.supply(gain, floor, cap)
         if isinstance(self.costs, PowerCosts):
             linear = self.anchor + (gain - self.costs.scale) / self.stiffness
-            supplied = np.where(
-                people, np.clip(linear, floor, cap), self.costs.supply(gain, floor, cap)
-            )
+            supplied = np.where(people, np.clip(linear, floor, cap), supplied)
             people &= self.costs.shape > 1
+        else:
+            unwilling = self.costs.slope(floor) + self.stiffness * (floor - self.anchor) >= gain
+            supplied = np.where(people & unwilling, floor, supplied)
+            people &= ~unwilling
         who = np.flatnonzero(people)
         stiffness, anchor = self.stiffness[who], self.anchor[who]
         supplied[who] = _Stiffened(self.costs.take(who), stiffness).balance(
@@ -70,9 +73,9 @@ class _Anchored(_Stiffened):
 def solve_proximally(problem: Problem) -> Profile | None:
     """Return the profile with the smallest gap among ever less stiffly anchored games."""
     last: Guess | Profile
-    if isinstance(problem.costs, PowerCosts):
-        last = smoothed_guess(problem, np.maximum(problem.costs.shape, SEED_EXPONENT))
-        anchored = problem.costs.nearly_linear()
+    anchored: Array | bool
+    if isinstance(problem.costs, BuiltInCosts):
+        last, anchored = smoothed_guess(problem), problem.nearly_linear
     else:
         last, anchored = rough_profile(problem), True
     # Stiffness is counted in each person's own second derivative of f, about gain·x'Vx.

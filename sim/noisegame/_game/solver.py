@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from noisegame._errors import InputError
-from noisegame._game.cost_curves import PowerCosts
+from noisegame._game.cost_curves import BuiltInCosts
 from noisegame._game.custom_costs import CustomCosts
 from noisegame._game.dual_newton import solve_dual
 from noisegame._game.interior_point import fits, interior_point, rough_profile
@@ -38,7 +38,7 @@ def minimise(problem: Problem) -> Profile:
 
 def methods(problem: Problem) -> Iterator[Method]:
     """Yield the methods that apply to this problem, the most promising first."""
-    linear = problem.costs.nearly_linear()
+    linear = problem.nearly_linear
     # A user's own cost may have kinks, on which an interior point stalls.
     kinked = isinstance(problem.costs, CustomCosts)
     narrow = problem.coefficients <= _MOST_COEFFICIENTS_FOR_WORKING_SET
@@ -46,7 +46,7 @@ def methods(problem: Problem) -> Iterator[Method]:
     if problem.offsets is None:
         if not np.any(linear):
             yield _dual
-        if many and narrow and np.all(linear) and isinstance(problem.costs, PowerCosts):
+        if many and narrow and np.all(linear) and isinstance(problem.costs, BuiltInCosts):
             yield solve_on_working_set
         if many or kinked:
             yield solve_proximally
@@ -103,7 +103,7 @@ def _with_margin(profile: Profile) -> Profile:
     The result then passes the plainest form of the certificate, however that is rounded.
     """
     problem, precisions = profile.problem, profile.precisions
-    linear = problem.costs.nearly_linear()
+    linear = problem.nearly_linear
     if not np.any(linear):
         return profile
     undecided = linear & (precisions > problem.floor) & (precisions < problem.cap)

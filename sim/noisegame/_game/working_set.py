@@ -14,7 +14,7 @@ from noisegame._game.polish import polish
 from noisegame._game.problem import Problem
 from noisegame._game.profile import Profile
 
-SEED_EXPONENT = 1.1
+_SEED_EXPONENT = 1.1
 
 
 def batch_size(problem: Problem) -> int:
@@ -46,10 +46,12 @@ def solve_on_working_set(problem: Problem) -> Profile | None:
     return profile
 
 
-def smoothed_guess(problem: Problem, exponents: Array | float = SEED_EXPONENT) -> Guess:
-    """Roughly solve the game with gently curved costs that have the true slopes at the cap."""
-    slopes = problem.costs.slope(np.full(problem.people, problem.cap))
-    smooth = PowerCosts(slopes / exponents / problem.cap ** (exponents - 1), np.asarray(exponents))
+def smoothed_guess(problem: Problem) -> Guess:
+    """Roughly solve the game with gently curved costs that have about the true slopes."""
+    typical = np.asarray(problem.carried)
+    slopes = problem.costs.slope(typical)
+    exponents = np.asarray(np.fmax(1 + problem.costs.elasticity(typical, slopes), _SEED_EXPONENT))
+    smooth = PowerCosts(np.asarray(slopes / exponents / typical ** (exponents - 1)), exponents)
     return solve_dual(replace(problem, costs=smooth), tolerance=0.03, steps=15)
 
 
@@ -57,7 +59,7 @@ def _first_set(problem: Problem) -> tuple[Array, Indices, int]:
     """Return precisions for those outside the set, the set, and how many to add at a time."""
     floor, cap = problem.floor, problem.cap
     guess = smoothed_guess(problem)
-    keenness = guess.gains / problem.costs.slope(np.full(problem.people, cap))
+    keenness = guess.gains / problem.costs.slope(np.asarray(problem.carried))
     keenness[floor >= cap] = -1
     capped = int(np.nansum((guess.precisions - floor) / (cap - floor)))
     batch = max(batch_size(problem), int(4 * np.sqrt(capped)))

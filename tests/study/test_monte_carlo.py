@@ -88,6 +88,24 @@ def test_every_measure_is_that_of_a_loop_over_statsmodels():
     assert result.covariances["gls"] == pytest.approx(np.cov(estimates.T), rel=1e-8)
 
 
+@pytest.mark.parametrize(("noise", "kurtosis"), [("gaussian", 3), ("laplace", 6), ("uniform", 1.8)])
+def test_the_error_of_a_standard_error_follows_the_noise_s_kurtosis(noise, kurtosis):
+    alone = ng.Game([[1.0]], cost=ng.PowerCost(scale=100, exponent=2))
+    result = ng.monte_carlo(alone, answers=[0.0], replicates=20_000, rng=1, noise=noise)
+    (row,) = result.summary.itertuples()
+    expected = row.exact_se * np.sqrt((kurtosis - 1) / (4 * 20_000))
+    assert (row.empirical_se_mcse, row.rmse_mcse) == pytest.approx((expected, expected), rel=0.1)
+
+
+def test_resampling_honest_people_is_the_bootstrap():
+    rows = np.random.default_rng(2).integers(30, size=(20_000, 30))
+    fits = (np.linalg.pinv(X[rows]) @ ANSWERS[rows][..., None])[..., 0]
+    honest = GAME.replace(min_kept=1)
+    summary = ng.monte_carlo(honest, answers=ANSWERS, resample=30, replicates=500, rng=1).summary
+    assert within_error(summary, "bias", fits.mean(axis=0) - OLS @ ANSWERS)
+    assert within_error(summary, "empirical_se", fits.std(axis=0))
+
+
 def test_fitting_another_estimator_is_not_announcing_it():
     both = ng.monte_carlo(GAME, beta=BETA, replicates=200, rng=1, fit=["gls", "ols"])
     alone = ng.monte_carlo(GAME, beta=BETA, replicates=200, rng=1)

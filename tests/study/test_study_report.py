@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -42,6 +43,13 @@ def test_the_finding_tells_a_shortfall_from_monte_carlo_error():
     broken = sound.with_settings({"sweep.violations.understating_share": [0, 0.4]})
     assert "None falls short" in finding(ng.study(sound).results, sound)
     assert "understating_share = 0.4" in finding(ng.study(broken).results, broken)
+
+
+def test_the_manual_lists_every_column():
+    manual = (Path(__file__).parents[2] / "docs/studies.md").read_text()
+    listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (.*?) \|", manual, re.MULTILINE)))
+    columns = ng.study(pilot({"study.replicates": 2, "study.hc3": True})).results.columns
+    assert {name.removesuffix("_mcse") for name in columns} <= set(listed)
 
 
 def test_labels_stay_text(tmp_path):

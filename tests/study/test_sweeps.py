@@ -1,9 +1,12 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 from threadpoolctl import threadpool_limits
 
 import noisegame as ng
+from noisegame._scenario.survey import copied_rows
 from noisegame._study import schedule
 from noisegame._study.grid import Grid
 from study_scenarios import assert_identical, pilot, pilot_frame, write_pilot
@@ -104,6 +107,41 @@ def test_the_whole_grid_is_checked_before_any_work(sweep, message, tmp_path):
     with pytest.raises(ng.InputError, match=message):
         ng.study(swept(**sweep), folder=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_large_grid_is_tried_at_its_corners():
+    many = {"seed": range(500), "analyst__estimator": ["gls", "best"], "policy__min_kept": [0, 0.1]}
+    with pytest.raises(ng.InputError, match=r'"best".*floor'):
+        Grid(swept(**many))
+
+
+def test_a_cell_inside_a_small_grid_is_tried_too():
+    rare = pilot_frame().assign(x=np.arange(60) == 0)
+    settings = {"data.people": 50, "contributors.criterion": "prediction"}
+    scenario = ng.Scenario.from_frame(rare, formula="y ~ x", settings=settings)
+    missed = [seed for seed in range(40) if 0 not in copied_rows(60, 50, seed)]
+    sound = [seed for seed in range(40) if seed not in missed]
+    inside = next(seed for seed in missed if seed > sound[0])
+    with pytest.raises(ng.InputError, match=f"seed = {inside}:"):
+        Grid(scenario.with_settings({"sweep.seed": [sound[0], inside, sound[-1]]}))
+
+
+@pytest.mark.parametrize(
+    "sweep",
+    [
+        {"cost.family": ["power", "exponential"]},
+        {"cost.scale": [0.01, 0.1], "cost.spread": [0, 1]},
+        {"data.beta.x": [0, 1], "data.inherent_variance": [1, 2]},
+        {"data.answers": ["model", "table", "resample"], "policy.honest_share": [0, 0.5]},
+        {"study.fit": ["ols", ["gls", "ols"]], "study.alpha": [0.05, 0.2]},
+    ],
+)
+def test_every_cell_is_the_study_of_its_own_scenario(sweep):
+    base = swept({"study.replicates": 3, "cost.mean_kept": 0.3})
+    together = ng.study(base.with_settings({"sweep": sweep})).results
+    cells = [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
+    apart = pd.concat(ng.study(base.with_settings(cell)).results for cell in cells)
+    assert_identical(together[apart.columns], apart)
 
 
 def test_a_hundred_thousand_cells_each_have_their_own_identity():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import shutil
 import signal
 import socket
@@ -9,6 +10,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 
@@ -17,7 +19,10 @@ import psutil
 import pytest
 
 import noisegame as ng
+from noisegame._scenario import limits
 from noisegame._study import executors
+from noisegame._study.grid import Grid
+from noisegame._study.worker import Worker
 from study_scenarios import assert_identical, write_pilot
 
 REPLICATES = 25_050
@@ -141,6 +146,18 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_serial_results(path, seria
     assert_identical(results, serial)
 
 
+def test_a_worker_sends_on_no_cell_and_shares_none_between_threads(path):
+    grid = Grid(ng.Scenario.load(path))
+    worker = Worker(grid.base)
+    before = pickle.dumps(worker)
+    own = worker._experiment(grid.cells[0])
+    with ThreadPoolExecutor(1) as other_thread:
+        assert other_thread.submit(worker._experiment, grid.cells[0]).result() is not own
+    assert worker._experiment(grid.cells[0]) is own
+    assert b"Experiment" not in pickle.dumps(worker)
+    assert b"Design" not in before  # the table is sent, and not the matrices made from it
+
+
 def test_an_unreachable_scheduler_is_refused(path, monkeypatch):
     monkeypatch.setattr(executors, "_CONNECT_SECONDS", 0.3)
     with socket.socket() as reserved:  # ours, and not listening
@@ -148,6 +165,13 @@ def test_an_unreachable_scheduler_is_refused(path, monkeypatch):
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         with pytest.raises(ng.InputError, match=f"No Dask scheduler answers at {address}"):
             ng.study(ng.Scenario.load(path), scheduler=address)
+
+
+def test_more_workers_than_fit_in_memory_are_refused(path, monkeypatch):
+    monkeypatch.setattr(limits, "free_memory", lambda: 10**9)
+    scenario = ng.Scenario.load(path, settings={"study.replicates": 10**6})
+    with pytest.raises(ng.InputError, match=r"6 workers.*Use fewer"):
+        ng.study(scenario, workers=6)
 
 
 def test_a_missing_extra_is_named(path, monkeypatch):

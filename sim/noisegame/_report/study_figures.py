@@ -20,6 +20,7 @@ from noisegame._scenario.scenario import Scenario
 
 _BAR = 1.96
 _LEGEND_CHARACTERS = 115
+_MOST_TICKS = 4
 _DODGE = 0.012  # of the axis, between series whose bars would otherwise hide one another
 
 
@@ -132,7 +133,7 @@ def _draw_panel(
         shift = order - (len(colours) - 1) / 2
         x = _dodged(own["x"], shift, layout)
         if exact and layout.categories is None and own[exact].count() > 1:
-            panel.plot(own["x"], own[exact], color=colour, linewidth=1.4)
+            panel.plot(x, own[exact], color=colour, linewidth=1.4)
         elif exact:
             panel.plot(x, own[exact], "_", color=colour, markersize=22, markeredgewidth=1.6)
         for column, marker, face in zip(simulated, "oD", (colour, "none"), strict=False):
@@ -145,6 +146,9 @@ def _draw_panel(
         panel.set_xlim(-0.5, len(layout.categories) - 0.5)
     elif layout.logarithmic:
         panel.set_xscale("log")
+        if len(ticks := rows["x"].unique()) <= _MOST_TICKS:
+            panel.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+            panel.minorticks_off()
     else:
         panel.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     values = rows[measure.column]
@@ -158,7 +162,7 @@ def _draw_panel(
     elif values.min() > 0 and values.max() > 50 * values.min():
         panel.set_yscale("log")
     else:
-        panel.ticklabel_format(axis="y", useOffset=False, scilimits=(-4, 5))
+        panel.ticklabel_format(axis="y", useOffset=False, scilimits=(-5, 5))
     sns.despine(ax=panel, left=True)
 
 

@@ -58,12 +58,14 @@ class Layout:
             rows = rows[rows["coefficient"].isin(_of_most_interest(names, settings))]
             fewer_panels.append(f"{_MOST_PANELS} of the {len(names):,} coefficients are shown.")
         places, categories = rows[across].factorize()
-        labels = [", ".join(map(_label, row)) for row in rows[by_colour].to_numpy(dtype=object)]
+        labels = [
+            ", fitting ".join(map(_label, row)) for row in rows[by_colour].to_numpy(dtype=object)
+        ]
         return cls(
             rows.assign(x=rows[across] if numeric else places, series=labels),
             across,
             None if numeric else [_label(value) for value in categories],
-            ", ".join("fitted" if key == "estimator" else plain(key) for key in by_colour),
+            "".join("fitted" if key == "estimator" else plain(key) for key in by_colour[:1]),
             left_out,
             fewer_panels,
         )
@@ -78,8 +80,10 @@ class Layout:
 
     @property
     def logarithmic(self) -> bool:
-        x = self.rows["x"]
-        return self.categories is None and x.min() > 0 and x.max() >= 20 * x.min()
+        """Whether the values span a factor of ten, and crowd at the low end."""
+        x = self.rows["x"].drop_duplicates()
+        crowded = x.median() < 0.3 * x.max()
+        return self.categories is None and x.min() > 0 and x.max() >= 10 * x.min() and crowded
 
 
 def _is_numeric(column: pd.Series) -> bool:

@@ -21,8 +21,16 @@ if TYPE_CHECKING:
 _FALSE_ALARMS = 0.001  # How often a sound study is said to have intervals that fall short.
 _TABLES = {
     "The estimates": ("truth", "bias", "empirical_se", "exact_se", "rmse"),
-    "The intervals": ("reported_se", "coverage", "power", "hc3_se", "hc3_coverage", "hc3_power"),
+    "The intervals": ("reported_se", "coverage", "exact_coverage", "power", "exact_power"),
+    "The HC3 intervals": ("hc3_se", "hc3_coverage", "hc3_power"),
 }
+_TOTALS = (
+    "estimator",
+    "total_squared_error",
+    "exact_total_squared_error",
+    "mean_kept",
+    "opted_out",
+)
 
 
 def finding(results: pd.DataFrame, scenario: Scenario) -> str:
@@ -103,7 +111,10 @@ def publishable(results: pd.DataFrame, swept: list[str]) -> dict[str, pd.DataFra
     tables = {
         title: _table(results, swept, ["estimator", "coefficient", *names])
         for title, names in _TABLES.items()
+        if names[0] in results
     }
+    fits = results.drop_duplicates([*swept, "estimator"])
+    tables["All coefficients together"] = _table(fits, swept, _TOTALS)
     if "median_epsilon" in results:
         cells = results.drop_duplicates(swept or "replicates")
         names = [*EPSILON_COLUMNS, "delta", "clipped_share"]
@@ -131,7 +142,7 @@ def _with_error(value: float, error: float) -> str:
     if math.isnan(value):
         return NOT_AVAILABLE
     if not error > 0:
-        return number(value, 3)
+        return number(int(value) if value.is_integer() else value, 3)
     decimals = max(1 - math.floor(math.log10(error)), 0)
     if decimals > 8 or abs(value) > 1e9:
         return f"{value:.3g}\u00a0({error:.2g})"

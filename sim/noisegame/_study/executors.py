@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 import os
-import signal
-import threading
+import pickle
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Future
@@ -15,20 +15,18 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 import loky
-import psutil
 from threadpoolctl import threadpool_limits
 
 from noisegame._errors import InputError, NoisegameWarning
-from noisegame._scenario.limits import free_memory
+from noisegame._scenario.limits import check_memory, free_memory
+from noisegame._study.resident import do_as_resident, do_on_one_thread, move_in
 from noisegame._study.worker import Piece, PieceResult, Worker
 
 _CONNECT_SECONDS = 5
 _TASKS_PER_WORKER = 2  # One runs while the next waits.
 _SECONDS_PER_PROCESS = 4  # Less work than this does not repay starting one.
-_PROCESS_BYTES = 400e6
+_PROCESS_BYTES = 200e6
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-
-_resident: Worker  # in a local worker process, what it was sent when it started
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class Pool:
 
 def worthwhile_workers(seconds: float, bytes_each: float) -> int:
     """Return as many processes as the cores, the memory and the size of the work justify."""
-    by_memory = free_memory() / (_PROCESS_BYTES + bytes_each)
+    by_memory = free_memory() / (2 * _PROCESS_BYTES + bytes_each)  # with room to spare
     return max(1, int(min(loky.cpu_count(), seconds / _SECONDS_PER_PROCESS, by_memory)))
 
 
@@ -60,15 +58,16 @@ def this_process(worker: Worker) -> Iterator[Pool]:
 
 @contextmanager
 def local_processes(worker: Worker, count: int) -> Iterator[Pool]:
+    check_memory(round(count * _PROCESS_BYTES), f"Starting {count:,} workers", "Use fewer workers")
     # Unlike the standard library's, loky's workers do not run the user's script again.
     executor = loky.ProcessPoolExecutor(
         count,
-        initializer=_move_in,
-        initargs=(worker, os.getpid()),
+        initializer=move_in,
+        initargs=(pickle.dumps(worker), os.getpid()),
         env=dict.fromkeys(_THREAD_VARIABLES, "1"),
     )
     try:
-        yield Pool(partial(executor.submit, _do_as_resident), lambda: _TASKS_PER_WORKER * count)
+        yield Pool(partial(executor.submit, do_as_resident), lambda: _TASKS_PER_WORKER * count)
     except BrokenExecutor:
         raise ChildProcessError(
             "A worker process was killed, perhaps for lack of memory. Run the same command "
@@ -76,34 +75,6 @@ def local_processes(worker: Worker, count: int) -> Iterator[Pool]:
         ) from None
     finally:
         executor.shutdown(kill_workers=True)
-
-
-def _move_in(worker: Worker, parent: int) -> None:
-    global _resident
-    _resident = worker
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-
-
-def _exit_with(parent: int) -> None:
-    """A parent that is killed outright cannot stop its workers, so they watch it."""
-    try:
-        process = psutil.Process(parent)
-        while process.status() != psutil.STATUS_ZOMBIE:
-            psutil.wait_procs([process], timeout=0.5)
-    finally:
-        os._exit(1)
-
-
-def _do_as_resident(pieces: list[Piece]) -> list[PieceResult]:
-    return _do_on_one_thread(_resident, pieces)
-
-
-def _do_on_one_thread(worker: Worker, pieces: list[Piece]) -> list[PieceResult]:
-    # Neither is restored, because a Dask worker's other threads may be at work.
-    threadpool_limits(1)
-    warnings.simplefilter("ignore", NoisegameWarning)  # the grid and the results carry them
-    return worker.do(pieces)
 
 
 @contextmanager
@@ -123,8 +94,9 @@ def dask_cluster(worker: Worker, address: str) -> Iterator[Pool]:
             return _TASKS_PER_WORKER * max(1, sum(client.nthreads().values()))
 
         try:
-            yield Pool(partial(executor.submit, _do_on_one_thread, resident), capacity)
+            yield Pool(partial(executor.submit, do_on_one_thread, resident), capacity)
         except (KilledWorker, CommClosedError, CancelledError) as error:
+            _close_quietly(client)
             raise ConnectionError(
                 f"The Dask cluster at {address} was lost, or its workers keep dying "
                 f"({type(error).__name__}). Run the same command again when it is back: "
@@ -146,6 +118,16 @@ def _connect(address: str) -> Any:
             f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler` "
             "and give the address that it prints, such as tcp://127.0.0.1:8786."
         ) from None
+
+
+def _close_quietly(client: Any) -> None:
+    """A client that is closed while it tries to reconnect logs a traceback."""
+    log = logging.getLogger("distributed.client")
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        client.close()
+    finally:
+        log.disabled = was_disabled
 
 
 def _check_workers(client: Any, address: str) -> None:

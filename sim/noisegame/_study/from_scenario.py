@@ -11,7 +11,7 @@ from noisegame._scenario.scenario import Scenario
 from noisegame._study.experiment import Experiment
 from noisegame._study.privacy import epsilon_columns
 from noisegame._study.regression import RegressionExperiment, Resample
-from noisegame._study.response import Play, PlayFailed, play_equilibrium
+from noisegame._study.response import FitChoice, Play, PlayFailed, play_equilibrium
 
 
 def experiment_of(scenario: Scenario) -> Experiment:
@@ -30,7 +30,9 @@ def experiment_of(scenario: Scenario) -> Experiment:
     else:
         survey, game = scenario._survey, scenario.game()
     announced = settings.analyst.estimator
-    fits = {name: None if name == announced else name for name in settings.study.fit or [announced]}
+    fits: dict[str, FitChoice] = {
+        name: None if name == announced else name for name in settings.study.fit or [announced]
+    }
     if fits.get("best"):
         game.best_estimator()  # refuses now if it does not apply
     refusable = settings.policy.refusable_min_kept

@@ -27,6 +27,7 @@ from noisegame._study.from_scenario import experiment_of
 from noisegame._study.values import describe_cell, is_number, value_text
 
 _MOST_CORNERS = 256
+_SECONDS_TO_TRY_ALL = 5
 _MOST_CAVEATS = 5
 # Whatever else a scenario says decides its results, and so tells one cell from another.
 NOT_OF_A_CELL: dict[str, Any] = {"sweep": True, "goal": True, "study": {"replicates"}}
@@ -55,7 +56,8 @@ class Grid:
         with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", NoisegameWarning)
             self.cells = list(self._cells())
-            self._try_the_corners()
+            self._try_the_games()
+        self.base._groundwork._latest = None  # quicker to build again than to send to a worker
         self.caveats = _one_of_each_kind(
             [str(each.message) for each in caught if each.category is NoisegameWarning]
         )
@@ -107,18 +109,10 @@ class Grid:
             section["file"] = table.digest  # so that a table may be moved or renamed
         return "" if stated.get(name, {}) == {} else json.dumps(stated, sort_keys=True)
 
-    def _try_the_corners(self) -> None:
-        """Build the games at the grid's extremes, for what only the data can refuse."""
-        extremes = {key: _extremes(values) for key, values in self.sweep.items()}
-        if math.prod(map(len, extremes.values())) <= _MOST_CORNERS:
-            corners = [
-                dict(zip(extremes, each, strict=True)) for each in product(*extremes.values())
-            ]
-        else:
-            ends = [{key: values[end] for key, values in extremes.items()} for end in (0, -1)]
-            changes = [{key: value} for key, values in extremes.items() for value in values]
-            corners = [end | change for end in ends for change in changes]
-        for values in corners:
+    def _try_the_games(self) -> None:
+        """Build each cell's game, or a large grid's extremes, for what only the data can refuse."""
+        quick = sum(cell.effort.setup for cell in self.cells) <= _SECONDS_TO_TRY_ALL
+        for values in [cell.values for cell in self.cells] if quick else _corners(self.sweep):
             with naming_cell(values):
                 experiment_of(self.base.with_settings(values)._check())
 
@@ -167,6 +161,16 @@ def _check_shape(sweep: Mapping[str, Sequence[Any]]) -> None:
             if (known_as := value if is_number(value) else value_text(value)) in seen:
                 raise InputError(f'In [sweep], "{key}" lists {value_text(value)} twice. Keep one.')
             seen.add(known_as)
+
+
+def _corners(sweep: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    """Return every combination of extremes or, if those are many, each extreme at both ends."""
+    extremes = {key: _extremes(values) for key, values in sweep.items()}
+    if math.prod(map(len, extremes.values())) <= _MOST_CORNERS:
+        return [dict(zip(extremes, each, strict=True)) for each in product(*extremes.values())]
+    ends = [{key: values[end] for key, values in extremes.items()} for end in (0, -1)]
+    changes = [{key: value} for key, values in extremes.items() for value in values]
+    return [end | change for end in ends for change in changes]
 
 
 def _extremes(values: Sequence[Any]) -> list[Any]:

@@ -72,7 +72,7 @@ class Response:
             fits,
             tuple(failures),
             mean_kept=precisions.mean() * game.inherent_variance,
-            opted_out=np.count_nonzero(~reporting),
+            opted_out=int(np.count_nonzero(~reporting)),
             uncertified=not certified,
         )
 

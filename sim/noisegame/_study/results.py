@@ -81,6 +81,8 @@ def caveats(results: pd.DataFrame, swept: Sequence[str]) -> list[str]:
             f"the surveys that could be fitted. Reasons{where(worst, swept)}: "
             f"{worst['failure_reasons']}."
         )
+        if "singular resample" in worst["failure_reasons"]:
+            found[-1] += " A resample that misses a rare category is singular: more people help."
     if "certified" in results:
         uncertified = results[~results["certified"] & (results["failed"] < results["replicates"])]
         if len(uncertified):

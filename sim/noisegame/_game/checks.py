@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from noisegame._errors import InputError
 
 Array = NDArray[np.float64]
+Flags = NDArray[np.bool_] | bool  # one for each person, or one for all
 Indices = NDArray[np.intp]
 
 

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from noisegame._game.checks import Array, Indices
+from noisegame._game.checks import Array, Flags, Indices
 
 ScalarFunction = Callable[[float], float]
 # Below e^−230 of the cap a precision counts as zero: smaller numbers are slow and mean nothing.
@@ -50,7 +50,7 @@ class Costs(ABC):
             lambda precision: float(own.slope(np.asarray(precision))),
         )
 
-    def nearly_linear(self, precision: float) -> Array | bool:
+    def nearly_linear(self, precision: float) -> Flags:
         """Say whose supply jumps with their gain near a precision, defeating Newton's method."""
         return False
 
@@ -154,7 +154,7 @@ class PowerCosts(BuiltInCosts):
     def elasticity(self, precisions: Array, slope: Array) -> Array:
         return self.shape - 1
 
-    def nearly_linear(self, precision: float) -> Array | bool:
+    def nearly_linear(self, precision: float) -> Flags:
         return self.shape < 1 + _NEARLY_LINEAR
 
     def supply(self, gain: Array, floor: Array, cap: float) -> Array:
@@ -202,7 +202,7 @@ class ExponentialCosts(BuiltInCosts):
     def elasticity(self, precisions: Array, slope: Array) -> Array:
         return self.shape * precisions
 
-    def nearly_linear(self, precision: float) -> Array | bool:
+    def nearly_linear(self, precision: float) -> Flags:
         return self.shape * precision < 5 * _NEARLY_LINEAR
 
     def supply(self, gain: Array, floor: Array, cap: float) -> Array:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from noisegame._errors import InputError
 from noisegame._game.checks import Array, Indices
@@ -23,7 +23,7 @@ class CustomCosts(Costs):
 
     value_function: Function
     slope_function: Function
-    parameters: tuple[Array, ...]
+    parameters: tuple[NDArray, ...]  # who is asking, then the user's own
     factor: float = 1.0
     straight: bool = False  # some stretch of it is, or nearly
 

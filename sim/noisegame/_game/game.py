@@ -159,9 +159,9 @@ class Game:
     def _take(self, people: Indices) -> "Game":
         """Return the game among these people, who may repeat. Only for "gls" and "ols"."""
         cost = self._built_in_cost
-        own = {f.name: take(np.asarray(getattr(cost, f.name)), people) for f in fields(cost)}
-        changes = {
-            "cost": replace(cost, **own),
+        own = [take(np.asarray(getattr(cost, field.name)), people) for field in fields(cost)]
+        changes: dict[str, Any] = {
+            "cost": type(cost)(*own),
             "min_kept": take(np.asarray(self.min_kept), people),
         }
         return Game(self.features[people], **(self._arguments | changes))
@@ -185,7 +185,7 @@ class Game:
     def _solve(self, problem: Problem) -> Solution:
         profile = minimise(problem)
         solution = describe(self._problem, profile.precisions, profile)
-        return replace(solution, _imbalance=profile.imbalance)
+        return replace(solution, _balanced=profile.imbalance <= 1e-4)
 
 
 def _with_caveats(solution: Solution, name: str) -> Solution:
@@ -195,7 +195,7 @@ def _with_caveats(solution: Solution, name: str) -> Solution:
             f"{CERTIFIED_GAP:g}. Features and costs on less extreme scales, or a floor (min_kept), "
             "make the game easier to solve."
         )
-    elif solution._imbalance > 1e-4:
+    elif not solution._balanced:
         caveat = (
             f"The costs at the {name} are certified, but the variances of coefficients that the "
             "criterion all but ignores may be wrong. Put the features on like scales, or use the "

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from noisegame._game.checks import Array
+from noisegame._game.checks import Array, Flags
 from noisegame._game.cost_curves import Costs
 from noisegame._game.criteria import Criterion
 from noisegame._game.design import Design
@@ -34,9 +35,11 @@ class Problem:
         return self.design.rows.shape[1]
 
     @cached_property
-    def relied_on(self) -> Array:
+    def relied_on(self) -> NDArray[np.bool_]:
         """Whose weight ignores their precision, so that no estimate survives their exit."""
-        return np.zeros(self.people, bool) if self.offsets is None else self.offsets.any(axis=1)
+        if self.offsets is None:
+            return np.zeros(self.people, bool)
+        return np.asarray(self.offsets.any(axis=1))
 
     @cached_property
     def pulls(self) -> Array:
@@ -57,7 +60,7 @@ class Problem:
         return min(self.cap, even * max(1, 2 * self.people / size / (size + 1)))
 
     @cached_property
-    def nearly_linear(self) -> Array | bool:
+    def nearly_linear(self) -> Flags:
         return self.costs.nearly_linear(self.carried)
 
     def with_estimator(self, estimator: str | Estimator) -> "Problem":

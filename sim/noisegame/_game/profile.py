@@ -158,4 +158,4 @@ class Profile:
         if self.problem.offsets is None:
             return scored
         own = self.problem.offset_covariance(self.precisions, self.problem.criterion.root)
-        return np.linalg.qr(np.vstack([scored, symmetric_root(own)]), mode="r")
+        return np.linalg.qr(np.vstack([scored, symmetric_root(own)])).R

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from noisegame._game.checks import Array, Indices
+from noisegame._game.checks import Array, Flags, Indices
 from noisegame._game.cost_curves import BuiltInCosts, Costs, PowerCosts
 from noisegame._game.dual_newton import Guess, solve_dual
 from noisegame._game.information import squared_norms
@@ -73,14 +73,15 @@ class _Anchored(_Stiffened):
 def solve_proximally(problem: Problem) -> Profile | None:
     """Return the profile with the smallest gap among ever less stiffly anchored games."""
     last: Guess | Profile
-    anchored: Array | bool
+    anchored: Flags
     if isinstance(problem.costs, BuiltInCosts):
         last, anchored = smoothed_guess(problem), problem.nearly_linear
     else:
         last, anchored = rough_profile(problem), True
     # Stiffness is counted in each person's own second derivative of f, about gain·x'Vx.
     reach = squared_norms(problem.design.rows, last.root)
-    relative = 0.1 / np.average(last.precisions * reach, weights=last.precisions * last.gains)
+    leverage = np.average(last.precisions * reach, weights=last.precisions * last.gains)
+    relative = 0.1 / float(leverage)
     best, tolerance, setbacks = None, 0.01, 0
     for _ in range(40):
         stiffness = anchored * relative * (last.gains * reach + 1e-300)

@@ -23,7 +23,7 @@ class Solution:
     relative_gap: float
     """Proven: the objective (the potential, or for a social optimum the social cost) exceeds its
     minimum by at most this share of itself."""
-    _imbalance: float = 0.0
+    _balanced: bool = True  # false if variances that the criterion all but ignores may be wrong
 
     @property
     def potential(self) -> float:

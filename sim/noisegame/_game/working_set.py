@@ -34,7 +34,7 @@ def solve_on_working_set(problem: Problem) -> Profile | None:
         keenness = _keenness(profile, people)
         wish = np.where(precisions > problem.floor, -keenness, keenness)
         wish[people] = wish[problem.floor >= problem.cap] = -np.inf
-        previous, complaints = complaints, np.count_nonzero(wish > 0)
+        previous, complaints = complaints, int(np.count_nonzero(wish > 0))
         if not complaints and tolerance < 1e-11:
             break
         if complaints < batch / 10:

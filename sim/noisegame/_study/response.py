@@ -14,8 +14,6 @@ from noisegame._game.noise import added_variance
 from noisegame._simulation.violations import Violations
 from noisegame._study.fit import Fit
 
-_MOST_IMBALANCE = 1e-4  # Past this the costs may be certified while some variances are wrong.
-
 FitChoice = str | Estimator | None  # None is the announced estimator
 
 
@@ -28,7 +26,7 @@ Play = Callable[[Game], tuple[NDArray, bool]]  # the precisions, and whether the
 
 def play_equilibrium(game: Game) -> tuple[NDArray, bool]:
     solution = game.equilibrium()
-    return solution.precisions, solution.certified and solution._imbalance <= _MOST_IMBALANCE
+    return solution.precisions, solution.certified and solution._balanced
 
 
 @dataclass(frozen=True, eq=False)

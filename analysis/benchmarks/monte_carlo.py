@@ -13,17 +13,18 @@ import numpy as np
 import noisegame as ng
 import timing
 from noisegame._study.experiment import Block, blocks
+from noisegame._study.normals import standard_normal
 from timing import Row, best_times, duration
 
 FEATURES = 10
 BETA = np.ones(FEATURES)
 
 
-def only_draw(people: int, replicates: int) -> None:
-    """Draw every answer and every noise, from the study's own generator into one small buffer."""
+def only_draw(people: int, replicates: int, *, compiled: bool) -> None:
+    """Draw every answer and every noise from the study's own generator, and do nothing else."""
     rng, buffer = Block(0, 0, replicates).rng(), np.empty((2, people))
     for _ in range(replicates):
-        rng.standard_normal(out=buffer)
+        standard_normal(rng, (2, people)) if compiled else rng.standard_normal(out=buffer)
 
 
 def statsmodels_loop(game: ng.Game, replicates: int, **options: bool) -> np.ndarray:
@@ -53,15 +54,19 @@ def speed(people: int, replicates: int, looped: int) -> Iterator[Row]:
     np.testing.assert_allclose(summary["reported_se"], errors.mean(axis=0), rtol=1e-8)
     times = best_times(
         lambda: simulate(replicates=replicates),
-        lambda: only_draw(people, replicates),
+        lambda: only_draw(people, replicates, compiled=False),
+        lambda: only_draw(people, replicates, compiled=True),
         lambda: simulate(replicates=replicates, hc3=True),
         lambda: statsmodels_loop(game, looped),
         lambda: statsmodels_loop(game, looped, hasconst=False),
         repeats=5,
     )
-    ours, drawing, with_hc3, loop, hinted = np.divide(times, 3 * [replicates] + 2 * [looped])
-    work, floor = f"Monte Carlo, {people:,} people", "drawing its random numbers"
+    ours, drawing, compiled, with_hc3, loop, hinted = np.divide(
+        times, 4 * [replicates] + 2 * [looped]
+    )
+    work, floor = f"Monte Carlo, {people:,} people", "drawing its random numbers with NumPy"
     yield Row(work, floor, ours / drawing, at_most=1.35, note=f"{duration(ours)} a replicate")
+    yield Row(work, "drawing them with its own compiled loop", ours / compiled)
     yield Row(f"{work}, with HC3", floor, with_hc3 / drawing)
     yield Row(work, "a loop over statsmodels' WLS", loop / ours, at_least=20, note="times faster")
     yield Row(work, "the same, told hasconst=False", hinted / ours, note="times faster")

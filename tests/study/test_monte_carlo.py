@@ -1,10 +1,15 @@
+import gc
+import sys
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
 from scipy import stats
 
 import noisegame as ng
+from noisegame._study import regression
 from noisegame._study.experiment import blocks
+from noisegame._study.normals import standard_normal
 from study_scenarios import assert_identical, pilot
 
 RNG = np.random.default_rng(0)
@@ -163,6 +168,23 @@ def test_astronomical_errors_keep_their_monte_carlo_errors():
     )
     for name in ("empirical_se_mcse", "rmse_mcse"):
         assert huge[name].to_numpy() == pytest.approx(1e50 * plain[name].to_numpy(), rel=1e-6)
+
+
+def test_compiled_draws_are_numpy_s_and_keep_no_generator_alive():
+    ours, theirs = (next(blocks(1, 0, 1)).rng() for _ in range(2))
+    references = sys.getrefcount(ours)
+    for _ in range(2):  # enough numbers to reach the tails, which take another path
+        expected = theirs.standard_normal((3, 50_000))
+        np.testing.assert_allclose(standard_normal(ours, (3, 50_000)), expected, rtol=1e-14)
+    gc.collect()
+    assert sys.getrefcount(ours) == references
+
+
+def test_many_people_give_the_same_results_compiled_or_not(monkeypatch):
+    game = ng.Game(np.tile(X, (200, 1)), cost=ng.PowerCost(scale=1e-6, exponent=2))
+    compiled = ng.monte_carlo(game, replicates=20, rng=1).covariances["gls"]
+    monkeypatch.setattr(regression, "WORTH_COMPILING", np.inf)
+    assert ng.monte_carlo(game, replicates=20, rng=1).covariances["gls"] == pytest.approx(compiled)
 
 
 def test_one_seed_gives_one_result_and_a_study_agrees():

@@ -16,6 +16,7 @@ from noisegame._errors import InputError, NoisegameWarning
 from noisegame._jobs.output import jsonable, write_files
 from noisegame._jobs.progress import Progress, silent
 from noisegame._jobs.study_folder import RESULT_FILES, claimed_folder
+from noisegame._scenario.paths import user_path
 from noisegame._scenario.scenario import Scenario
 from noisegame._study import executors
 from noisegame._study.grid import Grid
@@ -64,7 +65,7 @@ class Study:
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the results, the report and what a later study needs to extend this one."""
-        path = Path(folder).expanduser()
+        path = user_path(folder)
         with claimed_folder(path, self._grid) as store:
             store.keep(self._checkpoints)
             return self._write(path)
@@ -124,7 +125,7 @@ def study(
     report = progress or silent
     report("Checking the sweep", 0, None)
     grid = Grid(scenario)
-    path = None if folder is None else Path(folder).expanduser()
+    path = None if folder is None else user_path(folder)
     with open_store(None) if path is None else claimed_folder(path, grid) as store:
         schedule = Schedule(grid.cells, store)
         if not schedule.finished:

@@ -19,7 +19,8 @@ _MANIFEST, _STORE, _LOCK = "study.json", "progress.sqlite", ".study.lock"
 @contextmanager
 def claimed_folder(folder: Path, grid: Grid) -> Iterator[Store]:
     """Lock the folder, make sure that any study in it is this one, and open its store."""
-    check_folder(folder, [])
+    inputs = grid.base._inputs
+    check_folder(folder, RESULT_FILES, inputs=inputs)
     folder.mkdir(parents=True, exist_ok=True)
     try:
         # The system drops this lock when its holder dies, so a kill leaves none behind.
@@ -30,12 +31,11 @@ def claimed_folder(folder: Path, grid: Grid) -> Iterator[Store]:
             "output folder (--out)."
         ) from None
     with lock:
-        manifest, inputs = Manifest.of(grid), grid.base._inputs
+        manifest = Manifest.of(grid)
         if (folder / _MANIFEST).exists():
             manifest.check_extends(Manifest.read(folder / _MANIFEST), folder)
         else:
             check_folder(folder, [_STORE])
-        check_folder(folder, RESULT_FILES, inputs=inputs)
         write_files(folder, {_MANIFEST: json_text(manifest.document())}, inputs=inputs)
         with open_store(folder / _STORE) as store:
             yield store

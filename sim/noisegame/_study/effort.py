@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from noisegame._scenario.keys.settings import Settings
+from noisegame._study.regression import WORTH_COMPILING
 
 _BYTES_PER_FEATURE = 64  # A solve and its fits hold about eight copies of the features.
 
@@ -25,7 +26,8 @@ def effort_of(settings: Settings, people: int, coefficients: int) -> Effort:
     solve = 5e-3 + 1e-6 * people * width
     if settings.policy.refusable_min_kept or settings.analyst.estimator == "best":
         solve *= 10
-    replicate = 4e-6 + people * (2.5e-8 + 2e-9 * width)
+    compiled = people >= WORTH_COMPILING and settings.contributors.noise == "gaussian"
+    replicate = 4e-6 + people * ((6e-9 if compiled else 2e-8) + 2e-9 * width)
     costs_vary = settings.violations.extreme_sensitivity and data.answers == "model"
     if data.answers == "resample" or costs_vary:
         replicate += solve

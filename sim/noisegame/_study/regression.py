@@ -24,6 +24,7 @@ from noisegame._study.response import FitChoice, Play, Response, play_equilibriu
 
 _ANSWERS, _NOISE = 0, 1  # Separate streams: another noise leaves the answers as they were.
 _CACHED_NUMBERS, _MOST_NUMBERS = 2**16, 2**23
+WORTH_COMPILING = 5000  # people; for fewer, loading numba takes longer than it saves
 _FULL_SPEED_ROWS = 8  # BLAS multiplies fewer rows more slowly.
 
 
@@ -66,7 +67,7 @@ class RegressionExperiment:
         step = 1 if self.fixed_response is None else _replicates_at_once(self._people)
         for first in range(0, block.replicates, step):
             count = min(step, block.replicates - first)
-            noise = unit_noise(noise_rng, self.noise, (count, self._people))
+            noise = self._unit_draws(noise_rng, self.noise, count)
             answers, response = self._ask(answer_rng, count)
             self._fit(response, answers, noise, record, slice(first, first + count))
         return Draws(self._scores(record), record.failures)
@@ -119,13 +120,20 @@ class RegressionExperiment:
     def _expected_answers(self) -> NDArray:
         return self.game.features @ self.truth
 
+    def _unit_draws(self, rng: np.random.Generator, kind: str, count: int) -> NDArray:
+        if kind != "gaussian" or self._people < WORTH_COMPILING:
+            return unit_noise(rng, kind, (count, self._people))
+        from noisegame._study.normals import standard_normal
+
+        return standard_normal(rng, (count, self._people))
+
     def _respond(self, game: Game, answers: NDArray | None) -> Response:
         return Response.of(game, answers, self.play, self.violations, self.fits)
 
     def _ask(self, rng: np.random.Generator, count: int) -> tuple[NDArray, Response]:
         """Return honest answers for `count` replicates, and how their givers respond."""
         if self.answers is None:
-            answers = rng.standard_normal((count, self._people))
+            answers = self._unit_draws(rng, "gaussian", count)
             answers *= np.sqrt(self.game.inherent_variance)
             answers += self._expected_answers
             if self.answer_range:

@@ -156,7 +156,7 @@ def test_bad_tables_are_explained_and_a_good_one_is_rerun(visitor, tmp_path):
     assert page.get_by_role("checkbox", name=MARKUP).is_checked()
     visitor.press("Use this table")
     visitor.expect(page.locator("dialog")).to_have_count(0)
-    assert "1 row" in page.get_by_role("status").inner_text()
+    assert "1 row" in page.locator(".caveats").inner_text()
     visitor.slide("cost.mean_kept", 0.4)
     visitor.type_seed("9007199254740993")  # JavaScript has no such number
     visitor.does(lambda: page.get_by_label("Look along").select_option(index=1))

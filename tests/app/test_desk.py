@@ -136,6 +136,17 @@ def test_a_refusable_minimum_is_never_called_certified():
     assert "no certificate" in view["caveats"][0]
 
 
+def test_the_market_shows_how_often_each_price_was_drawn():
+    stage = desk_of("pricing").stage
+    for _ in range(20):
+        stage.step()
+    chart = stage.view(None)["main"][1]
+    (rings,) = (mark["points"] for mark in chart["marks"] if mark.get("hollow"))
+    heights = 100 - np.array(rings)[:, 1]
+    counts = [(stage.history()["price"] == price).sum() for price in stage.model.market.prices]
+    assert 20 * heights / heights.sum() == pytest.approx(counts, abs=0.01)
+
+
 def moves(listed):
     offered = [
         (control.key, value)

@@ -52,6 +52,7 @@ class MarketStage(Stage):
         sale = f"price {price:.3g}, {history['sales'].iloc[-1]:,} sold" if len(drawn) else buyers
         how = f"draws a price with privacy ε = {market.epsilon:g}"
         dropped = self._setup.rows_dropped
+        left_out = [f"Missing values left {counted(dropped, 'row')} out."] if dropped else []
         return {
             "round": model.round,
             "sentence": (
@@ -77,7 +78,7 @@ class MarketStage(Stage):
             "features": [],
             "main": [self._draw_revenue(revenue, price), self._draw_prices(drawn)],
             "side": [self._draw_valuations(price), self._gain_chart, self._epsilon_chart],
-            "caveats": [f"Missing values left {counted(dropped, 'row')} out."] if dropped else [],
+            "caveats": [*left_out, *market._caveats],
         }
 
     def _money_axis(self, label: str, steps: int) -> Axis:

@@ -33,7 +33,8 @@ class PeoplePicture:
         self._most_kept = float(settled.kept.max()) or 1.0
         self._sideways = np.random.default_rng(seed).uniform(-0.25, 0.25, len(shown))
         self._optimum = efficiency.optimum.kept[shown]
-        noise = added_variance(settled.precisions[settled.kept > 0], model.game.inherent_variance)
+        heard = settled.kept > 1e-4 * self._most_kept
+        noise = added_variance(settled.precisions[heard], model.game.inherent_variance)
         self._typical_noise = float(np.sqrt(np.median(noise))) if len(noise) else 0.0
         self._radius = float(np.clip(1.5 * len(shown) ** -0.3, 0.2, 0.7))
 

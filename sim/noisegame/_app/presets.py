@@ -32,7 +32,7 @@ LESSONS = {
     ),
     "gls_loses": Lesson(
         "GLS loses",
-        "Under GLS one person leaves the work to the other. Set Estimator to OLS, and both answer.",
+        "Under GLS one does all the work. Set Estimator to OLS: both answer, and the error falls.",
     ),
     "pricing": Lesson(
         "Pricing an app",

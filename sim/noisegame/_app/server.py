@@ -6,7 +6,6 @@ import os
 import socket
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -87,8 +86,7 @@ def serve(scenario: "Scenario", listener: socket.socket, on_ready: Callable[[str
             await super().startup(sockets)
             on_ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
 
-    with suppress(KeyboardInterrupt):
-        Server(config).run(sockets=[listener])
+    Server(config).run(sockets=[listener])
 
 
 def _application(scenario: "Scenario", listener: socket.socket) -> "ASGIApp":

@@ -2,6 +2,7 @@
 
 import threading
 import webbrowser
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -41,7 +42,7 @@ def serve(
         if open_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    with server.listen(host, port) as listener:
+    with suppress(KeyboardInterrupt), server.listen(host, port) as listener:
         if not server.is_local(listener):
             tell(
                 "Warning: there is no password. Whoever can reach this machine can see the "

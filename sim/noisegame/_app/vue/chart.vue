@@ -9,7 +9,7 @@
         </li>
       </ul>
     </figcaption>
-    <div class="y-label" v-if="chart.y.label">{{ chart.y.label }}</div>
+    <div class="y-label" v-if="chart.y.label" :title="chart.y.label">{{ chart.y.label }}</div>
     <div class="y-ticks">
       <b aria-hidden="true" v-for="[at, text] in chart.y.ticks">{{ text }}</b>
       <span v-for="[at, text] in chart.y.ticks" :class="{lowest: at < 4}"
@@ -35,7 +35,7 @@
     <div class="x-ticks" v-if="chart.x.ticks.some(([at, text]) => text)">
       <span v-for="[at, text] in chart.x.ticks" :style="{left: at + '%'}">{{ text }}</span>
     </div>
-    <div class="x-label" v-if="chart.x.label">{{ chart.x.label }}</div>
+    <div class="x-label" v-if="chart.x.label" :title="chart.x.label">{{ chart.x.label }}</div>
   </figure>
 </template>
 

@@ -38,6 +38,7 @@ def error_by_people(curve: pd.DataFrame, summary: Summary) -> Figure:
         axes.annotate("Pilot", place, (7, 7), textcoords="offset points")
     strategic = curve["strategic_se"].where(np.isfinite)
     lowest, highest = np.nanmin([goal, strategic.min()]), np.nanmax([goal, strategic.max()])
+    headroom = max(1.4, (highest / lowest) ** 0.1)
     axes.set(
         title=f"Standard error of {plain(summary['goal']['coefficient'])}, as the survey grows",
         xlabel="People",
@@ -45,7 +46,7 @@ def error_by_people(curve: pd.DataFrame, summary: Summary) -> Figure:
         xscale="log",
         yscale="log",
         xlim=(curve["people"].min(), curve["people"].max()),
-        ylim=(lowest / 2, highest * 1.4),
+        ylim=(lowest / 2, highest * headroom),
     )
     for axis in (axes.xaxis, axes.yaxis):
         _plain_log_ticks(axis)

@@ -104,8 +104,8 @@ def _reason(summary: Summary) -> str:
         )
     if best and best["standard_error"]:
         sentences.append(
-            "Newcomers end up only replacing what others gave, so the standard error never falls "
-            f"below {number(best['standard_error'], 6)}. It is within 1% of that with "
+            "Here newcomers end up only replacing what others gave, so the standard error never "
+            f"falls below {number(best['standard_error'], 6)}. It is within 1% of that with "
             f"{in_people(best['people'])}."
         )
     if summary["policy"] != "No policy":

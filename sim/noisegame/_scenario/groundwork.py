@@ -11,6 +11,7 @@ from noisegame._scenario.examples import example_path
 from noisegame._scenario.keys.settings import Settings
 from noisegame._scenario.keys.table import READING_KEYS, TableKeys
 from noisegame._scenario.limits import check_size
+from noisegame._scenario.paths import user_path
 from noisegame._scenario.population import Population, synthetic_population, table_population
 from noisegame._scenario.survey import Survey, copied_rows
 from noisegame._scenario.tables.reader import Table, read_table
@@ -35,7 +36,7 @@ class Groundwork:
             return example_path(settings.data.example, ".csv")
         if file is None or file in self.given_tables:
             return None
-        return self.folder / Path(file).expanduser()
+        return self.folder / user_path(file)
 
     def table(self, settings: Settings) -> Table | None:
         """Return the scenario's table, if it has one."""
@@ -128,6 +129,7 @@ def resized(baseline: Survey, settings: Settings) -> Survey:
             f"raise it. Among the rows drawn: {error}"
         ) from None
     if data.answers == "table":  # the truth is the fit to the answers that are given
+        assert survey.table_answers is not None
         return replace(survey, beta=survey.design.least_squares(survey.table_answers))
     return survey
 

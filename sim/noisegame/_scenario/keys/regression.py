@@ -151,7 +151,8 @@ class PolicyKeys(Section):
     refusable_min_kept: float = Field(0.0, ge=0, le=1)
     """A minimum that people may refuse by opting out. Its results have no certificate."""
     honest_share: float = Field(0.0, ge=0, le=1)
-    """The share of people, picked by the seed, who are not strategic and add no noise."""
+    """The share of people who are not strategic and add no noise. They are spread evenly over the
+    copies of a table's rows, and the seed picks the remainder."""
 
     @model_validator(mode="after")
     def _one_minimum(self) -> Self:

@@ -39,7 +39,7 @@ def ranked_policies(
     def curve_under(keys: dict[str, Any]) -> Curve:
         return own if keys == stated else curve_of(*variant(scenario, cleared | keys), goal.column)
 
-    tried = [{}, stated, *_policies(curve_under({}), goal, stated.get("analyst.estimator"))]
+    tried = [{}, stated, *_policies(curve_under({}), goal, people, stated.get("analyst.estimator"))]
     tried = [keys for index, keys in enumerate(tried) if keys not in tried[:index]]
     rows, left_out = [], {}
     for done, keys in enumerate(tried):
@@ -68,13 +68,15 @@ def policy_name(keys: dict[str, Any]) -> str:
     return name[0].upper() + name[1:]
 
 
-def _policies(free: Curve, goal: Goal, estimator: str | None) -> Iterator[dict[str, Any]]:
+def _policies(
+    free: Curve, goal: Goal, people: int, estimator: str | None
+) -> Iterator[dict[str, Any]]:
     """Yield the policies worth trying, given what people keep with none."""
     # An analyst who must use OLS compares them under OLS, where nobody can leave.
     fixed = {"analyst.estimator": "ols"} if estimator == "ols" else {}
     if fixed:
         yield fixed
-    needed = people_needed(free, goal.standard_error).people or free.pilot
+    needed = people_needed(free, goal.standard_error).people or people
     kept = free.at(needed).mean_kept
     # A floor near what the pilot kept makes the usual rule true; a lower one may still bind.
     pilot_kept = free.at(free.pilot).mean_kept

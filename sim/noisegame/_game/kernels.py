@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from numpy.typing import NDArray
 
-from noisegame._game.compiling import helper, kernel
+from noisegame._game.compiling import helper, kernel, long_kernel, prefetch
 
 POWER, EXPONENTIAL = 0, 1
 FEATURES, OFFSETS = 0, 1  # layers of State.rows
@@ -24,8 +24,7 @@ PRECISION, FLOOR, SCALE, SHAPE = 0, 1, 2, 3  # columns of State.people
 ROOT, CRITERION, COVARIANCE = 0, 1, 2  # State.matrices: S with S'S = (X'ΛX)⁻¹, then C and M
 W, U, V, D = 0, 1, 2, 3  # State.vectors: Sx, u/h, v and d of the person last looked at
 CAP, MINIMUM, FAMILY, DEGREE, ADAPTIVE = 0, 1, 2, 3, 4  # State.numbers: the rules,
-HEALTH, H, OTHERS = 5, 6, 7  # then the matrices' health, the last person's h and ρ,
-FETCHED = 8  # and a sum that only keeps `_fetch` from being optimised away
+HEALTH, H, OTHERS = 5, 6, 7  # then the matrices' health, and the last person's h and ρ
 
 # As a share of the cap. Less than this is nothing, and its fourth power would leave the floats.
 NEGLIGIBLE = 1e-60
@@ -33,8 +32,8 @@ NEGLIGIBLE = 1e-60
 _PIVOTAL = 1e-11
 # Rounding errors in the updated matrices have grown by at most 1/health since they were factored.
 _LEAST_HEALTH = 1e-5
-# How many people's rows are brought into the processor's cache together.
-_FETCH_AHEAD = 32
+# How many turns before their own a person's rows are called into the processor's cache.
+_FETCH_AHEAD = 4
 
 
 class State(NamedTuple):
@@ -44,7 +43,7 @@ class State(NamedTuple):
     people: NDArray  # (n, 4)
     matrices: NDArray  # (3, d, d)
     vectors: NDArray  # (4, d)
-    numbers: NDArray  # (9,)
+    numbers: NDArray  # (8,)
 
 
 class Stake(NamedTuple):
@@ -273,20 +272,35 @@ def move(
     return not numbers[HEALTH] > _LEAST_HEALTH
 
 
-@helper
-def _fetch(rows: NDArray, people: NDArray, who: NDArray) -> float:
-    """Read some people's rows. Waiting for memory one person at a time doubles a shuffled round."""
-    total = 0.0
-    for person in who:
-        total += people[person, PRECISION] + people[person, SHAPE]
-        for layer in range(len(rows)):
-            total += rows[layer, person, -1]
-            for column in range(0, rows.shape[2], 8):  # a cache line holds 8 numbers
-                total += rows[layer, person, column]
-    return total
-
-
 @kernel
+def move_and_look_ahead(
+    rows: NDArray,
+    people: NDArray,
+    matrices: NDArray,
+    vectors: NDArray,
+    numbers: NDArray,
+    person: int,
+    precision: float,
+    upcoming: int,
+) -> float:
+    """Move, then return the upcoming person's best response, or NaN if it is time to refactor."""
+    if move(people, matrices, vectors, numbers, person, precision):
+        return math.nan
+    return best_response(rows, people, matrices, vectors, numbers, upcoming)
+
+
+@helper
+def _fetch(rows: NDArray, people: NDArray, person: int) -> None:
+    """Call for a person's rows early. Otherwise half of a shuffled round is a wait for memory."""
+    prefetch(people[person], PRECISION)
+    prefetch(people[person], SHAPE)
+    for layer in range(len(rows)):
+        for column in range(0, rows.shape[2], 8):  # a cache line holds 8 numbers
+            prefetch(rows[layer, person], column)
+        prefetch(rows[layer, person], rows.shape[2] - 1)
+
+
+@long_kernel
 def play_in_turn(
     rows: NDArray,
     people: NDArray,
@@ -298,8 +312,7 @@ def play_in_turn(
 ) -> int:
     """Let people move in order until the matrices must be factored afresh. Return how many did."""
     for turn in range(len(order)):
-        if turn % _FETCH_AHEAD == 0:
-            numbers[FETCHED] = _fetch(rows, people, order[turn : turn + _FETCH_AHEAD])
+        _fetch(rows, people, order[min(turn + _FETCH_AHEAD, len(order) - 1)])
         person = order[turn]
         best = best_response(rows, people, matrices, vectors, numbers, person)
         precision = damped(people[person, PRECISION], best, damping, numbers[MINIMUM])
@@ -308,7 +321,7 @@ def play_in_turn(
     return len(order)
 
 
-@kernel
+@long_kernel
 def respond_all(
     rows: NDArray,
     people: NDArray,

@@ -30,7 +30,8 @@ class Play:
 
     has_estimate: bool
     _ready: bool  # there is an estimate, and the costs are compiled
-    _looked_at: int | None  # whose vectors the state holds
+    _looked_at: int | None  # whose vectors the state holds,
+    _best: float  # and their best response
     _root: NDArray | None  # as of the last factorisation
     _reduced: NDArray | None
     _restorers: NDArray
@@ -51,37 +52,42 @@ class Play:
         self.__dict__.update(attributes)
         self.precisions = self._state.people[:, kernels.PRECISION]
 
-    @cached_property
-    def _best_response(self) -> Callable[[int], float]:
-        return bound(kernels.best_response, self._state, 0)
-
-    @cached_property
-    def _move(self) -> Callable[[int, float], bool]:
-        return bound(kernels.move, self._state[1:], 0, 0.0)
-
     def best_response(self, person: int) -> float:
         """Return the precision that is best for one person, given everyone else's."""
-        self._looked_at = person
-        if self._ready:
-            return self._best_response(person)
-        if self.has_estimate:
-            return self._respond_slowly(person, kernels.look_at(*self._state, person))
-        return self._restore(person)
-
-    def move(self, person: int, precision: float) -> None:
-        """Set one person's precision."""
-        if self.has_estimate:
-            if self._looked_at != person:
-                kernels.look_at(*self._state, person)
+        if person != self._looked_at:
             self._looked_at = None
-            if self._move(person, precision):
-                self._refactor()
-        elif precision != self.precisions[person]:
-            joins_or_leaves = precision == 0 or self.precisions[person] == 0
+            if self._ready:
+                self._best = kernels.best_response(*self._state, person)
+            elif self.has_estimate:
+                self._best = self._respond_slowly(person, kernels.look_at(*self._state, person))
+            else:
+                self._best = self._restore(person)
+            self._looked_at = person
+        return self._best
+
+    def move(self, person: int, precision: float, upcoming: int = 0) -> None:
+        """Set one person's precision. Naming who is `upcoming` saves a call to the kernels."""
+        if self._looked_at != person and self.has_estimate:
+            kernels.look_at(*self._state, person)
+        if self._ready:
+            self._looked_at = upcoming
+            self._best = self._move_and_look_ahead(person, precision, upcoming)
+            stale = math.isnan(self._best)
+        elif self.has_estimate:
+            self._looked_at = None
+            stale = kernels.move(*self._state[1:], person, precision)
+        elif precision == self.precisions[person]:
+            stale = False
+        else:
+            stale = precision == 0 or self.precisions[person] == 0  # joins or leaves
             self.precisions[person] = precision
-            self._reduced = None
-            if joins_or_leaves:
-                self._refactor()
+            self._reduced = self._looked_at = None
+        if stale:
+            self._refactor()
+
+    @cached_property
+    def _move_and_look_ahead(self) -> Callable[[int, float, int], float]:
+        return bound(kernels.move_and_look_ahead, self._state, 0, 0.0, 0)
 
     def move_all(self, targets: NDArray, damping: float = 1.0) -> None:
         """Move everyone at once, a share `damping` of the way to their target."""
@@ -128,7 +134,7 @@ class Play:
             return math.inf if self._restorers.any() else 0.0
         # Nobody's regret exceeds their share of the duality gap, so few need to be asked.
         bounds = profile.personal_gaps
-        regret = self._max_regret_of(bounds.argmax(keepdims=True))
+        regret = self._max_regret_of(bounds.argmax(axis=0, keepdims=True))
         return max(regret, self._max_regret_of(np.flatnonzero(~(bounds <= regret))))
 
     def _max_regret_of(self, who: NDArray) -> float:
@@ -253,7 +259,7 @@ def _pack(problem: Problem, precisions: NDArray, minimum: float) -> State:
         people=people,
         matrices=matrices,
         vectors=np.zeros((4, size)),
-        numbers=np.array([*rules, 0, 0, 0, 0], dtype=float),
+        numbers=np.array([*rules, 0, 0, 0], dtype=float),
     )
 
 

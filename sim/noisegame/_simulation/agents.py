@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import mesa
 import numpy as np
@@ -13,7 +14,8 @@ if TYPE_CHECKING:
     from noisegame._simulation.model import Simulation
 
 
-class Report(NamedTuple):
+@dataclass(slots=True)
+class Report:
     """What the analyst is told: a noisy answer, and its precision. Precision 0 means no answer."""
 
     answer: float

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from numbers import Real
-from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,7 @@ from noisegame._game.checks import choice as one_of
 from noisegame._game.kernels import damped
 from noisegame._game.play import Play
 from noisegame._simulation.actions import describe_actions, nearest_actions
-from noisegame._simulation.agents import Contributor, Report
+from noisegame._simulation.agents import Contributor
 
 ENGINES = ("agents", "arrays")
 
@@ -72,13 +71,14 @@ class AgentEngine:
 
     def play_in_turn(self, order: NDArray, damping: float) -> None:
         play, contributors, lowest, cap = self.play, self.contributors, self._lowest, self._cap
-        for person in order.tolist():
+        people = order.tolist()
+        for person, upcoming in zip(people, [*people[1:], 0], strict=True):
             choice = contributors[person].choose()
             if not (isinstance(choice, float) and lowest[person] <= choice <= cap):
                 choice = self._checked(person, choice)
             if damping != 1:
                 choice = damped(play.precisions.item(person), choice, damping, play.minimum)
-            play.move(person, choice)
+            play.move(person, choice, upcoming)
         play.end_round()
 
     def choices(self) -> NDArray:
@@ -86,21 +86,24 @@ class AgentEngine:
         return np.array([self._checked(*choice) for choice in enumerate(choices)])
 
     def reports(self, answers: NDArray, noise: NDArray) -> tuple[NDArray, NDArray]:
-        reports = [contributor.report() for contributor in self.contributors]
-        try:
-            reported = np.fromiter(map(attrgetter("answer"), reports), float)
-            declared = np.fromiter(map(attrgetter("precision"), reports), float)
-            usable = (declared == 0) | (declared > 0) & np.isfinite(declared + reported)
-        except (AttributeError, TypeError, ValueError):
-            usable = np.array([_holds_numbers(report) for report in reports])
-        if not usable.all():
-            person = int(usable.argmin())
-            raise InputError(
-                f"{self._name(person)}.report() returned {reports[person]!r} for person {person}. "
-                "Return a Report with a finite answer and a positive precision, or with "
-                "precision 0 to send nothing."
-            )
-        return reported, declared
+        # Kept as plain numbers: holding every Report would set off the garbage collector.
+        reported, declared = [], []
+        for contributor in self.contributors:
+            report = contributor.report()
+            try:
+                answer, precision = report.answer, report.precision
+                usable = precision == 0 or (precision > 0 and math.isfinite(answer + precision))
+            except (AttributeError, TypeError, ValueError):
+                usable = False
+            if not usable:
+                raise InputError(
+                    f"{type(contributor).__name__}.report() returned {report!r} for person "
+                    f"{contributor.person}. Return a Report with a finite answer and a positive "
+                    "precision, or with precision 0 to send nothing."
+                )
+            reported.append(answer if precision else math.nan)
+            declared.append(precision)
+        return np.fromiter(reported, float), np.fromiter(declared, float)
 
     def _checked(self, person: int, choice: object) -> float:
         if isinstance(choice, float) and self._lowest[person] <= choice <= self._cap:
@@ -111,14 +114,7 @@ class AgentEngine:
         )
         if not legal:
             raise InputError(
-                f"{self._name(person)}.choose() returned {choice!r} for person {person}. "
-                f"Return {describe_actions(*rules)}."
+                f"{type(self.contributors[person]).__name__}.choose() returned {choice!r} for "
+                f"person {person}. Return {describe_actions(*rules)}."
             )
         return float(precision)
-
-    def _name(self, person: int) -> str:
-        return type(self.contributors[person]).__name__
-
-
-def _holds_numbers(report: object) -> bool:
-    return isinstance(report, Report) and all(isinstance(part, Real) for part in report)

@@ -20,7 +20,7 @@ from noisegame._scenario.scenario import Scenario
 if TYPE_CHECKING:
     from noisegame._jobs.market import MarketResult
 
-_PEOPLE_HISTORY = "people_history.csv"
+_PEOPLE_HISTORY, _PRICES = "people_history.csv", "prices.csv"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,7 +67,8 @@ class RunResult:
         }
         if self.people_history is not None:
             files[_PEOPLE_HISTORY] = self.people_history
-        return write_files(folder, files, inputs=scenario._inputs, obsolete=[_PEOPLE_HISTORY])
+        obsolete = [_PEOPLE_HISTORY, _PRICES]
+        return write_files(folder, files, inputs=scenario._inputs, obsolete=obsolete)
 
     def __repr__(self) -> str:
         words = self._words()
@@ -111,8 +112,10 @@ def run(
 
 def file_names(scenario: Scenario) -> list[str]:
     """Return the files that saving this scenario's run will write."""
-    recorded = [_PEOPLE_HISTORY] if scenario._settings.dynamics.record_people else []
-    return ["summary.json", "report.html", "history.csv", "people.csv", *recorded]
+    settings = scenario._settings
+    further = {_PEOPLE_HISTORY: settings.dynamics.record_people, _PRICES: settings.market}
+    written = [name for name, cause in further.items() if cause]
+    return ["summary.json", "report.html", "history.csv", "people.csv", *written]
 
 
 def _play(scenario: Scenario, progress: Progress) -> Played:

@@ -9,7 +9,6 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from noisegame import __version__
 from noisegame._report.style import image_bytes
 from noisegame._report.text import counted, number, percent, printable
 
@@ -52,7 +51,7 @@ def render(template: str, **context: object) -> str:
 def render_page(template: str, *, scenario: "Scenario", finding: str, **context: object) -> str:
     """Return a report. The template extends base.html, which starts with the `finding` and any
     `caveats` (a list of sentences), and ends with the scenario, its seed and the versions."""
-    versions = {"noisegame": __version__, "Python": platform.python_version()}
+    versions = {"noisegame": version("noisegame"), "Python": platform.python_version()}
     return render(
         template,
         name=scenario.name,

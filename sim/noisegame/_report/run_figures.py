@@ -91,7 +91,7 @@ def who_adds_noise(traits: pd.DataFrame, seed: int) -> Figure:
     varied = [key for key in ("leverage", "cost_scale") if _varies(traits[key])]
     across = shown[varied[0]] if varied else shown.index.to_series()
     size, alpha = (70, 1.0) if len(shown) < 30 else (32 if len(shown) < 300 else 16, 0.7)
-    dots = {"s": size, "alpha": alpha, "linewidths": 0, "rasterized": True}
+    dots: dict[str, Any] = {"s": size, "alpha": alpha, "linewidths": 0, "rasterized": True}
     if len(varied) == 2 and (shown["cost_scale"] > 0).all():
         colours = sns.color_palette("crest_r", as_cmap=True)
         points = scatter.scatter(
@@ -178,7 +178,7 @@ def _legend_below(*panels: Axes) -> None:
     panels[0].figure.legend(entries.values(), entries, loc="outside lower center", ncols=3)
 
 
-def _as_percent(share: float, _position: int) -> str:
+def _as_percent(share: float, _position: float) -> str:
     return f"{100 * share:g}%"
 
 

@@ -84,9 +84,9 @@ def _headlines(summary: Summary, ratios: pd.Series) -> list[tuple[str, str]]:
         (percent(summary["mean_kept"]), "of their precision kept"),
         (_span(ratios, "×"), "the honest standard error"),
     ]
-    if summary["opted_out"]:
+    if summary["price_of_stability"] is None:
         headlines.append((number(summary["opted_out"]), "opt out"))
-    if summary["price_of_stability"] is not None:
+    else:
         headlines.append((number(summary["price_of_stability"], 3), "price of stability"))
     return headlines
 

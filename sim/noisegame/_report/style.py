@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib as mpl
 import seaborn as sns
+from matplotlib import rcsetup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -19,10 +20,10 @@ GREY, INK = "#8a8f98", "#1f2933"
 # One meaning for each colour, in every figure.
 HONEST, STRATEGIC, OPTIMUM, TRUTH = BLUE, VERMILION, GREEN, INK
 
-_THEME = {
+_THEME: dict[Any, Any] = {
     **sns.axes_style("whitegrid"),
     **sns.plotting_context("notebook", font_scale=0.9),
-    "axes.prop_cycle": mpl.cycler(color=PALETTE),
+    "axes.prop_cycle": rcsetup.cycler(color=PALETTE),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlelocation": "left",
@@ -45,7 +46,7 @@ class Picture(Figure):
 @contextmanager
 def theme() -> Iterator[None]:
     """Draw in the project's style. Use it in a `with`, or as the decorator `@theme()`."""
-    with mpl.rc_context(_THEME):  # type: ignore[arg-type]
+    with mpl.rc_context(_THEME):
         yield
 
 

@@ -26,10 +26,13 @@ def summarize(scenario: Scenario, curve: Curve, goal: Goal, progress: Progress) 
     """Return the summary, but for its caveats."""
     settings, survey, wanted = scenario._settings, scenario._baseline, goal.standard_error
     pilot = curve.finished_at(survey.people)
-    need = search.people_needed(curve, wanted)
     usual = search.people_by_square_root(
         pilot.standard_error, pilot.people, wanted, len(survey.beta)
     )
+    # Finishing a point can move it, so these come first, and every later search agrees.
+    for people in filter(None, (usual, settings.data.people)):
+        curve.finished_at(people)
+    need = search.people_needed(curve, wanted)
     compared = settings.data.people or need.people or usual or pilot.people
     policies, left_out = ranked_policies(
         scenario, curve, goal, compared, partial(progress, "Trying policies")

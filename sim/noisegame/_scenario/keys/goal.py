@@ -16,9 +16,9 @@ class GoalKeys(Section):
     """The smallest value of the coefficient that is worth detecting. Its sign does not matter."""
     power: float = 0.8
     """The chance of detecting that effect in a two-sided test, between `alpha` and 1."""
-    margin: float | None = Field(None, gt=0)
+    margin: float | None = Field(default=None, gt=0)
     """Half the width of the confidence interval. It takes the place of `effect` and `power`."""
-    alpha: float = Field(0.05, gt=0, lt=1)
+    alpha: float = Field(default=0.05, gt=0, lt=1)
     """The level of the test, or one minus that of the interval."""
 
     @model_validator(mode="after")

@@ -15,11 +15,11 @@ Positive = Annotated[float, Field(gt=0)]
 class SyntheticKeys(Section):
     """A seeded population with an intercept and standard normal features x1, x2 and so on."""
 
-    size: int = Field(1000, ge=1)
+    size: int = Field(default=1000, ge=1)
     """How many people there are. `mean_kept` fixes the cost scale at this size."""
-    features: int = Field(3, ge=0)
+    features: int = Field(default=3, ge=0)
     """How many features there are beside the intercept. Zero estimates a plain mean."""
-    correlation: float = Field(0.0, gt=-1, lt=1)
+    correlation: float = Field(default=0.0, gt=-1, lt=1)
     """The correlation between every two features."""
 
     @model_validator(mode="after")
@@ -35,7 +35,7 @@ class SyntheticKeys(Section):
 class DataKeys(TableKeys):
     """Who takes part, and the regression that the analyst fits."""
 
-    file: str | None = Field(None, min_length=1)
+    file: str | None = Field(default=None, min_length=1)
     """A table with a row for each person, relative to the scenario file."""
     example: str | None = None
     """A built-in table, such as `"anes96"`, in place of `file`."""
@@ -49,7 +49,7 @@ class DataKeys(TableKeys):
     the table's least-squares fit, or all 1 for a synthetic population."""
     answers: Literal["model", "table", "resample"] = "model"
     """Draw the answers from the model, use the table's own, or resample its rows in a study."""
-    people: int | None = Field(None, ge=1)
+    people: int | None = Field(default=None, ge=1)
     """Play with this many people at the same cost scale: whole copies of the table and a seeded
     remainder, or more of a synthetic population."""
 
@@ -85,10 +85,10 @@ class CostKeys(Section):
     scale: Annotated[float, Field(ge=0)] | str | None = None
     """The factor in the cost: a number or a column. Beside `mean_kept`, a column gives people's
     scales relative to one another."""
-    mean_kept: float | None = Field(None, gt=0, lt=1)
+    mean_kept: float | None = Field(default=None, gt=0, lt=1)
     """Find the scale at which people keep this share of their precision on average. It is 0.25
     when nothing else sets the scale."""
-    spread: float = Field(0.0, ge=0, le=10)
+    spread: float = Field(default=0.0, ge=0, le=10)
     """Make people differ: the standard deviation of the logarithm of their scales."""
     chosen_precision: str | None = None
     """A column of the precision that each person chose in a pilot, to recover their scales from."""
@@ -146,11 +146,11 @@ class ContributorKeys(Section):
 class PolicyKeys(Section):
     """What the survey's designer does about free-riding."""
 
-    min_kept: float = Field(0.0, ge=0, le=1)
+    min_kept: float = Field(default=0.0, ge=0, le=1)
     """A compulsory floor on the share of precision that everyone keeps."""
-    refusable_min_kept: float = Field(0.0, ge=0, le=1)
+    refusable_min_kept: float = Field(default=0.0, ge=0, le=1)
     """A minimum that people may refuse by opting out. Its results have no certificate."""
-    honest_share: float = Field(0.0, ge=0, le=1)
+    honest_share: float = Field(default=0.0, ge=0, le=1)
     """The share of people who are not strategic and add no noise. They are spread evenly over the
     copies of a table's rows, and the seed picks the remainder."""
 
@@ -177,13 +177,13 @@ class DynamicsKeys(Section):
 
     order: Literal["shuffled", "fixed", "simultaneous"] = "shuffled"
     """People move in turn, in a fresh or a fixed order, or all at once."""
-    damping: float | None = Field(None, gt=0, le=1)
+    damping: float | None = Field(default=None, gt=0, le=1)
     """The share of the way that a person moves towards their best response."""
     start: Literal["honest", "random"] = "honest"
     """The precisions before the first round."""
     engine: Literal["auto", "agents", "arrays"] = "auto"
     """Mesa agents, or arrays for many people. Both give the same results; `"auto"` goes by size."""
-    max_rounds: int = Field(200, ge=1, le=1_000_000)
+    max_rounds: int = Field(default=200, ge=1, le=1_000_000)
     """Stop after this many rounds if play has neither converged nor cycled."""
     record_people: bool = False
     """Keep every person's choice in every round. `run` writes them to people_history.csv."""

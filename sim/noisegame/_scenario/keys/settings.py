@@ -29,7 +29,7 @@ class Settings(Section):
 
     format: int = FORMAT
     """The version of the scenario format. Absent always means 1."""
-    seed: int = Field(0, ge=0, lt=2**63)
+    seed: int = Field(default=0, ge=0, lt=2**63)
     """The seed of everything random. One seed gives one result."""
     data: DataKeys = DataKeys()
     cost: CostKeys = CostKeys()

@@ -25,7 +25,7 @@ class Case:
 
     def estimation_cost(self, precisions):
         X, present = self.game.features, precisions > 0
-        if self.offsets[~present].any() or np.linalg.matrix_rank(X[present]) < X.shape[1]:
+        if self.offsets[~present].any() or np.linalg.matrix_rank(X.T * present) < X.shape[1]:
             return np.inf
         used = self.offsets[present]
         V = (used.T / precisions[present]) @ used

@@ -131,7 +131,7 @@ def _draw_panel(
     for order, (series, colour) in enumerate(colours.items()):
         own = rows[rows["series"] == series].sort_values("x")
         shift = order - (len(colours) - 1) / 2
-        x = _dodged(own["x"], shift, layout)
+        x = _dodged(own["x"], shift, layout) if simulated or layout.categories else own["x"]
         if exact and layout.categories is None and own[exact].count() > 1:
             panel.plot(x, own[exact], color=colour, linewidth=1.4)
         elif exact:

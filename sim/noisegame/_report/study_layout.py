@@ -13,7 +13,7 @@ from noisegame._study.values import describe_cell
 
 _MOST_PANELS = 6
 _MOST_SERIES = 6
-_MOST_NUMBERS, _MOST_CATEGORIES = 30, 8  # along the axis
+_MOST_NUMBERS, _MOST_CATEGORIES = 16, 8  # along the axis
 
 
 @dataclass(frozen=True)
@@ -50,13 +50,15 @@ class Layout:
                 rows = rows[
                     rows[key].isin(values[np.linspace(0, len(values) - 1, most, dtype=int)])
                 ]
-                left_out.append(f"{most} of the {len(values):,} values of {key} are shown.")
+                left_out.append(f"Only {most} of the {len(values):,} values of {key} are shown.")
         if (
             "coefficient" in rows
             and len(names := list(rows["coefficient"].unique())) > _MOST_PANELS
         ):
             rows = rows[rows["coefficient"].isin(_of_most_interest(names, settings))]
-            fewer_panels.append(f"{_MOST_PANELS} of the {len(names):,} coefficients are shown.")
+            fewer_panels.append(
+                f"Only {_MOST_PANELS} of the {len(names):,} coefficients are shown."
+            )
         places, categories = rows[across].factorize()
         labels = [
             ", fitting ".join(map(_label, row)) for row in rows[by_colour].to_numpy(dtype=object)

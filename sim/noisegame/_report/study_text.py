@@ -142,7 +142,7 @@ def _with_error(value: float, error: float) -> str:
     if math.isnan(value):
         return NOT_AVAILABLE
     if not error > 0:
-        return number(int(value) if value.is_integer() else value, 3)
+        return number(value, 3)
     decimals = max(1 - math.floor(math.log10(error)), 0)
     if decimals > 8 or abs(value) > 1e9:
         return f"{value:.3g}\u00a0({error:.2g})"

@@ -54,7 +54,7 @@ def prefetch(row: NDArray, index: int) -> None:
 @overload(prefetch, jit_options=_OPTIONS)
 def _compiled_prefetch(row: Any, index: Any) -> Callable:
     def compiled(row: Any, index: Any) -> None:
-        _prefetch_address(row.ctypes.data + index * row.itemsize)
+        _prefetch_address(row.ctypes.data + index * row.itemsize)  # type: ignore[call-arg]
 
     return compiled
 

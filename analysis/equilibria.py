@@ -103,6 +103,7 @@ def run(experiment: Experiment) -> None:
     )
     left.set(yscale="log", ylabel="distance from the equilibrium", title="Random starts, one end")
     left.xaxis.get_major_locator().set_params(integer=True)
+    right.xaxis.get_major_locator().set_params(integer=True, steps=[1, 2, 5, 10])
     colours = {"trivial": "grey", "converged": "C0", "settled": "C1", "max_rounds": "C3"}
     bars = {"multiple": "stack", "shrink": 0.7, "alpha": 1, "palette": colours}
     sns.histplot(silence, y="rule", hue="outcome", ax=right, **bars)

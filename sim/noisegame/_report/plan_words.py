@@ -30,7 +30,10 @@ def describe(summary: Summary, settings: Settings) -> dict[str, Any]:
         "caveats": summary["caveats"],
     }
     brief = ("sizes", "reason", "advice", "policies", "policy_notes", "spread", "sensitivity")
-    return words | {"passages": [words[key] for key in brief]}
+    # Shorter headings, so that the policies fit a terminal.
+    headings = ["Policy", "People", "Privacy cost", "Leave", "Error", "Basis"]
+    narrow = words | {"policies": plan_tables.policies(summary).set_axis(headings, axis="columns")}
+    return words | {"passages": [narrow[key] for key in brief]}
 
 
 def _aim(summary: Summary) -> str:

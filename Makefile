@@ -37,6 +37,6 @@ $(BIN)/uv:
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 
 $(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt \
-		--editable '.$(if $(filter base,$*),,[$*])'
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python \
+		--constraints constraints.txt --editable '.$(if $(filter base,$*),,[$*])'
 	@touch $@

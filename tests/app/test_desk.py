@@ -241,7 +241,7 @@ def test_reading_keys_cure_what_the_message_names():
         ("t.csv", MAX_UPLOAD_BYTES + 1, "", "20 MB"),
         ("t.png", 1, "", "not a table"),
         ("t.csv", 1, "cp1252", "key = value"),
-        ("t.csv", 1, 'file = "other.csv"', "no reading key"),
+        ("t.csv", 1, 'file = "other.csv"', "not say how to read"),
     ],
 )
 def test_a_refused_upload_names_the_cause(name, size, keys, cause):
@@ -255,3 +255,9 @@ def test_a_ticked_feature_that_cannot_serve_is_never_dropped_in_silence():
     with pytest.raises(ng.InputError, match=r"twice.*collinear"):
         upload.scenario(["x", "twice"])
     assert upload.scenario(["twice"]).game().features.shape == (8, 2)
+
+
+def test_a_feature_that_is_not_suggested_may_still_be_ticked():
+    upload = Upload.read("t.csv", b"y,x\n3,1\n1,\n4,2\n1,\n5,7\n9,\n2,4\n6,\n")
+    assert "missing in 4 of 8" in upload.suggested.left_out["x"]
+    assert upload.scenario(["x"]).game().features[:, 1].tolist() == [1, 2, 7, 4]

@@ -32,7 +32,8 @@ def test_a_missing_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "solara", None)
     result = serve("--port", "0")
     assert result.exit_code == 2
-    assert "noisegame[viz]" in result.stderr
+    assert '"solara[assets]==' in result.stderr.partition("pip install")[2]
+    assert "noisegame" not in result.stderr.partition("pip install")[2]
 
 
 def test_a_bad_scenario_is_refused_before_serving():

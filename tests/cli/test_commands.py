@@ -63,7 +63,7 @@ def test_a_table_goes_through_init_to_a_result():
     )
     frame.loc[4, "pay"] = np.nan
     frame.to_csv("pilot.csv", index=False, encoding="cp1252")
-    assert "encoding" in call("init", "pilot.csv", "--answer", "pay").stderr
+    assert '--set "encoding=' in call("init", "pilot.csv", "--answer", "pay").stderr
     started = call("init", "pilot.csv", "--answer", "pay", "--set", "data.encoding=cp1252")
     assert 'Left out "id"' in started.stderr
     Path("pilot.toml").write_bytes(started.stdout_bytes)
@@ -73,6 +73,13 @@ def test_a_table_goes_through_init_to_a_result():
     assert "left 1 row of the table out" in done.stderr
     assert 6 not in pd.read_csv("results/pilot/run/people.csv")["source_row"].to_numpy()
     assert ng.Scenario.load("pilot.toml").game().features.shape == (59, 4)
+
+
+def test_a_scenario_may_be_named_without_its_suffix():
+    for name in ("mine", "anes96"):
+        Path(f"{name}.toml").write_text(call("examples", "gls_loses").stdout, encoding="utf-8")
+    assert len(ng.Scenario.load("mine").game().features) == 2
+    assert len(ng.Scenario.load("anes96").game().features) == 944
 
 
 def test_a_warning_is_one_line_on_standard_error_and_reaches_the_report():
@@ -98,7 +105,9 @@ def test_a_warning_is_one_line_on_standard_error_and_reaches_the_report():
         ),
         (["examples", "cycel"], '"cycle"'),
         (["init", "absent.csv", "--answer", "y"], "absent.csv"),
-        (["init", "absent.csv", "--answer", "y", "--set", "cost.scale=1"], "data.sheet"),
+        (["init", "absent.csv", "--answer", "y", "--set", "cost.scale=1"], "sheet"),
+        (["run", "my survey.csv"], "noisegame init 'my survey.csv' --answer"),
+        (["run", "anes96", "--set", r'data.file="data\new.csv"'], "/ in place of"),
     ],
 )
 def test_bad_input_exits_2_and_writes_nothing(arguments, message):

@@ -10,7 +10,6 @@ from noisegame._app import regression_charts as charts
 from noisegame._app.chart import View
 from noisegame._app.people_picture import PeoplePicture
 from noisegame._app.stage import Stage, figure, outcome_figure, shift
-from noisegame._game.problem import reciprocal
 from noisegame._game.solution import Solution
 from noisegame._jobs.run_caveats import survey_caveats
 from noisegame._jobs.run_summary import named_history
@@ -100,14 +99,7 @@ class RegressionStage(Stage):
         }
 
     def _covariance(self, profile: Solution) -> NDArray:
-        """Return the estimate's true covariance, also when people misdeclare their precisions."""
-        violations, game = self.scenario._violations, self.model.game
-        if not violations.understating_share:
-            return profile.covariance
-        declared = violations.declared(profile.precisions, game.inherent_variance)
-        if (weights := game._problem.weights(declared)) is None:
-            return profile.covariance
-        return (weights * reciprocal(profile.precisions)) @ weights.T  # V = LΛ⁻¹L'
+        return self.scenario._violations.covariance(self.model.game, profile)
 
     def _against_honest(self, covariance: NDArray, column: int) -> float:
         return float(np.sqrt(covariance[column, column] / self._survey.honest_variances[column]))

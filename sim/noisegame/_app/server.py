@@ -6,7 +6,6 @@ import os
 import socket
 import warnings
 from collections.abc import Callable
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 
     from noisegame._scenario.scenario import Scenario
 
-_EXTRA = ("solara", "solara_assets", "ipyvue", "uvicorn", "starlette")
+MODULES = ("solara", "solara_assets", "ipyvue", "uvicorn", "starlette")
 # Solara reads these when it is imported.
 _ENVIRONMENT = {
     "SOLARA_APP": "noisegame._app.page",
@@ -31,14 +30,6 @@ _ENVIRONMENT = {
     "SOLARA_THEME_LOADER": "plain",
     "SOLARA_THEME_SHOW_BANNER": "false",
 }
-
-
-def require_extra() -> None:
-    if missing := [name for name in _EXTRA if find_spec(name) is None]:
-        raise InputError(
-            f"The visual server needs the viz extra, and {missing[0]} is not installed. "
-            'Install it with: pip install "noisegame[viz]" (in a checkout: pip install ".[viz]")'
-        )
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -11,9 +11,14 @@ from noisegame._report.text import counted, printable
 from noisegame._scenario.keys.table import TableKeys
 from noisegame._scenario.scenario import Scenario
 from noisegame._scenario.tables.reader import SUFFIXES, Table
-from noisegame._scenario.tables.selection import Selection, answer_columns, choose_features
+from noisegame._scenario.tables.selection import (
+    Selection,
+    answer_columns,
+    choose_features,
+    take_features,
+)
 from noisegame._scenario.tables.starter import read_export
-from noisegame._scenario.validation import validate
+from noisegame._scenario.validation import table_keys
 
 MAX_UPLOAD_BYTES = 20_000_000
 TOO_LARGE = (
@@ -55,19 +60,9 @@ class Upload:
     def scenario(self, features: list[str]) -> Scenario:
         """Return the scenario of these features, or say why one of them cannot be used."""
         table = self.table
-        wanted = sorted({table.find(column) for column in (self.answer, *features)})
-        columns, cells = zip(*((table.columns[j], table.cells[j]) for j in wanted), strict=True)
-        chosen = choose_features(
-            replace(table, columns=columns, cells=cells), self.answer, self.keys
-        )
-        for column, reason in chosen.left_out.items():
-            raise InputError(f'"{column}" cannot be a feature: {reason}. Untick it.')
-        data = {
-            "file": table.name,  # only names the table that is given with it
-            "formula": chosen.formula,
-            "answers": "table",
-            **chosen.keys.model_dump(include=set(TableKeys.model_fields), exclude_defaults=True),
-        }
+        chosen = take_features(table, self.answer, features, self.keys)
+        # The file's name only stands for the table that is given with it.
+        data = chosen.data_section(table.name) | {"answers": "table"}
         settings = {"seed": 1, "data": data, "contributors.criterion": "prediction"}
         return Scenario._from_table(table, settings, name=PurePosixPath(table.name).stem)
 
@@ -93,7 +88,4 @@ def _table_keys(text: str) -> TableKeys:
         raise InputError(
             'Write the reading keys as key = value, with commas: encoding = "cp1252", sheet = 2'
         ) from None
-    for key in sorted(keys.keys() - TableKeys.model_fields):
-        raise InputError(f"{key} is no reading key. Use {', '.join(TableKeys.model_fields)}.")
-    data = validate({"data": keys}, "Reading keys").data
-    return TableKeys(**data.model_dump(include=set(keys)))
+    return table_keys(keys, "Reading keys")

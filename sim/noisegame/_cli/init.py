@@ -1,5 +1,6 @@
 """`noisegame init`"""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -33,23 +34,18 @@ def init(
 
     Save it in the current folder: noisegame init pilot.csv --answer income > pilot.toml
     """
-    from noisegame._scenario.document import changed
     from noisegame._scenario.keys.table import TableKeys
     from noisegame._scenario.tables.starter import starter_scenario
-    from noisegame._scenario.validation import validate
+    from noisegame._scenario.validation import table_keys
 
-    changes = {
-        f"data.{key.removeprefix('data.')}": value
-        for key, value in parse_assignments(assignments).items()
-    }
-    document = changed({}, changes)
-    if others := document.get("data", {}).keys() - TableKeys.model_fields.keys():
-        known = ", ".join(f"data.{key}" for key in TableKeys.model_fields)
-        raise InputError(
-            f'init takes only the keys that say how to read a table, not "{min(others)}". '
-            f"Choose from {known}, and edit the rest in the scenario that it prints."
-        )
-    starter = starter_scenario(table, answer, keys=validate(document, "--set").data)
+    keys = table_keys(parse_assignments(assignments), "--set")
+    try:
+        starter = starter_scenario(table, answer, keys=keys)
+    except InputError as error:
+        # The reader's cures are keys of a scenario, and there is none yet.
+        if key := re.search(rf"\b({'|'.join(TableKeys.model_fields)})(?= =|:)", str(error)):
+            raise InputError(f'{error}\nGive init a key as --set "{key[1]}=VALUE".') from None
+        raise
     print_file(starter.text)
-    for column, reason in starter.left_out.items():
-        tell(f'Left out "{column}": {reason}')
+    for remark in starter.remarks:
+        tell(remark)

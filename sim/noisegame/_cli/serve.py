@@ -10,6 +10,7 @@ import typer
 from noisegame._app import server
 from noisegame._cli.options import SetOption, load_scenario
 from noisegame._cli.terminal import say, tell
+from noisegame._extras import require_extra
 
 _FIRST_SCENARIO = "free_riding"
 
@@ -34,7 +35,7 @@ def serve(
     assignments: SetOption = None,
 ) -> None:
     """Watch a scenario in the browser, change it, and try your own table."""
-    server.require_extra()
+    require_extra("viz", *server.MODULES, purpose="The visual server")
 
     def announce(address: str) -> None:
         say(f"noisegame is at {address}")

@@ -11,7 +11,6 @@ import pandas as pd
 from noisegame._game.efficiency import Efficiency
 from noisegame._game.estimators import Estimator
 from noisegame._game.information import squared_norms
-from noisegame._game.problem import reciprocal
 from noisegame._game.solution import Solution
 from noisegame._jobs.output import FORMAT, jsonable
 from noisegame._jobs.privacy import Spending
@@ -54,13 +53,7 @@ class Played:
 
     def standard_errors(self, profile: Solution) -> np.ndarray:
         """Return the estimate's true errors, also when people misdeclare their precisions."""
-        violations, game = self.scenario._violations, self.model.game
-        if not violations.understating_share:
-            return profile.standard_errors
-        declared = violations.declared(profile.precisions, game.inherent_variance)
-        if (weights := game._problem.weights(declared)) is None:
-            return profile.standard_errors
-        return np.sqrt(np.square(weights) @ reciprocal(profile.precisions))  # V = LΛ⁻¹L'
+        return np.sqrt(self.scenario._violations.covariance(self.model.game, profile).diagonal())
 
     def intervals(self) -> dict[str, np.ndarray]:
         """Return what the intervals need beyond the summary, for each coefficient."""

@@ -1,6 +1,7 @@
 """A scenario: checked settings and their data, from which games and simulations are built."""
 
 import os
+import shlex
 import warnings
 from collections.abc import Mapping
 from functools import cached_property
@@ -23,7 +24,7 @@ from noisegame._scenario.limits import check_memory
 from noisegame._scenario.paths import user_path
 from noisegame._scenario.privacy import Guarantee
 from noisegame._scenario.survey import Survey
-from noisegame._scenario.tables.reader import Table
+from noisegame._scenario.tables.reader import SUFFIXES, Table
 from noisegame._scenario.validation import validate, with_changes
 from noisegame._simulation.violations import Violations
 
@@ -234,11 +235,13 @@ def _scenario_path(source: str | PathLike[str]) -> Path:
             "For a DataFrame, use Scenario.from_frame."
         )
     path = user_path(source)
-    if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".dta", ".sav"):
+    if path.suffix.lower() in {*SUFFIXES, ".xls"} - {".txt"}:  # Notepad saves pilot.toml.txt
         raise InputError(
             f"{path} is a table, not a scenario. Write a scenario for it with: "
-            f"noisegame init {path} --answer COLUMN > scenario.toml"
+            f"noisegame init {shlex.quote(str(path))} --answer COLUMN > scenario.toml"
         )
     if path.suffix or len(path.parts) > 1 or os.path.isfile(path):  # noqa: PTH113 (never raises)
         return path
+    if str(source) not in example_paths() and os.path.isfile(f"{path}.toml"):  # noqa: PTH113
+        return Path(f"{path}.toml")
     return example_path(str(source))

@@ -12,6 +12,7 @@ from noisegame._errors import InputError
 from noisegame._scenario.document import TABLE_VALUED, changed
 from noisegame._scenario.keys.section import Section
 from noisegame._scenario.keys.settings import Settings
+from noisegame._scenario.keys.table import TableKeys
 
 _MOST_FAULTS_SHOWN = 5
 
@@ -51,6 +52,19 @@ def with_changes(settings: Settings, changes: Mapping[str, object], *, origin: s
     """Return the settings with dotted keys changed, and checked again."""
     document = settings.model_dump(exclude_unset=True, exclude_none=True)
     return validate(changed(document, changes), origin)
+
+
+def table_keys(changes: Mapping[str, object], origin: str) -> TableKeys:
+    """Return keys that say how to read a table, with or without "data." before their names."""
+    dotted = {f"data.{key.removeprefix('data.')}": value for key, value in changes.items()}
+    document = changed({}, dotted)
+    if others := document.get("data", {}).keys() - TableKeys.model_fields.keys():
+        raise InputError(
+            f'{origin}: "{min(others)}" does not say how to read a table. Choose from: '
+            f"{', '.join(TableKeys.model_fields)}."
+        )
+    data = validate(document, origin).data
+    return TableKeys(**data.model_dump(include=set(TableKeys.model_fields)))
 
 
 def unknown_key(key: str) -> str:

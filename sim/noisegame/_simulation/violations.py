@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from noisegame._game.problem import reciprocal
+
 if TYPE_CHECKING:
     from noisegame._game.game import Game
+    from noisegame._game.solution import Solution
 
 # Keeps the choice of who understates apart from every other use of the seed.
 _UNDERSTATERS_STREAM = int.from_bytes(b"understaters")
@@ -50,6 +53,15 @@ class Violations:
             (1 - fraction) * inherent_variance + fraction / precisions[understates]
         )
         return declared
+
+    def covariance(self, game: Game, profile: Solution) -> NDArray:
+        """Return the estimate's true covariance, also when people misdeclare their precisions."""
+        if not self.understating_share:
+            return profile.covariance
+        weights = game._problem.weights(self.declared(profile.precisions, game.inherent_variance))
+        if weights is None:
+            return profile.covariance
+        return (weights * reciprocal(profile.precisions)) @ weights.T  # V = LΛ⁻¹L'
 
     def recorded(self, reports: NDArray) -> NDArray:
         """Return noisy answers as the questionnaire records them."""

@@ -18,6 +18,7 @@ import loky
 from threadpoolctl import threadpool_limits
 
 from noisegame._errors import InputError, NoisegameWarning
+from noisegame._extras import require_extra
 from noisegame._scenario.limits import check_memory, free_memory
 from noisegame._study.resident import do_as_resident, do_on_one_thread, move_in
 from noisegame._study.worker import Piece, PieceResult, Worker
@@ -105,12 +106,9 @@ def dask_cluster(worker: Worker, address: str) -> Iterator[Pool]:
 
 
 def _connect(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError(
-            'A scheduler needs Dask. Install it with: pip install "noisegame[dask]"'
-        ) from None
+    require_extra("dask", "distributed", purpose="A scheduler")
+    from distributed import Client
+
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:

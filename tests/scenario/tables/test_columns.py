@@ -66,7 +66,9 @@ def test_other_columns_settle_the_decimal_comma(load):
         (["1.5", "2.5", "3,5"], 'line 4: "3,5" does not fit'),
         (["$1", "€2"], "another currency"),
         (["5%", "7%", "5%"], "a number with a unit"),
-        (["60 kg", "70 kg", "80 kg", "60 kg"], "a number with a unit"),
+        ([f"{60 + i % 11} kg" for i in range(40)], "a number with a unit"),
+        (["1 year", *(f"{2 + i % 10} years" for i in range(40))], "a number with a unit"),
+        ([1, 2, "3+"], 'recode = { "x" = { "3+" = 3 } }'),
         ([1, "inf", 2], "line 3: the value is infinite"),
         ([1, "1e999", 2], "line 3: the value is infinite"),
         (["a", "b", "North", "a", "north"], 'line 6: "north" differs only in letter case'),
@@ -100,6 +102,21 @@ def test_a_numeric_identifier_must_be_confirmed(load, refusal, name):
 @pytest.mark.parametrize("name", ["paid", "covid", "x"])
 def test_counting_numbers_are_not_identifiers_without_the_name(load, name):
     assert load(table(1, 2, 3, name=name), f"y ~ {name}").features[:, 1].tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("name", ["year", "income", "earnings_to_date", "YearToDate"])
+def test_large_whole_numbers_are_not_dates(load, name):
+    values = [45_210, 38_000, 51_999]
+    assert load(table(*values, name=name), f"y ~ {name}").features[:, 1].tolist() == values
+
+
+def test_a_spreadsheets_count_of_days_is_a_date(refusal):
+    assert "like a date" in refusal(table(45_210, 45_212, 45_299, name="EndDate"), "y ~ EndDate")
+
+
+@pytest.mark.parametrize("levels", [["10th", "11th", "9th"], ["10 mg", "20 mg", "50 mg"]])
+def test_a_few_grades_or_doses_are_categories(load, levels):
+    assert load(table(*levels * 2)).coefficient_names[1:] == tuple(f"x[T.{x}]" for x in levels[1:])
 
 
 def test_the_cures_for_doubtful_columns_work(load):

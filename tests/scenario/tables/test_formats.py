@@ -70,7 +70,7 @@ def test_files_that_cannot_be_read_say_why(refusal, tmp_path, monkeypatch):
     assert "Save the table as CSV" in refusal(tmp_path / "old.xls")
     assert "sheet does not apply" in refusal("y,x\n1,2\n", sheet=1)
     monkeypatch.setitem(sys.modules, "openpyxl", None)
-    assert "noisegame[tables]" in refusal(path)
+    assert 'pip install "openpyxl>=' in refusal(path)
 
 
 def test_choosing_a_sheet(load, refusal, tmp_path):
@@ -136,6 +136,26 @@ def test_labelled_integers_with_a_gap_in_stata(load, tmp_path):
     frame.to_stata(tmp_path / "pilot.dta", write_index=False)
     data = load(tmp_path / "pilot.dta", missing="drop")
     assert (data.coefficient_names[1], data.features[:, 1].tolist()) == ("x[T.a]", [0, 1, 0])
+
+
+def test_stata_needs_no_extra_and_matches_labels_with_their_columns(load, tmp_path, monkeypatch):
+    frame = pd.DataFrame({"y": [1.0, 2, 3, 4], "x": [1, 2, 2, 1]})
+    # This writer gives a set of labels another name than its column's.
+    pyreadstat.write_dta(frame, tmp_path / "a.dta", variable_value_labels={"x": {1: "a", 2: "é"}})
+    monkeypatch.setitem(sys.modules, "pyreadstat", None)
+    assert load(tmp_path / "a.dta").coefficient_names == ("Intercept", "x[T.é]")
+
+
+@pytest.mark.parametrize("kind", [list, pd.Categorical])
+def test_an_old_stata_file_takes_an_encoding(load, tmp_path, kind):
+    words = [word.encode("cp1251").decode("latin-1") for word in ("да", "нет")]
+    pd.DataFrame({"y": [1, 2, 3, 4], "x": kind(words * 2)}).to_stata(tmp_path / "a.dta")
+    assert load(tmp_path / "a.dta", encoding="cp1251").coefficient_names[1] == "x[T.нет]"
+
+
+def test_the_row_numbers_that_pandas_saves_are_no_feature(load, tmp_path):
+    FRAME.loc[[4, 0, 1], ["y", "x"]].to_parquet(tmp_path / "pilot.parquet")
+    assert load(tmp_path / "pilot.parquet", "y ~ .").coefficient_names == ("Intercept", "x")
 
 
 def test_values_that_spss_declares_missing_are_missing(load, tmp_path):

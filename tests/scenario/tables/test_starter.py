@@ -98,6 +98,23 @@ def test_whole_questions_may_be_the_names(tmp_path):
     assert scenario_of(starter, tmp_path).game().features.shape == (90, 41)
 
 
+def test_whole_numbers_are_used_for_what_they_are():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "year": np.arange(1900, 2000),
+            "y": rng.normal(size=100),
+            "party_id": rng.integers(1, 8, 100),
+            "case": rng.integers(0, 2, 100),
+            "household_id": np.arange(100) // 2,
+            "zip": rng.integers(10_000, 99_999, 100),
+        }
+    )
+    table = Table.from_frame(frame)
+    assert choose_features(table, "y", TableKeys()).formula == "y ~ year + C(party_id) + case"
+    assert answer_columns(table, TableKeys()) == ["year", "y", "party_id", "case"]
+
+
 def test_which_columns_can_be_the_answer():
     table = Table.from_frame(survey())
     numeric = ["Score (0-10)", 'Age "now"', "male", "female", "western", "income", "doubled"]

@@ -70,6 +70,18 @@ def test_the_first_persons_word_is_no_header(load, tmp_path):
     assert load(text, missing="drop").rows_dropped == 1
 
 
+def test_a_first_person_who_refuses_every_number_is_no_header(refusal):
+    text = "y,age,x\nrefused,skipped,a\n2,30,b\n4,41,a\n3,52,b\n7,28,a\n"
+    assert 'line 2: "refused" is not a number' in refusal(text)
+
+
+def test_init_says_which_rows_it_leaves_out(tmp_path):
+    (tmp_path / "pilot.csv").write_text(QUALTRICS + "100,R_g,,Agree,north,1\n")
+    first, *_, last = starter_scenario(tmp_path / "pilot.csv", "Q1").remarks
+    assert first == "Left out lines 2 and 4: part of the header"
+    assert last == "Left out 1 of 7 rows: missing values"
+
+
 def test_init_leaves_out_what_the_platform_recorded(tmp_path):
     (tmp_path / "pilot.csv").write_text(QUALTRICS)
     data, scenario = started(tmp_path / "pilot.csv", "Q1")

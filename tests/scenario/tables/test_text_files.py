@@ -31,6 +31,10 @@ ORDINARY = {
     "title with a comma": "Pilot, wave 1\nExported,2024\n" + CLEAN,
     "title as wide as the table": "Pilot, wave 1, final\n\n" + CLEAN,
     "title with more commas than the table": "# Pilot, wave 1, final, checked\n" + CLEAN,
+    "title as wide, with no gap": "Pilot, wave 1, final\n" + CLEAN,
+    "title with a date": "Pilot, 2024\nExported 3 May, 2024, by hand\n\n" + CLEAN,
+    "spaces in the header alone": CLEAN.replace("y,x,", "y, x, "),
+    "a name on two lines": '"Note, if\nany",' + CLEAN.replace("\n", "\nz,").removesuffix("z,"),
     "title with a quote": 'The 5" ruler study\n' + CLEAN,
     "Excel's sep line": "sep=;\n" + EUROPEAN,
     "spaces": CLEAN.replace(",", " , ").replace("\n", "\u00a0\n"),
@@ -75,6 +79,7 @@ def test_source_rows_count_the_lines_inside_quotes(load):
     [
         ("", "is empty"),
         ("y,x\n", "no rows of data"),
+        ("y x\n1 2\n3 4\n", "not with spaces"),
         ("1,2\n3,4\n", "Add a header row"),
         ("y,x,x\n1,2,3\n", 'duplicate name, "x", in columns 2 and 3'),
         ("y,x\n1,2\n3,4\n5,1,234\n6,7\n", "line 4: the row has 3 cells"),

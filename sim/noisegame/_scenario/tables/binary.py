@@ -2,20 +2,21 @@
 
 import contextlib
 import dataclasses
-import importlib
 import io
 import itertools
+import re
 import warnings
 import zipfile
-from collections.abc import Iterator
-from types import ModuleType
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
 from noisegame._errors import InputError
+from noisegame._extras import require_extra
 from noisegame._scenario.keys.table import TableKeys
 from noisegame._scenario.limits import check_memory, check_people
 from noisegame._scenario.tables import grid
@@ -24,6 +25,7 @@ from noisegame._scenario.tables.table import Table, cell_text
 from noisegame._scenario.tables.wording import choices, folded, listed, shown, tidy
 
 _BYTES_PER_CELL = 24
+_STATA_MISSING = 2_147_483_621  # labels from this code up are those of . and .a to .z
 
 
 def read_parquet(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
@@ -32,33 +34,45 @@ def read_parquet(content: bytes, keys: TableKeys, *, name: str, digest: str) -> 
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
         _check_shape(file.metadata.num_rows, file.metadata.num_columns, name)
         parsed = file.read(use_threads=False)
+    # pandas saves a filtered frame's row numbers under such a name, and never shows them again.
+    index = [each for each in parsed.column_names if re.fullmatch(r"__index_level_\d+__", each)]
+    parsed = parsed.drop_columns(index)
     columns = tuple(tidy(column) for column in parsed.column_names)
     return Table(name, columns, tuple(parsed.columns), np.arange(1, len(parsed) + 1), digest)
 
 
 def read_stata(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
     """Read a Stata file, with its value labels."""
-    with _reading(name, "a Stata"):
-        return _read_labelled(_extra("pyreadstat", name).read_dta, content, keys, name, digest)
+    with _reading(name, "a Stata"), pd.read_stata(io.BytesIO(content), iterator=True) as reader:
+        # pandas has no public way to set the encoding, or to match sets of labels with columns.
+        columns = reader.variable_labels()
+        reader._encoding = keys.encoding or reader._encoding
+        frame = reader.read(convert_categoricals=False)
+        label_sets, used = reader.value_labels(), zip(columns, reader._lbllist, strict=True)
+        labels = {column: label_sets[each] for column, each in used if each in label_sets}
+    return _labelled(frame, labels, name, digest)
 
 
 def read_spss(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
     """Read an SPSS file, with its value labels. The values it declares missing are missing."""
+    require_extra("tables", "pyreadstat", purpose=f"Reading {name}")
+    from pyreadstat import read_sav
+
     with _reading(name, "an SPSS"):
-        return _read_labelled(_extra("pyreadstat", name).read_sav, content, keys, name, digest)
+        _, about = read_sav(io.BytesIO(content), metadataonly=True, encoding=keys.encoding)
+        _check_shape(about.number_rows or 0, about.number_columns or 0, name)
+        frame, about = read_sav(io.BytesIO(content), encoding=keys.encoding)
+    return _labelled(frame, about.variable_value_labels, name, digest)
 
 
-def _read_labelled(read: Any, content: bytes, keys: TableKeys, name: str, digest: str) -> Table:
-    _, about = read(io.BytesIO(content), metadataonly=True, encoding=keys.encoding)
-    _check_shape(about.number_rows or 0, about.number_columns, name)
-    frame, about = read(io.BytesIO(content), encoding=keys.encoding)
+def _labelled(
+    frame: pd.DataFrame, by_column: Mapping[str, Mapping[Any, str]], name: str, digest: str
+) -> Table:
     value_labels = {}
-    for column, labels in about.variable_value_labels.items():
-        if about.readstat_variable_types[column] != "string":
+    for column, labels in by_column.items():
+        if pd.api.types.is_numeric_dtype(frame[column]):
             value_labels[tidy(column)] = {
-                float(code): tidy(label)
-                for code, label in labels.items()
-                if not isinstance(code, str)  # Stata's .a to .z are missing already
+                float(code): tidy(label) for code, label in labels.items() if code < _STATA_MISSING
             }
         else:
             frame[column] = frame[column].replace(labels)
@@ -68,7 +82,9 @@ def _read_labelled(read: Any, content: bytes, keys: TableKeys, name: str, digest
 
 def read_excel(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
     """Read one sheet of a workbook. A formula's cell holds the value that Excel last saved."""
-    openpyxl = _extra("openpyxl", name)
+    require_extra("tables", "openpyxl", purpose=f"Reading {name}")
+    import openpyxl
+
     with _reading(name, "an Excel"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles, which are not used
         unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).filelist)
@@ -124,15 +140,6 @@ def _check_shape(rows: int, columns: int, name: str) -> None:
     check_people(rows)
     needed = _BYTES_PER_CELL * rows * columns
     check_memory(needed, f"Reading {name}", "Save only the columns that you need")
-
-
-def _extra(module: str, name: str) -> ModuleType:
-    try:
-        return importlib.import_module(module)
-    except ImportError:
-        raise InputError(
-            f"Reading {name} needs {module}. Install it with: pip install 'noisegame[tables]'"
-        ) from None
 
 
 @contextlib.contextmanager

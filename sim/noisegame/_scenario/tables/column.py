@@ -44,7 +44,7 @@ class Categories:
         """With the levels that differ only in letter case or a last full stop merged."""
         lowered = np.array([level_key(level) for level in self.levels], object)
         merged, levels = pd.factorize(lowered, sort=True)
-        return Categories(merged[self.codes], list(levels))
+        return Categories(np.append(merged, -1)[self.codes], list(levels))
 
     def take(self, rows: NDArray[np.bool_]) -> "Categories":
         """These rows, and only the levels that they have."""
@@ -64,9 +64,7 @@ class Column:
     numbers: NDArray[np.float64] | None = None
     categories: Categories | None = None
     doubt: Doubt | None = None  # why a formula must say how to use it
-    is_scale: bool = (
-        False  # whether its labels only anchor a rating, as in 1 = none to 7 = complete
-    )
+    is_scale: bool = False  # whether labels only anchor a rating, as in 1 = none to 7 = complete
 
     def take(self, rows: NDArray[np.bool_]) -> "Column":
         """These rows of the column."""

@@ -15,7 +15,7 @@ from noisegame._errors import InputError, NoisegameWarning
 from noisegame._scenario.keys.table import TableKeys
 from noisegame._scenario.limits import check_people
 from noisegame._scenario.tables import grid
-from noisegame._scenario.tables.numbers import looks_like_number
+from noisegame._scenario.tables.numbers import GAP_WORDS, looks_like_number
 from noisegame._scenario.tables.table import Table
 from noisegame._scenario.tables.wording import shown
 
@@ -27,7 +27,8 @@ def read_delimited(content: bytes, keys: TableKeys, *, name: str, digest: str) -
     text = _as_utf8(content, keys.encoding, name)
     delimiter: str = keys.delimiter or _delimiter(text)
     sample = list(itertools.islice(_records(text, delimiter, name), grid.SAMPLE_ROWS))
-    header = grid.find_header(sample, keys, name)
+    titles = _prose_lines(text) if delimiter == "," else 0
+    header = grid.find_header([record for record in sample if record[0] > titles], keys, name)
     body = _rectangular_body(text, delimiter, header) or grid.gather(
         _records(text, delimiter, name), header, keys, name
     )
@@ -83,6 +84,18 @@ def _fit(text: bytes, delimiter: str) -> float:
         return 0.0 if delimiter != "," else 1e-9  # one column, or mostly notes
     # Being in every row counts as well, for files that leave out the empty cells at a row's end.
     return (max(several.values()) + 2 * several.total()) / len(widths)
+
+
+def _prose_lines(text: bytes) -> int:
+    """How many lines at the top are titles, which unlike the header have a space after commas."""
+    for count, line in enumerate(itertools.islice(_lines(text), grid.SAMPLE_ROWS)):
+        if line.count('"') % 2:  # a name may run over several lines
+            break
+        if "," in line.replace(", ", ""):
+            cells = [cell.strip(' "\n').lower() for cell in line.split(",")]
+            is_data = any(looks_like_number(cell) or cell in GAP_WORDS for cell in cells)
+            return 0 if is_data else count
+    return 0
 
 
 def _records(text: bytes, delimiter: str, name: str) -> Iterator[grid.Record]:

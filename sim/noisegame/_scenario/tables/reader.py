@@ -10,7 +10,7 @@ from noisegame._scenario.limits import check_memory
 from noisegame._scenario.tables.binary import read_excel, read_parquet, read_spss, read_stata
 from noisegame._scenario.tables.delimited import read_delimited
 from noisegame._scenario.tables.table import Table
-from noisegame._scenario.tables.wording import choices
+from noisegame._scenario.tables.wording import choices, shown
 
 __all__ = ["SUFFIXES", "Table", "read_table"]
 
@@ -60,6 +60,11 @@ def _content(path: Path | bytes, name: str) -> bytes:
         _check_fits(len(path), name)
         return path
     try:
+        if not path.exists() and not name.isprintable():
+            raise InputError(
+                f"There is no file {shown(name)}. Between double quotes \\n, \\t and the like are "
+                "special, so write the path with / in place of \\, or put it in single quotes."
+            )
         if not path.exists():
             beside = [file.name for file in path.parent.glob("*") if file.suffix in _FORMATS]
             hint = f" Look in its folder. {choices(path.name, beside)}" if beside else ""

@@ -2,38 +2,28 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._errors import InputError
 from noisegame._scenario.keys.table import TableKeys
-from noisegame._scenario.limits import check_size
-from noisegame._scenario.tables import suspects
-from noisegame._scenario.tables.column import Categories, Column, read_column
-from noisegame._scenario.tables.expressions import Numbers, numbers_of
+from noisegame._scenario.tables.candidates import Candidate
+from noisegame._scenario.tables.column import Column, read_column
+from noisegame._scenario.tables.expressions import numbers_of
 from noisegame._scenario.tables.formula import quote
+from noisegame._scenario.tables.span import Span
 from noisegame._scenario.tables.table import Table
-from noisegame._scenario.tables.wording import listed, shown
 
-# A first model should be readable, and keep most of the people.
-MOST_COEFFICIENTS = 200
-MOST_LEVELS = 60
-MOST_DROPPED = 0.25
+MOST_DROPPED = 0.25  # a first model should keep most of the people
 
-_DEPENDENT = 1e-7  # a column's length outside the span of the others, as a share
-_USABLE_SIZES = (1e-40, 1e40)
 _NO_ANSWER = re.compile(
     r"(?i)[-\d. ]*(refus\w+|do ?n.?t know|dk|no answer|missing|skipped|inapplicable|n/a"
     r"|not (applicable|asked|answered|stated)|prefer not to \w+)\b.*"
 )
-_POSTCODE = re.compile(r"(?i)(?<![a-z])(zip|post(al)?[ _]?code|zipcode|plz)(?![a-z])")
-_PLATFORM_COLUMNS = {
-    *("Status", "Progress", "Duration (in seconds)", "Finished", "DistributionChannel"),
-    *("LocationLatitude", "LocationLongitude", "UserLanguage", "Q_RecaptchaScore", "Collector ID"),
-}
 
 
 @dataclass(frozen=True)
@@ -46,76 +36,96 @@ class Selection:
     rows_dropped: int
     keys: TableKeys
 
+    def data_section(self, file: str) -> dict[str, Any]:
+        """The keys under [data] that make this selection from the file."""
+        keys = self.keys.model_dump(include=set(TableKeys.model_fields), exclude_defaults=True)
+        return {"file": file, "formula": self.formula, **keys}
+
 
 def answer_columns(table: Table, keys: TableKeys) -> list[str]:
     """The columns that can be the answer: numbers that vary, and are no identifier or date."""
     return [
-        column.name
-        for _, column in _named_columns(table, _with_refusals(table, keys), {})
-        if column.numbers is not None and not _objection(table, column)
+        each.column.name
+        for each in _candidates(table, _with_refusals(table, keys), {})
+        if each.column.numbers is not None and not each.objection(table)
     ]
 
 
 def choose_features(table: Table, answer: str, keys: TableKeys) -> Selection:
     """Take every column that can explain the answer, from left to right."""
-    position = table.find(answer)
-    given, keys = keys, _with_refusals(table, keys, table.columns[position])
-    target = _answer_column(table, position, keys)
+    reading = _with_refusals(table, keys, answer)
+    target = _answer_column(table, answer, reading)
     left_out: dict[str, str] = {}
-    candidates = []
-    for index, column in _named_columns(table, keys, left_out):
-        if index == position:
+    usable = []
+    for each in _candidates(table, reading, left_out):
+        if each.column.name == target.name:
             continue
-        if reason := _objection(table, column):
-            left_out[column.name] = reason
+        if reason := each.objection(table):
+            left_out[each.column.name] = reason
         else:
-            candidates.append(column)
+            usable.append(each)
 
-    rows = _rows_to_keep(~target.gaps, candidates, left_out)
-    span = _Span(numbers_of(target.take(rows), table, table.source_rows[rows]))
-    features = []
-    for column in (column for column in candidates if column.name not in left_out):
-        kept = column.take(rows)
-        if reason := _objection(table, kept, rows) or span.add(column.name, _values(kept)):
-            left_out[column.name] = reason
-        else:
-            features.append(column)
+    rows = _rows_to_keep(~target.gaps, [each.column for each in usable], left_out)
+    span = Span(numbers_of(target.take(rows), table, table.source_rows[rows]))
+    for each in usable:
+        name = each.column.name
+        if name not in left_out and (
+            reason := each.objection(table, rows) or span.add(name, each.values(rows))
+        ):
+            left_out[name] = reason
+    features = [each for each in usable if each.column.name not in left_out]
+    in_order = {name: left_out[name] for name in (*table.columns, *left_out) if name in left_out}
+    return _selection(target, features, in_order, keys, reading)
 
-    dropped = int(np.logical_or.reduce([column.gaps for column in (target, *features)]).sum())
-    if keys is not given and isinstance(keys.missing_codes, dict):
-        used = {column.name for column in (target, *features)}.union(given.missing_codes)
-        codes = {name: each for name, each in keys.missing_codes.items() if name in used}
-        keys = keys.model_copy(update={"missing_codes": codes or ()})
+
+def take_features(table: Table, answer: str, names: Iterable[str], keys: TableKeys) -> Selection:
+    """Take the columns that a user has picked. Whether they make a model is found on loading it."""
+    reading = _with_refusals(table, keys, answer)
+    positions = sorted({table.find(name) for name in names} - {table.find(answer)})
+    features = [Candidate.of(read_column(table, position, reading)) for position in positions]
+    return _selection(_answer_column(table, answer, reading), features, {}, keys, reading)
+
+
+def _selection(
+    answer: Column,
+    features: Sequence[Candidate],
+    left_out: dict[str, str],
+    given: TableKeys,
+    reading: TableKeys,
+) -> Selection:
+    columns = [answer, *(each.column for each in features)]
+    dropped = int(np.logical_or.reduce([column.gaps for column in columns]).sum())
+    needed: dict[str, Any] = {"missing": "drop"} if dropped else {}
+    if reading is not given and isinstance(reading.missing_codes, dict):
+        used = {column.name for column in columns}.union(given.missing_codes)
+        codes = {name: each for name, each in reading.missing_codes.items() if name in used}
+        needed["missing_codes"] = codes or ()
+    answer_term = Candidate.of(answer).term if answer.is_scale else quote(answer.name)
     return Selection(
-        formula=f"{_term(target)} ~ {' + '.join(map(_term, features)) or '1'}",
-        features=tuple(column.name for column in features),
-        left_out={name: left_out[name] for name in (*table.columns, *left_out) if name in left_out},
+        formula=f"{answer_term} ~ {' + '.join(each.term for each in features) or '1'}",
+        features=tuple(column.name for column in columns[1:]),
+        left_out=left_out,
         rows_dropped=dropped,
-        keys=keys.model_copy(update={"missing": "drop"}) if dropped else keys,
+        keys=given.model_copy(update=needed),
     )
 
 
-def _with_refusals(table: Table, keys: TableKeys, answer: str = "") -> TableKeys:
+def _with_refusals(table: Table, keys: TableKeys, answer: str | None = None) -> TableKeys:
     """Add the codes labelled "Refused" and the like, where they would be taken for quantities."""
     if keys.missing_codes and not isinstance(keys.missing_codes, dict):
         return keys
+    target = None if answer is None else table.columns[table.find(answer)]
     found = {}
     for name, labels in table.value_labels.items():
         refusals = tuple(label for label in labels.values() if _NO_ANSWER.fullmatch(label))
-        if refusals and (name == answer or read_column(table, table.find(name), keys).doubt):
+        if refusals and (name == target or read_column(table, table.find(name), keys).doubt):
             found[name] = refusals
     codes = found | dict(keys.missing_codes or {})  # type: ignore[arg-type]
     return keys.model_copy(update={"missing_codes": codes}) if found else keys
 
 
-def _term(column: Column) -> str:
-    if column.is_scale:
-        return f"I({quote(column.name)})"
-    return f"lower({quote(column.name)})" if _has_case_variants(column) else quote(column.name)
-
-
-def _answer_column(table: Table, position: int, keys: TableKeys) -> Column:
-    column = read_column(table, position, keys)
+def _answer_column(table: Table, name: str, keys: TableKeys) -> Column:
+    column = read_column(table, table.find(name), keys)
     answered = ~column.gaps
     if answered.any():
         values = numbers_of(column.take(answered), table, table.source_rows[answered])
@@ -129,9 +139,7 @@ def _answer_column(table: Table, position: int, keys: TableKeys) -> Column:
     )
 
 
-def _named_columns(
-    table: Table, keys: TableKeys, left_out: dict[str, str]
-) -> Iterator[tuple[int, Column]]:
+def _candidates(table: Table, keys: TableKeys, left_out: dict[str, str]) -> Iterator[Candidate]:
     """The columns that a formula can name. The others are noted in `left_out`."""
     counts = Counter(table.columns)
     for position, name in enumerate(table.columns):
@@ -140,55 +148,9 @@ def _named_columns(
             continue
         column = read_column(table, position, keys)
         if name:
-            yield position, column
+            yield Candidate.of(column)
         elif not column.gaps.all():
             left_out[f"column {position + 1}"] = "it has no name"
-
-
-def _objection(table: Table, column: Column, rows: NDArray[np.bool_] | None = None) -> str | None:
-    """Why a column (or these rows of it) is no feature, whatever the other features are."""
-    if column.gaps.all():
-        return "empty"
-    if column.doubt and not column.is_scale:
-        return column.doubt.reason
-    if column.name in _PLATFORM_COLUMNS and {"ResponseId", "Respondent ID"} & {*table.columns}:
-        return "recorded by the survey platform, not asked"
-    lines = (table.source_rows if rows is None else table.source_rows[rows])[~column.gaps]
-    value = _values(column.take(~column.gaps))
-    if isinstance(value, Categories):
-        if len(value.levels) == 1 and column.gaps.any():
-            return 'one value or a gap; if it is a box to tick, recode it as 1 and "" as 0'
-        if len(value.levels) == 1:
-            return "constant"
-        if doubt := suspects.among_levels(table, column.name, value.levels, value.codes, lines):
-            return doubt.reason
-        count = len(value.levels)
-        return f"too many categories ({count:,})" if count > MOST_LEVELS else None
-    if value.min() == value.max():
-        return "constant"
-    if not _USABLE_SIZES[0] < np.abs(value).max() < _USABLE_SIZES[1]:
-        return "infinite, or too large or small to compute with"
-    if len(value) >= 20 and (np.diff(value) == 1).all():
-        return "an identifier: it counts the rows"
-    if suspects.named_as_identifier(column.name) and (value == np.floor(value)).all():
-        return f"named like an identifier; if it marks groups, add C({quote(column.name)})"
-    if _POSTCODE.search(column.name):
-        return f"a postcode is no quantity; if it marks a few groups, add C({quote(column.name)})"
-    return None
-
-
-def _has_case_variants(column: Column) -> bool:
-    found = column.categories
-    if found is None or len(found.levels) > 4 * MOST_LEVELS:  # too many, merged or not
-        return False
-    return len(found.lowered().levels) < len(found.levels)
-
-
-def _values(column: Column) -> Numbers | Categories:
-    if column.categories is None or column.is_scale:
-        assert column.numbers is not None
-        return column.numbers
-    return column.categories.lowered() if _has_case_variants(column) else column.categories
 
 
 def _rows_to_keep(
@@ -206,45 +168,3 @@ def _rows_to_keep(
                 f"over {MOST_DROPPED:.0%} of the people"
             )
     return rows
-
-
-class _Span:
-    """The features so far as X = QR, grown a column at a time by Gram-Schmidt."""
-
-    def __init__(self, answers: Numbers) -> None:
-        people = len(answers)
-        self.most = min(MOST_COEFFICIENTS, max(3, people // 2), people - 1)
-        self.basis = np.full((1, people), people**-0.5)  # Q', starting from the intercept
-        self.root = np.ones((1, 1))  # R, for columns of unit length
-        self.owners = ["the intercept"]
-        self.residuals = answers - answers.mean()
-        self.spread = np.linalg.norm(self.residuals)
-
-    def add(self, name: str, value: Numbers | Categories) -> str | None:
-        """Take a column in, or return why it cannot be."""
-        width = len(value.levels) - 1 if isinstance(value, Categories) else 1
-        if len(self.owners) + width > self.most:
-            return f"no room: a first model of these people has at most {self.most} coefficients"
-        check_size(len(self.residuals), len(self.owners) + width)
-        if isinstance(value, Categories):
-            block = (value.codes == np.arange(1, width + 1)[:, None]).astype(float)
-        else:
-            block = value[None]
-        block = block / np.linalg.norm(block, axis=1, keepdims=True)
-        inside = self.basis @ block.T
-        outside = block - inside.T @ self.basis
-        outside -= (outside @ self.basis.T) @ self.basis  # a second pass removes rounding error
-        basis, root = np.linalg.qr(outside.T)
-        _, sizes, directions = np.linalg.svd(root)
-        if sizes[-1] < _DEPENDENT:
-            weights = np.abs(np.linalg.solve(self.root, inside @ directions[-1]))
-            partners = (self.owners[i] for i in np.flatnonzero(weights > 1e-6))
-            return f"collinear with {listed(list(dict.fromkeys(partners)))}"
-        residuals = self.residuals - basis @ (basis.T @ self.residuals)
-        if np.linalg.norm(residuals) < _DEPENDENT * self.spread:
-            return "with it the answer is fitted exactly, which leaves no variance to study"
-        self.root = np.block([[self.root, inside], [np.zeros(inside.T.shape), root]])
-        self.basis = np.vstack([self.basis, basis.T])
-        self.owners += [shown(name)] * width
-        self.residuals = residuals
-        return None

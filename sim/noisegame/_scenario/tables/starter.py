@@ -1,5 +1,6 @@
 """A first scenario for a user's table: what `noisegame init` prints."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,7 @@ class Starter(Selection):
     """A selection of features, and the scenario file that uses it."""
 
     text: str
+    remarks: list[str]  # the rows and columns that were left out
 
 
 def read_export(source: Path | bytes, keys: TableKeys, *, name: str) -> tuple[Table, TableKeys]:
@@ -59,7 +61,8 @@ def read_export(source: Path | bytes, keys: TableKeys, *, name: str) -> tuple[Ta
 
 def starter_scenario(path: Path, answer: str, *, keys: TableKeys | None = None) -> Starter:
     """Write a commented scenario that runs as it stands."""
-    table, keys = read_export(path, keys or TableKeys(), name=path.name)
+    given = keys or TableKeys()
+    table, keys = read_export(path, given, name=path.name)
     chosen = choose_features(table, answer, keys)
     names = model_data(table, chosen.formula, chosen.keys).coefficient_names
     notes = {
@@ -70,11 +73,7 @@ def starter_scenario(path: Path, answer: str, *, keys: TableKeys | None = None) 
     }
     # Only a table in the current folder is likely to have its scenario saved beside it.
     folder = Path() if path.parent == Path() else path.parent.resolve()
-    data = {
-        "file": (folder / path.name).as_posix(),
-        "formula": chosen.formula,
-        **chosen.keys.model_dump(include=set(TableKeys.model_fields), exclude_defaults=True),
-    }
+    data = chosen.data_section((folder / path.name).as_posix())
     lines = [
         f"# What becomes of a regression of {shown(table.columns[table.find(answer)])} when people "
         "blur their answers.",
@@ -95,7 +94,17 @@ def starter_scenario(path: Path, answer: str, *, keys: TableKeys | None = None) 
         lines += ["#", "# Left out of the formula:"]
         lines += [f"#   {shown(name)}: {reason}" for name, reason in chosen.left_out.items()]
     rest = _REST.format(coefficient=_toml(names[:2][-1]))
-    return Starter(**vars(chosen), text="\n".join([*lines, rest]))
+    remarks = list(_remarks(table, chosen, given))
+    return Starter(**vars(chosen), text="\n".join([*lines, rest]), remarks=remarks)
+
+
+def _remarks(table: Table, chosen: Selection, given: TableKeys) -> Iterator[str]:
+    if headers := sorted({*chosen.keys.skip_rows} - {*given.skip_rows}):
+        yield f"Left out {table.lines(headers)}: part of the header"
+    for name, reason in chosen.left_out.items():
+        yield f"Left out {shown(name)}: {reason}"
+    if chosen.rows_dropped:
+        yield f"Left out {chosen.rows_dropped:,} of {len(table):,} rows: missing values"
 
 
 def _toml(value: Any) -> str:

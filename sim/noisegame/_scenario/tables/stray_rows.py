@@ -60,7 +60,7 @@ def _is_header(columns: Sequence[Sequence[str]], known: Sequence[set[str]]) -> b
             above_numbers.add(first)
         elif len(set(below)) < len(below):  # categories, which a person would share with others
             recurs.append(first in below)
-    return len(above_numbers) > 1 or bool(above_numbers and recurs and not any(recurs))
+    return not any(recurs) and len(above_numbers) > (0 if recurs else 1)
 
 
 def refuse_extra_headers(table: Table, keys: TableKeys, position: int) -> None:

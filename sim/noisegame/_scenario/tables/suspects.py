@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from noisegame._scenario.keys.table import TableKeys
@@ -22,12 +21,13 @@ _DATE = (
     rf"|([a-z]+, )?(\d\d?[a-z]*[-. ]+{_MONTH}|{_MONTH} \d\d?[a-z]*)[-, ]+\d{{2,4}}"
     rf"|(19|20)\d\d-(0\d|1[0-2])$|\d\d?-{_MONTH}$|{_MONTH}[- ]\d{{2,4}}$)"
 )
-_WITH_UNIT = (
-    r"^[+-]?[0-9][0-9.,]*\pZ?(?P<unit>%|\pL{1,12}\.?|/ [0-9]+)$|^(?:[A-Z]{3} )[0-9][0-9.,]*$"
-)
+_RATIO = r"^[+-]?[0-9][0-9.,]*\pZ?(%|/ [0-9]+)$"
+_WITH_UNIT = r"^[+-]?[0-9][0-9.,]*\pZ?\pL{1,12}\.?$|^[A-Z]{3} [0-9][0-9.,]*$"
+_FEW_AMOUNTS = 10  # so few, as in "10 mg" and "20 mg" or "9th" and "10th", are categories
+_DATE_NAME = re.compile(r"(?<!\bto )\b(date|datetime|timestamp)\b")  # not "earnings to date"
 _IDENTIFIER_WORDS = {"id", "uid", "uuid", "caseid", "userid", "respid", "identifier"}
 _IDENTIFIER_NAMES = {"respondent", "participant", "subject", "case", "record", "serial", "row"}
-_FEW_LEVELS = 20
+FEW_LEVELS = 20
 _NINES = [77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99998, 99999, 999998, 999999]
 _CODES = [*_NINES, *(-code for code in (*_NINES, 1, 7, 8, 9))]
 
@@ -68,7 +68,7 @@ def among_numbers(table: Table, name: str, values: NDArray[np.float64]) -> Doubt
         )
     low, high = values.min(), values.max()
     # Spreadsheets and databases count days or seconds from an epoch.
-    is_date = bool({"date", "datetime", "timestamp"} & {*words_of(name)}) and low > 10_000
+    is_date = bool(_DATE_NAME.search(" ".join(words_of(name)))) and low > 10_000
     if low > 1900_00_00 and high < 2100_00_00:
         month, day = values // 100 % 100, values % 100
         is_date |= ((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all()
@@ -89,9 +89,9 @@ def among_words(table: Table, name: str, words: pa.Array, first_row: int) -> Dou
             f"{start} is a date or a time. Turn the column into a number, such as days since the "
             f"start, {or_else}",
         )
-    units = pc.extract_regex(sample, _WITH_UNIT).drop_null().flatten()[0]
-    one_unit = len(units.unique()) == 1 and (len(units) > 2 or units[0].as_py() == "%")
-    if one_unit and len(units) > len(sample) / 2:
+    if matches(sample, _RATIO).mean() > 0.5 or (
+        len(sample) > _FEW_AMOUNTS and matches(sample, _WITH_UNIT).mean() > 0.5
+    ):
         return Doubt(
             "numbers with a unit",
             f"{start} is a number with a unit. Remove the unit from the cells, list them in "
@@ -117,7 +117,7 @@ def stray_word(
     if lines[0] in wordy and folded(word) == folded(name):
         cure = f"The header seems to be repeated. {skip} {table.lines(wordy)}."
     elif lines[0] in wordy and (rows[0] == 0 or rows[0] >= len(table) - len(wordy)):
-        cure += f" If the row is a note or a second header: {skip} it."
+        cure = f"The row may be a note or a second header. {skip} it. If it is a person's: {cure}"
     return Doubt(
         f"numbers mixed with words, such as {shown(word)} on {table.lines(lines[:1])}; use "
         "missing_codes, recode or C()",
@@ -127,7 +127,9 @@ def stray_word(
 
 def recode_cure(name: str, word: str) -> str:
     """The key that would give a word a number."""
-    return f"recode = {{ {shown(name)} = {{ {shown(word)} = 1 }} }}"
+    digits = re.match(r"[0-9]{1,9}(?![0-9.,])", word)  # as in "5+" or "7 - Strongly agree"
+    number = int(digits[0]) if digits else 1
+    return f"recode = {{ {shown(name)} = {{ {shown(word)} = {number} }} }}"
 
 
 def _has_no_number(table: Table, row: int) -> bool:
@@ -147,7 +149,7 @@ def among_levels(
 ) -> Doubt | None:
     """Categories that single people out, or that are one category spelt in two ways."""
     people = len(codes)
-    if len(levels) == people > 2 or len(levels) > max(_FEW_LEVELS, people / 2):
+    if len(levels) == people > 2 or len(levels) > max(FEW_LEVELS, people / 2):
         example = levels[codes[0]]
         prose = np.mean([level.count(" ") for level in levels[:1000]]) > 1.5
         reason = "free text" if prose else "an identifier"

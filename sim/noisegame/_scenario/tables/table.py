@@ -79,6 +79,11 @@ class Table:
     def _hint(self, absent: str) -> str:
         if looks_like_number(absent):
             return "If you mean a number, write it without quotes and with a decimal point."
+        if self.row_word == "line" and len(self.columns) == 1 and " " in self.columns[0]:
+            return (
+                f"Its one column is {shown(self.columns[0])}. Separate the cells with commas, "
+                "semicolons, tabs or bars, not with spaces."
+            )
         for cells in self.cells if self.header_row and absent else ():
             top = [folded(cell) for cell in cells[:_TITLE_ROWS].to_pylist()]
             if top.count(folded(absent)) == 1 and not any(map(looks_like_number, top[:1])):

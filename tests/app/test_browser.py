@@ -124,7 +124,7 @@ def test_two_visitors_have_their_own_models(visit, server, tmp_path):
     second.press("Step")
     assert (second.figure("round").inner_text(), second.note("round")) == ("1", "59 people")
 
-    first.expect(first.figure("outcome")).to_have_text("Cycle")
+    first.expect(first.button("Pause")).to_be_visible()
     first.expect(first.figure("kept")).to_have_text(re.compile(r"^(8\.5|58)%$"))
     assert first.note("round") == "5 people"
     first.does(lambda: first.page.keyboard.press("r"))

@@ -261,3 +261,17 @@ def test_a_feature_that_is_not_suggested_may_still_be_ticked():
     upload = Upload.read("t.csv", b"y,x\n3,1\n1,\n4,2\n1,\n5,7\n9,\n2,4\n6,\n")
     assert "missing in 4 of 8" in upload.suggested.left_out["x"]
     assert upload.scenario(["x"]).game().features[:, 1].tolist() == [1, 2, 7, 4]
+
+
+@pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
+def test_the_page_warns_of_rows_that_may_be_lost_and_writes_years_plainly():
+    content = b'y,year,note\n3,1950,"\n1,1960,"\n4,1970,a\n1,1980,b\n5,1990,c\n9,2000,d\n'
+    view = Desk(Upload.read("t.csv", content).scenario(["year"])).stage.view(None)
+    assert any("line 2: quotes join" in caveat for caveat in view["caveats"])
+    assert '"1970"' in json.dumps(view["main"])
+
+
+def test_the_cycle_is_named_and_keeps_playing():
+    stage = desk_of("cycle").stage
+    assert all(stage.step() for _ in range(60))
+    assert stage.view(None)["figures"][1]["value"] == "Cycle"

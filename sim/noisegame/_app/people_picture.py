@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from noisegame._app.chart import Axis, Chart, View, as_share
+from noisegame._app.chart import Axis, Chart, View, as_number, as_share
 from noisegame._app.stage import MOST_DRAWN
 from noisegame._game.efficiency import Efficiency
 from noisegame._game.noise import added_variance
@@ -114,7 +114,8 @@ class PeoplePicture:
         if few := 1 < len(values) <= min(_FEW_VALUES, len(x) / 3):
             x, label = x + np.diff(values).min() * self._sideways, f"{label} (spread sideways)"
         whole = few and bool((values == values.round()).all())
-        return x, Axis.around(x, margin=0.03, label=label, whole=whole, steps=9)
+        text = "{:.9g}".format if values[0] >= 1000 and values[-1] < 3000 else as_number  # years
+        return x, Axis.around(x, margin=0.03, label=label, whole=whole, steps=9, text=text)
 
     def _upright(self, answers: NDArray, truth: NDArray) -> Axis:
         """Fixed for all rounds, with room for most of the noise that people end up adding."""

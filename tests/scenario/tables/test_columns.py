@@ -164,6 +164,19 @@ def test_a_doubtful_value_reaches_the_saved_summary(tmp_path):
     assert any(each.startswith('pilot.csv, column "x", line 4: -99') for each in caveats)
 
 
+def test_none_among_counts_is_pointed_out(load):
+    text = table(1, "None", 3, 2)
+    with pytest.warns(NoisegameWarning, match='line 3: "None" is taken as no answer'):
+        load(text, missing="drop")
+    assert load(text, recode={"x": {"None": 0}}).features[:, 1].tolist() == [1, 0, 3, 2]
+    assert load(text, missing="drop", missing_codes=["None"]).caveats == ()
+    assert load(table(1, "None", 3, 0), missing="drop").caveats == ()
+
+
+def test_a_yes_or_no_answer_gets_its_whole_cure(refusal):
+    assert 'recode = { "x" = { "No" = 0, "Yes" = 1 } }' in refusal(table("Yes", "No"), "x ~ 1")
+
+
 def test_a_spreadsheets_error_is_no_category(load):
     assert load(table("a", "#N/A", "b", "a"), missing="drop").source_rows.tolist() == [2, 4, 5]
 

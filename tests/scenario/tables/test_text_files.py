@@ -79,7 +79,9 @@ def test_source_rows_count_the_lines_inside_quotes(load):
     [
         ("", "is empty"),
         ("y,x\n", "no rows of data"),
-        ("y x\n1 2\n3 4\n", "not with spaces"),
+        ("y x\n1 2\n3 4\n", "spaces do not separate"),
+        ("y,x,a; b\n1,2,c;d\n3,4,e;f\n", "set delimiter"),
+        ("Pay survey\ny\n1\n2\n", "If the header is line 2"),
         ("1,2\n3,4\n", "Add a header row"),
         ("y,x,x\n1,2,3\n", 'duplicate name, "x", in columns 2 and 3'),
         ("y,x\n1,2\n3,4\n5,1,234\n6,7\n", "line 4: the row has 3 cells"),
@@ -117,6 +119,10 @@ def test_ditto_marks_that_join_rows_are_pointed_out(load):
         NoisegameWarning, match="line 3: quotes join this row and those down to line 4"
     ):
         load('y,x,note\n1,2,a\n3,4,"\n5,7,"\n6,6,b\n')
+
+
+def test_prose_on_several_lines_is_one_cell(load):
+    assert load('y,x,note\n1,2,"well, yes\nand, no"\n3,4,"2\n3"\n').caveats == ()
 
 
 def test_one_column_may_have_decimal_commas(load):

@@ -49,7 +49,11 @@ def read_stata(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Ta
         reader._encoding = keys.encoding or reader._encoding
         frame = reader.read(convert_categoricals=False)
         label_sets, used = reader.value_labels(), zip(columns, reader._lbllist, strict=True)
-        labels = {column: label_sets[each] for column, each in used if each in label_sets}
+        labels = {
+            column: {code: text for code, text in label_sets[each].items() if code < _STATA_MISSING}
+            for column, each in used
+            if each in label_sets
+        }
     return _labelled(frame, labels, name, digest)
 
 
@@ -72,7 +76,7 @@ def _labelled(
     for column, labels in by_column.items():
         if pd.api.types.is_numeric_dtype(frame[column]):
             value_labels[tidy(column)] = {
-                float(code): tidy(label) for code, label in labels.items() if code < _STATA_MISSING
+                float(code): tidy(label) for code, label in labels.items()
             }
         else:
             frame[column] = frame[column].replace(labels)

@@ -15,7 +15,7 @@ from noisegame._scenario.tables.table import Table
 MOST_LEVELS = 60  # a first model should be readable
 
 _USABLE_SIZES = (1e-40, 1e40)
-_POSTCODE = re.compile(r"(?i)(?<![a-z])(zip|post(al)?[ _]?code|zipcode|plz)(?![a-z])")
+_CODE_NAME = re.compile(r"(?i)(?<![a-z])(zip|post(al)?[ _]?code|zipcode|plz)(?![a-z])|^phone$")
 _COUNTED_QUANTITIES = {"year", "yr", "age"}
 _PLATFORM_COLUMNS = {
     *("Status", "Progress", "Duration (in seconds)", "Finished", "DistributionChannel"),
@@ -79,7 +79,7 @@ class Candidate:
 
 def _holds_codes(column: Column) -> bool:
     """Whether whole numbers are named as labels are, such as region_id or zip."""
-    named = suspects.named_as_identifier(column.name) or _POSTCODE.search(column.name)
+    named = suspects.named_as_identifier(column.name) or _CODE_NAME.search(column.name)
     numbers = column.numbers
     return bool(named) and numbers is not None and not (np.floor(numbers) < numbers).any()
 

@@ -3,7 +3,6 @@
 import csv
 import io
 import itertools
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 
@@ -11,15 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from noisegame._errors import InputError, NoisegameWarning
+from noisegame._errors import InputError
 from noisegame._scenario.keys.table import TableKeys
 from noisegame._scenario.limits import check_people
 from noisegame._scenario.tables import grid
-from noisegame._scenario.tables.numbers import GAP_WORDS, looks_like_number
+from noisegame._scenario.tables.numbers import GAP_WORDS, looks_like_number, matches
 from noisegame._scenario.tables.table import Table
 from noisegame._scenario.tables.wording import shown
 
 _DELIMITERS = "\t;|,"  # ties go to the first: commas also turn up inside numbers and words
+_MOST_CAVEATS = 3
 
 
 def read_delimited(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
@@ -29,9 +29,11 @@ def read_delimited(content: bytes, keys: TableKeys, *, name: str, digest: str) -
     sample = list(itertools.islice(_records(text, delimiter, name), grid.SAMPLE_ROWS))
     titles = _prose_lines(text) if delimiter == "," else 0
     header = grid.find_header([record for record in sample if record[0] > titles], keys, name)
-    body = _rectangular_body(text, delimiter, header) or grid.gather(
-        _records(text, delimiter, name), header, keys, name
-    )
+    body = _rectangular_body(text, delimiter, header)
+    if body is None:
+        body = grid.gather(_records(text, delimiter, name), header, keys, name)
+        joined = itertools.islice(_joined_rows(body, delimiter), _MOST_CAVEATS)
+        body = body._replace(caveats=(*body.caveats, *joined))
     return grid.table_of(header, body, keys, name=name, digest=digest, delimiter=delimiter)
 
 
@@ -111,14 +113,6 @@ def _records(text: bytes, delimiter: str, name: str) -> Iterator[grid.Record]:
                 # A stray quote would swallow the people below it, so be strict about these rows.
                 spanned = list(itertools.islice(again, reader.line_num - line + 1))
                 list(csv.reader(spanned, delimiter=delimiter, skipinitialspace=True, strict=True))
-                if len(cells) > 1 and all(_is_row(each, delimiter, len(cells)) for each in spanned):
-                    warnings.warn(
-                        f"{name}, line {line}: quotes join this row and those down to line "
-                        f"{reader.line_num} into one person. If they are several, "
-                        "remove the quotes.",
-                        NoisegameWarning,
-                        stacklevel=2,
-                    )
             yield line, cells
             line = reader.line_num + 1
     except csv.Error:
@@ -128,9 +122,19 @@ def _records(text: bytes, delimiter: str, name: str) -> Iterator[grid.Record]:
         ) from None
 
 
-def _is_row(line: str, delimiter: str, width: int) -> bool:
-    cells = line.split(delimiter)
-    return len(cells) >= width and any(map(looks_like_number, cells))
+def _joined_rows(body: grid.Body, delimiter: str) -> Iterator[str]:
+    """Two stray quotes, such as ditto marks, make one cell of all the people between them."""
+    for column in body.columns:
+        spanning = matches(column, "\n")
+        for line, cell in zip(
+            body.lines[spanning], column.filter(spanning).to_pylist(), strict=True
+        ):
+            parts, breaks = cell.replace("\n", delimiter).split(delimiter), cell.count("\n")
+            if len(parts) > breaks * len(body.columns) and any(map(looks_like_number, parts)):
+                yield (
+                    f"line {line}: quotes join this row and those down to line {line + breaks} "
+                    "into one person. If they are several, remove the quotes."
+                )
 
 
 def _rectangular_body(text: bytes, delimiter: str, header: grid.Record) -> grid.Body | None:
@@ -158,4 +162,4 @@ def _rectangular_body(text: bytes, delimiter: str, header: grid.Record) -> grid.
         return None
     if parsed.num_rows != rows:
         return None
-    return parsed.columns, header[0] + 1 + np.arange(rows)
+    return grid.Body(parsed.columns, header[0] + 1 + np.arange(rows))

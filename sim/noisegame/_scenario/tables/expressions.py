@@ -66,7 +66,7 @@ def numbers_of(column: Column, table: Table, source_rows: NDArray[np.int64]) -> 
         raise InputError(
             f"{table.place(column.name, source_rows[:1])}: {word} is not a number, and numbers "
             f"are needed here. Choose another column, or give each of its words ({words}) a "
-            f"number, as in {suspects.recode_cure(column.name, level)}."
+            f"number, as in {suspects.recode_cure(column.name, levels)}."
         )
     infinite = np.isinf(column.numbers)
     if infinite.any():

@@ -2,16 +2,15 @@
 
 import itertools
 import statistics
-import warnings
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from noisegame._errors import InputError, NoisegameWarning
+from noisegame._errors import InputError
 from noisegame._scenario.keys.table import TableKeys
 from noisegame._scenario.limits import check_people
 from noisegame._scenario.tables.numbers import decimal_hint, looks_like_number
@@ -20,11 +19,18 @@ from noisegame._scenario.tables.table import Table
 from noisegame._scenario.tables.wording import tidy
 
 Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
-Body = tuple[list[pa.ChunkedArray], NDArray[np.int64]]  # columns of text, and each row's line
 
 SAMPLE_ROWS = 200
 _BATCH_CELLS = 30_000
 _WHOLE_QUESTION = ("", "Response", "Open-Ended Response")
+
+
+class Body(NamedTuple):
+    """What is below the header: columns of text, and each row's line."""
+
+    columns: list[pa.ChunkedArray]
+    lines: NDArray[np.int64]
+    caveats: tuple[str, ...] = ()
 
 
 def filled(cells: Sequence[str]) -> int:
@@ -125,14 +131,13 @@ def gather(records: Iterable[Record], header: Record, keys: TableKeys, name: str
         padded = itertools.zip_longest(header[1], *(cells for _, cells in batch), fillvalue="")
         for column, values in zip(chunks, padded, strict=False):
             column.append(pa.array(values[1:], pa.string()))
-    if short:
-        warnings.warn(
-            f"{name}, line {short[0]}: the row has fewer cells than the header ({len(short):,} "
-            "in all). The cells at its end are taken as missing; check that none is out of place.",
-            NoisegameWarning,
-            stacklevel=2,
-        )
-    return [pa.chunked_array(column, pa.string()) for column in chunks], np.array(lines, np.int64)
+    caveats = tuple(
+        f"line {line}: the row has fewer cells than the header ({len(short):,} in all). The cells "
+        "at its end are taken as missing; check that none is out of place."
+        for line in short[:1]
+    )
+    columns = [pa.chunked_array(column, pa.string()) for column in chunks]
+    return Body(columns, np.array(lines, np.int64), caveats)
 
 
 def table_of(
@@ -145,14 +150,17 @@ def table_of(
     delimiter: str | None,
 ) -> Table:
     """The table under a header, without its empty rows and those that the keys skip."""
-    columns, lines = body
+    columns, lines, caveats = body
     keep = _holds_anything(columns, len(lines)) & ~np.isin(lines, keys.skip_rows)
     if not keep.all():
         columns, lines = [column.filter(pa.array(keep)) for column in columns], lines[keep]
     row_word: Literal["line", "row"] = "line" if delimiter else "row"
     names = tuple(tidy(cell) for cell in header[1])
     hint = decimal_hint(columns, delimiter)
-    return Table(name, names, tuple(columns), lines, digest, row_word, hint, header_row=header[0])
+    cells = tuple(columns)
+    return Table(
+        name, names, cells, lines, digest, row_word, hint, header_row=header[0], caveats=caveats
+    )
 
 
 def _holds_anything(columns: Sequence[pa.ChunkedArray], rows: int) -> NDArray[np.bool_]:

@@ -1,23 +1,21 @@
 """From a table and a formula to aligned arrays: one row a person, in every one of them."""
 
-import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import PurePath
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._errors import InputError, NoisegameWarning
+from noisegame._errors import InputError
 from noisegame._scenario.keys.table import TableKeys
 from noisegame._scenario.limits import MAX_COEFFICIENTS, check_size
 from noisegame._scenario.tables.codes import check_names
 from noisegame._scenario.tables.column import Column, read_column
 from noisegame._scenario.tables.expressions import Interpreter, Numbers, numbers_of
-from noisegame._scenario.tables.formula import parse_formula, quote
+from noisegame._scenario.tables.formula import parse_formula
 from noisegame._scenario.tables.matrix import feature_matrix
+from noisegame._scenario.tables.oddities import warn_of_oddities
 from noisegame._scenario.tables.stray_rows import refuse_extra_headers, refuse_summary
-from noisegame._scenario.tables.suspects import ends_in_total, likely_codes
 from noisegame._scenario.tables.table import Table
 from noisegame._scenario.tables.wording import listed, number_text, shown
 
@@ -57,8 +55,7 @@ def model_data(
     interpreter = Interpreter(parsed, table, columns, rows)
     answers = interpreter.answer()
     features, names = feature_matrix(parsed, interpreter.feature, len(rows))
-    if parsed.answer in parsed.columns:
-        _warn_of_labels(table, columns[parsed.columns[parsed.answer]])
+    caveats = warn_of_oddities(table, columns, rows, keys, answer=parsed.columns.get(parsed.answer))
     return ModelData(
         features=features,
         coefficient_names=names,
@@ -67,7 +64,7 @@ def model_data(
         extra={name: numbers_of(columns[i], table, rows) for name, i in extra.items()},
         source_rows=rows,
         rows_dropped=len(table) - len(rows),
-        caveats=_warn_of_values(table, columns.values(), rows),
+        caveats=caveats,
     )
 
 
@@ -77,7 +74,7 @@ def numeric_column(
     """One column of numbers, each one's source row, and how many rows were dropped."""
     position = table.find(column)
     columns, rows = _complete_rows(table, [position], [position], keys)
-    _warn_of_values(table, columns.values(), rows)
+    warn_of_oddities(table, columns, rows, keys)
     return numbers_of(columns[position], table, rows), rows, len(table) - len(rows)
 
 
@@ -124,43 +121,3 @@ def _gaps_error(table: Table, columns: Mapping[int, Column], gaps: NDArray[np.bo
     return InputError(
         f'{table.name}, {"; ".join(causes)}.{extent} Set missing = "drop" to leave such rows out.'
     )
-
-
-def _warn_of_values(
-    table: Table, columns: Iterable[Column], rows: NDArray[np.int64]
-) -> tuple[str, ...]:
-    table = replace(table, name=PurePath(table.name).name)  # saved results hold no paths
-    caveats = tuple(each for column in columns for each in _odd_values(table, column, rows))
-    for caveat in caveats:
-        warnings.warn(caveat, NoisegameWarning, stacklevel=2)
-    return caveats
-
-
-def _odd_values(table: Table, column: Column, rows: NDArray[np.int64]) -> Iterator[str]:
-    if column.numbers is None:
-        return
-    if not column.categories and (codes := likely_codes(column.numbers)):
-        yield (
-            f"{table.place(column.name, rows[column.numbers == codes[0]])}: {codes[0]} is used as "
-            "a number, but looks like a code for no answer. If it is, set missing_codes = "
-            f'{{ {shown(column.name)} = {codes} }} and missing = "drop".'
-        )
-    if ends_in_total(column.numbers):
-        yield (
-            f"{table.place(column.name, rows[-1:])}: the value is the sum of those above it. If "
-            "the row holds totals and not a person, remove it or list it in skip_rows."
-        )
-
-
-def _warn_of_labels(table: Table, answer: Column) -> None:
-    if answer.categories and answer.numbers is not None and answer.name in table.value_labels:
-        labels = table.value_labels[answer.name]
-        used = [value for value in np.unique(answer.numbers).tolist() if value in labels]
-        pairs = listed([f"{number_text(value)} = {shown(labels[value])}" for value in used[::-1]])
-        warnings.warn(
-            f"{table.place(answer.name)}: the answer is the code behind each label ({pairs}). Put "
-            f"any that means no answer in missing_codes, and write I({quote(answer.name)}) to "
-            "confirm the rest.",
-            NoisegameWarning,
-            stacklevel=2,
-        )

@@ -28,8 +28,6 @@ _DATE_NAME = re.compile(r"(?<!\bto )\b(date|datetime|timestamp)\b")  # not "earn
 _IDENTIFIER_WORDS = {"id", "uid", "uuid", "caseid", "userid", "respid", "identifier"}
 _IDENTIFIER_NAMES = {"respondent", "participant", "subject", "case", "record", "serial", "row"}
 FEW_LEVELS = 20
-_NINES = [77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99998, 99999, 999998, 999999]
-_CODES = [*_NINES, *(-code for code in (*_NINES, 1, 7, 8, 9))]
 
 
 @dataclass(frozen=True)
@@ -111,7 +109,7 @@ def stray_word(
     others = f" (nor are the values on {table.lines(lines[1:])})" if len(lines) > 1 else ""
     cure = (
         f"Correct it; or, if it means no answer, set missing_codes = [{shown(word)}] and missing = "
-        f'"drop"; or give its number with {recode_cure(name, word)}; or, if the values are '
+        f'"drop"; or give its number with {recode_cure(name, [word])}; or, if the values are '
         f"categories, write C({quote(name)})."
     )
     if lines[0] in wordy and folded(word) == folded(name):
@@ -125,11 +123,12 @@ def stray_word(
     )
 
 
-def recode_cure(name: str, word: str) -> str:
-    """The key that would give a word a number."""
-    digits = re.match(r"[0-9]{1,9}(?![0-9.,])", word)  # as in "5+" or "7 - Strongly agree"
-    number = int(digits[0]) if digits else 1
-    return f"recode = {{ {shown(name)} = {{ {shown(word)} = {number} }} }}"
+def recode_cure(name: str, words: Sequence[str]) -> str:
+    """The key that would number the first of a column's words, or both if it has two."""
+    digits = re.match(r"[0-9]{1,9}(?![0-9.,])", words[0])  # as in "5+" or "7 - Strongly agree"
+    numbers = (0, 1) if len(words) == 2 else (int(digits[0]) if digits else 1,)
+    pairs = (f"{shown(word)} = {number}" for word, number in zip(words, numbers, strict=False))
+    return f"recode = {{ {shown(name)} = {{ {', '.join(pairs)} }} }}"
 
 
 def _has_no_number(table: Table, row: int) -> bool:
@@ -172,28 +171,3 @@ def among_levels(
                 f"lower({quote(name)}) to merge them.",
             )
     return None
-
-
-def likely_codes(values: NDArray[np.float64]) -> list[int]:
-    """Values such as -99 or 999 that lie apart from all the others."""
-    suspect = np.isin(values, _CODES)
-    codes, others = np.unique(values[suspect]), values[~suspect]
-    if len(others) < 3:
-        return []
-    low, high = others.min(), others.max()
-    far = (np.abs(codes) > 5 * max(high, -low, 10)) & (len(others) > len(values) / 2)
-    # A scale such as -1, 0, 1, 2 has no hole below zero.
-    below = codes[codes < 0]
-    apart = len(below) > 0 and low >= 0 and low - below.max() > 1 and high > max(low, 1)
-    return [int(code) for code in codes[far | ((codes < 0) & apart)]]
-
-
-def ends_in_total(values: NDArray[np.float64]) -> bool:
-    """Whether the last value is the sum of the others, and far too large for that to be chance."""
-    others, last = values[:-1], values[-1]
-    with np.errstate(over="ignore", invalid="ignore"):
-        return bool(
-            len(others) > 5
-            and abs(last) > 3 * np.abs(others).max()
-            and np.isclose(last, others.sum(), rtol=1e-6, atol=0)
-        )

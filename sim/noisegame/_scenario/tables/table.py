@@ -1,6 +1,7 @@
 """A table as it was read: named columns of cells, each row knowing where it came from."""
 
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -31,6 +32,7 @@ class Table:
     decimal_hint: str | None = "."  # the decimal mark that the file as a whole points to
     value_labels: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
     header_row: int | None = None  # in a text file or a sheet
+    caveats: tuple[str, ...] = ()  # about rows that may have been misread, each from "line N:"
 
     def __post_init__(self) -> None:
         if not len(self) or not self.columns:
@@ -79,11 +81,6 @@ class Table:
     def _hint(self, absent: str) -> str:
         if looks_like_number(absent):
             return "If you mean a number, write it without quotes and with a decimal point."
-        if self.row_word == "line" and len(self.columns) == 1 and " " in self.columns[0]:
-            return (
-                f"Its one column is {shown(self.columns[0])}. Separate the cells with commas, "
-                "semicolons, tabs or bars, not with spaces."
-            )
         for cells in self.cells if self.header_row and absent else ():
             top = [folded(cell) for cell in cells[:_TITLE_ROWS].to_pylist()]
             if top.count(folded(absent)) == 1 and not any(map(looks_like_number, top[:1])):
@@ -91,6 +88,13 @@ class Table:
                 return (
                     f"The names were read from {self.row_word} {self.header_row}. If the header is "
                     f"{self.lines([row])}, list the {self.row_word}s above it in skip_rows."
+                )
+        for name in self.columns if self.row_word == "line" else ():
+            cut_at = r"[,;| ]" if len(self.columns) == 1 else r"[,;|]"
+            if folded(absent) in (part.strip('" ') for part in re.split(cut_at, name.casefold())):
+                return (
+                    f"One column is named {shown(name)}. If that is several, set delimiter = "
+                    '",", ";", "\\t" or "|"; spaces do not separate cells.'
                 )
         return choices(absent, self.columns)
 

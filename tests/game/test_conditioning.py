@@ -39,3 +39,13 @@ def test_powers_of_years_are_refused_with_the_cure():
 def test_a_design_that_may_lose_digits_warns_with_the_cure():
     with pytest.warns(ng.NoisegameWarning, match="centring"):
         ng.Game(powers(1990, 2020)[:, :5], cost=ng.PowerCost())
+
+
+def test_a_weight_matrix_keeps_six_digits_or_warns():
+    def honest_prediction_error(X):  # is d/n, for any design
+        game = ng.Game(X, cost=ng.PowerCost(), criterion=X.T @ X / len(X))
+        return game.evaluate(1).estimation_cost
+
+    assert_allclose(honest_prediction_error(powers(-9, -3)[:, :5]), 5 / 82, rtol=1e-6)
+    with pytest.warns(ng.NoisegameWarning, match='weight matrix.*"prediction"'):
+        honest_prediction_error(powers(-9, -3))

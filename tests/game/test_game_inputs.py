@@ -20,6 +20,8 @@ COST = ng.PowerCost(1, 2)
         (X[:, 1], {}, "reshape"),
         (np.where(X == 2, np.nan, X), {}, r"features\[2, 1\] is nan"),
         (np.where(X == 2, np.inf, X), {}, r"features\[2, 1\] is inf"),
+        (np.ma.masked_equal(X, 2), {}, r"features\[2, 1\] is nan"),
+        (X, {"min_kept": np.ma.masked_equal([0, 1, 0, 0], 1)}, r"min_kept\[1\] is nan"),
         (X * [1, 0], {}, "zero for everyone"),
         ([["a", "b"]], {}, "numbers only"),
         (X, {"cost": 2}, "Give a PowerCost"),
@@ -48,6 +50,17 @@ def test_a_bad_game_is_refused_with_the_cause(features, options, cause):
 def test_a_bad_cost_is_refused_with_the_cause(arguments, cause):
     with pytest.raises(ng.InputError, match=cause):
         ng.PowerCost(*arguments)
+
+
+def test_one_array_is_not_taken_for_a_list_of_parameters():
+    with pytest.raises(ng.InputError, match=r"parameters=\[scales\]"):
+        ng.CustomCost(lambda p, c: c * p, lambda p, c: c, parameters=np.ones(4))
+
+
+@pytest.mark.parametrize("precisions", [2, 0.05, -1, [1, 1, 1, 0]])
+def test_precisions_outside_the_rules_are_not_evaluated(precisions):
+    with pytest.raises(ng.InputError, match=r"precisions\[\d\] is .* from 0.1 to 1"):
+        ng.Game(X, cost=COST, min_kept=0.1).evaluate(precisions)
 
 
 def test_a_weight_matrix_that_ignores_a_coefficient_may_need_a_floor():

@@ -78,6 +78,12 @@ def test_cautious_people_reach_the_same_equilibrium():
     assert run.precisions == pytest.approx(line().equilibrium().precisions, abs=1e-3)
 
 
+@pytest.mark.parametrize("half", [np.float32(0.5), np.where(True, 0.5, 1)])
+def test_a_choice_may_be_any_numpy_number(half):
+    halved = type("Halved", (ng.Contributor,), {"choose": lambda _: half})
+    assert (ng.Simulation(line(), contributor=halved).run(1).precisions == 0.5).all()
+
+
 def test_asking_for_someone_elses_best_response_disturbs_nothing():
     class Nosy(ng.Contributor):
         def choose(self):

@@ -36,6 +36,34 @@ def test_a_near_tie_with_tiny_regret_is_neither_converged_nor_settled():
     assert last["max_regret"] < 1e-4 < 5e-3 < last["potential_gap"]
 
 
+@pytest.mark.parametrize("people", [5, 2000])
+def test_a_vast_cost_that_nobody_can_change_does_not_end_play_early(people):
+    # The first person is honest whatever it costs. The others solve 2cλ = 1/(1 + mλ)².
+    others = people - 1
+    fixed = np.arange(people) == 0
+    scale = np.where(fixed, 1e15, 1 / (2 * 0.25 * (1 + others * 0.25) ** 2))
+    game = identical_people(people, scale, min_kept=fixed)
+    run = ng.Simulation(game, rng=0, engine="arrays").run()
+    assert run.outcome == "converged"
+    assert run.precisions[1:] == pytest.approx(0.25, rel=1e-2)
+    assert run.precisions[1:].mean() == pytest.approx(0.25, rel=1e-4)
+
+
+def test_one_dominant_variance_does_not_end_play_early():
+    # The first person alone informs a coefficient of variance 1e12. The rest estimate a mean.
+    X = np.array([[1e-6, 0], *[[0, 1]] * 5])
+    run = ng.Simulation(ng.Game(X, cost=ng.PowerCost(1, 2)), rng=0).run()
+    assert run.outcome == "converged"
+    assert run.precisions[1:] == pytest.approx(50 ** (-1 / 3), rel=1e-2)
+
+
+def test_an_estimate_lost_to_rounding_is_not_called_trivial_in_silence():
+    game = line(inherent_variance=1e-40)
+    with pytest.warns(ng.NoisegameWarning, match="orders of magnitude"):
+        ng.Simulation(game, rng=0).run()
+    assert ng.Simulation(game, rng=0, start=1).run().outcome == "converged"
+
+
 def test_tiny_damped_steps_are_not_taken_for_standing_still():
     assert ng.Simulation(line(), damping=1e-12).run(max_rounds=10).outcome == "max_rounds"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from difflib import get_close_matches
-from numbers import Real
+from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +18,8 @@ def float_array(values: ArrayLike, name: str) -> Array:
     """Return the values as floats, without a copy where they already are."""
     try:
         if not np.iscomplexobj(values):
+            if isinstance(values, np.ma.MaskedArray):  # asarray would lift the mask in silence
+                values = np.ma.filled(values.astype(float), np.nan)
             return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must hold numbers only, in rows of one length: {error}") from None
@@ -57,6 +59,13 @@ def number(value: object, name: str, **bounds: float) -> float:
     if not isinstance(value, Real):
         raise InputError(f"{name} must be one number, not {type(value).__name__}.")
     return float(bounded_array(float(value), name, **bounds))
+
+
+def whole_number(value: object, name: str, *, at_least: int = 1) -> int:
+    """Return a count."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < at_least:
+        raise InputError(f"{name} must be a whole number, at least {at_least}, not {value!r}.")
+    return int(value)
 
 
 def per_person(values: ArrayLike, people: int, name: str, **bounds: float) -> Array:

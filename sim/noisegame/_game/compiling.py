@@ -15,12 +15,17 @@ Function = TypeVar("Function", bound=Callable)
 
 # Kernels allocate nothing, so they need no reference counts (_nrt), which cost a third of a move.
 # No fastmath: a move must give the same bits from whichever loop calls it.
-_OPTIONS: Any = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: Any = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "forceinline": True,
+}
 
 
 def helper(function: Function) -> Function:
     """Let kernels call a function. Called from Python, it runs as it is written."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
+    return register_jitable(**_OPTIONS)(function)
 
 
 def kernel(function: Function, **options: Any) -> Function:

@@ -63,6 +63,11 @@ class CustomCost:
     def __post_init__(self) -> None:
         if not (callable(self.value) and callable(self.derivative)):
             raise InputError("CustomCost takes two functions: the cost, and its derivative.")
+        if not isinstance(self.parameters, list | tuple):
+            raise InputError(
+                "CustomCost's parameters must be a list with an entry for each further argument "
+                "of its functions. For one array of scales, give parameters=[scales]."
+            )
 
     def _for_people(self, people: int, cap: float) -> Costs:
         parameters = [

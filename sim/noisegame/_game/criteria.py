@@ -1,16 +1,18 @@
 """How a covariance V is scored: tr(WV), or the squared Frobenius norm."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from noisegame._errors import InputError
+from noisegame._errors import InputError, NoisegameWarning
 from noisegame._game.checks import Array, choice, finite_array
 from noisegame._game.design import Design
 from noisegame._game.information import symmetric_root
 
 CRITERIA = ("trace", "frobenius_squared", "prediction")
+_MOST_CANCELLATION = 1e10
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,7 @@ class Criterion:
         people, coefficients = design.rows.shape
         if not isinstance(criterion, str):
             root = _weight_root(finite_array(criterion, "criterion"), coefficients)
+            _check_digits(root, design)
             return cls(root @ design.to_coefficients, singular=not root.any(axis=1).all())
         if choice(criterion, CRITERIA, "criterion") == "prediction":  # W = X'X/n
             return cls(np.eye(coefficients) / np.sqrt(people))
@@ -47,3 +50,17 @@ def _weight_root(weights: Array, coefficients: int) -> Array:
         "The criterion's weight matrix must be symmetric, positive semidefinite and not zero. "
         "To weigh each coefficient's variance, give np.diag(weights), with no negative weight."
     )
+
+
+def _check_digits(root: Array, design: Design) -> None:
+    """Warn if tr(WV) is a sum of terms so much larger than itself that W's rounding decides it."""
+    honest_errors = np.linalg.norm(design.to_coefficients, axis=1)
+    terms = (np.linalg.norm(root, axis=0) @ honest_errors) ** 2
+    if terms > _MOST_CANCELLATION * np.square(root @ design.to_coefficients).sum():
+        warnings.warn(
+            "The features are so nearly collinear that rounding errors in the weight matrix may "
+            "leave fewer than 6 digits of the criterion. Centre the features. For X'X/n, use the "
+            'criterion "prediction", which is exact.',
+            NoisegameWarning,
+            stacklevel=4,
+        )

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noisegame._errors import InputError, NoisegameWarning
+from noisegame._game.actions import checked_actions
 from noisegame._game.best_estimator import BestEstimator, best_estimator
 from noisegame._game.checks import Array, Indices, choice, number, per_person, read_only
 from noisegame._game.cost_curves import take
@@ -133,14 +134,7 @@ class Game:
         The precisions are a number or one per person, between the floor and 1/inherent_variance.
         """
         problem = self._problem
-        given = per_person(precisions, problem.people, "precisions", at_least=0)
-        chosen = np.clip(given, problem.floor, problem.cap)
-        if (outside := np.abs(chosen - given) > 1e-12 * chosen).any():
-            person = int(outside.argmax())
-            raise InputError(
-                f"precisions[{person}] must lie between the floor, {problem.floor[person]:g}, "
-                f"and 1/inherent_variance, {problem.cap:g}."
-            )
+        chosen = checked_actions(precisions, "precisions", problem)
         return describe(problem, chosen, Profile.of(problem, chosen))
 
     def __repr__(self) -> str:

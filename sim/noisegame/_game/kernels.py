@@ -147,10 +147,8 @@ def look_at(
         _multiply(matrices[ROOT], rows[FEATURES, person], w)
         h = _dot(w, w)
     if h > 0:
-        for row in range(len(u)):
-            weight = w[row] / h
-            for column in range(len(u)):
-                u[column] += weight * matrices[ROOT, row, column]
+        for column in range(len(u)):
+            u[column] = _dot(matrices[ROOT, :, column], w) / h
         _multiply(matrices[CRITERION], u, v)
         vv, slack = _dot(v, v), 1 - precision * h
         others = slack / h if slack > _PIVOTAL else 0.0
@@ -191,14 +189,15 @@ def _balance(stake: Stake, own: NDArray, family: float, low: float, high: float)
             low, tried_low = z, True
         if high <= low * (1 + 1e-15):
             break
-        excess, steepness = (benefit - cost) / cost, elasticity + z * curvature / benefit
-        if abs(excess) < 1e-4 * min(steepness, 1.0):  # so near that logarithms only cost time
+        excess = 2 * (benefit - cost) / (benefit + cost)  # Padé's form of log(benefit/cost)
+        steepness = elasticity + z * curvature / benefit
+        if abs(excess) < min(steepness, 1.0):  # so near that true logarithms only cost time
             step = excess / steepness
-            guess = z + z * step
+            guess = z * (2 * steepness + excess) / (2 * steepness - excess)
         else:
             step = math.log(benefit / cost) / steepness
             guess = z * math.exp(step)
-        if abs(step) < 1e-8:
+        if abs(step) < 1e-7:  # the error left is its square
             return min(max(guess, low), high)
         if low < guess < high and iteration < 50:
             z = guess

@@ -2,22 +2,21 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import brentq
 
 from noisegame._game import kernels
 from noisegame._game.compiling import bound
-from noisegame._game.cost_curves import ExponentialCosts, PowerCosts
-from noisegame._game.information import information_root, inverse_root
+from noisegame._game.cost_curves import BuiltInCosts, ExponentialCosts, PowerCosts
+from noisegame._game.custom_response import respond_slowly
 from noisegame._game.kernels import Stake, State
 from noisegame._game.problem import Problem
 from noisegame._game.profile import Profile
+from noisegame._game.restoring import Shortfall
 
-# A row whose share in the unobserved direction is below this cannot restore an estimate.
-_ORTHOGONAL = 1e-12
+_FAMILIES: dict[type, int] = {PowerCosts: kernels.POWER, ExponentialCosts: kernels.EXPONENTIAL}
 
 
 class Play:
@@ -33,13 +32,13 @@ class Play:
     _looked_at: int | None  # whose vectors the state holds,
     _best: float  # and their best response
     _root: NDArray | None  # as of the last factorisation
-    _reduced: NDArray | None
+    _shortfall: Shortfall | None
     _restorers: NDArray
 
     def __init__(self, problem: Problem, precisions: NDArray, *, minimum: float = 0.0) -> None:
         self.problem = problem
         self.minimum = minimum
-        self._compiled = isinstance(problem.costs, PowerCosts | ExponentialCosts)
+        self._compiled = type(problem.costs) in _FAMILIES
         self._state = _pack(problem, precisions, minimum)
         self.precisions = self._state.people[:, kernels.PRECISION]
         self._refactor()
@@ -59,7 +58,7 @@ class Play:
             if self._ready:
                 self._best = kernels.best_response(*self._state, person)
             elif self.has_estimate:
-                self._best = self._respond_slowly(person, kernels.look_at(*self._state, person))
+                self._best = self._respond(person, kernels.look_at(*self._state, person))
             else:
                 self._best = self._restore(person)
             self._looked_at = person
@@ -81,7 +80,7 @@ class Play:
         else:
             stale = precision == 0 or self.precisions[person] == 0  # joins or leaves
             self.precisions[person] = precision
-            self._reduced = self._looked_at = None
+            self._shortfall = self._looked_at = None
         if stale:
             self._refactor()
 
@@ -153,39 +152,31 @@ class Play:
             return best, savings
         for index, person in enumerate(who.tolist()):
             stake = kernels.look_at(*self._state, person)
-            best[index] = self._respond_slowly(person, stake)
+            best[index] = self._respond(person, stake)
             now = kernels.stake_cost(stake, self.precisions[person])
             savings[index] = now - kernels.stake_cost(stake, best[index])
         return best, savings
 
-    def _respond_slowly(self, person: int, stake: Stake) -> float:
-        """Return the best response under a user's own cost, which numba cannot call."""
-        value, slope = self.problem.costs.of_person(person)
-        floor, cap = float(self.problem.floor[person]), self.problem.cap
-        low = max(floor, self.minimum, kernels.NEGLIGIBLE * cap)
-        near = max(self.precisions.item(person), low)
-        best = _sign_change(
-            lambda z: slope(z) - kernels.marginal_benefit(stake, z)[0], low, near, cap
-        )
-        if floor > 0 or best > low:
-            return best
-        if self.minimum == 0:
-            return best if kernels.is_needed(stake) else 0.0
-        leaves = kernels.leaves(stake, best, value(best) - value(0.0), self.precisions[person])
-        return 0.0 if leaves else best
+    def _respond(self, person: int, stake: Stake) -> float:
+        if self._compiled:
+            return kernels.respond(stake, self._state.people[person], self._state.numbers)
+        current = self.precisions.item(person)
+        return respond_slowly(self.problem, person, stake, current, self.minimum)
 
     def _refactor(self) -> None:
-        self._reduced = self._looked_at = None
+        self._shortfall = self._looked_at = None
         self._root = root = self.problem.adaptive_root(self.precisions)
         self.has_estimate = root is not None
         self._ready = self.has_estimate and self._compiled
         if root is None:
-            self._restorers = self._find_restorers()
+            self._shortfall = Shortfall(self.problem, self.precisions)
+            self._restorers = self._shortfall.restorers()
         else:
-            self._load(self._state, root)
+            self._load(root)
 
-    def _load(self, state: State, root: NDArray) -> None:
+    def _load(self, root: NDArray) -> None:
         """Set the state's matrices from P, with PP' = κ(X'ΛX)⁻¹."""
+        state = self._state
         state.matrices[kernels.ROOT] = root.T
         if self.problem.criterion.degree == 2:
             criterion = self.problem.criterion.root
@@ -194,51 +185,19 @@ class Play:
             state.matrices[kernels.COVARIANCE] = scored @ scored.T + from_offsets
         state.numbers[kernels.HEALTH] = 1.0
 
-    def _find_restorers(self) -> NDArray:
-        """Return who could bring an estimate into being, alone."""
-        rows = self.problem.design.rows
-        missing = np.flatnonzero(self.problem.relied_on & (self.precisions == 0))
-        able = np.zeros(len(rows), dtype=bool)
-        if len(missing) == 1:
-            able[missing] = self._root_with(missing[0]) is not None
-        elif len(missing) == 0:
-            unobserved = np.linalg.svd(self._information_root())[2][-1]
-            reach = np.abs(rows @ unobserved)
-            # If even the best placed person cannot, more than one direction is unobserved.
-            if self._root_with(int(reach.argmax())) is not None:
-                able = reach > _ORTHOGONAL * np.linalg.norm(rows, axis=1)
-        return able
-
     def _restore(self, person: int) -> float:
         """Return a best response while there is no estimate, by supposing that they took part."""
-        root = self._root_with(person) if self._restorers[person] else None
         current = self.precisions.item(person)
-        if root is None:
+        if not self._restorers[person]:
             return current
-        self.precisions[person] += self._trial_precision()
-        self._load(self._state, root)
+        self._shortfall = self._shortfall or Shortfall(self.problem, self.precisions)
+        if (root := self._shortfall.root_with(person)) is None:
+            return current
+        self.precisions[person] += self._shortfall.trial_precision
+        self._load(root)
         stake = kernels.look_at(*self._state, person)
         self.precisions[person] = current
-        if not self._compiled:
-            return self._respond_slowly(person, stake)
-        return kernels.respond(stake, self._state.people[person], self._state.numbers)
-
-    def _root_with(self, person: int) -> NDArray | None:
-        """Return the root that `_load` needs, had this person added the trial precision."""
-        if not self.problem.adaptive:
-            return np.zeros_like(self._information_root())
-        rows = np.vstack([self._information_root(), self.problem.design.rows[person]])
-        return inverse_root(rows, np.append(np.ones(len(rows) - 1), self._trial_precision()))
-
-    def _trial_precision(self) -> float:
-        # A best response does not depend on one's own precision. One like the others' loses least.
-        return float(np.square(self._information_root()).max()) or self.problem.cap
-
-    def _information_root(self) -> NDArray:
-        """Return d rows that carry the same information as everyone's together."""
-        if self._reduced is None:
-            self._reduced = information_root(self.problem.design.rows, self.precisions)
-        return self._reduced
+        return self._respond(person, stake)
 
 
 def _pack(problem: Problem, precisions: NDArray, minimum: float) -> State:
@@ -247,11 +206,11 @@ def _pack(problem: Problem, precisions: NDArray, minimum: float) -> State:
     layers = rows[None] if problem.offsets is None else np.stack([rows, problem.offsets])
     people = np.zeros((problem.people, 4))
     people[:, kernels.PRECISION], people[:, kernels.FLOOR] = precisions, problem.floor
-    if isinstance(costs, PowerCosts | ExponentialCosts):
+    if isinstance(costs, BuiltInCosts):
         people[:, kernels.SCALE], people[:, kernels.SHAPE] = costs.scale, costs.shape
     matrices = np.zeros((3, size, size))
     matrices[kernels.CRITERION] = problem.criterion.root
-    family = kernels.EXPONENTIAL if isinstance(costs, ExponentialCosts) else kernels.POWER
+    family = _FAMILIES.get(type(costs), math.nan)
     rules = [problem.cap, minimum, family, problem.criterion.degree, problem.adaptive]
     return State(
         # Any other layout would be another type to numba, and be compiled again.
@@ -261,20 +220,3 @@ def _pack(problem: Problem, precisions: NDArray, minimum: float) -> State:
         vectors=np.zeros((4, size)),
         numbers=np.array([*rules, 0, 0, 0], dtype=float),
     )
-
-
-def _sign_change(rising: Callable[[float], float], low: float, near: float, high: float) -> float:
-    """Return where a rising function passes zero, or the end of [low, high] nearest to it."""
-    rising = cache(rising)
-    below = rising(near) < 0
-    factor, far = 2.0, near
-    while (rising(far) < 0) == below:
-        if far == (high if below else low):
-            return far
-        near, far = far, min(far * factor, high) if below else max(far / factor, low)
-        factor *= factor
-    low, high = sorted((near, far))
-    while high > 100 * low:  # Brent's method crawls across many orders of magnitude
-        middle = math.sqrt(low) * math.sqrt(high)
-        low, high = (middle, high) if rising(middle) < 0 else (low, middle)
-    return brentq(rising, low, high, xtol=1e-16 * low, rtol=1e-15, maxiter=500)

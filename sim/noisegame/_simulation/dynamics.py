@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import warnings
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._errors import InputError
-from noisegame._game.checks import choice, number, per_person
+from noisegame._errors import NoisegameWarning
+from noisegame._game.actions import checked_actions
+from noisegame._game.checks import choice, number
 from noisegame._game.game import Game
 from noisegame._game.play import Play
 from noisegame._game.problem import Problem
+from noisegame._game.profile import Profile
 from noisegame._game.solution import Solution, describe
-from noisegame._simulation.actions import describe_actions, nearest_actions
 from noisegame._simulation.outcome import Referee
 
 if TYPE_CHECKING:
@@ -21,6 +23,14 @@ if TYPE_CHECKING:
 
 ORDERS = ("shuffled", "fixed", "simultaneous")
 STARTS = ("honest", "random")
+
+
+class Verdict(NamedTuple):
+    """The costs after a round, the profile if an estimate exists, and the outcome if play ended."""
+
+    solution: Solution
+    profile: Profile | None
+    outcome: str | None
 
 
 class Dynamics:
@@ -44,7 +54,7 @@ class Dynamics:
         minimum = share * problem.cap
         self._rng = rng
         self.play = Play(problem, _starting_profile(start, problem, minimum, rng), minimum=minimum)
-        self.referee = Referee(
+        self._referee = Referee(
             self.play.precisions,
             damping=self._damping,
             convex=minimum == 0,
@@ -62,26 +72,39 @@ class Dynamics:
         else:
             engine.play_in_turn(np.arange(people), self._damping)
 
-    def evaluate(self) -> tuple[Solution, float]:
-        """Return the present costs and certificate, and the largest regret."""
-        profile = self.play.profile()
+    def judge(self, *, by_chance: bool = False) -> Verdict:
+        """Return how things stand after a round. Choices made `by_chance` may yet change."""
+        problem, profile = self.play.problem, self.play.profile()
         precisions = self.play.precisions.copy() if profile is None else profile.precisions
-        return describe(self.play.problem, precisions, profile), self.play.max_regret(profile)
+        solution = describe(problem, precisions, profile)
+        arrived = profile is not None and _has_arrived(profile)
+        outcome = self._referee.judge(solution, arrived=arrived, by_chance=by_chance)
+        if outcome == "trivial":
+            _warn_if_only_rounding(problem, precisions)
+        return Verdict(solution, profile, outcome)
+
+
+def _has_arrived(profile: Profile) -> bool:
+    """Check what the relative gap can miss: a vast fixed cost, or one variance, may swamp it."""
+    return profile.gap < 1e-8 * profile.estimation_cost and profile.imbalance < 1e-3
+
+
+def _warn_if_only_rounding(problem: Problem, precisions: NDArray) -> None:
+    if problem.adaptive_root(np.sign(precisions)) is not None:
+        warnings.warn(
+            'Play stopped as "trivial" only because the precisions span too many orders of '
+            "magnitude to compute the estimate. Give a start nearer to the equilibrium, or a "
+            "floor (min_kept).",
+            NoisegameWarning,
+            stacklevel=2,
+        )
 
 
 def _starting_profile(
     start: str | ArrayLike, problem: Problem, minimum: float, rng: np.random.Generator
 ) -> NDArray:
-    lowest, cap = np.maximum(problem.floor, minimum), problem.cap
-    if isinstance(start, str):
-        honest = choice(start, STARTS, "start") == "honest"
-        return np.full(problem.people, cap) if honest else rng.uniform(lowest, cap)
-    given = np.broadcast_to(per_person(start, problem.people, "start"), problem.people)
-    precisions, legal = nearest_actions(given, problem.floor, minimum, cap)
-    if not legal.all():
-        person = int(legal.argmin())
-        raise InputError(
-            f"start[{person}] is {given[person]:g}. "
-            f"Give {describe_actions(problem.floor[person], minimum, cap)}."
-        )
-    return precisions
+    if not isinstance(start, str):
+        return checked_actions(start, "start", problem, minimum)
+    if choice(start, STARTS, "start") == "honest":
+        return np.full(problem.people, problem.cap)
+    return rng.uniform(np.maximum(problem.floor, minimum), problem.cap)

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._errors import InputError
+from noisegame._game.actions import describe_actions, nearest_actions
 from noisegame._game.checks import choice as one_of
 from noisegame._game.kernels import damped
 from noisegame._game.play import Play
-from noisegame._simulation.actions import describe_actions, nearest_actions
 from noisegame._simulation.agents import Contributor
 
 ENGINES = ("agents", "arrays")
@@ -108,6 +108,8 @@ class AgentEngine:
     def _checked(self, person: int, choice: object) -> float:
         if isinstance(choice, float) and self._lowest[person] <= choice <= self._cap:
             return choice
+        if isinstance(choice, np.ndarray) and choice.ndim == 0:  # as np.where returns
+            choice = choice.item()
         rules = self.play.problem.floor[person], self.play.minimum, self._cap
         precision, legal = nearest_actions(
             float(choice) if isinstance(choice, Real) else math.nan, *rules

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from numbers import Integral
 
 import mesa
 import numpy as np
@@ -12,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from noisegame._errors import InputError
-from noisegame._game.checks import choice
+from noisegame._game.checks import choice, whole_number
 from noisegame._game.game import Game
 from noisegame._game.noise import NOISES, added_variance, unit_noise
 from noisegame._game.solution import Solution
@@ -135,10 +134,9 @@ class Simulation(mesa.Model):
         self.analyst.fit(self._reports, self._declared)
 
         self.round += 1
-        solution, regret = self._dynamics.evaluate()
-        self.outcome = self._dynamics.referee.judge(solution, by_chance=by_chance)
-        self.running = self.outcome is None
-        self._measures = records.measure(self, solution, regret, variances)
+        verdict = self._dynamics.judge(by_chance=by_chance)
+        self.outcome, self.running = verdict.outcome, verdict.outcome is None
+        self._measures = records.measure(self, verdict, variances)
         self.datacollector.collect(self)
         if self._record_people:
             records.add_people(self)
@@ -151,9 +149,7 @@ class Simulation(mesa.Model):
 
         `on_round` is called with this model after each round.
         """
-        if isinstance(max_rounds, bool) or not isinstance(max_rounds, Integral) or max_rounds < 1:
-            raise InputError(f"max_rounds must be a whole number, 1 or more, not {max_rounds!r}.")
-        for _ in range(max_rounds):
+        for _ in range(whole_number(max_rounds, "max_rounds")):
             if self.outcome not in (None, "max_rounds"):
                 break
             self.step()

@@ -30,8 +30,8 @@ class Referee:
         self._least_gap = math.inf
         self._still_rounds = self._repeated_rounds = 0
 
-    def judge(self, profile: Solution, *, by_chance: bool = False) -> str | None:
-        """Return the outcome, or None. Choices made `by_chance` might differ another time."""
+    def judge(self, profile: Solution, *, arrived: bool, by_chance: bool) -> str | None:
+        """Return the outcome, or None. Play has `arrived` if no move that matters is left."""
         now = profile.precisions
         steps = np.abs(now - self._earlier[-1])
         still = bool(np.all(steps <= self._tolerance * np.maximum(now, now.mean())))
@@ -42,7 +42,7 @@ class Referee:
         self._repeated_rounds = self._repeated_rounds + 1 if repeats else 0
         self._earlier.append(now)
 
-        if self._convex and profile.certified:
+        if self._convex and profile.certified and (arrived or (still and not by_chance)):
             return "converged"
         if by_chance:
             self._still_rounds = self._repeated_rounds = 0

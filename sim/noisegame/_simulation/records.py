@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from noisegame._game.noise import added_variance
-from noisegame._game.solution import Solution
+from noisegame._simulation.dynamics import Verdict
 
 if TYPE_CHECKING:
     from noisegame._simulation.model import Simulation
@@ -43,26 +43,24 @@ def collector(coefficients: int) -> mesa.DataCollector:
     )
 
 
-def measure(
-    model: Simulation, profile: Solution, regret: float, added_variances: NDArray
-) -> dict[str, float]:
+def measure(model: Simulation, verdict: Verdict, added_variances: NDArray) -> dict[str, float]:
     """Return this round's row of the history."""
-    minimiser, play = model._minimiser, model._dynamics.play
+    now, minimiser, play = verdict.solution, model._minimiser, model._dynamics.play
     if (estimate := model.analyst.estimate) is None:
         estimate = np.full(len(model.beta), np.nan)
     return {
         "round": model.round,
-        "potential": profile.potential,
-        "potential_gap": profile.potential - minimiser.potential,
+        "potential": now.potential,
+        "potential_gap": now.potential - minimiser.potential,
         # The certificate is for the convex game, which a refusable minimum is not.
-        "relative_gap": math.nan if play.minimum else profile.relative_gap,
-        "distance": math.sqrt(np.mean((profile.kept - minimiser.kept) ** 2)),
-        "max_regret": regret,
-        "estimation_cost": profile.estimation_cost,
-        "privacy_cost": profile.privacy_cost,
-        "social_cost": profile.social_cost,
-        "mean_kept": float(profile.kept.mean()),
-        "opted_out": int(np.count_nonzero(profile.precisions == 0)),
+        "relative_gap": math.nan if play.minimum else now.relative_gap,
+        "distance": math.sqrt(np.mean((now.kept - minimiser.kept) ** 2)),
+        "max_regret": play.max_regret(verdict.profile),
+        "estimation_cost": now.estimation_cost,
+        "privacy_cost": now.privacy_cost,
+        "social_cost": now.social_cost,
+        "mean_kept": float(now.kept.mean()),
+        "opted_out": int(np.count_nonzero(now.precisions == 0)),
         "squared_error": float(np.sum((estimate - model.beta) ** 2)),
         "expected_squared_error": _expected_squared_error(model, added_variances),
         **dict(zip(_estimate_columns(len(estimate)), estimate.tolist(), strict=True)),
@@ -74,7 +72,7 @@ def people(model: Simulation) -> pd.DataFrame:
     precisions, variance = model.precisions, model.game.inherent_variance
     columns = {
         "precision": precisions,
-        "kept": _kept(model, precisions),
+        "kept": precisions / model.game._problem.cap,
         "noise_sd": np.sqrt(added_variance(precisions, variance)),
         "answer": model.answers,
         "reported": model._reports,
@@ -99,7 +97,7 @@ def people_history(model: Simulation) -> pd.DataFrame:
             "round": np.repeat(table["round"], count),
             "person": np.tile(np.arange(count), len(table["round"])),
             "precision": precisions,
-            "kept": _kept(model, precisions),
+            "kept": precisions / model.game._problem.cap,
             "reported": np.concatenate(table["reported"]),
         }
     )
@@ -113,10 +111,6 @@ def _expected_squared_error(model: Simulation, added_variances: NDArray) -> floa
     bias = weights @ model.answers - model.beta
     variances = np.where(np.isfinite(added_variances), added_variances, 0.0)
     return float(bias @ bias + np.einsum("ji,ji->i", weights, weights) @ variances)
-
-
-def _kept(model: Simulation, precisions: NDArray) -> NDArray:
-    return precisions / model.game._problem.cap
 
 
 def _estimate_columns(coefficients: int) -> list[str]:

@@ -28,6 +28,6 @@ def settle(
     engine, outcome = ArrayEngine(dynamics.play), None
     for _ in range(max_rounds):
         dynamics.play_round(engine)
-        if outcome := dynamics.referee.judge(game.evaluate(dynamics.play.precisions.copy())):
+        if outcome := dynamics.judge().outcome:
             break
     return dynamics.play.precisions.copy(), outcome or "max_rounds"

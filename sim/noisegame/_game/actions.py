@@ -1,10 +1,29 @@
 """The precisions that the rules allow: from the floor or the refusable minimum up, and maybe 0."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from noisegame._errors import InputError
+from noisegame._game.checks import per_person
+from noisegame._game.problem import Problem
 
 # A precision this near a bound, as a share of it, has only been rounded past it.
 _ROUNDING = 1e-12
+
+
+def checked_actions(
+    values: ArrayLike, name: str, problem: Problem, minimum: float = 0.0
+) -> NDArray:
+    """Return a precision for each person, from one number or one each, refusing any not allowed."""
+    given = np.broadcast_to(per_person(values, problem.people, name), problem.people)
+    precisions, allowed = nearest_actions(given, problem.floor, minimum, problem.cap)
+    if not allowed.all():
+        person = int(allowed.argmin())
+        raise InputError(
+            f"{name}[{person}] is {given[person]:g}. "
+            f"Give {describe_actions(problem.floor[person], minimum, problem.cap)}."
+        )
+    return precisions
 
 
 def nearest_actions(

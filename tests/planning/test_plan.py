@@ -56,8 +56,21 @@ def test_with_linear_costs_a_smaller_effect_is_out_of_reach():
     assert best["standard_error"] == approx(0.0102093, rel=1e-5)
     assert best["effect"] == approx(0.0102093 * (norm.ppf(0.975) + norm.ppf(0.8)), rel=1e-5)
     assert repr(plan).startswith("No number of people is enough")
+    assert "the smallest effect in reach is 0.0287." in repr(plan)  # 0.0286 falls just short
     assert "never falls below 0.0102093" in repr(plan)
     assert set(plan.policies.basis[plan.policies.policy.str.contains("Refusable")]) == {"unsettled"}
+
+
+def test_a_plan_that_rests_on_no_equilibrium_warns_a_script():
+    keys = {"policy__refusable_min_kept": 0.3, "dynamics__max_rounds": 1, "goal__margin": 0.3}
+    with pytest.warns(ng.NoisegameWarning, match="rests on no equilibrium"):
+        assert plan_of_a_mean(**keys).summary["basis"] == "unsettled"
+
+
+def test_the_share_kept_is_called_an_assumption_unless_it_was_observed(anes):
+    assert "On the assumed costs, the pilot's 944 people keep 25%" in repr(anes)
+    keys = {"cost__chosen_noise_sd": "worry", "goal__coefficient": "x", "goal__effect": 1}
+    assert "The pilot's 40 people keep" in repr(ng.plan(scenario_of(pilot_table(40), **keys)))
 
 
 def test_a_study_of_the_people_really_copied_has_the_promised_power(anes):

@@ -9,7 +9,6 @@ from typer.testing import CliRunner
 
 import noisegame as ng
 from noisegame._cli import app
-from noisegame._report.study_text import finding
 from study_scenarios import pilot, pilot_frame, write_pilot
 
 
@@ -41,8 +40,27 @@ def test_figures_draw_the_simulated_values_with_error_bars_and_the_exact_ones():
 def test_the_finding_tells_a_shortfall_from_monte_carlo_error():
     sound = pilot({"sweep.violations.understating_share": [0]})
     broken = sound.with_settings({"sweep.violations.understating_share": [0, 0.4]})
-    assert "None falls short" in finding(ng.study(sound).results, sound)
-    assert "understating_share = 0.4" in finding(ng.study(broken).results, broken)
+    assert "None falls short" in repr(ng.study(sound))
+    assert "understating_share = 0.4" in repr(ng.study(broken))
+
+
+def test_a_bias_is_named_whether_or_not_the_intervals_fall_short(tmp_path):
+    # Symmetric clipping of normal reports shrinks a slope by the share left unclipped.
+    keys = {"data.beta": [0, 0.5], "data.inherent_variance": 1, "cost.mean_kept": 0.1}
+    assert "bias " not in repr(ng.study(pilot(keys))).partition("\n")[0]
+    clipped = keys | {"violations.clip_reports": [-2, 2]}
+    few, many = ng.study(pilot(clipped)), ng.study(pilot(clipped, 2000))
+    assert re.search(r"None falls short.* But the bias is -0\.2\d for x under GLS", repr(few))
+    assert re.search(r"as seldom as .* The bias there is -0\.2\d", repr(many))
+    assert "noisy answers are clipped" in (few.save(tmp_path) / "report.html").read_text()
+
+
+def test_a_study_says_how_people_at_a_bound_were_given_their_costs():
+    frame = pilot_frame().assign(noise=np.resize([0, 1, 2], 60))
+    settings = {"cost.chosen_noise_sd": "noise", "data.inherent_variance": 1}
+    with pytest.warns(ng.NoisegameWarning, match="20 of 60 people added no noise"):
+        study = ng.study(ng.Scenario.from_frame(frame, formula="y ~ x", settings=settings))
+    assert "20 of 60 people added no noise" in study.summary["caveats"][0]
 
 
 def test_the_manual_lists_every_column():

@@ -1,7 +1,5 @@
 """`noisegame plan`"""
 
-import warnings
-
 from noisegame._cli.options import (
     JsonOption,
     OutOption,
@@ -10,8 +8,8 @@ from noisegame._cli.options import (
     load_scenario,
     output_folder,
 )
-from noisegame._cli.terminal import print_json, print_table, progress_bar, say, tell
-from noisegame._errors import NoisegameWarning
+from noisegame._cli.results import print_result
+from noisegame._cli.terminal import progress_bar
 
 
 def plan(
@@ -33,14 +31,4 @@ def plan(
         result = job.plan(scenario, progress=progress)
         progress("Writing the results", 0, None)
         result.save(folder)
-    if as_json:
-        print_json(result.summary)
-    else:
-        words = result._words()
-        say(words["finding"], style="bold")
-        for passage in words["passages"]:
-            say()
-            (say if isinstance(passage, str) else print_table)(passage)
-    for caveat in result.summary["caveats"]:
-        warnings.warn(caveat, NoisegameWarning, stacklevel=1)
-    tell(f"\nThe report is {folder / 'report.html'}")
+    print_result(result, folder, as_json=as_json)

@@ -12,13 +12,12 @@ from noisegame._cli.options import (
     load_scenario,
     output_folder,
 )
-from noisegame._cli.terminal import print_json, print_table, progress_bar, say, tell
-
-_MOST_ROWS = 60
+from noisegame._cli.results import print_result
+from noisegame._cli.terminal import progress_bar, tell
 
 
 def study(
-    scenario: ScenarioArgument,
+    source: ScenarioArgument,
     out: OutOption = None,
     assignments: SetOption = None,
     workers: Annotated[
@@ -33,26 +32,19 @@ def study(
 ) -> None:
     """Measure bias, error and coverage by Monte Carlo, over the scenario's sweep.
 
-    Run it again to resume after an interruption, or to add replicates or cells.
+    Writes results.parquet, results.csv and report.html. Run it again to resume after an
+    interruption, or to add replicates or cells.
     """
-    from noisegame._jobs import study as job
-    from noisegame._report.study_text import finding
+    scenario = load_scenario(source, assignments)
+    from noisegame._jobs import study as job  # after the checks, so that a mistake shows sooner
 
-    loaded = load_scenario(scenario, assignments)
-    folder = output_folder(out, loaded, "study", [])
+    folder = output_folder(out, scenario, "study", [])
     try:
         with progress_bar() as progress:
             result = job.study(
-                loaded, folder=folder, workers=workers, scheduler=scheduler, progress=progress
+                scenario, folder=folder, workers=workers, scheduler=scheduler, progress=progress
             )
     except KeyboardInterrupt:
         tell("Run the same command again to carry on from what was finished.")
         raise
-    if as_json:
-        print_json(result.summary)
-        return
-    say(finding(result.results, loaded), style="bold")
-    say()
-    print_table(result._headline, digits=3, most_rows=_MOST_ROWS)
-    say()
-    say(f"Results with their Monte Carlo errors, and the report, are in {folder}")
+    print_result(result, folder, as_json=as_json)

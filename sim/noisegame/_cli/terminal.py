@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from noisegame._jobs.progress import Progress
-from noisegame._report.text import number, printable
+from noisegame._report.text import holds_figures, number, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,22 +37,18 @@ def tell(text: str, *, style: str = "") -> None:
     console.print(_text(console, text, style), soft_wrap=True)
 
 
-def print_table(frame: "pd.DataFrame", *, digits: int = 4, most_rows: int | None = None) -> None:
-    """Print a frame without its index, and say how many rows were left out."""
+def print_table(frame: "pd.DataFrame", *, digits: int = 4) -> None:
+    """Print a frame without its index."""
     console = Console()
     if not console.is_terminal:
         console.width = _UNLIMITED_WIDTH
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name, kind in frame.dtypes.items():
+    for name, figures in zip(frame.columns, holds_figures(frame), strict=True):
         heading = _text(console, str(name))
-        table.add_column(
-            heading, justify="right" if kind.kind in "iuf" else "left", overflow="fold"
-        )
-    for row in frame.iloc[:most_rows].itertuples(index=False, name=None):
+        table.add_column(heading, justify="right" if figures else "left", overflow="fold")
+    for row in frame.itertuples(index=False, name=None):
         table.add_row(*(_text(console, number(cell, digits)) for cell in row))
     console.print(table)
-    if most_rows is not None and len(frame) > most_rows:
-        say(f"and {len(frame) - most_rows:,} more rows, which are in the saved results")
 
 
 def print_json(summary: object) -> None:

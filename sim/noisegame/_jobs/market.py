@@ -13,9 +13,10 @@ from matplotlib.figure import Figure
 from noisegame._errors import InputError
 from noisegame._jobs.output import FORMAT, json_text, jsonable, write_files
 from noisegame._jobs.progress import Progress
+from noisegame._jobs.result import Result
 from noisegame._report import market_figures, market_words
-from noisegame._report.page import render, render_page
-from noisegame._report.text import number
+from noisegame._report.brief import Brief
+from noisegame._report.page import render_page
 from noisegame._scenario.market import MarketSetup
 from noisegame._scenario.scenario import Scenario
 from noisegame.market import Market
@@ -25,7 +26,7 @@ _MANY_BUYERS = 100_000  # With more, the trade-off tries one ε a decade and not
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MarketResult:
+class MarketResult(Result):
     """What `run` found for a market. In a notebook it shows as the finding and a table."""
 
     summary: dict[str, Any]
@@ -67,14 +68,11 @@ class MarketResult:
         }
         return write_files(folder, files, inputs=scenario._inputs, obsolete=["people_history.csv"])
 
-    def __repr__(self) -> str:
+    def _brief(self) -> Brief:
         words = self._words()
-        table = words["tradeoff"].map(number).to_string(index=False)
-        paragraphs = [words["finding"], *words["explanations"].values(), table, *words["caveats"]]
-        return "\n\n".join(paragraphs)
-
-    def _repr_html_(self) -> str:
-        return render("market_brief.html", **self._words())
+        heading = "As ε moves:" if words["private"] else "With the exponential mechanism instead:"
+        passages = [*words["explanations"].values(), heading, words["tradeoff"]]
+        return Brief(words["finding"], passages, words["caveats"])
 
     def _words(self) -> dict[str, Any]:
         return market_words.describe(self.summary)

@@ -10,14 +10,18 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from noisegame._errors import InputError, NoisegameWarning
+from noisegame._jobs.arguments import ScenarioLike, as_progress, as_scenario
 from noisegame._jobs.output import json_text, jsonable, write_files
 from noisegame._jobs.plan_caveats import caveats
 from noisegame._jobs.plan_summary import curve_frame, summarize
-from noisegame._jobs.progress import Progress, silent
+from noisegame._jobs.progress import Progress
+from noisegame._jobs.result import Result
 from noisegame._report import plan_figures, plan_words
-from noisegame._report.page import render, render_page
+from noisegame._report.brief import Brief
+from noisegame._report.page import render_page
 from noisegame._report.style import image_bytes
 from noisegame._scenario.scenario import Scenario
+from noisegame._study.planning.curve import UNCERTIFIED, UNSETTLED
 from noisegame._study.planning.goal import Goal
 from noisegame._study.planning.variants import curve_of
 
@@ -27,7 +31,7 @@ FILE_NAMES = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PlanResult:
+class PlanResult(Result):
     """What `plan` found. In a notebook it shows as the recommendation and its tables."""
 
     summary: dict[str, Any]
@@ -67,13 +71,13 @@ class PlanResult:
         files: dict[str, Any] = dict(zip(FILE_NAMES, contents, strict=True))
         return write_files(folder, files, inputs=scenario._inputs)
 
-    def __repr__(self) -> str:
+    def _brief(self) -> Brief:
         words = self._words()
-        parts = [words["finding"], *words["passages"], *words["caveats"]]
-        return "\n\n".join(p if isinstance(p, str) else p.to_string(index=False) for p in parts)
-
-    def _repr_html_(self) -> str:
-        return render("plan_brief.html", **self._words())
+        # Shorter headings, so that the policies fit a terminal.
+        headings = ["Policy", "People", "Privacy cost", "Leave", "Error", "Basis"]
+        words["policies"] = words["policies"].set_axis(headings, axis="columns")
+        shown = ("sizes", "reason", "advice", "policies", "policy_notes", "spread", "sensitivity")
+        return Brief(words["finding"], [words[key] for key in shown], words["caveats"])
 
     def _words(self) -> dict[str, Any]:
         return plan_words.describe(self.summary, self._scenario._settings)
@@ -82,19 +86,14 @@ class PlanResult:
         return pd.DataFrame(self.summary[key]).astype({"people_needed": "Int64"})
 
 
-def plan(
-    scenario: Scenario | str | PathLike[str], *, progress: Progress | None = None
-) -> PlanResult:
+def plan(scenario: ScenarioLike, *, progress: Progress | None = None) -> PlanResult:
     """Find how many people meet the scenario's [goal], when each gives less as the survey grows.
 
     `scenario` may also be a file or a built-in name. `progress` is called with the stage in
     words, the steps done and the steps in all (None if unknown).
     """
-    if not isinstance(scenario, Scenario):
-        scenario = Scenario.load(scenario)
-    if progress is not None and not callable(progress):
-        raise InputError("progress must be a function of (stage, done, total), or None.")
-    progress, settings = progress or silent, scenario._settings
+    scenario, progress = as_scenario(scenario), as_progress(progress)
+    settings = scenario._settings
     if settings.market is not None:
         raise InputError(f"{scenario.name} is a market, and a plan is for a survey. Use `run`.")
     goal = Goal.of(settings.goal, scenario._groundwork.uncalibrated(settings).coefficient_names)
@@ -108,4 +107,6 @@ def plan(
         progress("Tracing the curve", 0, None)
         frame = curve_frame(curve, summary)
         summary["caveats"] = caveats(scenario, curve, summary)
+    if summary["basis"] in (UNCERTIFIED, UNSETTLED):  # a script may read nothing but the number
+        warnings.warn(summary["caveats"][0], NoisegameWarning, stacklevel=2)
     return PlanResult(jsonable(summary), frame, _scenario=scenario)

@@ -4,7 +4,3 @@ from collections.abc import Callable
 
 Progress = Callable[[str, int, int | None], None]
 """Called with the stage in words, the steps done, and the steps in all (None if unknown)."""
-
-
-def silent(stage: str, done: int, total: int | None) -> None:
-    """Report nothing."""

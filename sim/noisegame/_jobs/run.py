@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from noisegame._errors import InputError
+from noisegame._jobs.arguments import ScenarioLike, as_progress, as_scenario
 from noisegame._jobs.output import json_text, write_files
-from noisegame._jobs.progress import Progress, silent
+from noisegame._jobs.progress import Progress
+from noisegame._jobs.result import Result
 from noisegame._jobs.run_summary import Played, named_history, people_frame, summarize
 from noisegame._report import privacy, run_figures, run_words
-from noisegame._report.page import render, render_page
-from noisegame._report.text import number
+from noisegame._report.brief import Brief
+from noisegame._report.page import render_page
 from noisegame._scenario.scenario import Scenario
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ _PEOPLE_HISTORY, _PRICES = "people_history.csv", "prices.csv"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RunResult:
+class RunResult(Result):
     """What `run` found. In a notebook it shows as the finding and a table."""
 
     summary: dict[str, Any]
@@ -70,32 +71,22 @@ class RunResult:
         obsolete = [_PEOPLE_HISTORY, _PRICES]
         return write_files(folder, files, inputs=scenario._inputs, obsolete=obsolete)
 
-    def __repr__(self) -> str:
+    def _brief(self) -> Brief:
         words = self._words()
-        table = words["coefficients"].map(number).to_string(index=False, max_rows=60)
-        paragraphs = [words["finding"], table, *words["explanations"].values(), *words["caveats"]]
-        return "\n\n".join(paragraphs)
-
-    def _repr_html_(self) -> str:
-        return render("run_brief.html", **self._words())
+        passages = [words["coefficients"], *words["explanations"].values()]
+        return Brief(words["finding"], passages, words["caveats"])
 
     def _words(self) -> dict[str, Any]:
         return run_words.describe(self.summary, self._played.scenario._settings.data)
 
 
-def run(
-    scenario: Scenario | str | PathLike[str], *, progress: Progress | None = None
-) -> "RunResult | MarketResult":
+def run(scenario: ScenarioLike, *, progress: Progress | None = None) -> "RunResult | MarketResult":
     """Find a scenario's equilibrium, and play the game round by round.
 
     `scenario` may also be a file or a built-in name. `progress` is called with the stage in
     words, the steps done and the steps in all (None if unknown).
     """
-    if not isinstance(scenario, Scenario):
-        scenario = Scenario.load(scenario)
-    if progress is not None and not callable(progress):
-        raise InputError("progress must be a function of (stage, done, total), or None.")
-    progress = progress or silent
+    scenario, progress = as_scenario(scenario), as_progress(progress)
     if scenario._settings.market is not None:
         from noisegame._jobs.market import run_market
 

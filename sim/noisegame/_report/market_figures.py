@@ -5,9 +5,10 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 
 from noisegame._report.style import BLUE, GREY, INK, STRATEGIC, new_figure, theme
+from noisegame._report.ticks import as_percent
 from noisegame.market import Market
 
 MOST_POINTS = 1000
@@ -51,7 +52,7 @@ def _draw_price_distribution(axes: Axes, market: Market, table: pd.DataFrame) ->
             shown = highest_in_each_part(chances)
             axes.fill_between(prices[shown], chances[shown], step="mid", color=BLUE)
         axes.set_ylabel("Probability")
-        axes.yaxis.set_major_formatter(FuncFormatter(_as_percent))
+        axes.yaxis.set_major_formatter(as_percent)
     axes.axvline(market.best_price(), color=INK, ls=":", lw=1.3, label="Best price")
     axes.set(title="Which price is drawn", xlabel="Price")
     axes.set_xlim(np.array([-0.05, 1.05]) * market.max_valuation)
@@ -134,7 +135,7 @@ def tradeoff(table: pd.DataFrame, chosen: float | None, best_revenue: float) -> 
     )
     both.margins(0.1, 0.12)
     both.set_xlim(np.array([-0.05, 1.12]) * (table["largest_gain"].max() or 1))
-    both.yaxis.set_major_formatter(FuncFormatter(_as_percent))
+    both.yaxis.set_major_formatter(as_percent)
     _legends_below(revenue, gain)
     return figure
 
@@ -168,10 +169,6 @@ def play(history: pd.DataFrame, truthful_revenue: float) -> Figure:
         axis.set_major_locator(MaxNLocator(integer=True))
     _legends_below(revenue)
     return figure
-
-
-def _as_percent(share: float, _position: object) -> str:
-    return f"{100 * share:.6g}%"
 
 
 def _legends_below(*panels: Axes) -> None:

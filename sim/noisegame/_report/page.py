@@ -5,12 +5,11 @@ import platform
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
-import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from noisegame._report.style import image_bytes
-from noisegame._report.text import counted, number, percent, printable
+from noisegame._report.text import counted, holds_figures, number, percent, printable
 
 if TYPE_CHECKING:
     from noisegame._scenario.scenario import Scenario
@@ -22,10 +21,6 @@ def _image_address(figure: Figure) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(image_bytes(figure, "svg")).decode()
 
 
-def _numeric_columns(frame: pd.DataFrame) -> list[bool]:
-    return [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
-
-
 _TEMPLATES = Environment(
     loader=PackageLoader("noisegame._report"),
     autoescape=True,
@@ -35,9 +30,9 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters |= {
     "counted": counted,
+    "holds_figures": holds_figures,
     "image_address": _image_address,
     "number": number,
-    "numeric_columns": _numeric_columns,
     "percent": percent,
     "printable": printable,
 }

@@ -1,17 +1,14 @@
 """The figures of a plan."""
 
-import math
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
 
 from noisegame._report.plan_tables import Summary, headcount, times
 from noisegame._report.style import GREY, HONEST, INK, STRATEGIC, new_figure, plain, theme
 from noisegame._report.text import number
+from noisegame._report.ticks import plain_log_ticks
 
 # Each curve's column, its key in the summary, its label and its line.
 _CURVES = (
@@ -49,7 +46,7 @@ def error_by_people(curve: pd.DataFrame, summary: Summary) -> Figure:
         ylim=(lowest / 2, highest * headroom),
     )
     for axis in (axes.xaxis, axes.yaxis):
-        _plain_log_ticks(axis)
+        plain_log_ticks(axis)
     figure.legend(loc="outside lower center", ncols=4)
     return figure
 
@@ -76,15 +73,3 @@ def _bars(axes: Axes, values: list[float | None], labels: list[str], colours: li
     axes.set(xlim=(0, 1.35 * max(lengths) or 1), xticks=[])
     axes.grid(False)
     axes.spines["bottom"].set_visible(False)
-
-
-def _plain_log_ticks(axis: Axis) -> None:
-    low, high = axis.get_view_interval()
-    decades = math.log10(high / low)
-    steps = (1, 1.5, 2, 3, 5, 7) if decades < 1.1 else (1, 2, 5) if decades < 3 else (1,)
-    axis.set_major_locator(LogLocator(subs=steps, numticks=9))
-    axis.set_minor_formatter(NullFormatter())
-    if low > 1e-6 and high < 1e8:
-        axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
-    elif len(steps) > 1:
-        axis.set_major_formatter(lambda value, _: f"{value:.2g}")

@@ -109,8 +109,6 @@ def sensitivity(summary: Summary) -> pd.DataFrame:
 
 
 def _table(rows: list[dict[str, str]]) -> pd.DataFrame:
-    """All but the first column are padded, so that a terminal lines their digits up."""
     frame = pd.DataFrame(rows)
-    for column in frame.columns[1:]:
-        frame[column] = frame[column].str.rjust(frame[column].str.len().max())
+    frame.attrs["figures"] = list(range(1, frame.shape[1]))  # see `holds_figures`
     return frame

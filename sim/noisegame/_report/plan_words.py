@@ -1,5 +1,6 @@
 """A plan's summary in a designer's words, for the terminal, the notebook and the report alike."""
 
+from decimal import ROUND_CEILING, Context
 from typing import Any
 
 from noisegame._report import plan_tables
@@ -7,6 +8,7 @@ from noisegame._report.plan_assumptions import assumptions
 from noisegame._report.plan_tables import Summary, headcount, in_people, stated_percent
 from noisegame._report.text import number, percent
 from noisegame._scenario.keys.settings import Settings
+from noisegame._study.planning.curve import CERTIFIED
 from noisegame._study.planning.search import MOST_PEOPLE
 
 _EVERYONE_ALIVE = 8_000_000_000
@@ -15,11 +17,11 @@ _WORTH_A_POLICY = 0.98  # a policy helps if it needs at most this share of the p
 
 def describe(summary: Summary, settings: Settings) -> dict[str, Any]:
     """Return the recommendation, its tables, and paragraphs that explain it."""
-    words = {
+    return {
         "finding": _finding(summary),
         "headlines": _headlines(summary),
         "sizes": plan_tables.sizes(summary),
-        "reason": _reason(summary),
+        "reason": _reason(summary, observed=settings.cost._evidence is not None),
         "advice": _advice(summary),
         "policies": plan_tables.policies(summary),
         "policy_notes": _policy_notes(summary),
@@ -29,11 +31,6 @@ def describe(summary: Summary, settings: Settings) -> dict[str, Any]:
         "assumptions": assumptions(summary, settings),
         "caveats": summary["caveats"],
     }
-    brief = ("sizes", "reason", "advice", "policies", "policy_notes", "spread", "sensitivity")
-    # Shorter headings, so that the policies fit a terminal.
-    headings = ["Policy", "People", "Privacy cost", "Leave", "Error", "Basis"]
-    narrow = words | {"policies": plan_tables.policies(summary).set_axis(headings, axis="columns")}
-    return words | {"passages": [narrow[key] for key in brief]}
 
 
 def _aim(summary: Summary) -> str:
@@ -52,13 +49,13 @@ def _finding(summary: Summary) -> str:
     aim, best = _aim(summary), summary["best_reachable"]
     if needed is None and best and best["standard_error"]:
         limit = (
-            f"the smallest effect in reach is {number(best['effect'], 3)}"
+            f"the smallest effect in reach is {_rounded_up(best['effect'])}"
             if best["effect"]
-            else f"the narrowest margin in reach is ±{number(best['margin'], 3)}"
+            else f"the narrowest margin in reach is ±{_rounded_up(best['margin'])}"
         )
         return f"No number of people is enough to {aim}: {limit}."
     if needed is None:
-        return f"Not even {MOST_PEOPLE:.0e} people are enough to {aim}.".replace("1e+15", "10¹⁵")
+        return f"Not even {in_people(MOST_PEOPLE)} are enough to {aim}."
     if needed > _EVERYONE_ALIVE:
         return f"It would take {in_people(needed)}, more than are alive, to {aim}."
     advice = f"Recruit {in_people(needed)} to {aim}"
@@ -75,6 +72,11 @@ def _finding(summary: Summary) -> str:
     return f"{advice}; the usual rule's {headcount(usual)} would give {gives}."
 
 
+def _rounded_up(limit: float) -> str:
+    """To three digits, so that a goal of the figure shown is within reach."""
+    return number(float(Context(3, ROUND_CEILING).create_decimal(limit)), 3)
+
+
 def _wanted(summary: Summary) -> float:
     return summary["goal"]["standard_error"]
 
@@ -87,10 +89,11 @@ def _headlines(summary: Summary) -> list[tuple[str, str]]:
     ]
 
 
-def _reason(summary: Summary) -> str:
+def _reason(summary: Summary, *, observed: bool) -> str:
     pilot, planned, best = summary["pilot"], summary["planned"], summary["best_reachable"]
+    source = "The" if observed else "On the assumed costs, the"
     sentences = [
-        f"The goal needs a standard error of {number(_wanted(summary))}. The pilot's "
+        f"The goal needs a standard error of {number(_wanted(summary))}. {source} pilot's "
         f"{in_people(pilot['people'])} keep {percent(pilot['mean_kept'])} of their precision, "
         f"which gives {number(pilot['standard_error'])}. The usual rule shrinks that by √n, as if "
         "people kept the same share in a survey of any size."
@@ -106,10 +109,14 @@ def _reason(summary: Summary) -> str:
             f"{headcount(planned['people'])} they keep {percent(planned['mean_kept'])}."
         )
     if best and best["standard_error"]:
+        limit = (
+            f"never falls below {number(best['standard_error'], 6)}"
+            if best["basis"] == CERTIFIED
+            else f"falls no lower than about {number(best['standard_error'], 3)}"
+        )
         sentences.append(
-            "Here newcomers end up only replacing what others gave, so the standard error never "
-            f"falls below {number(best['standard_error'], 6)}. It is within 1% of that with "
-            f"{in_people(best['people'])}."
+            "Here newcomers end up only replacing what others gave, so the standard error "
+            f"{limit}. It is within 1% of that with {in_people(best['people'])}."
         )
     if summary["policy"] != "No policy":
         policy = plan_tables.in_a_sentence(summary["policy"])
@@ -161,9 +168,9 @@ def _policy_notes(summary: Summary) -> str:
     }
     return " ".join(
         [
-            f"The standard error is that of {compared}. The privacy cost (everyone's together, as "
-            "a multiple of that with no policy) and the share who leave are those of the survey "
-            f"that each policy needs{fallback}.",
+            f"The error is the standard error with {compared}. The privacy cost (everyone's "
+            "together, as a multiple of that with no policy) and the share who leave are those of "
+            f"the survey that each policy needs{fallback}.",
             *(
                 f"{basis.capitalize()}: {text}."
                 for basis, text in meanings.items()

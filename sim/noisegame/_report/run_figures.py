@@ -21,6 +21,7 @@ from noisegame._report.style import (
     plain,
     theme,
 )
+from noisegame._report.ticks import as_percent
 
 MOST_POINTS = 2000
 MOST_COEFFICIENTS = 25
@@ -50,10 +51,10 @@ def convergence(history: pd.DataFrame, summary: dict[str, Any]) -> Figure:
     else:
         _by_round(gap, history, history["opted_out"] / summary["people"], "As played")
         gap.set(title="Who opts out", ylabel="Share of people", ylim=(-0.03, 1.03))
-        gap.yaxis.set_major_formatter(_as_percent)
+        gap.yaxis.set_major_formatter(as_percent)
     kept.set(title="How much people keep", ylabel="Mean share kept")
     kept.set_ylim(-0.03, 1.03)
-    kept.yaxis.set_major_formatter(_as_percent)
+    kept.yaxis.set_major_formatter(as_percent)
     for axes in (kept, gap):
         if len(axes.lines) > 1:
             axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, fontsize="small")
@@ -115,8 +116,8 @@ def who_adds_noise(traits: pd.DataFrame, seed: int) -> Figure:
     counts, edges = np.histogram(traits["kept"].clip(upper=top), bins=25, range=(0, top))
     spread.barh(edges[:-1], counts / len(traits), np.diff(edges), align="edge", color=STRATEGIC)
     spread.set(title="Everyone", xlabel="Share of people", ylim=(-0.04 * top, 1.04 * top))
-    spread.xaxis.set_major_formatter(_as_percent)
-    scatter.yaxis.set_major_formatter(_as_percent)
+    spread.xaxis.set_major_formatter(as_percent)
+    scatter.yaxis.set_major_formatter(as_percent)
     return figure
 
 
@@ -176,10 +177,6 @@ def _legend_below(*panels: Axes) -> None:
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
     panels[0].figure.legend(entries.values(), entries, loc="outside lower center", ncols=3)
-
-
-def _as_percent(share: float, _position: float) -> str:
-    return f"{100 * share:g}%"
 
 
 def _note(axes: Axes, text: str) -> None:

@@ -14,8 +14,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from noisegame._report import market_study
 from noisegame._report.study_layout import Layout
-from noisegame._report.study_text import exact_column, in_words, levels
+from noisegame._report.study_tables import exact_column, in_words
+from noisegame._report.study_words import levels
 from noisegame._report.style import GREY, INK, PALETTE, new_figure, plain, theme
+from noisegame._report.ticks import plain_log_ticks
 from noisegame._scenario.scenario import Scenario
 
 _BAR = 1.96
@@ -46,7 +48,7 @@ class _Measure:
 def study_figures(results: pd.DataFrame, scenario: Scenario) -> dict[str, Drawing]:
     layout = Layout.of(results, scenario._settings)
     if "coverage" in results:
-        measures = _regression_measures(levels(results, scenario))
+        measures = _regression_measures(levels(results, scenario._settings))
     else:
         measures = _market_measures(results)
     return {
@@ -140,6 +142,12 @@ def _draw_panel(
             bars = _BAR * own[f"{column}_mcse"]
             style = {"color": colour, "markerfacecolor": face, "markersize": 5, "elinewidth": 1.1}
             panel.errorbar(x, own[column], bars, fmt=marker, **style)  # type: ignore[arg-type]
+    _scale_across(panel, rows, layout)
+    _scale_upwards(panel, rows[measure.column], measure)
+    sns.despine(ax=panel, left=True)
+
+
+def _scale_across(panel: Axes, rows: pd.DataFrame, layout: Layout) -> None:
     if layout.categories is not None:
         turn = {"rotation": 25, "ha": "right"} if layout.slanted else {}
         panel.set_xticks(range(len(layout.categories)), layout.categories, **turn)  # type: ignore[arg-type]
@@ -149,9 +157,13 @@ def _draw_panel(
         if len(ticks := rows["x"].unique()) <= _MOST_TICKS:
             panel.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
             panel.minorticks_off()
+        else:
+            plain_log_ticks(panel.xaxis)
     else:
         panel.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    values = rows[measure.column]
+
+
+def _scale_upwards(panel: Axes, values: pd.Series, measure: _Measure) -> None:
     panel.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     if measure.share:
         panel.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -161,9 +173,9 @@ def _draw_panel(
             panel.update_datalim([(0, measure.reference - 0.05), (0, 1)], updatex=False)
     elif values.min() > 0 and values.max() > 50 * values.min():
         panel.set_yscale("log")
+        plain_log_ticks(panel.yaxis)
     else:
         panel.ticklabel_format(axis="y", useOffset=False, scilimits=(-5, 5))
-    sns.despine(ax=panel, left=True)
 
 
 def _columns(rows: pd.DataFrame, measure: _Measure) -> tuple[list[str], str | None]:

@@ -4,7 +4,8 @@ import pandas as pd
 
 from noisegame._report.page import render_page
 from noisegame._report.study_figures import study_figures
-from noisegame._report.study_text import finding, key_figures, publishable
+from noisegame._report.study_tables import key_figures, publishable
+from noisegame._report.study_words import finding, violations
 from noisegame._scenario.scenario import Scenario
 
 _MOST_ROWS = 500
@@ -23,7 +24,7 @@ def study_page(results: pd.DataFrame, scenario: Scenario, caveats: list[str]) ->
     return render_page(
         "study.html",
         scenario=scenario,
-        finding=finding(results, scenario),
+        finding=finding(results, settings),
         caveats=caveats,
         key_figures=key_figures(results, swept),
         drawings=study_figures(results, scenario).values(),
@@ -33,5 +34,6 @@ def study_page(results: pd.DataFrame, scenario: Scenario, caveats: list[str]) ->
         failures=failing.head(_MOST_FAILING_CELLS).rename(columns={"failure_reasons": "reasons"}),
         failing_cells=len(failing),
         regression=settings.market is None,
+        violations=violations(settings),
         answers=settings.sweep.get("data.answers", [settings.data.answers]),
     )

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from noisegame._report.text import printable
 
 PALETTE = sns.color_palette("colorblind").as_hex()
-BLUE, ORANGE, GREEN, VERMILION, PURPLE = PALETTE[:5]
+BLUE, ORANGE, GREEN, VERMILION = PALETTE[:4]
 GREY, INK = "#8a8f98", "#1f2933"
 # One meaning for each colour, in every figure.
 HONEST, STRATEGIC, OPTIMUM, TRUTH = BLUE, VERMILION, GREEN, INK

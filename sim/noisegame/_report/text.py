@@ -3,6 +3,10 @@
 import math
 import re
 from numbers import Integral, Real
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 NOT_AVAILABLE = "n/a"
 
@@ -42,3 +46,9 @@ def percent(share: float | None) -> str:
 def counted(count: int, singular: str, plural: str | None = None) -> str:
     """Return "1 round" or "1,200 rounds"."""
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def holds_figures(frame: "pd.DataFrame") -> list[bool]:
+    """Return which columns line up on the right: numbers, and any at `attrs["figures"]`."""
+    formatted = frame.attrs.get("figures", ())
+    return [kind.kind in "iuf" or place in formatted for place, kind in enumerate(frame.dtypes)]

@@ -12,6 +12,7 @@ from noisegame._study.experiment import Experiment
 from noisegame._study.privacy import epsilon_columns
 from noisegame._study.regression import RegressionExperiment, Resample
 from noisegame._study.response import FitChoice, Play, PlayFailed, play_equilibrium
+from noisegame._study.settling import play_refusable
 
 
 def experiment_of(scenario: Scenario) -> Experiment:
@@ -60,15 +61,7 @@ def experiment_of(scenario: Scenario) -> Experiment:
 
 def _play_until_settled(settings: Settings, game: Game) -> tuple[NDArray, bool]:
     """A minimum that people may refuse can leave many equilibria, and none has a certificate."""
-    from noisegame._simulation.settle import settle  # numba is slow to import
-
-    precisions, outcome = settle(
-        game,
-        refusable_min_kept=settings.policy.refusable_min_kept,
-        rng=settings.seed,
-        order="fixed" if settings.dynamics.order == "fixed" else "shuffled",
-        max_rounds=settings.dynamics.max_rounds,
-    )
+    precisions, outcome = play_refusable(game, settings, settings.dynamics.max_rounds)
     if outcome not in ("settled", "converged"):
         raise PlayFailed(f'play did not settle: its outcome was "{outcome}"')
     return precisions, False

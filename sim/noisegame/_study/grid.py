@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from noisegame._errors import InputError, NoisegameWarning
 from noisegame._scenario.document import changed
+from noisegame._scenario.evidence import evidence_caveats
 from noisegame._scenario.groundwork import Groundwork
 from noisegame._scenario.keys.settings import Settings
 from noisegame._scenario.limits import MAX_CELLS
@@ -114,7 +115,11 @@ class Grid:
         quick = sum(cell.effort.setup for cell in self.cells) <= _SECONDS_TO_TRY_ALL
         for values in [cell.values for cell in self.cells] if quick else _corners(self.sweep):
             with naming_cell(values):
-                experiment_of(self.base.with_settings(values)._check())
+                scenario = self.base.with_settings(values)._check()
+                experiment_of(scenario)
+            if scenario._settings.market is None:
+                for caveat in evidence_caveats(scenario._baseline, scenario._settings):
+                    warnings.warn(caveat, NoisegameWarning, stacklevel=1)
 
 
 @contextmanager

@@ -5,14 +5,13 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from noisegame._errors import InputError, NoisegameWarning
-from noisegame._game.checks import choice, number
+from noisegame._game.checks import choice, number, whole_number
 from noisegame._game.estimators import ESTIMATORS, Estimator
 from noisegame._game.game import Game
 from noisegame._game.noise import NOISES
@@ -114,12 +113,6 @@ def monte_carlo(
         covariances=dict(zip(fits, covariances, strict=True)),
         exact_covariances=dict(zip(fits, experiment.exact_moments[1], strict=True)),
     )
-
-
-def whole_number(value: object, name: str, *, at_least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < at_least:
-        raise InputError(f"{name} must be a whole number, at least {at_least}, not {value!r}.")
-    return int(value)
 
 
 def _repeat(

@@ -8,15 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from noisegame._errors import InputError
-from noisegame._game.checks import finite_array, read_only
+from noisegame._game.checks import finite_array, read_only, whole_number
 from noisegame.market._lottery import EQUAL_REVENUE
-
-
-def whole_number(value: object, name: str) -> int:
-    """Return a count of at least 1."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
-    return int(value)
 
 
 def amounts(values: ArrayLike, name: str, owners: str, max_valuation: float) -> NDArray:

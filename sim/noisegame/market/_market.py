@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from noisegame._errors import InputError, NoisegameWarning
-from noisegame._game.checks import choice, finite_array, number, read_only
+from noisegame._game.checks import choice, finite_array, number, read_only, whole_number
 from noisegame._simulation.streams import Seed, seed_from
 from noisegame.market import _inputs
 from noisegame.market._best_price import BestPrice
@@ -193,7 +193,7 @@ class Market:
 
     def draw_prices(self, size: int, *, rng: Seed = None) -> NDArray:
         """Run the mechanism `size` times on truthful reports. Real releases would spend size·ε."""
-        size = _inputs.whole_number(size, "size")
+        size = whole_number(size, "size")
         return self._truthful.draw(size, np.random.default_rng(seed_from(rng)))
 
     def tradeoff(self, epsilons: ArrayLike) -> pd.DataFrame:

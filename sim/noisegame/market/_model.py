@@ -11,10 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from noisegame._errors import InputError
-from noisegame._game.checks import choice, number
+from noisegame._game.checks import choice, number, whole_number
 from noisegame._simulation.streams import Seed, seed_from
 from noisegame.market._agents import Buyer, Seller
-from noisegame.market._inputs import whole_number
 from noisegame.market._market import Market
 
 BEHAVIOURS = ("truthful", "best_response", "coalition")

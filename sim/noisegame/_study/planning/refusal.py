@@ -14,6 +14,7 @@ from noisegame._scenario.survey import copied_rows
 from noisegame._study.planning.crowd import Crowd
 from noisegame._study.planning.curve import APPROXIMATE, SETTLED, UNSETTLED, Curve, Point
 from noisegame._study.planning.relaxation import relaxed_profile
+from noisegame._study.settling import play_refusable
 
 _FEW_STAY = 200  # for each coefficient; with more, a person's leverage is too small to matter
 # With linear costs the error has three digits after some tens of rounds, and settles in thousands.
@@ -81,16 +82,8 @@ class Refusal(Curve):
         return replace(played, standard_error=played.standard_error / luck, basis=APPROXIMATE)
 
     def _played(self, people: int, rounds: int) -> Point:
-        from noisegame._simulation.settle import settle  # numba is slow to import
-
         settings, game = self.crowd.settings, self.crowd.copied(people)
-        precisions, outcome = settle(
-            game,
-            refusable_min_kept=settings.policy.refusable_min_kept,
-            rng=settings.seed,
-            order="fixed" if settings.dynamics.order == "fixed" else "shuffled",
-            max_rounds=rounds,
-        )
+        precisions, outcome = play_refusable(game, settings, rounds)
         leavers = copied_rows(self.pilot, people, settings.seed)[precisions == 0]
         if outcome == "settled" and np.bincount(leavers, minlength=self.pilot).all():
             self._saturated.add(people)

@@ -1,24 +1,15 @@
-"""What a study found, in words and in a table to publish."""
-
-from __future__ import annotations
+"""A study's key figures, and its tables to publish."""
 
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
-from scipy.special import bdtr
 
 from noisegame._report import market_study
 from noisegame._report.text import NOT_AVAILABLE, number
 from noisegame._study.privacy import EPSILON_COLUMNS
-from noisegame._study.results import per_cell, where
+from noisegame._study.results import per_cell
 
-if TYPE_CHECKING:
-    from noisegame._scenario.scenario import Scenario
-
-_FALSE_ALARMS = 0.001  # How often a sound study is said to have intervals that fall short.
 _TABLES = {
     "The estimates": ("truth", "bias", "empirical_se", "exact_se", "rmse"),
     "The intervals": ("reported_se", "coverage", "exact_coverage", "power", "exact_power"),
@@ -31,43 +22,6 @@ _TOTALS = (
     "mean_kept",
     "opted_out",
 )
-
-
-def finding(results: pd.DataFrame, scenario: Scenario) -> str:
-    swept = list(scenario._settings.sweep)
-    if "coverage" not in results:
-        return market_study.finding(results, swept)
-    rows = results.dropna(subset="coverage")
-    if rows.empty:
-        return "Every replicate failed, so there is nothing to measure."
-    promised, fitted = levels(rows, scenario), rows["replicates"] - rows["failed"]
-    chance = bdtr(np.round(rows["coverage"] * fitted), fitted, promised)
-    short = rows[chance < _FALSE_ALARMS / len(rows)]
-    intervals = f"{100 * promised.iloc[0]:g}% intervals" if promised.nunique() == 1 else "Intervals"
-    if short.empty:
-        lowest, highest = (f"{share:.1%}" for share in rows["coverage"].agg(["min", "max"]))
-        span = lowest if lowest == highest else f"{lowest} to {highest}"
-        return (
-            f"{intervals} cover the truth {span} of the time. None falls short by more than "
-            "Monte Carlo error explains."
-        )
-    worst = short.loc[(short["coverage"] - promised[short.index]).idxmin()]
-    hc3 = worst.get("hc3_coverage", math.nan)
-    return (
-        f"{intervals} cover the truth as seldom as {worst['coverage']:.1%} of the time: for "
-        f"{worst['coefficient']} under {estimator_name(worst['estimator'])}{where(worst, swept)}."
-        + ("" if math.isnan(hc3) else f" HC3 intervals there cover it {hc3:.1%} of the time.")
-    )
-
-
-def levels(results: pd.DataFrame, scenario: Scenario) -> pd.Series:
-    """Return the coverage that each row's intervals promise."""
-    alpha = results.get("study.alpha", scenario._settings.study.alpha)
-    return pd.Series(1 - alpha, index=results.index)
-
-
-def estimator_name(label: str) -> str:
-    return "the best estimator" if label == "best" else label.upper()
 
 
 def exact_column(name: str) -> str:

@@ -203,7 +203,7 @@ class ExponentialCosts(BuiltInCosts):
         return self.shape * precisions
 
     def nearly_linear(self, precision: float) -> Flags:
-        return self.shape * precision < 5 * _NEARLY_LINEAR
+        return self.shape * precision < 2 * _NEARLY_LINEAR
 
     def supply(self, gain: Array, floor: Array, cap: float) -> Array:
         z = np.log(gain / (self.scale * self.shape)) / self.shape

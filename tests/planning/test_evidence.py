@@ -79,3 +79,21 @@ def test_a_choice_that_nobody_can_make_is_refused_with_its_row(value, cause):
 def test_choices_that_leave_no_estimate_are_refused():
     with pytest.raises(ng.InputError, match="so many people opted out"):
         recovered(np.where(PILOT.group == "c", 0, 0.2)).game()
+
+
+def test_linear_costs_give_back_the_errors_and_say_that_the_choices_may_differ():
+    frame = pilot_table(60).assign(chosen=np.resize([0.1, 0.3, 0.6, 1, 0.2], 60))
+    keys = {"cost__chosen_precision": "chosen", "data__inherent_variance": 1}
+    run, features = ng.run(scenario_of(frame, cost__exponent=1, **keys)), features_of(frame)
+    variances = np.diag(np.linalg.inv(features.T * frame.chosen.to_numpy() @ features))
+    assert run.coefficients.strategic_se.to_numpy() == pytest.approx(np.sqrt(variances))
+    assert "one of many equilibria" in repr(run)
+    assert "one of many equilibria" not in repr(ng.run(scenario_of(frame, **keys)))
+
+
+@pytest.mark.parametrize("estimator, least", [("ols", 0), ("ols", 0.1), ("gls", 0)])
+def test_ols_is_flagged_where_it_needs_people_whose_cost_is_unknown(estimator, least):
+    frame = pilot_table(60).assign(chosen=np.resize([least, 0.3, 0.6, 1, 0.2], 60))
+    keys = {"cost__chosen_precision": "chosen", "data__inherent_variance": 1}
+    run = ng.run(scenario_of(frame, analyst__estimator=estimator, **keys))
+    assert ("not from evidence" in repr(run)) == ((estimator, least) == ("ols", 0))

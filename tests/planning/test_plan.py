@@ -159,6 +159,7 @@ def test_a_category_is_planned_for_and_the_pilots_variance_is_doubted():
     assert summary["people_needed"] == math.ceil(per_variance * residual / 16)
     ends = [math.ceil(per_variance * residual / chi2.ppf(tail, 16)) for tail in (0.975, 0.025)]
     assert [row["people_needed"] for row in summary["variance_sensitivity"]] == ends
+    assert f"the number needed is {ends[0]} and {ends[1]}." in summary["caveats"][-1]
 
 
 def test_the_scenarios_own_size_and_policy_are_used():

@@ -176,7 +176,7 @@ def test_more_workers_than_fit_in_memory_are_refused(path, monkeypatch):
 
 def test_a_missing_extra_is_named(path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ng.InputError, match=r"noisegame\[dask\]"):
+    with pytest.raises(ng.InputError, match=r"dask extra.*pip install"):
         ng.study(ng.Scenario.load(path), scheduler="unused")
 
 

@@ -11,9 +11,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from noisegame._errors import InputError
-from noisegame._jobs.output import FORMAT, json_text, jsonable, write_files
+from noisegame._jobs.output import json_text, jsonable, write_files
 from noisegame._jobs.progress import Progress
-from noisegame._jobs.result import Result
+from noisegame._jobs.result import FORMAT, Result
 from noisegame._report import market_figures, market_words
 from noisegame._report.brief import Brief
 from noisegame._report.page import render_page

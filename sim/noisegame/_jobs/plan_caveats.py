@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from noisegame._errors import InputError
+from noisegame._report.plan_tables import headcount
 from noisegame._report.text import counted, number, percent
 from noisegame._scenario.scenario import Scenario
 from noisegame._study.planning.curve import APPROXIMATE, SETTLED, UNCERTIFIED, UNSETTLED, Curve
@@ -35,6 +36,7 @@ def caveats(scenario: Scenario, curve: Curve, summary: dict[str, Any]) -> list[s
     return [
         *_of_the_solution(curve, summary),
         *_of_the_size(scenario, curve, summary),
+        *_of_the_variance(curve, summary),
         *_of_the_survey(scenario),
         *scenario._caveats,
     ]
@@ -85,6 +87,15 @@ def _error_when_drawn(scenario: Scenario, curve: Curve, people: int) -> float:
     except InputError:
         return math.inf
     return float(game._equilibrium.standard_errors[curve.column])
+
+
+def _of_the_variance(curve: Curve, summary: dict[str, Any]) -> Iterator[str]:
+    ends = [headcount(end["people_needed"]) for end in summary["variance_sensitivity"]]
+    if ends and curve.pilot - curve.problem.coefficients < _FEW_DEGREES_OF_FREEDOM:
+        yield (
+            f"A pilot of {curve.pilot} says little of the inherent variance. At the ends of its "
+            f"95% interval, the number needed is {ends[0]} and {ends[1]}."
+        )
 
 
 def _of_the_survey(scenario: Scenario) -> Iterator[str]:

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from noisegame._jobs.progress import Progress
+from noisegame._jobs.result import FORMAT
 from noisegame._scenario.scenario import Scenario
 from noisegame._study.planning import search, sensitivity
 from noisegame._study.planning.curve import Curve
 from noisegame._study.planning.goal import Goal
 from noisegame._study.planning.policies import policy_keys, policy_name, ranked_policies
 
-FORMAT = 1
 Summary = dict[str, Any]
 
 _NEARLY_LEAST = 1.01

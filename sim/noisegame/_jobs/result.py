@@ -5,6 +5,8 @@ from typing import Any
 
 from noisegame._report.brief import Brief
 
+FORMAT = 1  # of every summary
+
 
 class Result(ABC):
     """Shows as its finding, its main tables and its caveats."""

@@ -12,8 +12,9 @@ from noisegame._game.efficiency import Efficiency
 from noisegame._game.estimators import Estimator
 from noisegame._game.information import squared_norms
 from noisegame._game.solution import Solution
-from noisegame._jobs.output import FORMAT, jsonable
+from noisegame._jobs.output import jsonable
 from noisegame._jobs.privacy import Spending
+from noisegame._jobs.result import FORMAT
 from noisegame._jobs.run_caveats import caveats
 from noisegame._scenario.scenario import Scenario
 from noisegame._simulation.model import Simulation

@@ -16,7 +16,7 @@ from noisegame._game.checks import whole_number
 from noisegame._jobs.arguments import ScenarioLike, as_progress, as_scenario
 from noisegame._jobs.output import jsonable, write_files
 from noisegame._jobs.progress import Progress
-from noisegame._jobs.result import Result
+from noisegame._jobs.result import FORMAT, Result
 from noisegame._jobs.study_folder import RESULT_FILES, claimed_folder
 from noisegame._report.brief import Brief
 from noisegame._report.study_figures import study_figures
@@ -25,9 +25,9 @@ from noisegame._report.study_words import finding
 from noisegame._scenario.paths import user_path
 from noisegame._scenario.scenario import Scenario
 from noisegame._study import executors
+from noisegame._study.caveats import caveats
 from noisegame._study.grid import Grid
-from noisegame._study.manifest import FORMAT
-from noisegame._study.results import caveats, headline, results_frame
+from noisegame._study.results import headline, results_frame
 from noisegame._study.schedule import Schedule
 from noisegame._study.store import Checkpoint, open_store
 from noisegame._study.worker import Worker

@@ -89,6 +89,18 @@ def evidence_caveats(survey: Survey, settings: Settings) -> Iterator[str]:
             "an exponent above 1, a millionth of the mean precision. What it would cost them "
             "to be made to answer is therefore unknown."
         )
+        if settings.analyst.estimator == "ols":
+            yield (
+                "OLS needs an answer from those who opted out, so its errors follow from the cost "
+                "that they were given, and not from evidence: they may be far too low or too high. "
+                "Use GLS."
+            )
+    if _many_equilibria(survey, kept):
+        yield (
+            "With linear costs, the pilot's choices are one of many equilibria. All have the same "
+            "standard errors, but the one shown may share the precision out differently, and so "
+            "have another mean share kept."
+        )
     if settings.data.inherent_variance is None and (kept < 1).any():
         yield (
             "The inherent variance is the residual variance of the table's answers, taken to be "
@@ -100,6 +112,12 @@ def evidence_caveats(survey: Survey, settings: Settings) -> Iterator[str]:
 def opted_out_of_pilot(survey: Survey, settings: Settings) -> int:
     """Return how many people the evidence, if there is any, shows to have given nothing."""
     return 0 if settings.cost._evidence is None else int((_kept(survey, settings) == 0).sum())
+
+
+def _many_equilibria(survey: Survey, kept: NDArray) -> bool:
+    """Whether more people are indifferent than the information has entries to pin them down."""
+    linear, coefficients = survey.cost_family == "power" and survey.shapes == 1, len(survey.beta)
+    return (linear & (kept > 0) & (kept < 1)).sum() > coefficients * (coefficients + 1) / 2
 
 
 def _kept(survey: Survey, settings: Settings) -> NDArray:

@@ -11,6 +11,7 @@ from noisegame._scenario.market import MarketSetup
 from noisegame._scenario.scenario import Scenario
 from noisegame._study.experiment import Block, Draws
 from noisegame._study.moments import Moments
+from noisegame._study.performance import mean_columns
 from noisegame.market._grid import running_sum
 from noisegame.market._model import MarketRun
 
@@ -50,8 +51,7 @@ class MarketExperiment:
         }
         columns: dict[str, Any] = {}
         for name, value in exact.items():
-            columns[name], columns[f"{name}_mcse"] = moments[name].mean, moments[name].mean_mcse
-            columns[f"exact_{name}"] = value
+            columns |= mean_columns(name, moments[name]) | {f"exact_{name}": value}
         return columns | {
             "exact_largest_gain": market.gains_from_lying().max(),
             "gain_bound": market.gain_bound(),

@@ -18,10 +18,11 @@ from noisegame._game.noise import NOISES
 from noisegame._scenario.limits import check_size
 from noisegame._simulation.answers import truth_and_answers
 from noisegame._simulation.streams import Seed, seed_from
+from noisegame._study.caveats import caveats
 from noisegame._study.experiment import blocks
 from noisegame._study.regression import RegressionExperiment, Resample
 from noisegame._study.response import FitChoice
-from noisegame._study.results import caveats, headline
+from noisegame._study.results import headline
 from noisegame._study.tally import Tally
 
 Fits = str | Iterable[str] | Mapping[str, str | Estimator] | None

@@ -1,4 +1,4 @@
-"""A study's table of results, and what a reader must be told about it."""
+"""A study's table of results."""
 
 from __future__ import annotations
 
@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from noisegame._study.market_results import MARKET_HEADLINE, market_caveats
-from noisegame._study.privacy import privacy_caveats
 from noisegame._study.store import Checkpoint, unpack_rows
 from noisegame._study.values import describe_cell, is_number, value_text
 
@@ -22,6 +20,7 @@ _HEADLINE = (
     "estimator", "coefficient", "truth", "bias", "empirical_se", "exact_se", "reported_se",
     "coverage", "hc3_coverage", "power", "median_epsilon",
 )  # fmt: skip
+_MARKET_HEADLINE = ("revenue", "exact_revenue", "welfare", "exact_largest_gain", "liars", "outcome")
 
 
 def results_frame(grid: Grid, checkpoints: Sequence[Checkpoint]) -> pd.DataFrame:
@@ -56,7 +55,7 @@ def _column(values: list[Any]) -> np.ndarray:
 
 def headline(results: pd.DataFrame, swept: Sequence[str] = ()) -> pd.DataFrame:
     """Return the columns that fit on a screen."""
-    names = _HEADLINE if "estimator" in results else MARKET_HEADLINE
+    names = _HEADLINE if "estimator" in results else _MARKET_HEADLINE
     shown = [name for name in names if name in results and results[name].notna().any()]
     return results[[*swept, *shown, *(["failed"] if results["failed"].any() else [])]]
 
@@ -69,38 +68,3 @@ def per_cell(results: pd.DataFrame, swept: Sequence[str], column: str) -> pd.Ser
 def where(row: pd.Series, swept: Sequence[str]) -> str:
     """Return " where key = value" for a row's cell, or nothing without a sweep."""
     return f" where {describe_cell(row[list(swept)].to_dict())}" if swept else ""
-
-
-def caveats(results: pd.DataFrame, swept: Sequence[str]) -> list[str]:
-    found = []
-    if results["failed"].any():
-        failed, tried = (per_cell(results, swept, name).sum() for name in ("failed", "replicates"))
-        worst = results.loc[(results["failed"] / results["replicates"]).idxmax()]
-        found.append(
-            f"{failed:,} of {tried:,} replicates failed. The figures leave them out, and describe "
-            f"the surveys that could be fitted. Reasons{where(worst, swept)}: "
-            f"{worst['failure_reasons']}."
-        )
-        if "singular resample" in worst["failure_reasons"]:
-            found[-1] += " A resample that misses a rare category is singular: more people help."
-    if "certified" in results:
-        uncertified = results[~results["certified"] & (results["failed"] < results["replicates"])]
-        if len(uncertified):
-            cells = len(per_cell(uncertified, swept, "failed"))
-            first = where(uncertified.iloc[0], swept)
-            place = f" in {cells:,} cells, the first{first}" if cells > 1 else first
-            found.append(
-                f"People's play is not a certified equilibrium{place}: see the column "
-                '"certified". Either the solver fell short, which features on like scales may '
-                "cure, or people may refuse a minimum: that is played from the honest start until "
-                "nobody moves, and other equilibria may exist."
-            )
-    if "hc3_undefined" in results and results["hc3_undefined"].any():
-        found.append(
-            f"HC3 gave no interval in up to {results['hc3_undefined'].max():,.0f} replicates of a "
-            "cell, because a coefficient rested on one person, who leaves no residual. Its "
-            'figures leave them out: see the column "hc3_undefined".'
-        )
-    if "rows_dropped" in results and (dropped := results["rows_dropped"].max()):
-        found.append(f"Rows of the table left out for missing values: {dropped:,}.")
-    return [*found, *privacy_caveats(results), *market_caveats(results)]

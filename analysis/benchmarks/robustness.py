@@ -96,8 +96,12 @@ def independent_gap(game: ng.Game, precisions: NDArray) -> float:
             scale * best**k - t * gains * best
         ).sum()
 
+    # Every t gives a true bound. The best lies at a kink, where a linear cost's slope meets t·gain.
+    with np.errstate(all="ignore"):
+        kinks = (scale / gains)[np.broadcast_to(k == 1, len(gains))] * (1 - np.longdouble(1e-18))
     shrinks = 1 - np.array([0, 1e-14, 1e-12, 1e-11, 1e-10, 3e-10, 1e-9], np.longdouble)
-    return float(1 - max(map(lower_bound, shrinks)) / potential)
+    multiples = [*shrinks, *np.sort(kinks[(kinks > 1 - 1e-6) & (kinks < 1)])[:5]]
+    return float(1 - max(map(lower_bound, multiples)) / potential)
 
 
 def measure(small: bool) -> Iterator[Row]:

@@ -1,6 +1,8 @@
 """A whole round of the simulation, against the loops that one would write without it.
 
-Ours includes the reports, the analyst's fit and the collectors. The peers only move.
+Ours includes the reports, the analyst's fit and the collectors, in shuffled order. The peers only
+move, in row order. `minimize_scalar` is timed in two forms: on the cost as the paper states it,
+and on the rank-one formula, which is its fastest.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,7 +16,10 @@ import noisegame as ng
 from timing import Row, best_times, main, population
 
 ROUNDS, REPEATS = 8, 3  # from honesty, about as many rounds as these games take to converge
-OUT_OF_REACH = "short of 50: asking each agent in Python to choose and report takes most of a round"
+OUT_OF_REACH = (
+    "short of 50 against this peer's best form: half of our round is asking agents to choose, "
+    "and a quarter is gathering their reports"
+)
 
 
 class RankOneLoop:

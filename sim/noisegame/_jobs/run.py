@@ -12,7 +12,8 @@ from noisegame._jobs.arguments import ScenarioLike, as_progress, as_scenario
 from noisegame._jobs.output import json_text, write_files
 from noisegame._jobs.progress import Progress
 from noisegame._jobs.result import Result
-from noisegame._jobs.run_summary import Played, named_history, people_frame, summarize
+from noisegame._jobs.run_played import Played
+from noisegame._jobs.run_summary import named_history, people_frame, summarize
 from noisegame._report import privacy, run_figures, run_words
 from noisegame._report.brief import Brief
 from noisegame._report.page import render_page

@@ -16,10 +16,7 @@ import noisegame as ng
 from timing import Row, best_times, main, population
 
 ROUNDS, REPEATS = 8, 3  # from honesty, about as many rounds as these games take to converge
-OUT_OF_REACH = (
-    "short of 50 against this peer's best form: half of our round is asking agents to choose, "
-    "and a quarter is gathering their reports"
-)
+PROFILE = "half of our round is asking agents to choose, and a quarter is gathering their reports"
 
 
 class RankOneLoop:
@@ -129,11 +126,11 @@ def measure(small: bool) -> Iterator[Row]:
         ("arrays", 100_000, RankOneLoop, loop, 8),
         ("agents", 10_000, RankOneLoop, loop, 1),
         ("agents", 1_000, DirectSearch, f"{searchers} on the paper's cost", 50),
-        ("agents", 1_000, ScalarSearch, f"{searchers} on the rank-one formula", None),
+        ("agents", 1_000, ScalarSearch, f"{searchers} on the rank-one formula", 50),
     ]:
         size = 200 if small else people
         work = f"A whole round, {engine} engine, {size:,} people"
-        note = "" if target else OUT_OF_REACH
+        note = PROFILE if moves is ScalarSearch else ""
         yield Row(work, against, speed_up(size, engine, moves), at_least=target, note=note)
 
 

@@ -69,7 +69,9 @@ def speed(people: int, replicates: int, looped: int) -> Iterator[Row]:
     yield Row(work, "drawing them with its own compiled loop", ours / compiled)
     yield Row(f"{work}, with HC3", floor, with_hc3 / drawing)
     yield Row(work, "a loop over statsmodels' WLS", loop / ours, at_least=20, note="times faster")
-    yield Row(work, "the same, told hasconst=False", hinted / ours, note="times faster")
+    yield Row(
+        work, "the same, told hasconst=False", hinted / ours, at_least=20, note="times faster"
+    )
 
 
 def peak_memory(people: int, replicates: int) -> tuple[int, int]:

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.optimize import minimize
 
 import noisegame as ng
-from noisegame._study.planning.variants import curve_of
+from noisegame._plan.variants import curve_of
 
 
 def pilot_table(people, seed=0):
@@ -40,7 +40,7 @@ def identical_people(people, **settings):
 
 
 def curve(scenario, column=0):
-    return curve_of(scenario._baseline, scenario._settings, column)
+    return curve_of(scenario._resolved.baseline, scenario._resolved.settings, column)
 
 
 def solved_directly(features, cost, floors, criterion, estimator):

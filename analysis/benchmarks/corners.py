@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import noisegame as ng
-from noisegame._game import solver  # only to see which games need the fallback
+from noisegame._game.solvers import dispatch as solver  # only to see which games need the fallback
 from timing import Row, best_times, main, population
 
 

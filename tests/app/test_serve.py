@@ -13,7 +13,7 @@ from noisegame._cli import app
 
 pytest.importorskip("solara_assets", reason="The viz extra is not installed.")
 
-from noisegame._app.gate import Gate
+from noisegame._app.origin_check import OriginCheck
 
 
 def serve(*arguments):
@@ -66,7 +66,7 @@ def through_the_gate(kind, headers, texts=()):
         pass
 
     scope = {"type": kind, "headers": [(k.encode(), v.encode()) for k, v in headers.items()]}
-    asyncio.run(Gate(solara, {"localhost"})(scope, receive, send))
+    asyncio.run(OriginCheck(solara, {"localhost"})(scope, receive, send))
     return reached[0] if reached else None
 
 

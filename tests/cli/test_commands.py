@@ -118,7 +118,7 @@ def test_bad_input_exits_2_and_writes_nothing(arguments, message):
 
 
 def test_a_folder_that_cannot_be_written_is_found_before_the_work(monkeypatch):
-    monkeypatch.setattr("noisegame._jobs.run.run", None)
+    monkeypatch.setattr("noisegame._run.run", None)
     Path("people.csv").write_text("mine")
     for out in ("people.csv/results", "."):
         assert call("run", "cycle", "--out", out).exit_code == 2
@@ -130,11 +130,11 @@ def test_a_failed_run_exits_1_and_leaves_earlier_results_whole(monkeypatch, faul
     def fail(*_):
         raise fault
 
-    monkeypatch.setattr("noisegame._jobs.run.RunResult.figures", lambda _: {})
-    monkeypatch.setattr("noisegame._jobs.run.render_page", lambda *_, **__: "page")
+    monkeypatch.setattr("noisegame._run.job.RunResult.figures", lambda _: {})
+    monkeypatch.setattr("noisegame._run.job.render_page", lambda *_, **__: "page")
     call("run", "gls_loses", "--out", "out")
     before = saved("out")
-    monkeypatch.setattr("noisegame._jobs.output.write_csv", fail)
+    monkeypatch.setattr("noisegame._common.output.write_csv", fail)
     assert call("run", "cycle", "--out", "out").exit_code == 1
     assert saved("out") == before
     assert before.keys() == FILES

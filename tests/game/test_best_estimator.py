@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import noisegame as ng
-from noisegame._game import best_weights
+from noisegame._game.solvers import best_weights
 
 PAIR = ng.Game([[1], [1]], cost=ng.PowerCost([1, 0.25], 1))
 

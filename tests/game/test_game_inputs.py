@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import noisegame as ng
-from noisegame._game.calibration import scale_for_mean_kept
+from noisegame._game.costs.calibration import scale_for_mean_kept
 
 X = np.array([[1.0, 0], [1, 1], [1, 2], [1, 4]])
 COST = ng.PowerCost(1, 2)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import noisegame as ng
-from noisegame._game import solver
+from noisegame._game.solvers import dispatch as solver
 
 PEOPLE = 1500
 rng = np.random.default_rng(0)

@@ -145,7 +145,10 @@ def test_any_change_gives_a_game_or_a_clear_error(name, changes):
     with contextlib.suppress(ng.InputError), warnings.catch_warnings():
         warnings.simplefilter("ignore", ng.NoisegameWarning)
         scenario = ng.Scenario.load(name, settings=changes)
-        assert validate(parse_document(scenario.to_toml(), ""), "").seed == scenario._settings.seed
+        assert (
+            validate(parse_document(scenario.to_toml(), ""), "").seed
+            == scenario._resolved.settings.seed
+        )
         assert scenario.game().inherent_variance > 0
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize_scalar
 
 import noisegame as ng
-from noisegame._game.play import Play
+from noisegame._game.response.play import Play
 from played_games import COSTS, CRITERIA, ESTIMATORS, random_case
 
 seeds = st.integers(0, 2**32 - 1)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import noisegame as ng
-from noisegame._simulation.settle import settle
+from noisegame._simulation.activation import settle
 from played_games import identical_people, line, random_case
 from reference_games import NAMES, RECORDS, build
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import noisegame as ng
-from noisegame._report import study_page
+from noisegame._study import page as study_page
 from noisegame._study.regression import RegressionExperiment
 from study_scenarios import assert_identical, pilot, write_pilot
 

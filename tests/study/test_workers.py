@@ -19,7 +19,8 @@ import psutil
 import pytest
 
 import noisegame as ng
-from noisegame._scenario import limits
+from noisegame._common import limits
+from noisegame._scenario.resolved import ResolvedScenario
 from noisegame._study import executors
 from noisegame._study.grid import Grid
 from noisegame._study.worker import Worker
@@ -147,7 +148,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_serial_results(path, seria
 
 
 def test_a_worker_sends_on_no_cell_and_shares_none_between_threads(path):
-    grid = Grid(ng.Scenario.load(path))
+    grid = Grid(ResolvedScenario.load(path))
     worker = Worker(grid.base)
     before = pickle.dumps(worker)
     own = worker._experiment(grid.cells[0])

@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
-View = dict[str, Any]
+Props = dict[str, Any]
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -91,7 +91,7 @@ class Chart:
     x: Axis
     y: Axis
     note: str = ""
-    _marks: list[View] = field(default_factory=list)
+    _marks: list[Props] = field(default_factory=list)
 
     def dots(
         self, x: ArrayLike, y: ArrayLike, colour: str, radius: ArrayLike = 0.2, **style: Any
@@ -134,7 +134,7 @@ class Chart:
         corners = "L".join(f"{at:.2f} {down:.2f}" for at, down in outline)
         self._add("band", colour, style, path="" if np.isnan(outline).any() else f"M{corners}Z")
 
-    def view(self) -> View:
+    def view(self) -> Props:
         return {
             "name": self.name,
             "title": self.title,
@@ -148,7 +148,7 @@ class Chart:
         across, down = np.broadcast_arrays(np.atleast_1d(self.x.share(x)), 100 - self.y.share(y))
         return across, down.clip(-1e4, 1e4)
 
-    def _add(self, kind: str, colour: str, style: View, **shape: Any) -> None:
+    def _add(self, kind: str, colour: str, style: Props, **shape: Any) -> None:
         self._marks.append({"kind": kind, "colour": colour, **style, **shape})
 
 

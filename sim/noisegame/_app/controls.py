@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any, Literal
 
-from noisegame._app.chart import View, as_number, as_share
-from noisegame._errors import InputError
-from noisegame._scenario.scenario import Scenario
+from noisegame._app.chart import Props, as_number, as_share
+from noisegame._common import InputError
+from noisegame._scenario import ResolvedScenario
 
 OWN = "own"  # the value of a control whose key the scenario sets in some other way
 
@@ -21,14 +21,14 @@ class Control:
     choices: Mapping[Any, str] = field(default_factory=dict)
     text: Callable[[float], str] = as_number
     own_text: str = "as given"
-    read: Callable[[Scenario], object] | None = None
+    read: Callable[[ResolvedScenario], object] | None = None
     write: Callable[[Any], dict[str, object]] | None = None
     live: bool = False  # acts while it is dragged
 
-    def starting_value(self, scenario: Scenario) -> Any:
+    def starting_value(self, scenario: ResolvedScenario) -> Any:
         """Return the value that a scenario has before any control is moved."""
         if self.read is None:
-            value: object = reduce(getattr, self.key.split("."), scenario._settings)
+            value: object = reduce(getattr, self.key.split("."), scenario.settings)
         else:
             value = self.read(scenario)
         offered = isinstance(value, str) and value in self.choices
@@ -48,7 +48,7 @@ class Control:
     def changes(self, value: Any) -> dict[str, object]:
         return {self.key: value} if self.write is None else self.write(value)
 
-    def view(self, value: Any, start: Any) -> View:
+    def view(self, value: Any, start: Any) -> Props:
         whole = self.kind == "whole"
         offered = {} if whole else self._offered(start)
         return {
@@ -74,18 +74,18 @@ def _slider(key: str, label: str, help: str, stops: list[float], **options: Any)
     return Control(key, label, help, "slider", {stop: text(stop) for stop in stops}, **options)
 
 
-def _exponent(scenario: Scenario) -> object:
-    cost = scenario._settings.cost
+def _exponent(scenario: ResolvedScenario) -> object:
+    cost = scenario.settings.cost
     return cost.exponent if cost.family == "power" else None
 
 
-def _floor(scenario: Scenario) -> object:
-    policy = scenario._settings.policy
+def _floor(scenario: ResolvedScenario) -> object:
+    policy = scenario.settings.policy
     return None if policy.refusable_min_kept else policy.min_kept
 
 
-def _buyers(scenario: Scenario) -> object:
-    market = scenario._settings.market
+def _buyers(scenario: ResolvedScenario) -> object:
+    market = scenario.settings.market
     return (market and market.distribution == "uniform" and market.buyers) or None
 
 
@@ -102,7 +102,7 @@ REGRESSION = (
         "People",
         "The more there are, the less each one gives.",
         [2, 3, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000, 100_000],
-        read=lambda scenario: scenario._settings.data.people or scenario._baseline.people,
+        read=lambda scenario: scenario.settings.data.people or scenario.baseline.people,
     ),
     _slider(
         "cost.exponent",
@@ -119,7 +119,7 @@ REGRESSION = (
         [0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9],
         text=as_share,
         own_text="costs given",
-        read=lambda scenario: scenario._settings.cost._target,
+        read=lambda scenario: scenario.settings.cost.target,
     ),
     _slider(
         "cost.spread",

@@ -6,21 +6,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from noisegame._app.chart import Axis, Chart, View, as_number, as_share
-from noisegame._app.stage import MOST_DRAWN, Stage, figure, outcome_figure, shift
-from noisegame._report.market_figures import highest_in_each_part, revenue_curve
-from noisegame._report.style import BLUE, GREY, INK, STRATEGIC
-from noisegame._report.text import counted, number, percent
-from noisegame._scenario.market import MarketSetup
-from noisegame._scenario.scenario import Scenario
+from noisegame._app.chart import Axis, Chart, Props, as_number, as_share
+from noisegame._app.view import MOST_DRAWN, View, figure, outcome_figure, shift
+from noisegame._common import counted, number, percent
+from noisegame._pricing import highest_in_each_part, revenue_curve
+from noisegame._report import BLUE, GREY, INK, STRATEGIC
+from noisegame._scenario import MarketSetup, ResolvedScenario
 
 _EPSILONS = np.logspace(-2, 2, 17)
 _MOST_PAIRS = 20_000  # of buyers and prices, for which the best lies are found at every ε
 _MOST_COUNTED, _FEWEST_DRAWS = 40, 10  # prices and rounds, for showing how often each was drawn
 
 
-class MarketStage(Stage):
-    def __init__(self, scenario: Scenario) -> None:
+class MarketView(View):
+    def __init__(self, scenario: ResolvedScenario) -> None:
         self.scenario = scenario
         self._setup = setup = MarketSetup.of(scenario)
         self.model = setup.simulation()
@@ -42,7 +41,7 @@ class MarketStage(Stage):
         gain = (number(stage._gains.max(), 3) for stage in (first, self))
         return f"If all are truthful, revenue {shift(*revenue)}, and a lie’s gain {shift(*gain)}."
 
-    def view(self, feature: str | None) -> View:
+    def view(self, feature: str | None) -> Props:
         market, model, history = self._market, self.model, self.history()
         drawn = history["price"].to_numpy(float)
         price = drawn[-1] if len(drawn) else np.nan
@@ -84,7 +83,7 @@ class MarketStage(Stage):
     def _money_axis(self, label: str, steps: int) -> Axis:
         return Axis.around([0, self._market.max_valuation], label=label, steps=steps)
 
-    def _draw_revenue(self, expected: float, price: float) -> View:
+    def _draw_revenue(self, expected: float, price: float) -> Props:
         market = self._market
         prices, revenues = revenue_curve(market)
         axis = Axis.from_zero(revenues, label="Revenue", steps=5)
@@ -101,7 +100,7 @@ class MarketStage(Stage):
         chart.upright(price, STRATEGIC, label="Price drawn")
         return chart.view()
 
-    def _draw_prices(self, drawn: NDArray) -> View:
+    def _draw_prices(self, drawn: NDArray) -> Props:
         market, reports = self._market, self.model.reports
         continuous = market.mechanism == "continuous"
         lottery = (market.replace(prices=200) if continuous else market)._facing(reports)
@@ -130,7 +129,7 @@ class MarketStage(Stage):
         chart.upright(drawn[-1] if len(drawn) else np.nan, STRATEGIC)
         return chart.view()
 
-    def _draw_valuations(self, price: float) -> View:
+    def _draw_valuations(self, price: float) -> Props:
         valuations = self._market.valuations
         ranks = np.arange(0, len(valuations), 1 + (len(valuations) - 1) // MOST_DRAWN)
         shown, x = np.argsort(-valuations, kind="stable")[ranks], ranks + 1.0
@@ -143,13 +142,13 @@ class MarketStage(Stage):
         chart.level(price, STRATEGIC, label="Price")
         return chart.view()
 
-    def _draw_gains(self) -> View:
+    def _draw_gains(self) -> Props:
         valuations = self._market.valuations
         order = np.argsort(valuations)
         axis = Axis.around(self._gains, self._open_gains, 0, margin=0.1)
         title = "What each buyer gains by lying"
         chart = Chart("gains", title, self._money_axis("Value", 5), axis)
-        series: list[tuple[NDArray, str, View]] = [
+        series: list[tuple[NDArray, str, Props]] = [
             (self._open_gains, STRATEGIC, {"hollow": True, "label": "Without privacy"}),
             (self._gains, BLUE, {"label": f"With ε = {self._market.epsilon:g}"}),
         ]
@@ -158,7 +157,7 @@ class MarketStage(Stage):
             chart.dots(valuations[shown], gains[shown], colour, _radius(len(shown)), **style)
         return chart.view()
 
-    def _draw_epsilons(self) -> View:
+    def _draw_epsilons(self) -> Props:
         market = self._market
         small = len(market.valuations) * len(market.prices) <= _MOST_PAIRS
         revenues, gains = [], []

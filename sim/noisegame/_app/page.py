@@ -1,4 +1,4 @@
-"""The Solara page: one widget for each visitor, whose template lays out what a `Visit` shows."""
+"""The Solara page: one widget for each visitor, whose template lays out what a `Session` shows."""
 
 from pathlib import Path
 from typing import Any, ClassVar
@@ -8,9 +8,9 @@ import solara
 import traitlets
 
 from noisegame._app import presets
+from noisegame._app.session import Opening, Session
 from noisegame._app.upload import MAX_UPLOAD_BYTES, TOO_LARGE
-from noisegame._app.visit import Opening, Visit
-from noisegame._scenario.tables.reader import SUFFIXES
+from noisegame._tables import SUFFIXES
 
 _TEMPLATES = Path(__file__).with_name("vue")
 _PARTS = ("chart", "bars", "control", "guide", "upload")
@@ -36,7 +36,7 @@ class Screen(ipyvue.VueTemplate):
     def __init__(self, **traits: Any) -> None:
         parts = {f"ng-{p}": (_TEMPLATES / f"{p}.vue").read_text(encoding="utf-8") for p in _PARTS}
         super().__init__(components=parts, **traits)
-        self._visit = Visit(self.opening, self.first_page, self.set_trait, self._save)
+        self._visit = Session(self.opening, self.first_page, self.set_trait, self._save)
 
     def vue_ask(self, request: dict[str, Any]) -> None:
         self._visit.ask(request)

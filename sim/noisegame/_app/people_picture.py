@@ -4,14 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from noisegame._app.chart import Axis, Chart, View, as_number, as_share
-from noisegame._app.stage import MOST_DRAWN
-from noisegame._game.efficiency import Efficiency
-from noisegame._game.noise import added_variance
-from noisegame._report.style import GREY, HONEST, OPTIMUM, STRATEGIC, TRUTH
-from noisegame._report.text import printable
-from noisegame._scenario.scenario import Scenario
-from noisegame._simulation.model import Simulation
+from noisegame._app.chart import Axis, Chart, Props, as_number, as_share
+from noisegame._app.view import MOST_DRAWN
+from noisegame._common import printable
+from noisegame._game import Efficiency
+from noisegame._privacy import added_variance
+from noisegame._report import GREY, HONEST, OPTIMUM, STRATEGIC, TRUTH
+from noisegame._scenario import ResolvedScenario
+from noisegame._simulation import Simulation
 
 _MOST_LINKED = 300  # beyond this many people, lines from answers to reports hide the points
 _FIT = "#8f3a00"  # the reports' colour, darkened to stand out from a crowd of them
@@ -22,12 +22,14 @@ _FEW_VALUES = 30  # a feature with no more values than this is spread sideways
 class PeoplePicture:
     """Other features are held at their means, and their true effect is taken out of each point."""
 
-    def __init__(self, scenario: Scenario, model: Simulation, efficiency: Efficiency) -> None:
-        self._model, self._survey = model, scenario._survey
+    def __init__(
+        self, scenario: ResolvedScenario, model: Simulation, efficiency: Efficiency
+    ) -> None:
+        self._model, self._survey = model, scenario.survey
         features = self._survey.features
         self._means = features.mean(axis=0)
         self.columns: list[int] = np.flatnonzero(np.ptp(features, axis=0) > 0).tolist()
-        seed, settled = scenario._settings.seed, efficiency.equilibrium
+        seed, settled = scenario.settings.seed, efficiency.equilibrium
         self._shown = shown = _sample(settled.kept, seed)
         self._kept_axis = _kept_axis(settled.kept)
         self._most_kept = float(settled.kept.max()) or 1.0
@@ -48,7 +50,7 @@ class PeoplePicture:
 
     def answers(
         self, column: int, kept: NDArray, covariance: NDArray, honest_estimate: NDArray
-    ) -> View:
+    ) -> Props:
         model, shown, played = self._model, self._shown, bool(self._model.round)
         x, axis = self._across(column)
         effects = (self._survey.features[shown] - self._means) * model.beta
@@ -90,7 +92,7 @@ class PeoplePicture:
         chart.line(grid, rows @ model.beta, TRUTH, dashed=True, width=0.14, label="Truth")
         return chart.view()
 
-    def precisions(self, column: int, kept: NDArray) -> View:
+    def precisions(self, column: int, kept: NDArray) -> Props:
         x, axis = self._across(column)
         now = kept[self._shown]
         colour, opacity = (STRATEGIC, 0.8) if self._model.round else (HONEST, 0.4)

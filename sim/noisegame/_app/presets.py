@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from functools import cache
 
-from noisegame._scenario.document import read_document
-from noisegame._scenario.examples import descriptions, example_path, example_paths
-from noisegame._scenario.scenario import Scenario
+from noisegame._scenario import (
+    ResolvedScenario,
+    descriptions,
+    example_path,
+    example_paths,
+    read_document,
+)
 
 PAGES = {"regression": "Regression game", "market": "Private pricing"}
 FIRST = {"regression": "free_riding", "market": "pricing"}
@@ -41,8 +45,8 @@ LESSONS = {
 }
 
 
-def page_of(scenario: Scenario) -> str:
-    return "regression" if scenario._settings.market is None else "market"
+def page_of(scenario: ResolvedScenario) -> str:
+    return "regression" if scenario.settings.market is None else "market"
 
 
 @cache
@@ -56,19 +60,19 @@ def preset_names(page: str) -> list[str]:
     return [name for name in dict.fromkeys([*LESSONS, *names]) if name in names]
 
 
-def load_preset(name: str) -> Scenario:
+def load_preset(name: str) -> ResolvedScenario:
     """Load by the full path, so that a file of that name in the working folder is never read."""
-    return Scenario.load(example_path(name))
+    return ResolvedScenario.load(example_path(name))
 
 
-def is_preset(scenario: Scenario) -> bool:
-    return scenario._source in example_paths().values()
+def is_preset(scenario: ResolvedScenario) -> bool:
+    return scenario.source in example_paths().values()
 
 
-def advice(scenario: Scenario) -> str:
+def advice(scenario: ResolvedScenario) -> str:
     """Return a line on what to try, or else on what the scenario is."""
     if not is_preset(scenario):
-        formula = scenario._settings.data.formula
+        formula = scenario.settings.data.formula
         return f"Your scenario: {formula or scenario.name}"
     lesson = LESSONS.get(scenario.name)
     return lesson.advice if lesson else descriptions()[scenario.name]

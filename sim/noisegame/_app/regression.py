@@ -7,25 +7,24 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from noisegame._app import regression_charts as charts
-from noisegame._app.chart import View
+from noisegame._app.chart import Props
 from noisegame._app.people_picture import PeoplePicture
-from noisegame._app.stage import Stage, figure, outcome_figure, shift
-from noisegame._game.solution import Solution
-from noisegame._jobs.run_caveats import survey_caveats
-from noisegame._jobs.run_summary import named_history
-from noisegame._report.text import counted, number, percent, printable
-from noisegame._scenario.scenario import Scenario
+from noisegame._app.view import View, figure, outcome_figure, shift
+from noisegame._common import counted, number, percent, printable
+from noisegame._game import Solution
+from noisegame._run import named_history, survey_caveats
+from noisegame._scenario import ResolvedScenario
 
 _NOTHING = 1e-12  # a smaller share kept is rounding error, and shown as none
 
 
-class RegressionStage(Stage):
-    def __init__(self, scenario: Scenario) -> None:
+class RegressionView(View):
+    def __init__(self, scenario: ResolvedScenario) -> None:
         self.scenario = scenario
         self.model = model = scenario.simulation()
-        self._survey = scenario._survey
-        self._max_rounds = scenario._settings.dynamics.max_rounds
-        self._refusable = bool(scenario._settings.policy.refusable_min_kept)
+        self._survey = scenario.survey
+        self._max_rounds = scenario.settings.dynamics.max_rounds
+        self._refusable = bool(scenario.settings.policy.refusable_min_kept)
         self._start = model.game.evaluate(model.precisions)
         self._efficiency = model.game.efficiency()
         self._errors = [
@@ -53,7 +52,7 @@ class RegressionStage(Stage):
         error = (number(stage._errors[0][column], 3) for stage in (first, self))
         return f"At equilibrium, precision {shift(*kept)}, and the standard error {shift(*error)}."
 
-    def view(self, feature: str | None) -> View:
+    def view(self, feature: str | None) -> Props:
         model, picture, names = self.model, self._picture, self._survey.coefficient_names
         column = picture.column_of(feature)
         now = model.game.evaluate(model.precisions)
@@ -99,7 +98,7 @@ class RegressionStage(Stage):
         }
 
     def _covariance(self, profile: Solution) -> NDArray:
-        return self.scenario._violations.covariance(self.model.game, profile)
+        return self.scenario.violations.covariance(self.model.game, profile)
 
     def _against_honest(self, covariance: NDArray, column: int) -> float:
         return float(np.sqrt(covariance[column, column] / self._survey.honest_variances[column]))
@@ -116,7 +115,7 @@ class RegressionStage(Stage):
         result = (
             f"keep {share} of their precision, and the error is {_times(error)} the honest one."
         )
-        at_once = self.scenario._settings.dynamics.order == "simultaneous"
+        at_once = self.scenario.settings.dynamics.order == "simultaneous"
         openings = {
             None: f"{'All at once, each' if at_once else 'In turn, each'} adds noise: people now",
             "converged": "Nobody gains by changing: people",

@@ -3,18 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from noisegame._app.chart import Axis, Chart, View
-from noisegame._app.stage import round_axis
-from noisegame._game.efficiency import Efficiency
-from noisegame._game.profile import CERTIFIED_GAP
-from noisegame._game.solution import Solution
-from noisegame._report.style import GREY, HONEST, OPTIMUM, STRATEGIC, TRUTH
-from noisegame._report.text import number, percent
+from noisegame._app.chart import Axis, Chart, Props
+from noisegame._app.view import round_axis
+from noisegame._common import number, percent
+from noisegame._game import CERTIFIED_GAP, Efficiency, Solution
+from noisegame._report import GREY, HONEST, OPTIMUM, STRATEGIC, TRUTH
 
 _ROUNDING = 1e-16  # a smaller gap is drawn here, as a log scale has no zero
 
 
-def gap(history: pd.DataFrame, start: Solution, equilibrium: Solution) -> View:
+def gap(history: pd.DataFrame, start: Solution, equilibrium: Solution) -> Props:
     """Draw the potential above its minimum, from the profile before the first round."""
     least = equilibrium.potential
     above = np.append(start.potential - least, history["potential_gap"].to_numpy(float))
@@ -28,7 +26,7 @@ def gap(history: pd.DataFrame, start: Solution, equilibrium: Solution) -> View:
     return chart.view()
 
 
-def regret(history: pd.DataFrame) -> View:
+def regret(history: pd.DataFrame) -> Props:
     """Stand in for the gap when a minimum may be refused, and there is no minimiser to reach."""
     regrets = history["max_regret"].to_numpy(float).clip(_ROUNDING)
     chart = Chart("gap", "Distance from rest", round_axis(len(history)), Axis.powers(regrets, 1))
@@ -37,7 +35,7 @@ def regret(history: pd.DataFrame) -> View:
     return chart.view()
 
 
-def error(history: pd.DataFrame, honest: float) -> View:
+def error(history: pd.DataFrame, honest: float) -> Props:
     """Draw each round's squared error beside its exact expectation."""
     rounds = history["round"]
     drawn, exact = history["squared_error"], history["expected_squared_error"]
@@ -50,7 +48,7 @@ def error(history: pd.DataFrame, honest: float) -> View:
     return chart.view()
 
 
-def comparison(efficiency: Efficiency, errors: list[float], *, refusable: bool) -> View:
+def comparison(efficiency: Efficiency, errors: list[float], *, refusable: bool) -> Props:
     """Set the equilibrium beside the social optimum, as pairs of bars. `errors` are theirs."""
     both = (efficiency.equilibrium, efficiency.optimum)
     measures = [

@@ -9,12 +9,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from noisegame._errors import InputError
+from noisegame._common import InputError
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
-    from noisegame._scenario.scenario import Scenario
+    from noisegame._scenario import ResolvedScenario
 
 MODULES = ("solara", "solara_assets", "ipyvue", "uvicorn", "starlette")
 # Solara reads these when it is imported.
@@ -52,14 +52,18 @@ def is_local(listener: socket.socket) -> bool:
     return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
 
 
-def serve(scenario: "Scenario", listener: socket.socket, on_ready: Callable[[str], None]) -> None:
+def serve(
+    scenario: "ResolvedScenario", listener: socket.socket, on_ready: Callable[[str], None]
+) -> None:
     """Serve until Ctrl-C. `on_ready` is given the page's address."""
     import uvicorn
 
-    from noisegame._app.desk import Desk
+    from noisegame._app.page_state import PageState
     from noisegame._app.upload import MAX_UPLOAD_BYTES
 
-    Desk(scenario).stage.step()  # a fault shows in the terminal, and no visitor waits for numba
+    PageState(
+        scenario
+    ).stage.step()  # a fault shows in the terminal, and no visitor waits for numba
     config = uvicorn.Config(
         _application(scenario, listener),
         log_level="warning",
@@ -80,7 +84,7 @@ def serve(scenario: "Scenario", listener: socket.socket, on_ready: Callable[[str
     Server(config).run(sockets=[listener])
 
 
-def _application(scenario: "Scenario", listener: socket.socket) -> "ASGIApp":
+def _application(scenario: "ResolvedScenario", listener: socket.socket) -> "ASGIApp":
     os.environ.update(_ENVIRONMENT)
     warnings.filterwarnings("ignore", "Cookies with samesite")  # only matters inside an iframe
     from solara.server import settings
@@ -89,9 +93,9 @@ def _application(scenario: "Scenario", listener: socket.socket) -> "ASGIApp":
     from starlette.routing import Mount
     from starlette.staticfiles import StaticFiles
 
-    from noisegame._app.gate import Gate
+    from noisegame._app.origin_check import OriginCheck
     from noisegame._app.page import Screen
-    from noisegame._app.visit import Opening
+    from noisegame._app.session import Opening
 
     local = is_local(listener)
     Screen.opening = Opening(scenario, local)
@@ -102,4 +106,4 @@ def _application(scenario: "Scenario", listener: socket.socket) -> "ASGIApp":
     unwanted = (scripts.path, "/resourcez", "/static/public")
     routes = [r for r in solara_server.routes if getattr(r, "path", None) not in unwanted]
     app = Starlette(routes=[scripts, *routes], lifespan=solara_server.lifespan)
-    return Gate(app, {"localhost", listener.getsockname()[0]} if local else None)
+    return OriginCheck(app, {"localhost", listener.getsockname()[0]} if local else None)

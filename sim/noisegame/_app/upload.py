@@ -5,20 +5,18 @@ import tomllib
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from noisegame._app.chart import View
-from noisegame._errors import InputError
-from noisegame._report.text import counted, printable
-from noisegame._scenario.keys.table import TableKeys
-from noisegame._scenario.scenario import Scenario
-from noisegame._scenario.tables.reader import SUFFIXES, Table
-from noisegame._scenario.tables.selection import (
+from noisegame._app.chart import Props
+from noisegame._common import InputError, counted, printable
+from noisegame._scenario import ResolvedScenario, read_export, table_keys
+from noisegame._tables import (
+    SUFFIXES,
     Selection,
+    Table,
+    TableKeys,
     answer_columns,
     choose_features,
     take_features,
 )
-from noisegame._scenario.tables.starter import read_export
-from noisegame._scenario.validation import table_keys
 
 MAX_UPLOAD_BYTES = 20_000_000
 TOO_LARGE = (
@@ -57,16 +55,16 @@ class Upload:
             self, answer=answer, suggested=choose_features(self.table, answer, self.keys)
         )
 
-    def scenario(self, features: list[str]) -> Scenario:
+    def scenario(self, features: list[str]) -> ResolvedScenario:
         """Return the scenario of these features, or say why one of them cannot be used."""
         table = self.table
         chosen = take_features(table, self.answer, features, self.keys)
         # The file's name only stands for the table that is given with it.
         data = chosen.data_section(table.name) | {"answers": "table"}
         settings = {"seed": 1, "data": data, "contributors.criterion": "prediction"}
-        return Scenario._from_table(table, settings, name=PurePosixPath(table.name).stem)
+        return ResolvedScenario.from_table(table, settings, name=PurePosixPath(table.name).stem)
 
-    def view(self) -> View:
+    def view(self) -> Props:
         table, left_out = self.table, self.suggested.left_out
         others = [name for name in dict.fromkeys(table.columns) if name and name != self.answer]
         skipped = f", {counted(len(self.keys.skip_rows), 'line')} skipped"

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from noisegame._cli.terminal import print_file, say, tell
-from noisegame._scenario.examples import descriptions, example_path
+from noisegame._scenario import descriptions, example_path
 
 
 def examples(

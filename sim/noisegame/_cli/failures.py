@@ -8,7 +8,7 @@ from typing import NoReturn, ParamSpec
 import typer
 
 from noisegame._cli.terminal import tell
-from noisegame._errors import InputError, NoisegameWarning
+from noisegame._common import InputError, NoisegameWarning
 
 BAD_INPUT, OTHER_FAILURE = 2, 1
 

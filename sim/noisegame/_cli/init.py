@@ -8,7 +8,7 @@ import typer
 
 from noisegame._cli.options import parse_assignments
 from noisegame._cli.terminal import print_file, tell
-from noisegame._errors import InputError
+from noisegame._common import InputError
 
 
 def init(
@@ -34,9 +34,8 @@ def init(
 
     Save it in the current folder: noisegame init pilot.csv --answer income > pilot.toml
     """
-    from noisegame._scenario.keys.table import TableKeys
-    from noisegame._scenario.tables.starter import starter_scenario
-    from noisegame._scenario.validation import table_keys
+    from noisegame._scenario import starter_scenario, table_keys
+    from noisegame._tables import TableKeys
 
     keys = table_keys(parse_assignments(assignments), "--set")
     try:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from noisegame._errors import InputError
+from noisegame._common import InputError
 
 if TYPE_CHECKING:
-    from noisegame._scenario.scenario import Scenario
+    from noisegame._scenario import ResolvedScenario
 
 ScenarioArgument = Annotated[
     str,
@@ -36,11 +36,11 @@ SetOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the summary alone, as JSON.")]
 
 
-def load_scenario(source: str, assignments: list[str] | None) -> "Scenario":
+def load_scenario(source: str, assignments: list[str] | None) -> "ResolvedScenario":
     """Return the scenario with the changes that --set asks for."""
-    from noisegame._scenario.scenario import Scenario
+    from noisegame._scenario import ResolvedScenario
 
-    return Scenario.load(source, settings=parse_assignments(assignments))
+    return ResolvedScenario.load(source, settings=parse_assignments(assignments))
 
 
 def parse_assignments(assignments: list[str] | None) -> dict[str, object]:
@@ -66,11 +66,11 @@ def _value(text: str) -> object:
 
 
 def output_folder(
-    out: Path | None, scenario: "Scenario", command: str, names: Iterable[str]
+    out: Path | None, scenario: "ResolvedScenario", command: str, names: Iterable[str]
 ) -> Path:
     """Return where results go, having made sure that these files can be written there."""
-    from noisegame._jobs.output import check_folder
+    from noisegame._common import check_folder
 
     folder = Path("results", scenario.name, command) if out is None else out
-    check_folder(folder, names, inputs=scenario._inputs)
+    check_folder(folder, names, inputs=scenario.inputs)
     return folder

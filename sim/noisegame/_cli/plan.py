@@ -25,10 +25,11 @@ def plan(
     with progress_bar() as progress:
         progress("Reading the scenario", 0, None)
         scenario = load_scenario(source, assignments)
-        from noisegame._jobs import plan as job  # after the checks, so that a mistake shows sooner
+        from noisegame import _plan as job  # after the checks, so that a mistake shows sooner
+        from noisegame._scenario import Scenario
 
         folder = output_folder(out, scenario, "plan", job.FILE_NAMES)
-        result = job.plan(scenario, progress=progress)
+        result = job.plan(Scenario(scenario), progress=progress)
         progress("Writing the results", 0, None)
         result.save(folder)
     print_result(result, folder, as_json=as_json)

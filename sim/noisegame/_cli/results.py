@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from noisegame._cli.terminal import print_json, print_table, say, tell
-from noisegame._errors import NoisegameWarning
+from noisegame._common import NoisegameWarning
 
 if TYPE_CHECKING:
-    from noisegame._jobs.result import Result
+    from noisegame._report import Result
 
 
 def print_result(result: "Result", folder: Path, *, as_json: bool) -> None:

@@ -25,10 +25,11 @@ def run(
     with progress_bar() as progress:
         progress("Reading the scenario", 0, None)
         scenario = load_scenario(source, assignments)
-        from noisegame._jobs import run as job  # after the checks, so that a mistake shows sooner
+        from noisegame import _run as job  # after the checks, so that a mistake shows sooner
+        from noisegame._scenario import Scenario
 
         folder = output_folder(out, scenario, "run", job.file_names(scenario))
-        result = job.run(scenario, progress=progress)
+        result = job.run(Scenario(scenario), progress=progress)
         progress("Writing the results", 0, None)
         result.save(folder)
     print_result(result, folder, as_json=as_json)

@@ -10,7 +10,7 @@ import typer
 from noisegame._app import server
 from noisegame._cli.options import SetOption, load_scenario
 from noisegame._cli.terminal import say, tell
-from noisegame._extras import require_extra
+from noisegame._common import require_extra
 
 _FIRST_SCENARIO = "free_riding"
 

@@ -36,13 +36,18 @@ def study(
     interruption, or to add replicates or cells.
     """
     scenario = load_scenario(source, assignments)
-    from noisegame._jobs import study as job  # after the checks, so that a mistake shows sooner
+    from noisegame import _study as job  # after the checks, so that a mistake shows sooner
+    from noisegame._scenario import Scenario
 
     folder = output_folder(out, scenario, "study", [])
     try:
         with progress_bar() as progress:
             result = job.study(
-                scenario, folder=folder, workers=workers, scheduler=scheduler, progress=progress
+                Scenario(scenario),
+                folder=folder,
+                workers=workers,
+                scheduler=scheduler,
+                progress=progress,
             )
     except KeyboardInterrupt:
         tell("Run the same command again to carry on from what was finished.")

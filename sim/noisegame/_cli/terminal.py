@@ -12,8 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from noisegame._jobs.progress import Progress
-from noisegame._report.text import holds_figures, number, printable
+from noisegame._common import Progress, holds_figures, number, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,7 +52,7 @@ def print_table(frame: "pd.DataFrame", *, digits: int = 4) -> None:
 
 def print_json(summary: object) -> None:
     """Print what --json promises."""
-    from noisegame._jobs.output import json_text
+    from noisegame._common import json_text
 
     sys.stdout.write(json_text(summary))
 

@@ -1,1 +1,5 @@
 """The mathematics of the regression game. Knows nothing of Mesa, pandas, pydantic or files."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._errors import InputError
-from noisegame._game.checks import per_person
+from noisegame._common import InputError, per_person
 from noisegame._game.problem import Problem
 
 # A precision this near a bound, as a share of it, has only been rounded past it.

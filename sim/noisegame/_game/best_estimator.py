@@ -10,16 +10,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from noisegame._errors import InputError, NoisegameWarning
-from noisegame._game.best_weights import best_weights
-from noisegame._game.checks import read_only
-from noisegame._game.cost_curves import PowerCosts
+from noisegame._common import InputError, NoisegameWarning, read_only
+from noisegame._game.costs.curves import PowerCosts
 from noisegame._game.estimators import Estimator
 from noisegame._game.information import inverse_root
 from noisegame._game.problem import Problem
-from noisegame._game.profile import CERTIFIED_GAP
-from noisegame._game.weight_costs import WeightCosts
-from noisegame._game.weight_dual import Frame
+from noisegame._game.solvers.best_weights import best_weights
+from noisegame._game.solvers.certificate import CERTIFIED_GAP
+from noisegame._game.solvers.weight_dual import Frame, WeightCosts
 
 if TYPE_CHECKING:
     from noisegame._game.game import Game

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from noisegame._errors import InputError, NoisegameWarning
-from noisegame._game.checks import Array, choice, finite_array
+from noisegame._common import Array, InputError, NoisegameWarning, choice, finite_array
 from noisegame._game.design import Design
 from noisegame._game.information import symmetric_root
 

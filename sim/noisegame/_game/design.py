@@ -8,12 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import blas, lapack
 
-from noisegame._errors import InputError, NoisegameWarning
-from noisegame._game.checks import Array, finite_array, float_array, read_only
+from noisegame._common import (
+    Array,
+    InputError,
+    NoisegameWarning,
+    finite_array,
+    float_array,
+    read_only,
+)
 from noisegame._game.information import blocks, gram, information_root
 
 # Condition numbers of the features with each column scaled to unit length.
-_BENIGN, _LOSES_DIGITS, _COLLINEAR = 30.0, 2e10, 1e13
+_BENIGN, LOSES_DIGITS, _COLLINEAR = 30.0, 2e10, 1e13
 # The squared Frobenius criterion takes a column's length to the fourth power.
 _SHORTEST, _LONGEST = 1e-60, 1e60
 _LARGEST_COPY = 2**24
@@ -102,10 +108,10 @@ def _check_lengths(matrix: Array, lengths: Array, labels: list[str]) -> None:
 
 def _check_condition(scaled_root: Array, labels: list[str]) -> float:
     _, values, directions = np.linalg.svd(scaled_root)
-    if values[-1] * _LOSES_DIGITS > values[0]:
+    if values[-1] * LOSES_DIGITS > values[0]:
         return float(values[0] / values[-1])
     collinear = values[-1] * _COLLINEAR < values[0]
-    blind = directions[values * (_COLLINEAR if collinear else _LOSES_DIGITS) <= values[0]]
+    blind = directions[values * (_COLLINEAR if collinear else LOSES_DIGITS) <= values[0]]
     involved = np.flatnonzero(np.linalg.norm(blind, axis=0) > 1e-7)
     listed = ", ".join(labels[column] for column in involved)
     if collinear:

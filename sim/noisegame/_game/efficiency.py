@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from noisegame._game.checks import Array
-from noisegame._game.cost_curves import PowerCosts
+from noisegame._common import Array
+from noisegame._game.costs.curves import PowerCosts
 from noisegame._game.problem import Problem
 from noisegame._game.solution import Solution
 

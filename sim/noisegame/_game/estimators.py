@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from noisegame._errors import InputError
-from noisegame._game.checks import Array, choice, finite_array, read_only
+from noisegame._common import Array, InputError, choice, finite_array, read_only
 from noisegame._game.design import Design
 
 ESTIMATORS = ("gls", "ols")

@@ -8,20 +8,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from noisegame._errors import InputError, NoisegameWarning
+from noisegame._common import (
+    Array,
+    Indices,
+    InputError,
+    NoisegameWarning,
+    choice,
+    per_person,
+    read_only,
+    real_number,
+)
 from noisegame._game.actions import checked_actions
 from noisegame._game.best_estimator import BestEstimator, best_estimator
-from noisegame._game.checks import Array, Indices, choice, number, per_person, read_only
-from noisegame._game.cost_curves import take
-from noisegame._game.costs import Cost, CustomCost, ExponentialCost, PowerCost
+from noisegame._game.costs.curves import take
+from noisegame._game.costs.families import Cost, CustomCost, ExponentialCost, PowerCost
 from noisegame._game.criteria import Criterion
 from noisegame._game.design import Design
 from noisegame._game.efficiency import Efficiency, efficiency
 from noisegame._game.estimators import Estimator, whiten_estimator
 from noisegame._game.problem import Problem
-from noisegame._game.profile import CERTIFIED_GAP, Profile
 from noisegame._game.solution import Solution, describe
-from noisegame._game.solver import minimise
+from noisegame._game.solvers.certificate import CERTIFIED_GAP, Profile
+from noisegame._game.solvers.dispatch import minimise
 
 
 class Game:
@@ -54,7 +62,7 @@ class Game:
                 f"The cost is a {type(cost).__name__}. Give a PowerCost, an ExponentialCost or a "
                 "CustomCost."
             )
-        variance = number(inherent_variance, "inherent_variance", above=0)
+        variance = real_number(inherent_variance, "inherent_variance", above=0)
         design = features if isinstance(features, Design) else Design.of(features)
         people, cap = len(design.rows), 1 / variance
         kept = per_person(min_kept, people, "min_kept", at_least=0, at_most=1)
@@ -145,27 +153,6 @@ class Game:
             f"criterion={criterion!r}, estimator={self.estimator!r})"
         )
 
-    def _with_costs_times(self, factor: Array | float) -> "Game":
-        """Return the game with built-in costs multiplied by a number, or by one per person."""
-        cost = self._built_in_cost
-        return self.replace(cost=replace(cost, scale=np.multiply(cost.scale, factor)))
-
-    def _take(self, people: Indices) -> "Game":
-        """Return the game among these people, who may repeat. Only for "gls" and "ols"."""
-        cost = self._built_in_cost
-        own = [take(np.asarray(getattr(cost, field.name)), people) for field in fields(cost)]
-        changes: dict[str, Any] = {
-            "cost": type(cost)(*own),
-            "min_kept": take(np.asarray(self.min_kept), people),
-        }
-        return Game(self.features[people], **(self._arguments | changes))
-
-    @property
-    def _built_in_cost(self) -> PowerCost | ExponentialCost:
-        if isinstance(self.cost, CustomCost):
-            raise InputError("This needs a PowerCost or an ExponentialCost, not a CustomCost.")
-        return self.cost
-
     @cached_property
     def _equilibrium(self) -> Solution:
         return self._solve(self._problem)
@@ -180,6 +167,44 @@ class Game:
         profile = minimise(problem)
         solution = describe(self._problem, profile.precisions, profile)
         return replace(solution, _balanced=profile.imbalance <= 1e-4)
+
+
+def problem_of(game: Game) -> Problem:
+    """Return the game in the solver's coordinates."""
+    return game._problem
+
+
+def solve_equilibrium(game: Game) -> Solution:
+    """Return the equilibrium with no warning, for callers that give their own caveats."""
+    return game._equilibrium
+
+
+def is_balanced(solution: Solution) -> bool:
+    """Say whether even the variances that the criterion all but ignores can be trusted."""
+    return solution._balanced
+
+
+def with_costs_times(game: Game, factor: Array | float) -> Game:
+    """Return the game with built-in costs multiplied by a number, or by one per person."""
+    cost = built_in_cost(game)
+    return game.replace(cost=replace(cost, scale=np.multiply(cost.scale, factor)))
+
+
+def take_people(game: Game, people: Indices) -> Game:
+    """Return the game among these people, who may repeat. Only for "gls" and "ols"."""
+    cost = built_in_cost(game)
+    own = [take(np.asarray(getattr(cost, field.name)), people) for field in fields(cost)]
+    changes: dict[str, Any] = {
+        "cost": type(cost)(*own),
+        "min_kept": take(np.asarray(game.min_kept), people),
+    }
+    return Game(game.features[people], **(game._arguments | changes))
+
+
+def built_in_cost(game: Game) -> PowerCost | ExponentialCost:
+    if isinstance(game.cost, CustomCost):
+        raise InputError("This needs a PowerCost or an ExponentialCost, not a CustomCost.")
+    return game.cost
 
 
 def _with_caveats(solution: Solution, name: str) -> Solution:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import lapack
 
-from noisegame._game.checks import Array
+from noisegame._common import Array
 
 _BLOCK_ENTRIES = 2**15
 # Cholesky loses ε·condition², so beyond this condition of the root the slower QR takes over.

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._game.checks import Array, Flags
-from noisegame._game.cost_curves import Costs
+from noisegame._common import Array, Flags
+from noisegame._game.costs.curves import Costs
 from noisegame._game.criteria import Criterion
 from noisegame._game.design import Design
 from noisegame._game.estimators import Estimator, whiten_estimator

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from noisegame._game.checks import Array, read_only
+from noisegame._common import Array, read_only
 from noisegame._game.problem import Problem
-from noisegame._game.profile import CERTIFIED_GAP, Profile
+from noisegame._game.solvers.certificate import CERTIFIED_GAP, Profile
 
 
 @dataclass(frozen=True, eq=False, repr=False)

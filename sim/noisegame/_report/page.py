@@ -5,14 +5,14 @@ import platform
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from noisegame._common import counted, holds_figures, number, percent, printable
 from noisegame._report.style import image_bytes
-from noisegame._report.text import counted, holds_figures, number, percent, printable
 
 if TYPE_CHECKING:
-    from noisegame._scenario.scenario import Scenario
+    from noisegame._scenario import ResolvedScenario
 
 _LIBRARIES = ("mesa", "numpy", "scipy", "numba", "pandas", "formulaic", "seaborn")
 
@@ -22,7 +22,7 @@ def _image_address(figure: Figure) -> str:
 
 
 _TEMPLATES = Environment(
-    loader=PackageLoader("noisegame._report"),
+    loader=ChoiceLoader([PackageLoader("noisegame._report"), PackageLoader("noisegame", "")]),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
@@ -43,7 +43,9 @@ def render(template: str, **context: object) -> str:
     return _TEMPLATES.get_template(template).render(**context)
 
 
-def render_page(template: str, *, scenario: "Scenario", finding: str, **context: object) -> str:
+def render_page(
+    template: str, *, scenario: "ResolvedScenario", finding: str, **context: object
+) -> str:
     """Return a report. The template extends base.html, which starts with the `finding` and any
     `caveats` (a list of sentences), and ends with the scenario, its seed and the versions."""
     versions = {"noisegame": version("noisegame"), "Python": platform.python_version()}
@@ -51,10 +53,10 @@ def render_page(template: str, *, scenario: "Scenario", finding: str, **context:
         template,
         name=scenario.name,
         scenario_text=scenario.to_toml(),
-        seed=scenario._settings.seed,
-        table_file=(scenario._settings.market or scenario._settings.data).file,
-        from_frame=None in scenario._groundwork.given_tables,
-        data_digest=scenario._data_digest,
+        seed=scenario.settings.seed,
+        table_file=(scenario.settings.market or scenario.settings.data).file,
+        from_frame=None in scenario.cache.given_tables,
+        data_digest=scenario.data_digest,
         versions=versions | {library: version(library) for library in _LIBRARIES},
         finding=finding,
         **({"caveats": ()} | context),

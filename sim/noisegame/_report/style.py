@@ -1,6 +1,7 @@
 """How every figure looks. Nothing here touches pyplot or the global style."""
 
 import io
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,9 +11,11 @@ import matplotlib as mpl
 import seaborn as sns
 from matplotlib import rcsetup
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
-from noisegame._report.text import printable
+from noisegame._common import printable
 
 PALETTE = sns.color_palette("colorblind").as_hex()
 BLUE, ORANGE, GREEN, VERMILION = PALETTE[:4]
@@ -75,3 +78,21 @@ def image_bytes(figure: Figure, kind: str) -> bytes:
             warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
             figure.savefig(buffer, format=kind, dpi=130, metadata={"Date": None})
     return buffer.getvalue()
+
+
+def as_percent(share: float, _position: object) -> str:
+    """Label a tick with as many digits as it has."""
+    return f"{100 * share:g}%"
+
+
+def plain_log_ticks(axis: Axis) -> None:
+    """Label a logarithmic axis with round numbers, once its limits are final."""
+    low, high = axis.get_view_interval()
+    decades = math.log10(high / low)
+    steps = (1, 1.5, 2, 3, 5, 7) if decades < 1.1 else (1, 2, 5) if decades < 3 else (1,)
+    axis.set_major_locator(LogLocator(subs=steps, numticks=9))
+    axis.set_minor_formatter(NullFormatter())
+    if low > 1e-6 and high < 1e8:
+        axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
+    elif len(steps) > 1:
+        axis.set_major_formatter(lambda value, _: f"{value:.2g}")

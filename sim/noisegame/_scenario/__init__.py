@@ -1,1 +1,5 @@
 """From a TOML file and a table to a game or a market."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from noisegame._game.design import _LOSES_DIGITS
+from noisegame._game import LOSES_DIGITS
 from noisegame._scenario.keys.settings import Settings
 from noisegame._scenario.survey import Survey
 
@@ -24,5 +24,5 @@ def dominant_coefficient(survey: Survey, settings: Settings) -> Iterator[str]:
 
 def lost_digits(survey: Survey) -> Iterator[str]:
     """Yield a caveat if the features are too nearly collinear for full accuracy."""
-    if survey.design.condition >= _LOSES_DIGITS:
+    if survey.design.condition >= LOSES_DIGITS:
         yield "The features are nearly collinear, so figures may keep fewer than 6 digits."

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from noisegame._errors import InputError
-from noisegame._scenario.keys.table import TableKeys
+from noisegame._common import InputError
+from noisegame._tables import TableKeys
 
 Document = dict[str, Any]
 

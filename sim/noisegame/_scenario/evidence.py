@@ -10,12 +10,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._errors import InputError
-from noisegame._game.game import Game
-from noisegame._game.profile import Profile
+from noisegame._common import InputError
+from noisegame._game import Game, Profile, problem_of
 from noisegame._scenario.keys.settings import Settings
 from noisegame._scenario.survey import Survey
-from noisegame._scenario.tables.reader import Table
+from noisegame._tables import Table
 
 _ROUNDING = 1e-3  # a table's precisions may pass the cap by this share
 _AT_CAP = 1 - 1e-9
@@ -26,12 +25,12 @@ _INSIDE_THE_EDGE = 1.001
 
 def with_recovered_costs(survey: Survey, game: Game, settings: Settings, table: Table) -> Survey:
     """Return the survey with each person's scale. `game` has unit scales, GLS and no floor."""
-    problem = game._problem
+    problem = problem_of(game)
     kept = _checked_kept(survey, settings, table)
     chosen = kept * problem.cap
     if (profile := Profile.of(problem, chosen)) is None:
         raise InputError(
-            f"{table.place(str(settings.cost._evidence))}: so many people opted out that no "
+            f"{table.place(str(settings.cost.evidence))}: so many people opted out that no "
             "estimate exists, and then their choices say nothing of their costs. Use fewer "
             "features, or set cost.mean_kept instead."
         )
@@ -53,7 +52,7 @@ def with_recovered_costs(survey: Survey, game: Game, settings: Settings, table: 
 
 def _checked_kept(survey: Survey, settings: Settings, table: Table) -> NDArray:
     """Return the share that each person kept, refusing choices that nobody can make."""
-    values = survey.columns[str(settings.cost._evidence)]
+    values = survey.columns[str(settings.cost.evidence)]
     if (faulty := values < 0).any():
         raise InputError(
             f"{_place(survey, settings, table, faulty)}: a precision or a standard deviation "
@@ -73,7 +72,7 @@ def _checked_kept(survey: Survey, settings: Settings, table: Table) -> NDArray:
 
 def evidence_caveats(survey: Survey, settings: Settings) -> Iterator[str]:
     """Yield what a reader must know of costs that were recovered."""
-    if settings.cost._evidence is None:
+    if settings.cost.evidence is None:
         return
     kept = _kept(survey, settings)
     if honest := int((kept == 1).sum()):
@@ -111,7 +110,7 @@ def evidence_caveats(survey: Survey, settings: Settings) -> Iterator[str]:
 
 def opted_out_of_pilot(survey: Survey, settings: Settings) -> int:
     """Return how many people the evidence, if there is any, shows to have given nothing."""
-    return 0 if settings.cost._evidence is None else int((_kept(survey, settings) == 0).sum())
+    return 0 if settings.cost.evidence is None else int((_kept(survey, settings) == 0).sum())
 
 
 def _many_equilibria(survey: Survey, kept: NDArray) -> bool:
@@ -121,7 +120,7 @@ def _many_equilibria(survey: Survey, kept: NDArray) -> bool:
 
 
 def _kept(survey: Survey, settings: Settings) -> NDArray:
-    values, variance = survey.columns[str(settings.cost._evidence)], survey.inherent_variance
+    values, variance = survey.columns[str(settings.cost.evidence)], survey.inherent_variance
     with np.errstate(over="ignore"):
         given_as_noise = settings.cost.chosen_precision is None
         kept = variance / (variance + values**2) if given_as_noise else values * variance
@@ -130,7 +129,7 @@ def _kept(survey: Survey, settings: Settings) -> NDArray:
 
 def _place(survey: Survey, settings: Settings, table: Table, who: NDArray) -> str:
     assert survey.source_rows is not None, "evidence comes from a table"
-    return table.place(str(settings.cost._evidence), survey.source_rows[who])
+    return table.place(str(settings.cost.evidence), survey.source_rows[who])
 
 
 def _shape_key(settings: Settings) -> str:

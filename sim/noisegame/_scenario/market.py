@@ -8,16 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from noisegame._errors import InputError
+from noisegame._common import InputError, stream
 from noisegame._scenario.keys.market import MarketKeys
-from noisegame._scenario.streams import stream
-from noisegame._scenario.tables.model_data import numeric_column
-from noisegame._scenario.tables.table import Table
-from noisegame.market import Market, MarketSimulation
-from noisegame.market._inputs import member_list
+from noisegame._tables import Table, numeric_column
+from noisegame.market import Market, MarketSimulation, member_list
 
 if TYPE_CHECKING:
-    from noisegame._scenario.scenario import Scenario
+    from noisegame._scenario.resolved import ResolvedScenario
 
 MOST_AGENTS = 10_000  # more buyers than this are played as arrays, with the same results
 
@@ -33,11 +30,11 @@ class MarketSetup:
     rows_dropped: int
 
     @classmethod
-    def of(cls, scenario: "Scenario") -> "MarketSetup":
-        keys, seed = scenario._settings.market, scenario._settings.seed
+    def of(cls, scenario: "ResolvedScenario") -> "MarketSetup":
+        keys, seed = scenario.settings.market, scenario.settings.seed
         assert keys is not None
         rows, dropped = None, 0
-        if (table := scenario._table) is not None:
+        if (table := scenario.table) is not None:
             valuations, rows, dropped = _from_table(table, keys)
         elif keys.valuations is not None:
             valuations = np.array(keys.valuations)
@@ -68,7 +65,7 @@ class MarketSetup:
         )
 
 
-def market_of(scenario: "Scenario") -> Market:
+def market_of(scenario: "ResolvedScenario") -> Market:
     return MarketSetup.of(scenario).market
 
 

@@ -5,13 +5,10 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from noisegame._errors import InputError
-from noisegame._game.design import Design
+from noisegame._common import InputError, check_size, stream
+from noisegame._game import Design
 from noisegame._scenario.keys.regression import CostKeys, DataKeys, SyntheticKeys
-from noisegame._scenario.limits import check_size
-from noisegame._scenario.streams import stream
-from noisegame._scenario.tables.model_data import ModelData, model_data
-from noisegame._scenario.tables.reader import Table
+from noisegame._tables import ModelData, Table, model_data
 
 # Residuals this small beside the answers are rounding error.
 _PERFECT_FIT = 1e-12
@@ -80,7 +77,7 @@ def table_population(table: Table, keys: DataKeys, cost: CostKeys) -> Population
     """Return a table's people, with the further columns that the costs name."""
     if keys.formula is None:
         raise InputError('data.formula is missing. Add one such as formula = "answer ~ age".')
-    data = model_data(table, keys.formula, keys, extra_columns=tuple(cost._columns.values()))
+    data = model_data(table, keys.formula, keys, extra_columns=tuple(cost.columns.values()))
     _check_cost_columns(table, data, cost)
     names = tuple(data.coefficient_names)
     return Population(

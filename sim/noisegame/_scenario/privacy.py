@@ -8,12 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from noisegame._errors import InputError
-from noisegame._game.noise import added_variance
-from noisegame._game.privacy import gaussian_epsilon, laplace_epsilon
+from noisegame._common import InputError
+from noisegame._privacy import Accountant, added_variance, gaussian_epsilon, laplace_epsilon
 from noisegame._scenario.keys.settings import Settings
 from noisegame._scenario.survey import Survey
-from noisegame._simulation.exposure import Exposure
 
 
 @dataclass(frozen=True)
@@ -41,23 +39,23 @@ class Guarantee:
             0.0 if noise == "laplace" else settings.privacy.delta,
             _why_it_fails(survey, settings),
             _share_outside(answer_range, survey) if drawn else 0.0,
-            () if drawn else tuple(dict.fromkeys(settings.cost._columns.values())),
+            () if drawn else tuple(dict.fromkeys(settings.cost.columns.values())),
         )
 
     def for_one_report(self, precisions: NDArray, inherent_variance: float) -> NDArray:
         """Return each person's ε for a single report at these precisions."""
-        exposure = Exposure(len(precisions))
-        exposure.add(added_variance(precisions, inherent_variance))
-        return self.for_all_reports(exposure)
+        accountant = Accountant(len(precisions))
+        accountant.add(added_variance(precisions, inherent_variance))
+        return self.for_all_reports(accountant)
 
-    def for_all_reports(self, exposure: Exposure) -> NDArray:
+    def for_all_reports(self, accountant: Accountant) -> NDArray:
         """Return each person's ε for everything that they have reported."""
         low, high = self.answer_range
         if self.fails_because is not None:
-            return np.full(len(exposure.reports), np.inf)
+            return np.full(len(accountant.reports), np.inf)
         if self.noise == "laplace":
-            return laplace_epsilon((high - low) * exposure.inverse_sd)
-        return gaussian_epsilon((high - low) * np.sqrt(exposure.inverse_variance), self.delta)
+            return laplace_epsilon((high - low) * accountant.inverse_sd)
+        return gaussian_epsilon((high - low) * np.sqrt(accountant.inverse_variance), self.delta)
 
 
 def spread_of(epsilons: NDArray) -> dict[str, float]:
@@ -75,7 +73,7 @@ def _why_it_fails(survey: Survey, settings: Settings) -> str | None:
     if settings.violations.extreme_sensitivity:
         return f"people's costs depend on their answers (extreme_sensitivity), {reveals}"
     if settings.data.answers != "model":
-        for key, column in settings.cost._columns.items():
+        for key, column in settings.cost.columns.items():
             in_the_answer = re.search(rf"(?<!\w){re.escape(column)}(?![\w(])", survey.answer_name)
             answers = np.asarray(survey.table_answers)
             if in_the_answer or np.array_equal(survey.columns[column], answers):

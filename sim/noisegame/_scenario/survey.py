@@ -6,12 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from noisegame._game.costs import ExponentialCost, PowerCost
-from noisegame._game.design import Design
+from noisegame._common import stream
+from noisegame._game import Design, ExponentialCost, PowerCost
 from noisegame._scenario.keys.regression import PolicyKeys
 from noisegame._scenario.keys.settings import Settings
 from noisegame._scenario.population import Population
-from noisegame._scenario.streams import stream
 
 PerPerson = float | np.ndarray
 
@@ -51,7 +50,7 @@ class Survey:
             beta=population.beta(settings.data),
             inherent_variance=population.inherent_variance(settings.data),
             cost_family=keys.family,
-            shapes=population.per_person(keys._shape),
+            shapes=population.per_person(keys.shape),
             scales=scales,
             cost_scale=keys.scale if isinstance(keys.scale, float) else None,
             floors_among=partial(_floors, settings.policy, settings.seed, people),

@@ -8,11 +8,10 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from noisegame._errors import InputError
+from noisegame._common import InputError, Section
 from noisegame._scenario.document import TABLE_VALUED, changed
-from noisegame._scenario.keys.section import Section
 from noisegame._scenario.keys.settings import Settings
-from noisegame._scenario.keys.table import TableKeys
+from noisegame._tables import TableKeys
 
 _MOST_FAULTS_SHOWN = 5
 

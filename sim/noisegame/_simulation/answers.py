@@ -5,9 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._errors import InputError
-from noisegame._game.checks import finite_array, read_only
-from noisegame._game.game import Game
+from noisegame._common import InputError, finite_array, read_only
+from noisegame._game import Game, problem_of
 
 
 def truth_and_answers(
@@ -29,7 +28,7 @@ def truth_and_answers(
     else:
         own = _vector(answers, "answers", people, "person")
         if beta is None:
-            truth = game._problem.design.least_squares(own)
+            truth = problem_of(game).design.least_squares(own)
     return read_only(truth), read_only(own)
 
 

@@ -9,11 +9,9 @@ from numbers import Real
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._errors import InputError
-from noisegame._game.actions import describe_actions, nearest_actions
-from noisegame._game.checks import choice as one_of
-from noisegame._game.kernels import damped
-from noisegame._game.play import Play
+from noisegame._common import InputError
+from noisegame._common import choice as one_of
+from noisegame._game import Play, damped, describe_actions, nearest_actions
 from noisegame._simulation.agents import Contributor
 
 ENGINES = ("agents", "arrays")

@@ -10,19 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._errors import InputError
-from noisegame._game.checks import choice, whole_number
-from noisegame._game.game import Game
-from noisegame._game.noise import NOISES, added_variance, unit_noise
-from noisegame._game.solution import Solution
-from noisegame._simulation import records
+from noisegame._common import InputError, Seed, Streams, choice, seed_from, whole_number
+from noisegame._game import Game, Solution, problem_of
+from noisegame._privacy import NOISES, Accountant, added_variance, unit_noise
+from noisegame._simulation import collectors as records
+from noisegame._simulation.activation import Dynamics
 from noisegame._simulation.agents import Analyst, Contributor
 from noisegame._simulation.answers import truth_and_answers
-from noisegame._simulation.dynamics import Dynamics
 from noisegame._simulation.engines import AgentEngine, ArrayEngine, check_engine
-from noisegame._simulation.exposure import Exposure
 from noisegame._simulation.result import Run
-from noisegame._simulation.streams import Seed, Streams, seed_from
 from noisegame._simulation.violations import Violations
 
 
@@ -102,7 +98,7 @@ class Simulation(mesa.Model):
         self._reports = np.full(people, np.nan)
         self._declared = self.precisions
         self._noise = np.zeros(people)
-        self._exposure = Exposure(people)
+        self._accountant = Accountant(people)
         self._reports_are_linear = (
             contributor.report is Contributor.report and self._violations.clip_reports is None
         )
@@ -116,7 +112,7 @@ class Simulation(mesa.Model):
             if engine == "agents"
             else ArrayEngine(play)
         )
-        self.analyst = Analyst(self, self.game._problem.weights)
+        self.analyst = Analyst(self, problem_of(self.game).weights)
         # Mesa 3.3 numbers agents in a table that would keep every model alive for good.
         getattr(mesa.Agent, "_ids", {}).pop(self, None)
         self._mid_round = False
@@ -134,9 +130,9 @@ class Simulation(mesa.Model):
         self.analyst.fit(self._reports, self._declared)
 
         self.round += 1
-        verdict = self._dynamics.judge(by_chance=by_chance)
-        self.outcome, self.running = verdict.outcome, verdict.outcome is None
-        self._measures = records.measure(self, verdict, variances)
+        status = self._dynamics.judge(by_chance=by_chance)
+        self.outcome, self.running = status.outcome, status.outcome is None
+        self._measures = records.measure(self, status, variances)
         self.datacollector.collect(self)
         if self._record_people:
             records.add_people(self)
@@ -191,7 +187,7 @@ class Simulation(mesa.Model):
         # Always a fresh draw: rescaling an old one would give the answer away.
         draws = unit_noise(self._streams.noise, self._noise_kind, len(variances))
         self._noise = np.where(np.isfinite(variances), np.sqrt(variances) * draws, np.nan)
-        self._exposure.add(variances)
+        self._accountant.add(variances)
         reports, declared = self._engine.reports(self.answers, self._noise)
         self._declared = self._violations.declared(declared, self.game.inherent_variance)
         self._reports = np.where(declared > 0, self._violations.recorded(reports), np.nan)

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._game.problem import reciprocal
+from noisegame._game import problem_of, reciprocal, with_costs_times
 
 if TYPE_CHECKING:
-    from noisegame._game.game import Game
-    from noisegame._game.solution import Solution
+    from noisegame._game import Game, Solution
 
 # Keeps the choice of who understates apart from every other use of the seed.
 _UNDERSTATERS_STREAM = int.from_bytes(b"understaters")
@@ -38,7 +37,7 @@ class Violations:
         distance = np.minimum(np.abs(answers - answers.mean()) / answers.std(), _MOST_EXTREME)
         # Centred, so that the typical cost stays where the scenario put it.
         factors = np.exp(self.extreme_sensitivity * (distance - distance.mean()))
-        return game._with_costs_times(factors)
+        return with_costs_times(game, factors)
 
     def declared(self, precisions: NDArray, inherent_variance: float) -> NDArray:
         """Return the precisions that people declare, given everyone's true ones."""
@@ -58,7 +57,9 @@ class Violations:
         """Return the estimate's true covariance, also when people misdeclare their precisions."""
         if not self.understating_share:
             return profile.covariance
-        weights = game._problem.weights(self.declared(profile.precisions, game.inherent_variance))
+        weights = problem_of(game).weights(
+            self.declared(profile.precisions, game.inherent_variance)
+        )
         if weights is None:
             return profile.covariance
         return (weights * reciprocal(profile.precisions)) @ weights.T  # V = LΛ⁻¹L'

@@ -1,1 +1,5 @@
-"""Monte Carlo studies, sweeps and plans."""
+"""`study` and `monte_carlo`: repeat a survey, and measure its estimators."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -17,11 +17,9 @@ from typing import Any
 import loky
 from threadpoolctl import threadpool_limits
 
-from noisegame._errors import InputError, NoisegameWarning
-from noisegame._extras import require_extra
-from noisegame._scenario.limits import check_memory, free_memory
-from noisegame._study.resident import do_as_resident, do_on_one_thread, move_in
+from noisegame._common import InputError, NoisegameWarning, check_memory, free_memory, require_extra
 from noisegame._study.worker import Piece, PieceResult, Worker
+from noisegame._study.worker_process import do_as_resident, do_on_one_thread, move_in
 
 _CONNECT_SECONDS = 5
 _TASKS_PER_WORKER = 2  # One runs while the next waits.

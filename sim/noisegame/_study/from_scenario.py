@@ -1,35 +1,34 @@
 """The experiment that a scenario describes."""
 
+import math
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._game.game import Game
-from noisegame._scenario.keys.settings import Settings
-from noisegame._scenario.scenario import Scenario
+from noisegame._game import Game
+from noisegame._scenario import Guarantee, ResolvedScenario, Settings, play_refusable, spread_of
 from noisegame._study.experiment import Experiment
-from noisegame._study.privacy import epsilon_columns
 from noisegame._study.regression import RegressionExperiment, Resample
 from noisegame._study.response import FitChoice, Play, PlayFailed, play_equilibrium
-from noisegame._study.settling import play_refusable
 
 
-def experiment_of(scenario: Scenario) -> Experiment:
+def experiment_of(scenario: ResolvedScenario) -> Experiment:
     """Return the scenario ready to be repeated, or refuse it with the cause."""
-    settings = scenario._settings
+    settings = scenario.settings
     if settings.market is not None:
         from noisegame._study.market_experiment import MarketExperiment
 
         return MarketExperiment(scenario)
     resample = None
     if settings.data.answers == "resample":
-        survey = scenario._baseline
-        game = scenario._game_of(survey)
+        survey = scenario.baseline
+        game = scenario.game_of(survey)
         people = settings.data.people or survey.people
-        resample = Resample(people, lambda rows: scenario._game_of(survey.take(rows)))
+        resample = Resample(people, lambda rows: scenario.game_of(survey.take(rows)))
     else:
-        survey, game = scenario._survey, scenario.game()
+        survey, game = scenario.survey, scenario.game()
     announced = settings.analyst.estimator
     fits: dict[str, FitChoice] = {
         name: None if name == announced else name for name in settings.study.fit or [announced]
@@ -52,7 +51,7 @@ def experiment_of(scenario: Scenario) -> Experiment:
         noise=settings.contributors.noise,
         hc3=settings.study.hc3,
         alpha=settings.study.alpha,
-        violations=scenario._violations,
+        violations=scenario.violations,
         answer_range=settings.privacy.answer_range,
         play=play,
         facts=lambda: facts | epsilon_columns(scenario, play),
@@ -65,3 +64,23 @@ def _play_until_settled(settings: Settings, game: Game) -> tuple[NDArray, bool]:
     if outcome not in ("settled", "converged"):
         raise PlayFailed(f'play did not settle: its outcome was "{outcome}"')
     return precisions, False
+
+
+EPSILON_COLUMNS = ("median_epsilon", "largest_epsilon", "unprotected")
+
+
+def epsilon_columns(scenario: ResolvedScenario, play: Play) -> dict[str, float]:
+    """Return people's ε for one report: NaN where each replicate has other people, or none."""
+    settings = scenario.settings
+    resampled = settings.data.answers == "resample"
+    survey = scenario.baseline if resampled else scenario.survey
+    if (guarantee := Guarantee.of(survey, settings)) is None:
+        return {}
+    spread = dict.fromkeys(EPSILON_COLUMNS, math.nan)
+    if guarantee.fails_because is not None:
+        spread = spread_of(np.full(settings.data.people or survey.people, np.inf))
+    elif not resampled:
+        game = scenario.game()
+        with suppress(PlayFailed):  # every replicate fails too, and gives the reason
+            spread = spread_of(guarantee.for_one_report(play(game)[0], game.inherent_variance))
+    return spread | {"delta": guarantee.delta, "clipped_share": guarantee.clipped_share}

@@ -15,15 +15,16 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from noisegame._errors import InputError, NoisegameWarning
-from noisegame._scenario.document import changed
-from noisegame._scenario.evidence import evidence_caveats
-from noisegame._scenario.groundwork import Groundwork
-from noisegame._scenario.keys.settings import Settings
-from noisegame._scenario.limits import MAX_CELLS
-from noisegame._scenario.scenario import Scenario
-from noisegame._scenario.validation import validate
-from noisegame._study.effort import Effort, effort_of
+from noisegame._common import MAX_CELLS, InputError, NoisegameWarning
+from noisegame._scenario import (
+    Cache,
+    ResolvedScenario,
+    Settings,
+    changed,
+    evidence_caveats,
+    validate,
+)
+from noisegame._study.cost_estimate import CostEstimate, estimate_cost
 from noisegame._study.from_scenario import experiment_of
 from noisegame._study.values import describe_cell, is_number, value_text
 
@@ -41,24 +42,24 @@ class Cell:
     identity: str  # a digest of its settings and data, which no other cell affects
     seed: int
     replicates: int
-    effort: Effort
+    effort: CostEstimate
 
 
 class Grid:
     """The cells of a scenario's sweep. The last key changes fastest."""
 
-    def __init__(self, scenario: Scenario) -> None:
-        self.sweep = scenario._settings.sweep
+    def __init__(self, scenario: ResolvedScenario) -> None:
+        self.sweep = scenario.settings.sweep
         _check_shape(self.sweep)
         self.base = _with_nothing_solved(scenario.with_settings({"sweep": None}))
         self.digests: dict[str, set[str]] = {}  # by the name of each table that is used
-        self._document = self.base._settings.model_dump(exclude_unset=True, exclude_none=True)
+        self._document = self.base.settings.model_dump(exclude_unset=True, exclude_none=True)
         # One thread, as on the workers, which inherit the cost scales that are found here.
         with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", NoisegameWarning)
             self.cells = list(self._cells())
             self._try_the_games()
-        self.base._groundwork._latest = None  # quicker to build again than to send to a worker
+        self.base.cache.latest = None  # quicker to build again than to send to a worker
         self.caveats = _one_of_each_kind(
             [str(each.message) for each in caught if each.category is NoisegameWarning]
         )
@@ -71,9 +72,9 @@ class Grid:
             places.setdefault(key.partition(".")[0], []).append(place)
         first_values = {key: values[0] for key, values in self.sweep.items()}
         with naming_cell(first_values):
-            first = self.base.with_settings(first_values)._check()._settings
+            first = self.base.with_settings(first_values).check().settings
         texts = {name: self._text(first, name) for name in Settings.model_fields}
-        size = (0, 0) if first.market else self.base._groundwork.uncalibrated(first).features.shape
+        size = (0, 0) if first.market else self.base.cache.uncalibrated(first).features.shape
         variants: dict[tuple[Any, ...], tuple[Any, str]] = {}
         for position, choice in enumerate(product(*(range(len(each)) for each in lists))):
             values = {key: each[i] for key, each, i in zip(keys, lists, choice, strict=True)}
@@ -87,7 +88,7 @@ class Grid:
                 sections[name], texts[name] = variants[known_as]
             settings = first.model_copy(update=sections)
             identity = hashlib.sha256("".join(sorted(texts.values())).encode()).hexdigest()[:32]
-            effort = effort_of(settings, *size)
+            effort = estimate_cost(settings, *size)
             yield Cell(position, values, identity, settings.seed, settings.study.replicates, effort)
 
     def _variant(self, name: str, values: dict[str, Any]) -> tuple[Any, str]:
@@ -103,7 +104,7 @@ class Grid:
         """Describe a section. Defaults are left out, so that a new key changes no identity."""
         stated = settings.model_dump(include={name}, exclude=NOT_OF_A_CELL, exclude_defaults=True)
         holds_the_table = name == ("market" if settings.market else "data")
-        if holds_the_table and (table := self.base._groundwork.table(settings)) is not None:
+        if holds_the_table and (table := self.base.cache.table(settings)) is not None:
             section = stated.setdefault(name, {})
             label = section.get("file") or section.get("example") or "the table"
             self.digests.setdefault(label, set()).add(table.digest)
@@ -115,10 +116,10 @@ class Grid:
         quick = sum(cell.effort.setup for cell in self.cells) <= _SECONDS_TO_TRY_ALL
         for values in [cell.values for cell in self.cells] if quick else _corners(self.sweep):
             with naming_cell(values):
-                scenario = self.base.with_settings(values)._check()
+                scenario = self.base.with_settings(values).check()
                 experiment_of(scenario)
-            if scenario._settings.market is None:
-                for caveat in evidence_caveats(scenario._baseline, scenario._settings):
+            if scenario.settings.market is None:
+                for caveat in evidence_caveats(scenario.baseline, scenario.settings):
                     warnings.warn(caveat, NoisegameWarning, stacklevel=1)
 
 
@@ -133,11 +134,11 @@ def naming_cell(values: Mapping[str, Any]) -> Iterator[None]:
         raise InputError(f"In [sweep], where {describe_cell(values)}: {error}") from None
 
 
-def _with_nothing_solved(scenario: Scenario) -> Scenario:
+def _with_nothing_solved(scenario: ResolvedScenario) -> ResolvedScenario:
     """Keep only the tables: BLAS rounds differently on the several threads that a caller uses."""
-    old = scenario._groundwork
-    tables = Groundwork(old.folder, old.given_tables, _tables=old._tables)
-    return Scenario(scenario.name, scenario._settings, tables, scenario._source)
+    old = scenario.cache
+    tables = Cache(old.folder, old.given_tables, _tables=old._tables)
+    return ResolvedScenario(scenario.name, scenario.settings, tables, scenario.source)
 
 
 def _one_of_each_kind(caveats: list[str]) -> list[str]:

@@ -6,19 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from noisegame._errors import InputError
-from noisegame._scenario.market import MarketSetup
-from noisegame._scenario.scenario import Scenario
+from noisegame._common import InputError
+from noisegame._scenario import MarketSetup, ResolvedScenario
 from noisegame._study.experiment import Block, Draws
 from noisegame._study.moments import Moments
 from noisegame._study.performance import mean_columns
-from noisegame.market._grid import running_sum
-from noisegame.market._model import MarketRun
+from noisegame.market import MarketRun, running_sum
 
 
 class MarketExperiment:
-    def __init__(self, scenario: Scenario) -> None:
-        if unused := scenario._settings.study._given("fit", "hc3", "alpha"):
+    def __init__(self, scenario: ResolvedScenario) -> None:
+        if unused := scenario.settings.study.given("fit", "hc3", "alpha"):
             raise InputError(f"study.{unused[0]} has no effect on a market. Remove it.")
         self._setup = MarketSetup.of(scenario)
         self._model = self._setup.simulation()

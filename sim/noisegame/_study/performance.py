@@ -4,16 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 from noisegame._study.moments import Moments, root_mcse
 
 # Arrays here are (replicates, estimators, coefficients), or the same without the first axis.
-
-
-def normal_quantile(alpha: float) -> float:
-    """Return how many standard errors a two-sided interval reaches from its centre."""
-    return float(-ndtri(alpha / 2))
 
 
 def error_scores(estimates: NDArray, truth: NDArray) -> dict[str, NDArray]:

@@ -13,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from noisegame._errors import InputError
-from noisegame._game.game import Game
-from noisegame._game.noise import unit_noise
-from noisegame._simulation.violations import Violations
+from noisegame._common import InputError
+from noisegame._game import Game
+from noisegame._inference import normal_quantile
+from noisegame._privacy import unit_noise
+from noisegame._simulation import Violations
 from noisegame._study import performance
 from noisegame._study.experiment import Block, Draws
 from noisegame._study.moments import Moments
@@ -108,7 +109,7 @@ class RegressionExperiment:
         reach = np.full_like(bias, np.nan)
         if self.noise == "gaussian" and self.fixed_response is not None:
             for index, fit in self.fixed_response.fits.items():
-                reach[index] = performance.normal_quantile(self.alpha) * fit.declared_errors
+                reach[index] = normal_quantile(self.alpha) * fit.declared_errors
         sd = np.sqrt(np.einsum("eii->ei", covariance))
         return performance.exact_measures(self.truth, bias, sd, reach)
 
@@ -168,7 +169,7 @@ class RegressionExperiment:
                 record.hc3_quantiles[rows, index] = quantile
 
     def _scores(self, record: _Record) -> dict[str, NDArray]:
-        estimates, quantile = record.estimates, performance.normal_quantile(self.alpha)
+        estimates, quantile = record.estimates, normal_quantile(self.alpha)
         scores = performance.error_scores(estimates, self.truth) | performance.interval_scores(
             "declared", estimates, self.truth, record.declared_errors, quantile
         )

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._game.estimators import Estimator
-from noisegame._game.game import Game
-from noisegame._game.noise import added_variance
-from noisegame._simulation.violations import Violations
-from noisegame._study.fit import Fit
+from noisegame._game import Estimator, Game, is_balanced
+from noisegame._inference import Fit
+from noisegame._privacy import added_variance
+from noisegame._simulation import Violations
 
 FitChoice = str | Estimator | None  # None is the announced estimator
 
@@ -26,7 +25,7 @@ Play = Callable[[Game], tuple[NDArray, bool]]  # the precisions, and whether the
 
 def play_equilibrium(game: Game) -> tuple[NDArray, bool]:
     solution = game.equilibrium()
-    return solution.precisions, solution.certified and solution._balanced
+    return solution.precisions, solution.certified and is_balanced(solution)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from noisegame._study.experiment import BLOCK_SIZE
 from noisegame._study.grid import Cell
 from noisegame._study.store import Checkpoint, Store
 from noisegame._study.tally import Tally
-from noisegame._study.worker import Finish, Piece, PieceResult, Stretch
+from noisegame._study.worker import Chunk, Finish, Piece, PieceResult
 
 # These shape the tasks, and so how much a kill can lose. They never change a result.
 _TASK_SECONDS = 0.5
@@ -76,7 +76,7 @@ class Schedule:
                 yield Finish(cell, point.whole_blocks)
             else:
                 for first in range(start, stop, length):
-                    yield Stretch(cell, first, min(first + length, stop))
+                    yield Chunk(cell, first, min(first + length, stop))
 
     def _next_task(self, fresh: Iterator[Piece]) -> list[Piece]:
         finishes = (self._finishes.popleft() for _ in range(len(self._finishes)))
@@ -93,7 +93,7 @@ class Schedule:
             self.seconds_left -= _seconds(piece)
             if isinstance(result, Checkpoint):
                 self.checkpoints[piece.cell.position] = result
-            elif isinstance(piece, Stretch):
+            elif isinstance(piece, Chunk):
                 self._early[piece.cell.position, piece.start] = result
                 self._add_in_order(piece.cell)
         positions = {piece.cell.position for piece in task}
@@ -122,7 +122,7 @@ def _stretch_length(cell: Cell) -> int:
 
 def _seconds(piece: Piece) -> float:
     effort = piece.cell.effort
-    if isinstance(piece, Stretch):
+    if isinstance(piece, Chunk):
         return (piece.stop - piece.start) * effort.replicate
     done = piece.earlier.replicates if piece.earlier else 0
     return effort.setup + (piece.cell.replicates - done) * effort.replicate

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from noisegame._errors import InputError
+from noisegame._common import InputError
 from noisegame._study.tally import Tally
 
 _SCHEMA = """

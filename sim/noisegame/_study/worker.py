@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from noisegame._scenario.scenario import Scenario
+from noisegame._scenario import ResolvedScenario
 from noisegame._study.experiment import BLOCK_SIZE, Experiment, blocks
 from noisegame._study.from_scenario import experiment_of
 from noisegame._study.grid import Cell, naming_cell
@@ -17,7 +17,7 @@ _CELLS_KEPT_READY = 2  # A cell is finished after the next one has begun.
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Chunk:
     """Whole blocks from the middle of a cell, to be added up in order by the sender."""
 
     cell: Cell
@@ -33,8 +33,8 @@ class Finish:
     earlier: Tally | None
 
 
-Piece = Stretch | Finish
-PieceResult = list[Tally] | Checkpoint  # of a Stretch, or of a Finish
+Piece = Chunk | Finish
+PieceResult = list[Tally] | Checkpoint  # of a Chunk, or of a Finish
 
 
 class Worker(threading.local):
@@ -43,11 +43,11 @@ class Worker(threading.local):
     Each of a Dask worker's threads has experiments of its own, and none is ever sent on.
     """
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: ResolvedScenario) -> None:
         self._scenario = scenario
         self._ready: dict[str, Experiment] = {}
 
-    def __reduce__(self) -> tuple[type[Worker], tuple[Scenario]]:
+    def __reduce__(self) -> tuple[type[Worker], tuple[ResolvedScenario]]:
         return Worker, (self._scenario,)
 
     def do(self, pieces: list[Piece]) -> list[PieceResult]:

@@ -4,7 +4,12 @@ This simulates mechanisms. A real release of private data needs a hardened libra
 """
 
 from noisegame.market._agents import Buyer
+
+# The aliased names are for noisegame's other packages, and are no part of the public interface.
+from noisegame.market._grid import running_sum as running_sum
+from noisegame.market._inputs import member_list as member_list
 from noisegame.market._market import Market
+from noisegame.market._model import MarketRun as MarketRun
 from noisegame.market._model import MarketSimulation
 
 __all__ = ["Buyer", "Market", "MarketSimulation"]

@@ -11,7 +11,7 @@ from itertools import combinations_with_replacement, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._errors import InputError
+from noisegame._common import InputError
 from noisegame.market._lottery import Lottery, Terms, shortfalls
 
 # Work is counted in elements of an array of exponentials; this much takes some seconds.

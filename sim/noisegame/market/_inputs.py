@@ -7,8 +7,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._errors import InputError
-from noisegame._game.checks import finite_array, read_only, whole_number
+from noisegame._common import InputError, finite_array, read_only, whole_number
 from noisegame.market._lottery import EQUAL_REVENUE
 
 

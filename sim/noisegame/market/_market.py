@@ -8,9 +8,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._errors import InputError, NoisegameWarning
-from noisegame._game.checks import choice, finite_array, number, read_only, whole_number
-from noisegame._simulation.streams import Seed, seed_from
+from noisegame._common import (
+    InputError,
+    NoisegameWarning,
+    Seed,
+    choice,
+    finite_array,
+    read_only,
+    real_number,
+    seed_from,
+    whole_number,
+)
 from noisegame.market import _inputs
 from noisegame.market._best_price import BestPrice
 from noisegame.market._continuous import Continuous
@@ -60,8 +68,8 @@ class Market:
         prices: int | ArrayLike = 100,
         mechanism: str = "exponential",
     ) -> None:
-        top = number(max_valuation, "max_valuation", above=0, at_least=1e-100, at_most=1e100)
-        epsilon = number(epsilon, "epsilon", at_least=0, at_most=MAX_EPSILON)
+        top = real_number(max_valuation, "max_valuation", above=0, at_least=1e-100, at_most=1e100)
+        epsilon = real_number(epsilon, "epsilon", at_least=0, at_most=MAX_EPSILON)
         self._mechanism = choice(mechanism, MECHANISMS, "mechanism")
         self._valuations = _inputs.amounts(valuations, "valuations", "buyers", top)
         self._prices = _inputs.price_list(prices, top, MECHANISMS[mechanism].max_prices, mechanism)

@@ -10,9 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from noisegame._errors import InputError
-from noisegame._game.checks import choice, number, whole_number
-from noisegame._simulation.streams import Seed, seed_from
+from noisegame._common import InputError, Seed, choice, real_number, seed_from, whole_number
 from noisegame.market._agents import Buyer, Seller
 from noisegame.market._market import Market
 
@@ -150,7 +148,7 @@ class MarketSimulation(mesa.Model):
     def _submit(self, index: int, report: float) -> None:
         if report != self._lottery.reports[index]:
             name = f"The report of buyer {index}"
-            checked = number(report, name, at_least=0, at_most=self.market.max_valuation)
+            checked = real_number(report, name, at_least=0, at_most=self.market.max_valuation)
             self._lottery.revise(index, checked)
 
     def _best_response(self, index: int) -> float:

@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 from pathlib import Path
 
-from noisegame._errors import InputError
+from noisegame._common import InputError
 
 _FOLDER = Path(__file__).parent
 

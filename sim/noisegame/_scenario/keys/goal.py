@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from noisegame._scenario.keys.section import Section
+from noisegame._common import Section
 
 
 class GoalKeys(Section):
@@ -24,7 +24,7 @@ class GoalKeys(Section):
     @model_validator(mode="after")
     def _one_goal_that_can_be_met(self) -> Self:
         if self.margin is not None:
-            if others := self._given("effect", "power"):
+            if others := self.given("effect", "power"):
                 raise ValueError(f"margin and {others[0]} belong to two goals. Keep one of them")
         elif self.effect is None:
             raise ValueError(

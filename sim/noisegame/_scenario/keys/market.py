@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, StrictInt, model_validator
 
-from noisegame._scenario.keys.section import Section
-from noisegame._scenario.keys.table import TableKeys
+from noisegame._common import Section
+from noisegame._tables import TableKeys
 
 
 class MarketKeys(TableKeys):

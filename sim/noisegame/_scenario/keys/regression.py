@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from noisegame._scenario.keys.section import Section
-from noisegame._scenario.keys.table import TableKeys
+from noisegame._common import Section
+from noisegame._tables import TableKeys
 
 DEFAULT_MEAN_KEPT = 0.25
 
@@ -55,10 +55,10 @@ class DataKeys(TableKeys):
 
     @model_validator(mode="after")
     def _keys_that_go_together(self) -> Self:
-        if len(sources := self._given("file", "example", "synthetic")) > 1:
+        if len(sources := self.given("file", "example", "synthetic")) > 1:
             raise ValueError(f"{' and '.join(sources)} are both given. Keep one of them")
         if self.synthetic is not None:
-            if unused := self._given("formula", *TableKeys.model_fields):
+            if unused := self.given("formula", *TableKeys.model_fields):
                 raise ValueError(f"a synthetic population has no use for {unused[0]}. Remove it")
             if self.answers != "model":
                 raise ValueError(
@@ -97,38 +97,38 @@ class CostKeys(Section):
 
     @model_validator(mode="after")
     def _one_way_to_the_scale(self) -> Self:
-        if self.family == "power" and self._given("rate"):
+        if self.family == "power" and self.given("rate"):
             raise ValueError('rate goes with family = "exponential". Set that, or remove rate')
-        if self.family == "exponential" and self._given("exponent"):
+        if self.family == "exponential" and self.given("exponent"):
             raise ValueError('exponent goes with family = "power". Remove it, or set rate instead')
-        ways = self._given("chosen_precision", "chosen_noise_sd", "scale", "mean_kept")
+        ways = self.given("chosen_precision", "chosen_noise_sd", "scale", "mean_kept")
         if ways == ["scale", "mean_kept"] and isinstance(self.scale, str):
             return self
-        if self._evidence and self.spread:
+        if self.evidence and self.spread:
             ways.append("spread")
         if len(ways) > 1:
             raise ValueError(f"{ways[0]} and {ways[1]} both set the scale. Keep one of them")
         return self
 
     @property
-    def _shape(self) -> float | str:
+    def shape(self) -> float | str:
         """The exponent or the rate, whichever the family has."""
         return self.exponent if self.family == "power" else self.rate
 
     @property
-    def _evidence(self) -> str | None:
+    def evidence(self) -> str | None:
         """The column that the scales are recovered from."""
         return self.chosen_noise_sd if self.chosen_precision is None else self.chosen_precision
 
     @property
-    def _target(self) -> float | None:
+    def target(self) -> float | None:
         """The mean share kept that fixes the scale, or None if the scale is given."""
-        if self.mean_kept is None and self.scale is None and self._evidence is None:
+        if self.mean_kept is None and self.scale is None and self.evidence is None:
             return DEFAULT_MEAN_KEPT
         return self.mean_kept
 
     @property
-    def _columns(self) -> dict[str, str]:
+    def columns(self) -> dict[str, str]:
         """The table's columns that are named here, by key."""
         return {key: value for key, value in self if isinstance(value, str) and key != "family"}
 

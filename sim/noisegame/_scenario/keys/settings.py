@@ -4,6 +4,7 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from noisegame._common import Section
 from noisegame._scenario.keys.goal import GoalKeys
 from noisegame._scenario.keys.market import MarketKeys, PrivacyKeys
 from noisegame._scenario.keys.regression import (
@@ -14,7 +15,6 @@ from noisegame._scenario.keys.regression import (
     DynamicsKeys,
     PolicyKeys,
 )
-from noisegame._scenario.keys.section import Section
 from noisegame._scenario.keys.study import StudyKeys, ViolationKeys
 
 FORMAT = 1
@@ -54,13 +54,13 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _one_kind_of_game(self) -> Self:
-        if self.market is not None and (others := self._given(*_REGRESSION_SECTIONS)):
+        if self.market is not None and (others := self.given(*_REGRESSION_SECTIONS)):
             raise ValueError(
                 f"[{others[0]}] belongs to a regression scenario, and has no effect beside "
                 "[market]. Remove one of them"
             )
-        if self.data.synthetic is not None and self.cost._columns:
-            key, column = min(self.cost._columns.items())
+        if self.data.synthetic is not None and self.cost.columns:
+            key, column = min(self.cost.columns.items())
             raise ValueError(
                 f'cost.{key} names the column "{column}", but a synthetic population has no '
                 "table. Give a number without quotes, and cost.spread to make people differ"

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from noisegame._scenario.keys.section import Section
+from noisegame._common import Section
 
 MAX_REPLICATES = 10**9
 

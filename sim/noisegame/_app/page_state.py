@@ -1,0 +1,113 @@
+"""One page of one visitor: a scenario, the controls moved since, and the model that they give."""
+
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from noisegame._app import controls, presets
+from noisegame._app.chart import Props
+from noisegame._app.market import MarketView
+from noisegame._app.regression import RegressionView
+from noisegame._app.view import View
+from noisegame._common import InputError, printable, write_csv
+from noisegame._scenario import ResolvedScenario
+
+_OPENED, UPLOADED = "(opened)", "(uploaded)"  # no built-in scenario is named like these
+
+
+class PageState:
+    """A change takes effect only once its model is built, so a refused one loses nothing."""
+
+    def __init__(self, scenario: ResolvedScenario) -> None:
+        self.page = presets.page_of(scenario)
+        listed = controls.MARKET if self.page == "market" else controls.REGRESSION
+        self._controls = {control.key: control for control in listed}
+        self._own: dict[str, ResolvedScenario] = {}
+        self.open(scenario.name if presets.is_preset(scenario) else _OPENED, scenario)
+
+    def open(self, choice: str, scenario: ResolvedScenario) -> None:
+        """Start a scenario afresh. One that is not built in joins the menu."""
+        self.stage = self._first = self._build(scenario, {})
+        self._starts = {key: c.starting_value(scenario) for key, c in self._controls.items()}
+        self._choice, self._base = choice, scenario
+        self._values: dict[str, Any] = {}
+        self.feature: str | None = None
+        if not presets.is_preset(scenario):
+            self._own[choice] = scenario
+
+    def set(self, key: str, value: object) -> None:
+        """Move a control, and start again from the first round."""
+        if key == "scenario":
+            if value not in [*self._own, *presets.preset_names(self.page)]:
+                raise InputError("There is no such scenario. Pick one of those shown.")
+            choice = str(value)
+            self.open(choice, self._own.get(choice) or presets.load_preset(choice))
+        elif key in self._controls:
+            values = self._values | {key: self._controls[key].accept(value, self._starts[key])}
+            self.stage = self._build(self._base, self._changes(values))
+            self._values = values
+        else:
+            raise InputError("The page has no such control.")
+
+    def reset(self) -> None:
+        self.stage = self._build(self._base, self._changes(self._values))
+
+    def scenario_file(self, *, with_path: bool) -> tuple[str, str]:
+        """Return a name and a text for `run`. Only visitors on this machine learn its paths."""
+        scenario, note = self.stage.scenario, ""
+        settings = scenario.settings
+        section, keys = ("market", settings.market) if settings.market else ("data", settings.data)
+        path = scenario.cache.table_path(settings)
+        if keys.file is not None and path is not None and with_path:
+            scenario = scenario.with_settings({f"{section}.file": path})
+        elif keys.file is not None:
+            name = Path(keys.file).name
+            scenario = scenario.with_settings({f"{section}.file": name})
+            note = f"# Keep it in the same folder as {printable(name)}.\n"
+        name = f"{self._stem()}.toml"
+        return name, f"# Play this again with: noisegame run {name}\n{note}{scenario.to_toml()}"
+
+    def history_file(self) -> tuple[str, str]:
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "history.csv")
+            write_csv(self.stage.history(), path)
+            return f"{self._stem()}-history.csv", path.read_text(encoding="utf-8")
+
+    def view(self) -> Props:
+        """Return the menus and the controls."""
+        built_in = presets.preset_names(self.page)
+        own = [(choice, f"{printable(s.name)} {choice}") for choice, s in self._own.items()]
+        menu = {
+            "key": "scenario",
+            "label": "ResolvedScenario",
+            "help": "The people, and where the controls start.",
+            "kind": "menu",
+            "value": self._choice,
+            "choices": [*own, *((name, name) for name in built_in)],
+        }
+        values = self._starts | self._values
+        rest = [c.view(values[key], self._starts[key]) for key, c in self._controls.items()]
+        lessons = [
+            (name, presets.LESSONS[name].title) for name in built_in if name in presets.LESSONS
+        ]
+        moved = values != self._starts
+        return {
+            "page": self.page,
+            "scenario": self._choice,
+            "lessons": lessons,
+            "advice": printable(presets.advice(self._base)),
+            "effect": self.stage.change_from(self._first, self.feature) if moved else "",
+            "controls": [menu, *rest],
+        }
+
+    def _changes(self, values: dict[str, Any]) -> dict[str, object]:
+        moved = {key: value for key, value in values.items() if value != self._starts[key]}
+        return {k: v for key in moved for k, v in self._controls[key].changes(moved[key]).items()}
+
+    def _build(self, base: ResolvedScenario, changes: dict[str, object]) -> View:
+        scenario = base.with_settings(changes)
+        return MarketView(scenario) if self.page == "market" else RegressionView(scenario)
+
+    def _stem(self) -> str:
+        return re.sub(r"[^\w-]+", "_", self._base.name).strip("_-") or "scenario"

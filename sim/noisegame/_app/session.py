@@ -1,0 +1,180 @@
+"""One visitor: their requests are carried out in order, on a thread of their own.
+
+The connection's thread only queues requests and flips Play and Pause, so Pause always answers.
+"""
+
+import base64
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from noisegame._app import presets
+from noisegame._app.chart import Props
+from noisegame._app.page_state import UPLOADED, PageState
+from noisegame._app.upload import Upload
+from noisegame._common import InputError, printable
+from noisegame._scenario import ResolvedScenario
+
+# Seconds from round to round. The first few are slow enough to follow by eye.
+_SLOW_PACE, _FAST_PACE, _SLOW_ROUNDS = 0.6, 0.25, 12
+_BREATH = 0.05  # always left between rounds, for the connection and for other visitors
+_MOST_WAITING = 20
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Opening:
+    """What every visitor starts from."""
+
+    scenario: ResolvedScenario
+    local: bool = True  # whether all visitors are on this machine
+
+
+class Session:
+    """`show(part, value)` updates a part of the page, and `save(name, text)` sends a file."""
+
+    def __init__(
+        self,
+        opening: Opening,
+        page: str,
+        show: Callable[[str, Any], None],
+        save: Callable[[str, str], None],
+    ) -> None:
+        self._opening, self._show, self._save = opening, show, save
+        self._desks: dict[str, PageState] = {}
+        self._page = presets.page_of(opening.scenario)
+        self._upload: Upload | None = None
+        self._messages: dict[str, str] = {}
+        self._waiting: deque[Props] = deque([{"action": "page", "value": page}])
+        self._news = threading.Condition()
+        self._playing = self._closed = False
+        self._rounds_in_a_row = self._answered = 0
+        self._next_round = 0.0
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def ask(self, request: Props) -> None:
+        """Take a request from the browser, without waiting for any computation."""
+        with self._news:
+            action = request.get("action")
+            if action in ("play", "pause", "reset", "step", "page", "upload"):
+                self._set_playing(action == "play")
+            if action == "set" and self._waiting and self._waiting[-1].get("key") == request["key"]:
+                self._waiting.pop()  # a slider has moved on
+            if action not in ("play", "pause") and len(self._waiting) < _MOST_WAITING:
+                self._waiting.append(request)
+            self._news.notify()
+
+    def close(self) -> None:
+        with self._news:
+            self._closed = True
+            self._news.notify()
+
+    @property
+    def _page_state(self) -> PageState:
+        if self._page not in self._desks:
+            scenario = self._opening.scenario
+            if presets.page_of(scenario) != self._page:
+                scenario = presets.load_preset(presets.FIRST[self._page])
+            self._desks[self._page] = PageState(scenario)
+        return self._desks[self._page]
+
+    def _set_playing(self, playing: bool) -> None:
+        with self._news:
+            self._playing, self._rounds_in_a_row = playing, 0
+            self._show("playing", playing)
+
+    def _work(self) -> None:
+        while (request := self._next()) is not None:
+            asked = request["action"] != "round"
+            if asked:
+                self._show("busy", True)
+                self._messages = {}
+            self._attempt(request)
+            if self._closed:
+                return
+            if not self._waiting and (asked or self._messages):
+                self._answered += 1  # so that a control whose value was refused goes back
+                self._show("panel", self._panel())
+                self._show("busy", False)
+
+    def _next(self) -> Props | None:
+        with self._news:
+            while not self._closed:
+                if self._waiting:
+                    return {"action": None} | self._waiting.popleft()
+                wait = self._next_round - time.monotonic()
+                if self._playing and wait <= 0:
+                    return {"action": "round"}
+                self._news.wait(wait if self._playing else None)
+            return None
+
+    def _attempt(self, request: Props) -> None:
+        """Carry out a request, or say beside its control why that cannot be done."""
+        place = str(request.get("key", "play"))
+        try:
+            self._carry_out(request)
+            return
+        except InputError as error:
+            message = str(error)
+        except Exception as error:
+            if not self._closed:
+                logger.exception("The page could not carry out %r", request["action"])
+            message = f"That failed ({type(error).__name__}). The server’s terminal says more."
+        self._messages = {place: "\n".join(map(printable, message.splitlines()))}
+        if place == "play" and not self._closed:
+            self._set_playing(False)
+
+    def _carry_out(self, request: Props) -> None:
+        began, action, value = time.monotonic(), request["action"], request.get("value")
+        match action:
+            case "round" | "step":
+                self._rounds_in_a_row += 1
+                if not self._page_state.stage.step():
+                    self._set_playing(False)
+            case "reset":
+                self._page_state.reset()
+            case "set":
+                self._page_state.set(request["key"], value)
+                self._rounds_in_a_row = 0
+            case "feature":
+                self._page_state.feature = str(value)
+            case "page" if value in presets.PAGES:
+                self._page = str(value)
+            case "upload" | "answer" | "use":
+                self._take_table(request)
+            case "scenario":
+                self._save(*self._page_state.scenario_file(with_path=self._opening.local))
+            case "history":
+                self._save(*self._page_state.history_file())
+        view = self._page_state.stage.view(self._page_state.feature)
+        if not self._closed:
+            self._show("stage", view | {"page": self._page})
+        pace = _SLOW_PACE if self._rounds_in_a_row < _SLOW_ROUNDS else _FAST_PACE
+        self._next_round = max(began + pace, time.monotonic() + _BREATH)
+
+    def _take_table(self, request: Props) -> None:
+        if request["action"] == "upload":
+            self._upload = None
+            content = base64.b64decode(request["content"])
+            self._upload = Upload.read(str(request["name"]), content, str(request["keys"]))
+        elif self._upload is None:
+            raise InputError("Choose a table first.")
+        elif request["action"] == "answer":
+            self._upload = self._upload.with_answer(str(request["value"]))
+        else:
+            scenario = self._upload.scenario([str(name) for name in request["value"]])
+            self._page = "regression"
+            self._page_state.open(UPLOADED, scenario)
+
+    def _panel(self) -> Props:
+        page_state = self._desks.get(self._page)
+        return (page_state.view() if page_state else {}) | {
+            "messages": self._messages,
+            "upload": self._upload and self._upload.view(),
+            "answered": self._answered,
+        }

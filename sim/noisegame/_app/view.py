@@ -1,0 +1,64 @@
+"""What the page needs from a game, whichever game it is."""
+
+from abc import ABC, abstractmethod
+from typing import Self
+
+import pandas as pd
+
+from noisegame._app.chart import Axis, Props
+from noisegame._scenario import ResolvedScenario
+
+MOST_DRAWN = 1000  # more people than this are drawn as a sample
+
+
+class View(ABC):
+    """One scenario's Mesa model, and how it looks now."""
+
+    scenario: ResolvedScenario
+
+    @abstractmethod
+    def step(self) -> bool:
+        """Play a round, and return whether play should go on."""
+
+    @abstractmethod
+    def history(self) -> pd.DataFrame:
+        """Return the rounds so far, as `run` writes them."""
+
+    @abstractmethod
+    def change_from(self, first: Self, feature: str | None) -> str:
+        """Say how the result differs from that of the scenario before any control was moved."""
+
+    @abstractmethod
+    def view(self, feature: str | None) -> Props:
+        """Return the sentence, the figures, the charts and the caveats."""
+
+
+def figure(name: str, label: str, value: str, note: str) -> Props:
+    return {"name": name, "label": label, "value": value, "note": note}
+
+
+def shift(before: str, after: str) -> str:
+    return f"stays at {after}" if before == after else f"goes from {before} to {after}"
+
+
+def outcome_figure(outcome: str | None, played: int, max_rounds: int) -> Props:
+    words = {
+        "converged": ("Converged", "a certified equilibrium"),
+        "settled": ("Settled", "nobody moves"),
+        "cycle": ("Cycle", "play repeats itself"),
+        "trivial": ("Trivial", "no estimate exists"),
+    }
+    if outcome is not None:
+        return figure("outcome", "Outcome", *words[outcome])
+    if played >= max_rounds:
+        return figure("outcome", "Outcome", "Undecided", f"after {played:,} rounds")
+    waiting = ("Under way", "people still move") if played else ("Ready", "press Play")
+    return figure("outcome", "Outcome", *waiting)
+
+
+def round_axis(played: int) -> Axis:
+    """Grow in steps, so that the rounds already drawn mostly stay where they are."""
+    last = 10
+    while last < played:
+        last *= 2
+    return Axis(-0.03 * last, 1.03 * last, "Round", whole=True, steps=6)

@@ -1,0 +1,1 @@
+"""Privacy costs: a family a file, and their calibration."""

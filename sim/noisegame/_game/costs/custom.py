@@ -1,0 +1,139 @@
+"""A user's own cost functions, adapted to arrays and checked for convexity."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from noisegame._common import Array, Indices, InputError
+from noisegame._game.costs.curves import Costs, take
+
+Function = Callable[..., ArrayLike]
+_PROBES = (0.0, 1e-4, 0.01, 0.1, 0.101, 0.3, 0.5, 0.7, 0.701, 0.9, 1.0)  # shares of the cap
+_STEP = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class CustomCosts(Costs):
+    """factor·value(λ, *parameters), whose curvature is taken by differences."""
+
+    value_function: Function
+    slope_function: Function
+    parameters: tuple[NDArray, ...]  # who is asking, then the user's own
+    factor: float = 1.0
+    straight: bool = False  # some stretch of it is, or nearly
+
+    @classmethod
+    def checked(
+        cls, value: Function, derivative: Function, parameters: list[Array], people: int, cap: float
+    ) -> Self:
+        """Return the costs, unless probes show that they are not what the certificate assumes."""
+        value, derivative = (_adapt(f, parameters, people, cap) for f in (value, derivative))
+        costs = cls(value, derivative, (np.arange(people), *parameters))
+        probes = (np.full(people, share * cap) for share in _PROBES)
+        straight = False
+        for left, right in pairwise(_Probe.of(costs, precisions) for precisions in probes):
+            left.check_against(right)
+            straight |= bool((right.slope <= left.slope * (1 + 1e-6)).any())
+        return replace(costs, straight=straight)
+
+    def value(self, precisions: Array) -> Array:
+        return self._call(self.value_function, precisions)
+
+    def slope(self, precisions: Array) -> Array:
+        return self._call(self.slope_function, precisions)
+
+    def curvature(self, precisions: Array) -> Array:
+        # A central difference sees a kink from either side.
+        rise = self.slope(precisions * (1 + _STEP)) - self.slope(precisions * (1 - _STEP))
+        return np.fmax(rise / (2 * _STEP * precisions), 0.0)
+
+    def nearly_linear(self, precision: float) -> bool:
+        return self.straight
+
+    def times(self, factor: float) -> Self:
+        return replace(self, factor=self.factor * factor)
+
+    def take(self, people: Indices | int) -> Self:
+        return replace(self, parameters=tuple(take(each, people) for each in self.parameters))
+
+    def _call(self, function: Function, precisions: Array) -> Array:
+        result = np.asarray(function(precisions, *self.parameters), dtype=float)
+        return self.factor * np.broadcast_to(result, np.shape(precisions))
+
+
+@dataclass(frozen=True)
+class _Elementwise:
+    """A function in which one precision gives one cost. It has no use for who is asking."""
+
+    function: Function
+
+    def __call__(self, precisions: Array, who: Indices, *parameters: Array) -> ArrayLike:
+        return self.function(precisions, *parameters)
+
+
+@dataclass(frozen=True)
+class _WholePopulation:
+    """A function that holds an array per person itself, so it must be given everyone at once."""
+
+    function: Function
+    parameters: list[Array]
+    people: int
+
+    def __call__(self, precisions: Array, who: Indices, *_: Array) -> ArrayLike:
+        everyone = np.full(self.people, np.max(precisions, initial=0.0))
+        everyone[who] = precisions
+        return np.asarray(self.function(everyone, *self.parameters))[who]
+
+
+def _adapt(function: Function, parameters: list[Array], people: int, cap: float) -> Function:
+    """Return the function as one of (precisions, who, *parameters), for any group of people."""
+    first = [take(each, 0) for each in parameters]
+    if np.ndim(function(np.float64(cap / 2), *first)):
+        return _WholePopulation(function, parameters, people)
+    try:
+        function(np.full(2, cap / 2), *first)
+    except (TypeError, ValueError):  # written for one number, with math.exp or an `if`
+        function = np.vectorize(function, otypes=[float])
+    return _Elementwise(function)
+
+
+@dataclass(frozen=True)
+class _Probe:
+    """Everyone's cost and slope at one precision."""
+
+    precision: float
+    value: Array
+    slope: Array
+
+    @classmethod
+    def of(cls, costs: Costs, precisions: Array) -> Self:
+        with np.errstate(all="ignore"):
+            probe = cls(precisions[0], costs.value(precisions), costs.slope(precisions))
+        for name, values in (("value", probe.value), ("derivative", probe.slope)):
+            if not (usable := np.isfinite(values) & (values >= 0)).all():
+                raise InputError(
+                    f"The custom cost's {name} is {values[~usable][0]:g} at precision "
+                    f"{probe.precision:g}. It must be finite and not negative from 0 up to "
+                    "1/inherent_variance."
+                )
+        return probe
+
+    def check_against(self, right: Self) -> None:
+        """A convex function's chord is steeper than its left slope, and flatter than its right."""
+        width, rise = right.precision - self.precision, right.value - self.value
+        rounding = 1e-9 * right.value + 1e-6 * right.slope * width
+        span = f"between precisions {self.precision:g} and {right.precision:g}"
+        if (self.slope * width > right.slope * width + rounding).any():
+            raise InputError(
+                f"The custom cost is not convex: its derivative falls {span}. "
+                "Give a cost whose derivative never falls."
+            )
+        if ((rise < self.slope * width - rounding) | (rise > right.slope * width + rounding)).any():
+            raise InputError(
+                f"The custom cost's derivative does not match its value {span}. "
+                "Check the derivative's formula, and that the cost is convex."
+            )

@@ -1,0 +1,1 @@
+"""The compiled best response, and the state of play."""

@@ -1,0 +1,96 @@
+"""Compile kernels once, keep them on disk, and explain the wait."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from llvmlite import ir
+from numba import njit, typeof, types
+from numba.core import event
+from numba.extending import intrinsic, is_jitted, overload, register_jitable
+from numpy.typing import NDArray
+
+Function = TypeVar("Function", bound=Callable)
+
+# Kernels allocate nothing, so they need no reference counts (_nrt), which cost a third of a move.
+# No fastmath: a move must give the same bits from whichever loop calls it.
+_OPTIONS: Any = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "forceinline": True,
+}
+
+
+def helper(function: Function) -> Function:
+    """Let kernels call a function. Called from Python, it runs as it is written."""
+    return register_jitable(**_OPTIONS)(function)
+
+
+def kernel(function: Function, **options: Any) -> Function:
+    """Compile on first use. A read-only install keeps its cache in the user's cache folder."""
+    try:
+        return njit(cache=True, **_OPTIONS, **options)(function)
+    except RuntimeError:  # numba found no folder that it may write
+        _notice.duration = "on every run; set NUMBA_CACHE_DIR to a writable folder to keep them"
+        return njit(**_OPTIONS, **options)(function)
+
+
+def long_kernel(function: Function) -> Function:
+    """Compile a loop over everyone, during which other threads, such as a server's, may run."""
+    return kernel(function, nogil=True)
+
+
+def bound(function: Any, arrays: tuple, *examples: object) -> Callable:
+    """Return a kernel with its first arguments fixed, and the rest typed like the examples.
+
+    Finding the arrays' types anew would take as long as the move that an agent asks for.
+    """
+    if is_jitted(function):  # not so under NUMBA_DISABLE_JIT
+        function = function.compile(tuple(map(typeof, (*arrays, *examples))))
+    return partial(function, *arrays)
+
+
+def prefetch(row: NDArray, index: int) -> None:
+    """In a kernel, start bringing one entry of a contiguous row into the processor's cache."""
+
+
+@overload(prefetch, jit_options=_OPTIONS)
+def _compiled_prefetch(row: Any, index: Any) -> Callable:
+    def compiled(row: Any, index: Any) -> None:
+        _prefetch_address(row.ctypes.data + index * row.itemsize)  # type: ignore[call-arg]
+
+    return compiled
+
+
+@intrinsic
+def _prefetch_address(_typing: Any, address: Any) -> tuple:
+    def emit(_context: Any, builder: ir.IRBuilder, _signature: Any, arguments: list) -> None:
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        signature = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], signature)
+        # For reading, into the nearest cache, as data.
+        builder.call(function, [builder.inttoptr(arguments[0], pointer), flag(0), flag(3), flag(1)])
+
+    return types.void(address), emit
+
+
+class _Notice(event.Listener):
+    """Speaks up when a kernel is really compiled, which a cached one never is."""
+
+    duration = "once, in a few seconds"
+    given = False
+
+    def on_start(self, started: event.Event) -> None:
+        module = started.data["dispatcher"].py_func.__module__
+        if not self.given and module == "noisegame._game.response.kernels":
+            self.given = True
+            print(f"Compiling the simulation's kernels ({self.duration})...", file=sys.stderr)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+_notice = _Notice()
+event.register("numba:compile", _notice)

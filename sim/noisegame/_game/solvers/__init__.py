@@ -1,0 +1,1 @@
+"""Minimising the potential: a method a file, and the certificate."""

@@ -1,0 +1,161 @@
+"""One choice of precisions: its costs, everyone's gain, and the duality-gap certificate."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from noisegame._common import Array, Indices
+from noisegame._game.information import squared_norms, symmetric_root
+from noisegame._game.problem import Problem, reciprocal
+
+CERTIFIED_GAP = 1e-9
+GOOD_GAP = 1e-10  # what solvers aim for, to leave room for rounding
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Precisions at which an estimate exists. Each quantity is computed when first asked for."""
+
+    problem: Problem
+    precisions: Array
+    root: Array  # P, with PP' = κ(Q'ΛQ)⁻¹
+
+    @classmethod
+    def of(cls, problem: Problem, precisions: Array) -> "Profile | None":
+        """Return the profile, or None if no estimate exists."""
+        root = problem.adaptive_root(precisions)
+        return None if root is None else cls(problem, precisions, root)
+
+    @cached_property
+    def covariance(self) -> Array:
+        """V, for the coefficients as the user gave them."""
+        back = self.problem.design.to_coefficients
+        adaptive = back @ self.root
+        return adaptive @ adaptive.T + self.problem.offset_covariance(self.precisions, back)
+
+    @cached_property
+    def estimation_cost(self) -> float:
+        problem = self.problem
+        if problem.criterion.degree == 2:
+            return float(np.square(self._scored_root @ self._scored_root.T).sum())
+        own = 0 if problem.offsets is None else problem.pulls @ reciprocal(self.precisions)
+        return float(np.square(problem.criterion.root @ self.root).sum() + own)
+
+    @cached_property
+    def privacy_costs(self) -> Array:
+        return self.problem.costs.value(self.precisions)
+
+    @cached_property
+    def potential(self) -> float:
+        return self.estimation_cost + float(self.privacy_costs.sum())
+
+    @cached_property
+    def tangent_root(self) -> Array:
+        """The root of the weighted trace that has the same gradient as the criterion here."""
+        criterion = self.problem.criterion
+        if criterion.degree == 1:
+            return criterion.root
+        return np.sqrt(2) * self._scored_root @ criterion.root
+
+    @cached_property
+    def offset_gains(self) -> Array:
+        """The part of the gains that comes through R."""
+        problem = self.problem
+        if problem.offsets is None or problem.criterion.degree == 1:
+            pulls = problem.pulls
+        else:
+            pulls = squared_norms(problem.offsets, self.tangent_root.T)
+        return pulls * reciprocal(self.precisions) ** 2
+
+    @cached_property
+    def gains(self) -> Array:
+        """g = −∇f: what everyone gains from a little more of each person's precision."""
+        if not self.problem.adaptive:
+            return self.offset_gains
+        basis = self.root @ (self.tangent_root @ self.root).T
+        gains = squared_norms(self.problem.design.rows, basis)
+        return gains if self.problem.offsets is None else gains + self.offset_gains
+
+    @cached_property
+    def personal_gaps(self) -> Array:
+        """Each person's term of the duality gap, which bounds their regret."""
+        with np.errstate(all="ignore"):
+            return self._gaps_at(self.gains, self.supplied)
+
+    @cached_property
+    def gap(self) -> float:
+        """An upper bound on Φ − Φ*, and so on anyone's regret."""
+        with np.errstate(all="ignore"):
+            gaps, supplied = self.personal_gaps, self.supplied
+            gap = float(gaps.sum())
+            # With a linear cost, a gain that is too high by a rounding error would send someone
+            # to a far cap. The tangent at a slightly larger λ has lower gains, and bounds f too.
+            eager = (supplied > 2 * self.precisions) & (gaps > 1e-3 * gap / len(gaps))
+            if gap > 1e-14 * self.potential and eager.any():
+                slopes = self.problem.costs.slope(self.precisions)[eager]
+                shrink = (1 - 4e-16) * (slopes / self.gains[eager]).min()
+                gap = min(gap, self._gap_with_gains_times(shrink))
+        return np.inf if np.isnan(gap) else max(gap, 0.0)
+
+    @property
+    def relative_gap(self) -> float:
+        return self.gap / self.potential
+
+    @cached_property
+    def supplied(self) -> Array:
+        """What each person would choose if their gain did not depend on their choice."""
+        return self._supply(self.gains)
+
+    @cached_property
+    def kkt_residual(self) -> Array:
+        """By what share each person's gain exceeds the slope of their cost, from −1 to 1."""
+        slopes = self.problem.costs.slope(self.precisions)
+        return (self.gains - slopes) / (self.gains + slopes + np.finfo(float).tiny)
+
+    @cached_property
+    def imbalance(self) -> float:
+        """Roughly, the largest share by which one person's best response would move a variance.
+
+        The gap is blind to coefficients that the criterion all but ignores. This is not.
+        """
+        with np.errstate(all="ignore"):
+            precisions, supplied = self.precisions, self.supplied
+            distance = np.abs(supplied - precisions) / (supplied + precisions)
+            # At a kink or a bound only the distance vanishes; with linear cost, only the residual.
+            unsettled = np.where(distance > 0, np.minimum(distance, np.abs(self.kkt_residual)), 0.0)
+        people = np.flatnonzero(unsettled > 1e-8)
+        stakes = self.reach(people) * np.abs(supplied[people] - precisions[people])
+        unsettled[people] = np.minimum(unsettled[people], stakes)
+        return float(unsettled.max())
+
+    def reach(self, people: Indices) -> Array:
+        """Return the share of a variance that a unit of each person's precision can remove."""
+        reach = squared_norms(self.problem.design.rows[people], self.root)
+        return reach + self.problem.relied_on[people] * reciprocal(self.precisions[people])
+
+    def _supply(self, gains: Array) -> Array:
+        return self.problem.costs.supply(gains, self.problem.floor, self.problem.cap)
+
+    def _gaps_at(self, gains: Array, supplied: Array) -> Array:
+        """Return cᵢ(λᵢ) − gᵢλᵢ − min(cᵢ(z) − gᵢz), given the minimisers z."""
+        gaps = supplied - self.precisions
+        gaps *= gains
+        gaps += self.privacy_costs - self.problem.costs.value(supplied)
+        return np.maximum(gaps, 0, out=gaps)
+
+    def _gap_with_gains_times(self, t: float) -> float:
+        # The tangent at λ·t^(−1/(q+1)) has gains t·g, and lies this far below f at λ.
+        q = self.problem.criterion.degree
+        below = self.estimation_cost * (1 + q * t - (q + 1) * t ** (q / (q + 1)))
+        gains = t * self.gains
+        return max(below, 0.0) + float(self._gaps_at(gains, self._supply(gains)).sum())
+
+    @cached_property
+    def _scored_root(self) -> Array:
+        """H with H'H = C·V·C'."""
+        scored = (self.problem.criterion.root @ self.root).T
+        if self.problem.offsets is None:
+            return scored
+        own = self.problem.offset_covariance(self.precisions, self.problem.criterion.root)
+        return np.linalg.qr(np.vstack([scored, symmetric_root(own)])).R

@@ -1,0 +1,115 @@
+"""Minimise the potential: try the fastest method that suits the game, and trust only the gap."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from noisegame._common import InputError
+from noisegame._game.costs.curves import BuiltInCosts
+from noisegame._game.costs.custom import CustomCosts
+from noisegame._game.problem import Problem
+from noisegame._game.solvers.certificate import GOOD_GAP, Profile
+from noisegame._game.solvers.dual_newton import solve_dual
+from noisegame._game.solvers.interior_point import fits, interior_point, rough_profile
+from noisegame._game.solvers.polish import polish
+from noisegame._game.solvers.proximal import solve_proximally
+from noisegame._game.solvers.reweighting import solve_by_reweighting
+from noisegame._game.solvers.working_set import batch_size, solve_on_working_set
+
+Method = Callable[[Problem], Profile | None]
+_GOOD_IMBALANCE = 1e-7
+_MOST_COEFFICIENTS_FOR_WORKING_SET = 25  # its Newton steps cost d⁶
+
+
+def minimise(problem: Problem) -> Profile:
+    """Return the first profile that is good enough, or else the best that any method reaches."""
+    found = []
+    with np.errstate(all="ignore"):
+        for profile in _attempts(problem):
+            found.append(profile)
+            if profile.relative_gap < GOOD_GAP and profile.imbalance < _GOOD_IMBALANCE:
+                break
+        best = min(found or [rough_profile(problem)], key=_shortfall)
+        if problem.criterion.singular:
+            _check_attained(best)
+        return _with_margin(best)
+
+
+def methods(problem: Problem) -> Iterator[Method]:
+    """Yield the methods that apply to this problem, the most promising first."""
+    linear = problem.nearly_linear
+    # A user's own cost may have kinks, on which an interior point stalls.
+    kinked = isinstance(problem.costs, CustomCosts)
+    narrow = problem.coefficients <= _MOST_COEFFICIENTS_FOR_WORKING_SET
+    many = problem.people > 3 * batch_size(problem) if narrow else problem.people > 500
+    if problem.offsets is None:
+        if not np.any(linear):
+            yield _dual
+        if many and narrow and np.all(linear) and isinstance(problem.costs, BuiltInCosts):
+            yield solve_on_working_set
+        if many or kinked:
+            yield solve_proximally
+    elif not problem.adaptive or not np.any(linear):
+        if problem.criterion.degree == 2:
+            yield solve_by_reweighting
+        else:
+            yield _dual if problem.adaptive else _dominant_strategies
+    if fits(problem):
+        yield _fallback
+
+
+def _dual(problem: Problem) -> Profile | None:
+    return Profile.of(problem, solve_dual(problem).precisions)
+
+
+def _dominant_strategies(problem: Problem) -> Profile | None:
+    precisions = problem.costs.dominant_strategy(problem.pulls, problem.floor, problem.cap)
+    return Profile.of(problem, precisions)
+
+
+def _fallback(problem: Problem) -> Profile:
+    return polish(interior_point(problem))
+
+
+def _check_attained(profile: Profile) -> None:
+    """Refuse a near-minimiser whose estimate exists only thanks to people who are leaving."""
+    problem = profile.problem
+    stays = profile.gains * profile.precisions > 1e-9 * profile.estimation_cost / problem.people
+    if problem.adaptive_root(np.where(stays, profile.precisions, problem.floor)) is None:
+        raise InputError(
+            "This game has no equilibrium with an estimate: the weight matrix is singular, and "
+            "people withhold all that is known of the coefficients which it ignores. Set a floor "
+            "(min_kept), or give every coefficient some weight."
+        )
+
+
+def _attempts(problem: Problem) -> Iterator[Profile]:
+    for method in methods(problem):
+        with suppress(np.linalg.LinAlgError):
+            if profile := method(problem):
+                yield profile
+                if profile.relative_gap < 1e-6 and method is not _fallback and fits(problem):
+                    yield polish(profile)
+
+
+def _shortfall(profile: Profile) -> tuple[float, float]:
+    return max(profile.relative_gap, GOOD_GAP), profile.imbalance
+
+
+def _with_margin(profile: Profile) -> Profile:
+    """Raise precisions by a hair, where a rounding error in a gain would point to a far cap.
+
+    The result then passes the plainest form of the certificate, however that is rounded.
+    """
+    problem, precisions = profile.problem, profile.precisions
+    linear = problem.nearly_linear
+    if not np.any(linear):
+        return profile
+    undecided = linear & (precisions > problem.floor) & (precisions < problem.cap)
+    excess = profile.kkt_residual[undecided].max(initial=0.0)
+    if not (precisions[undecided] < problem.cap * 1e11 * max(excess, 1e-14)).any():
+        return profile
+    raised = np.where(precisions > problem.floor, precisions * (1 + 1e-11 + excess), precisions)
+    safer = Profile.of(problem, np.minimum(raised, problem.cap))
+    return safer if safer and safer.relative_gap < GOOD_GAP else profile

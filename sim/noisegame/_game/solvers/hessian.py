@@ -1,0 +1,120 @@
+"""The Hessian of the estimation cost: diagonal, plus a rank of about d(d+1)/2."""
+
+from functools import cache
+
+import numpy as np
+from scipy.linalg import lapack
+
+from noisegame._common import Array, Indices
+from noisegame._game.problem import reciprocal
+from noisegame._game.solvers.certificate import Profile
+
+_ALWAYS_DENSE = 64
+_RIDGE = 1e-13  # ties between linear costs make the Hessian singular
+
+
+def diagonalise(root: Array, criterion_root: Array) -> tuple[Array, Array]:
+    """Rotate a root P of the covariance so that the criterion sees PP' as diag(μ). Return both."""
+    _, values, rotation, failed = lapack.dgesvd(criterion_root @ root)
+    if failed or not np.isfinite(values[0]):
+        raise np.linalg.LinAlgError("The covariance is not finite.")
+    return root @ rotation.T, np.maximum(values, 1e-18 * values[0]) ** 2
+
+
+def pair_curvatures(variances: Array, degree: int) -> Array:
+    """Return the second derivative of tr(V^q) in each entry of the information, where that is I."""
+    a, b = variances[:, None], variances
+    return a + b if degree == 1 else 2 * (a * a + a * b + b * b)
+
+
+@cache
+def pairs(size: int) -> tuple[Indices, Indices, Array]:
+    """Return the upper triangle's indices, and weights that keep a symmetric matrix's norm."""
+    first, second = np.triu_indices(size)
+    return first, second, np.where(first == second, 1.0, np.sqrt(2))
+
+
+def pair_products(columns: Array, curvatures: Array | None = None) -> Array:
+    """Return the triangle of √curvatures∘zz' for each column z, as a column."""
+    first, second, weights = pairs(len(columns))
+    if curvatures is not None:
+        weights = weights * np.sqrt(curvatures[first, second])
+    products = columns[first]
+    products *= columns[second]
+    products *= weights[:, None]
+    return products
+
+
+def hessian(profile: Profile, people: Indices) -> tuple[Array, Array]:
+    """Return a diagonal and a factor F, with ∇²f = diag + F'F among these people."""
+    problem, criterion = profile.problem, profile.problem.criterion
+    rows = problem.design.rows[people].T
+    if problem.offsets is None:
+        root, variances = diagonalise(profile.root, criterion.root)
+        curvatures = pair_curvatures(variances, criterion.degree)
+        return np.zeros(len(people)), pair_products(root.T @ rows, curvatures)
+    noise = reciprocal(profile.precisions[people])
+    factors = [np.empty((0, len(people)))]
+    if problem.adaptive:
+        root, variances = diagonalise(profile.root, profile.tangent_root)
+        factors.append(pair_products(root.T @ rows, pair_curvatures(variances, 1)))
+    if criterion.degree == 2:  # 2·J'J, where J is the derivative of C·V·C'
+        shared = (criterion.root @ profile.root) @ (profile.root.T @ rows)
+        own = criterion.root @ problem.offsets[people].T * noise
+        factors.append(np.sqrt(2) * (pair_products(shared) + pair_products(own)))
+    return 2 * profile.offset_gains[people] * noise, np.vstack(factors)
+
+
+class NewtonSystem:
+    """Solves (diag(D) + F'F)x = b, in time linear in the number of people.
+
+    Woodbury's formula divides by D, which vanishes for linear costs. So the few people with the
+    smallest D are kept in a dense block, and only the others are eliminated.
+    """
+
+    def __init__(self, diagonal: Array, factor: Array, ridge: float = 0.0) -> None:
+        rank, people = factor.shape
+        own = np.einsum("ij,ij->j", factor, factor)
+        diagonal = diagonal + (_RIDGE + ridge) * own + np.finfo(float).tiny
+        self._factor, self._capacitance = factor, None
+        if people <= max(rank, _ALWAYS_DENSE):
+            self._dense = np.arange(people)
+            reduced = factor
+        else:
+            dominance = own / diagonal
+            dense = np.argpartition(-dominance, rank)[:rank]
+            self._dense = dense[dominance[dense] > 1e3]
+            self._inverse = 1 / diagonal
+            self._inverse[self._dense] = 0
+            scaled = factor * np.sqrt(self._inverse)
+            self._capacitance = cholesky(scaled @ scaled.T, 1.0)
+            reduced = factor[:, self._dense]
+            if reduced.size:
+                reduced = lapack.dtrtrs(self._capacitance, reduced, trans=1)[0]
+        self._schur = cholesky(reduced.T @ reduced, diagonal[self._dense])
+
+    def solve(self, right: Array) -> Array:
+        if self._capacitance is None:
+            return solve_cholesky(self._schur, right)
+        kept = self._factor[:, self._dense]
+        shared = solve_cholesky(self._capacitance, self._factor @ (self._inverse * right))
+        dense = solve_cholesky(self._schur, right[self._dense] - shared @ kept)
+        shared += solve_cholesky(self._capacitance, kept @ dense)
+        solution = (right - shared @ self._factor) * self._inverse
+        solution[self._dense] = dense
+        return solution
+
+
+def cholesky(matrix: Array, diagonal: Array | float) -> Array:
+    """Factor matrix + diag(diagonal), overwriting the matrix, which is positive semidefinite."""
+    entries = np.einsum("ii->i", matrix)
+    entries *= 1 + 1e-14
+    entries += diagonal
+    root, failed = lapack.dpotrf(matrix.T, overwrite_a=True) if matrix.size else (matrix, 0)
+    if failed:
+        raise np.linalg.LinAlgError("Newton's system is not positive definite.")
+    return root
+
+
+def solve_cholesky(root: Array, right: Array) -> Array:
+    return lapack.dpotrs(root, right)[0] if right.size else right

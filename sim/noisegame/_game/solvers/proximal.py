@@ -1,0 +1,99 @@
+"""Costs with straight stretches, for many people: curve them around the last answer, and repeat.
+
+Adding stiffness·(z − anchor)²/2 to a cost makes its supply continuous, which is what the dual
+method needs. The term vanishes as the anchor settles, so the limit is the true minimiser.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from noisegame._common import Array, Flags, Indices
+from noisegame._game.costs.curves import BuiltInCosts, Costs, PowerCosts
+from noisegame._game.information import squared_norms
+from noisegame._game.problem import Problem
+from noisegame._game.solvers.certificate import GOOD_GAP, Profile
+from noisegame._game.solvers.dual_newton import DualIterate, solve_dual
+from noisegame._game.solvers.interior_point import rough_profile
+from noisegame._game.solvers.working_set import smoothed_iterate
+
+
+@dataclass(frozen=True, eq=False)
+class _Stiffened(Costs):
+    """c(z) + stiffness·z²/2."""
+
+    costs: Costs
+    stiffness: Array
+
+    def value(self, precisions: Array) -> Array:
+        return self.costs.value(precisions) + self.stiffness * precisions**2 / 2
+
+    def slope(self, precisions: Array) -> Array:
+        return self.costs.slope(precisions) + self.stiffness * precisions
+
+    def curvature(self, precisions: Array) -> Array:
+        return self.costs.curvature(precisions) + self.stiffness
+
+    def times(self, factor: float) -> Self:
+        return replace(self, costs=self.costs.times(factor), stiffness=self.stiffness * factor)
+
+    def take(self, people: Indices | int) -> Self:
+        return replace(self, costs=self.costs.take(people), stiffness=self.stiffness[people])
+
+
+@dataclass(frozen=True, eq=False)
+class _Anchored(_Stiffened):
+    """c(z) + stiffness·(z − anchor)²/2, for the dual method: its values and its supply."""
+
+    anchor: Array
+
+    def value(self, precisions: Array) -> Array:
+        return self.costs.value(precisions) + self.stiffness * (precisions - self.anchor) ** 2 / 2
+
+    def supply(self, gain: Array, floor: Array, cap: float) -> Array:
+        people = self.stiffness > 0
+        supplied = np.empty(len(gain)) if people.all() else self.costs.supply(gain, floor, cap)
+        if isinstance(self.costs, PowerCosts):
+            linear = self.anchor + (gain - self.costs.scale) / self.stiffness
+            supplied = np.where(people, np.clip(linear, floor, cap), supplied)
+            people &= self.costs.shape > 1
+        else:
+            unwilling = self.costs.slope(floor) + self.stiffness * (floor - self.anchor) >= gain
+            supplied = np.where(people & unwilling, floor, supplied)
+            people &= ~unwilling
+        who = np.flatnonzero(people)
+        stiffness, anchor = self.stiffness[who], self.anchor[who]
+        supplied[who] = _Stiffened(self.costs.take(who), stiffness).balance(
+            gain[who] + stiffness * anchor, np.zeros(len(who)), floor[who], cap, anchor
+        )
+        return supplied
+
+
+def solve_proximally(problem: Problem) -> Profile | None:
+    """Return the profile with the smallest gap among ever less stiffly anchored games."""
+    last: DualIterate | Profile
+    anchored: Flags
+    if isinstance(problem.costs, BuiltInCosts):
+        last, anchored = smoothed_iterate(problem), problem.nearly_linear
+    else:
+        last, anchored = rough_profile(problem), True
+    # Stiffness is counted in each person's own second derivative of f, about gain·x'Vx.
+    reach = squared_norms(problem.design.rows, last.root)
+    leverage = np.average(last.precisions * reach, weights=last.precisions * last.gains)
+    relative = 0.1 / float(leverage)
+    best, tolerance, setbacks = None, 0.01, 0
+    for _ in range(40):
+        stiffness = anchored * relative * (last.gains * reach + 1e-300)
+        costs = _Anchored(problem.costs, stiffness, last.precisions)
+        last = solve_dual(replace(problem, costs=costs), last, tolerance=tolerance, steps=25)
+        profile = Profile.of(problem, last.precisions)
+        if profile and (best is None or profile.gap < best.gap):
+            best = profile
+            tolerance = np.clip(0.1 * min(best.relative_gap**0.8, best.imbalance), 1e-13, 0.01)
+            if best.relative_gap < GOOD_GAP:
+                break
+        elif (setbacks := setbacks + 1) > 6:
+            break
+        relative, reach = max(relative / 6, 1e-4), squared_norms(problem.design.rows, last.root)
+    return best

@@ -1,0 +1,120 @@
+"""Nearly linear costs: all but a few people sit at a bound, so solve for those few."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import qr
+
+from noisegame._common import Array, Indices
+from noisegame._game.costs.curves import PowerCosts
+from noisegame._game.information import information_root, inverse_root
+from noisegame._game.problem import Problem
+from noisegame._game.solvers.certificate import Profile
+from noisegame._game.solvers.dual_newton import DualIterate, solve_dual
+from noisegame._game.solvers.interior_point import interior_point
+from noisegame._game.solvers.polish import polish
+
+_SEED_EXPONENT = 1.1
+
+
+def batch_size(problem: Problem) -> int:
+    """Linear costs have a minimiser with at most d(d+1)/2 people between their bounds."""
+    return max(100, problem.coefficients * (problem.coefficients + 1) // 2)
+
+
+def solve_on_working_set(problem: Problem) -> Profile | None:
+    """Solve among the people nearest to indifference, and add those who then want to move."""
+    precisions, people, batch = _first_set(problem)
+    tolerance, complaints = 1e-4, np.inf
+    for _ in range(40):
+        precisions = _solve_among(problem, precisions, people, tolerance)
+        profile = Profile.of(problem, precisions)
+        if profile is None or profile.relative_gap < 1e-12:
+            break
+        reduced_cost = _reduced_cost(profile, people)
+        wish = np.where(precisions > problem.floor, -reduced_cost, reduced_cost)
+        wish[people] = wish[problem.floor >= problem.cap] = -np.inf
+        previous, complaints = complaints, int(np.count_nonzero(wish > 0))
+        if not complaints and tolerance < 1e-11:
+            break
+        if complaints < batch / 10:
+            tolerance = 1e-13
+        elif complaints > max(batch, previous / 2):
+            batch = min(2 * batch, problem.people - 1)
+        newcomers = np.argpartition(-wish, batch)[: batch if complaints > batch else batch // 2]
+        people = np.union1d(_undecided(profile, people, reduced_cost), newcomers)
+    return profile
+
+
+def smoothed_iterate(problem: Problem) -> DualIterate:
+    """Roughly solve the game with gently curved costs that have about the true slopes."""
+    typical = np.asarray(problem.carried)
+    slopes = problem.costs.slope(typical)
+    exponents = np.asarray(np.fmax(1 + problem.costs.elasticity(typical, slopes), _SEED_EXPONENT))
+    smooth = PowerCosts(np.asarray(slopes / exponents / typical ** (exponents - 1)), exponents)
+    return solve_dual(replace(problem, costs=smooth), tolerance=0.03, steps=15)
+
+
+def _first_set(problem: Problem) -> tuple[Array, Indices, int]:
+    """Return precisions for those outside the set, the set, and how many to add at a time."""
+    floor, cap = problem.floor, problem.cap
+    guess = smoothed_iterate(problem)
+    reduced_cost = guess.gains / problem.costs.slope(np.asarray(problem.carried))
+    reduced_cost[floor >= cap] = -1
+    capped = int(np.nansum((guess.precisions - floor) / (cap - floor)))
+    batch = max(batch_size(problem), int(4 * np.sqrt(capped)))
+    first = max(capped - batch, 0)
+    last = min(first + 2 * batch, problem.people - 1)
+    ranking = np.argpartition(-np.nan_to_num(reduced_cost), [first, last])
+    precisions, people = floor.copy(), ranking[first:last]
+    precisions[ranking[:first]] = cap
+    trial = precisions.copy()
+    trial[people] = np.maximum(guess.precisions[people], 1e-9 * guess.precisions.max())
+    root = inverse_root(problem.design.rows[trial > 0], trial[trial > 0])
+    if root is None or np.linalg.cond(np.linalg.solve(guess.root, root)) > 1e3:
+        people = np.union1d(people, _spanning_people(problem.design.rows, guess.precisions))
+    return precisions, people, min(batch, problem.people - 1)
+
+
+def _spanning_people(rows: Array, precisions: Array) -> Indices:
+    weighted = rows.T * np.sqrt(precisions + 1e-20 * precisions.max())
+    return qr(weighted, pivoting=True, mode="raw", overwrite_a=True)[-1][: rows.shape[1]]
+
+
+def _solve_among(problem: Problem, precisions: Array, people: Indices, tolerance: float) -> Array:
+    """Let these people choose. The others' information stands in as d people with no choice."""
+    rows, precisions = problem.design.rows, precisions.copy()
+    precisions[people] = 0
+    others = np.flatnonzero(precisions)
+    if len(others) < len(rows) / 4:
+        known = information_root(rows[others], precisions[others] / problem.cap)
+    else:
+        known = information_root(rows, precisions / problem.cap)
+    smaller = replace(
+        problem,
+        design=replace(problem.design, rows=np.vstack([rows[people], known])),
+        costs=problem.costs.take(np.concatenate([people, np.zeros(len(known), int)])),
+        floor=np.concatenate([problem.floor[people], np.full(len(known), problem.cap)]),
+    )
+    profile = interior_point(smaller, tolerance)
+    precisions[people] = (polish(profile) if tolerance < 1e-11 else profile).precisions[
+        : len(people)
+    ]
+    return precisions
+
+
+def _reduced_cost(profile: Profile, people: Indices) -> Array:
+    """By what share each person's gain exceeds their slope, had they a precision that counts."""
+    counts = 1e-6 * profile.precisions[people].max()
+    return profile.gains / profile.problem.costs.slope(np.maximum(profile.precisions, counts)) - 1
+
+
+def _undecided(profile: Profile, people: Indices, reduced_cost: Array) -> Indices:
+    """Return the people of the set who are not firmly at a bound, and put the others on it."""
+    problem, precisions = profile.problem, profile.precisions
+    own, floor = precisions[people], problem.floor[people]
+    leverage = (own - floor) * np.square(problem.design.rows[people] @ profile.root).sum(axis=1)
+    low = (reduced_cost[people] < -0.02) & (leverage < 1e-3)
+    high = (reduced_cost[people] > 0.02) & (own > 0.99 * problem.cap)
+    precisions[people[low]], precisions[people[high]] = floor[low], problem.cap
+    return people[~(low | high)]

@@ -1,0 +1,5 @@
+"""`plan`: how many people a survey needs, when each gives less as it grows."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

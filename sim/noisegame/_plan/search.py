@@ -1,0 +1,131 @@
+"""The fewest people who meet a goal, on a curve that may dip and rise again.
+
+The estimate as a whole gains from more people, but one coefficient need not: as people come off
+the cap, precision shifts between the coefficients. So a ladder of sizes is climbed from below,
+and dips between its rungs are looked into.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from scipy.optimize import minimize_scalar
+
+from noisegame._plan.curve import Curve, Point, weakest
+
+MOST_PEOPLE = 10**15  # whole numbers are exact in floats and JSON up to about here
+_LEVEL = 1 + 1e-7  # errors within this ratio differ only by the solver's tolerance
+
+
+@dataclass(frozen=True)
+class Need:
+    """The fewest people who meet a goal, or None if no number up to MOST_PEOPLE does."""
+
+    people: int | None
+    basis: str
+
+
+def people_by_square_root(error: float, people: int, goal: float, fewest: int) -> int | None:
+    """Return how many people meet the goal, if the error of `people` shrinks by √n."""
+    if not error <= goal * math.sqrt(MOST_PEOPLE / people):
+        return None
+    return max(math.ceil(people * (error / goal) ** 2 * (1 - 1e-12)), fewest)
+
+
+def people_if_honest(curve: Curve, goal: float) -> int | None:
+    return people_by_square_root(curve.honest_error(1), 1, goal, curve.problem.coefficients)
+
+
+def people_needed(curve: Curve, goal: float) -> Need:
+    """Return the fewest people whose standard error is at most the goal."""
+    while (need := people_needed_roughly(curve, goal)).people is not None:
+        if _meets(point := curve.finished_at(need.people), goal):
+            return Need(point.people, point.basis)
+    return need
+
+
+def people_needed_roughly(curve: Curve, goal: float) -> Need:
+    """The same, without playing a refusable minimum to the very end."""
+    fewest = people_if_honest(curve, goal)
+    if fewest is None:
+        return Need(None, curve.at(curve.pilot).basis)
+    missed: list[Point] = []
+    for people in _ladder(curve.pilot, fewest):
+        # Sizes far too small even if the error shrank by √n from here on are not worth a solve.
+        if missed and math.isfinite(error := missed[-1].standard_error):
+            hopeless = math.sqrt(2 * people / missed[-1].people) < error / goal
+            if hopeless and people < MOST_PEOPLE:
+                continue
+        point = curve.at(people)
+        if _meets(point, goal):
+            return (
+                _narrowed(curve, missed[-1], point, goal) if missed else Need(people, point.basis)
+            )
+        missed.append(point)
+        if (dip := _dip(curve, missed[-3:])) and _meets(dip, goal):
+            return _narrowed(curve, missed[-3], dip, goal)
+    return Need(None, weakest(*(point.basis for point in missed)))
+
+
+def least_error(curve: Curve) -> Point:
+    """Return the point with the least error, and among level ones the first."""
+    fewest = people_if_honest(curve, curve.at(curve.pilot).standard_error) or curve.pilot
+    rungs = [curve.at(n) for n in _ladder(curve.pilot, fewest)]
+    dips = (_dip(curve, rungs[index : index + 3]) for index in range(len(rungs)))
+    points = sorted([*rungs, *filter(None, dips)], key=lambda point: point.people)
+    least = min(point.standard_error for point in points)
+    return next(point for point in points if point.standard_error <= least * _LEVEL)
+
+
+def first_relapse(curve: Curve, people: int, goal: float) -> Point | None:
+    """Return a larger survey that misses the goal which `people` meet, if the ladder has one."""
+    larger = (n for n in _ladder(curve.pilot, people) if n > people * (1 + 10 * curve.resolution))
+    return next((curve.at(n) for n in larger if curve.at(n).standard_error > goal * _LEVEL), None)
+
+
+def _meets(point: Point, goal: float) -> bool:
+    return point.standard_error <= goal * (1 + 1e-12)
+
+
+def _ladder(pilot: int, fewest: int) -> Iterator[int]:
+    """Yield `fewest`, then the pilot's size times powers of 2, ever sparser far beyond it."""
+    yield fewest
+    power, last = math.floor(math.log2(fewest / pilot)) if fewest < pilot else 0, fewest
+    while last < MOST_PEOPLE:
+        if (people := min(round(pilot * 2.0**power), MOST_PEOPLE)) > last:
+            yield (last := people)
+        power += max(1, power // 4)
+
+
+def _dip(curve: Curve, rungs: list[Point]) -> Point | None:
+    """Return the bottom of the dip, if the middle of three rungs is the lowest."""
+    if len(rungs) < 3:
+        return None
+    (before, middle, after), lowest = rungs, rungs[1].standard_error * _LEVEL
+    if lowest >= after.standard_error or middle.standard_error > before.standard_error:
+        return None
+    found = minimize_scalar(
+        lambda log_people: min(curve.at(round(math.exp(log_people))).standard_error, 2 * lowest),
+        bounds=(math.log(before.people), math.log(after.people)),
+        method="bounded",
+        options={"xatol": max(10 * curve.resolution, 1e-3)},
+    )
+    return min(middle, curve.at(round(math.exp(found.x))), key=lambda point: point.standard_error)
+
+
+def _narrowed(curve: Curve, low: Point, high: Point, goal: float) -> Need:
+    """Close in on the crossing by false position in logarithms, with the Illinois rule."""
+    over, under = (math.log(point.standard_error / goal) for point in (low, high))
+    last_met = None
+    while high.people - low.people > (step := max(1, int(curve.resolution * high.people))):
+        share = over / (over - under) if math.isfinite(over) else 0.5
+        guess = math.ceil(low.people * (high.people / low.people) ** share)
+        point = curve.at(min(max(guess, low.people + step), high.people - step))
+        excess, met = math.log(point.standard_error / goal), _meets(point, goal)
+        fade = 0.5 if met == last_met else 1.0
+        if met:
+            high, under, over = point, excess, over * fade
+        else:
+            low, over, under = point, excess, under * fade
+        last_met = met
+    return Need(high.people, high.basis)

@@ -1,1 +1,0 @@
-"""Users' files and formulas: from a table as it was saved to the arrays of a regression."""

@@ -1,0 +1,2 @@
+from .game_study import monte_carlo as monte_carlo
+from .job import study as study

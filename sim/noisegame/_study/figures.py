@@ -1,0 +1,238 @@
+"""A study's figures: simulated measures with their error bars, and the exact values with them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from noisegame._report import GREY, INK, PALETTE, new_figure, plain, plain_log_ticks, theme
+from noisegame._scenario import ResolvedScenario
+from noisegame._study import market_study
+from noisegame._study.layout import Layout
+from noisegame._study.tables import exact_column, in_words
+from noisegame._study.words import levels
+
+_BAR = 1.96
+_LEGEND_CHARACTERS = 115
+_MOST_TICKS = 4
+_DODGE = 0.012  # of the axis, between series whose bars would otherwise hide one another
+
+
+@dataclass(frozen=True)
+class Drawing:
+    title: str
+    caption: str
+    figure: Figure
+
+
+@dataclass(frozen=True)
+class _Measure:
+    column: str
+    title: str
+    caption: str = ""
+    beside: tuple[str, str] | None = None  # a second column, drawn hollow, and what it is
+    reference: float | None = None
+    share: bool = False
+    by_coefficient: bool = True
+
+
+@theme()
+def study_figures(results: pd.DataFrame, scenario: ResolvedScenario) -> dict[str, Drawing]:
+    layout = Layout.of(results, scenario.settings)
+    if "coverage" in results:
+        measures = _regression_measures(levels(results, scenario.settings))
+    else:
+        measures = _market_measures(results)
+    return {
+        measure.column: Drawing(
+            measure.title,
+            " ".join([measure.caption, *layout.left_out(measure.by_coefficient)]),
+            _draw(layout, measure),
+        )
+        for measure in measures
+    }
+
+
+def _regression_measures(promised: pd.Series) -> list[_Measure]:
+    return [
+        _Measure(
+            "empirical_se",
+            "Standard errors",
+            "How much the estimates vary, beside the mean standard error that the analyst reports.",
+            beside=("reported_se", "reported"),
+        ),
+        _Measure(
+            "coverage",
+            "Coverage",
+            "How often the interval from the declared precisions holds the truth.",
+            beside=("hc3_coverage", "HC3"),
+            reference=promised.iloc[0] if promised.nunique() == 1 else None,
+            share=True,
+        ),
+        _Measure("bias", "Bias", "The mean estimate, less the truth.", reference=0.0),
+        _Measure(
+            "power",
+            "Power",
+            "How often the interval leaves out zero.",
+            beside=("hc3_power", "HC3"),
+            share=True,
+        ),
+        _Measure(
+            "total_squared_error",
+            "Total squared error",
+            "The squared errors of all coefficients, added up.",
+            by_coefficient=False,
+        ),
+    ]
+
+
+def _market_measures(results: pd.DataFrame) -> list[_Measure]:
+    return [
+        _Measure(name, title, caption, by_coefficient=False)
+        for name, (title, caption) in market_study.MEASURES.items()
+        if results[name].notna().any()
+    ]
+
+
+def _draw(layout: Layout, measure: _Measure) -> Figure:
+    if measure.by_coefficient:
+        panels = list(layout.rows.groupby("coefficient", sort=False))
+    else:
+        panels = [("", layout.rows.drop_duplicates(["x", "series"]))]
+    columns = 2 if len(panels) == 4 else min(len(panels), 3)
+    lines = -(-len(panels) // columns)
+    figure, axes = new_figure(columns, lines, sharey=measure.share)
+    colours = dict(zip(layout.rows["series"].unique(), PALETTE, strict=False))
+    for panel, (name, rows) in zip(axes, panels, strict=False):
+        _draw_panel(panel, rows, layout, measure, colours)
+        panel.set_title(plain(name, 26))
+    for unused in axes[len(panels) :]:
+        unused.remove()
+    figure.supylabel(in_words(measure.column).replace("Empirical SE", "Standard error"), size=11)
+    for panel in axes[len(panels) - columns : len(panels)]:
+        panel.set_xlabel(plain(layout.across))
+    legend_lines = _add_legend(figure, layout, measure, colours)
+    _set_margins(figure, lines, legend_lines, slanted=layout.slanted)
+    return figure
+
+
+def _draw_panel(
+    panel: Axes, rows: pd.DataFrame, layout: Layout, measure: _Measure, colours: dict[str, str]
+) -> None:
+    simulated, exact = _columns(rows, measure)
+    if measure.reference is not None:
+        panel.axhline(measure.reference, color=GREY, linestyle=":", linewidth=1.5)
+    for order, (series, colour) in enumerate(colours.items()):
+        own = rows[rows["series"] == series].sort_values("x")
+        shift = order - (len(colours) - 1) / 2
+        x = _dodged(own["x"], shift, layout) if simulated or layout.categories else own["x"]
+        if exact and layout.categories is None and own[exact].count() > 1:
+            panel.plot(x, own[exact], color=colour, linewidth=1.4)
+        elif exact:
+            panel.plot(x, own[exact], "_", color=colour, markersize=22, markeredgewidth=1.6)
+        for column, marker, face in zip(simulated, "oD", (colour, "none"), strict=False):
+            bars = _BAR * own[f"{column}_mcse"]
+            style = {"color": colour, "markerfacecolor": face, "markersize": 5, "elinewidth": 1.1}
+            panel.errorbar(x, own[column], bars, fmt=marker, **style)  # type: ignore[arg-type]
+    _scale_across(panel, rows, layout)
+    _scale_upwards(panel, rows[measure.column], measure)
+    sns.despine(ax=panel, left=True)
+
+
+def _scale_across(panel: Axes, rows: pd.DataFrame, layout: Layout) -> None:
+    if layout.categories is not None:
+        turn = {"rotation": 25, "ha": "right"} if layout.slanted else {}
+        panel.set_xticks(range(len(layout.categories)), layout.categories, **turn)  # type: ignore[arg-type]
+        panel.set_xlim(-0.5, len(layout.categories) - 0.5)
+    elif layout.logarithmic:
+        panel.set_xscale("log")
+        if len(ticks := rows["x"].unique()) <= _MOST_TICKS:
+            panel.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+            panel.minorticks_off()
+        else:
+            plain_log_ticks(panel.xaxis)
+    else:
+        panel.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+
+
+def _scale_upwards(panel: Axes, values: pd.Series, measure: _Measure) -> None:
+    panel.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    if measure.share:
+        panel.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        if measure.reference is None:
+            panel.set_ylim(-0.04, 1.04)
+        else:  # wide enough that Monte Carlo noise does not look like a shortfall
+            panel.update_datalim([(0, measure.reference - 0.05), (0, 1)], updatex=False)
+    elif values.min() > 0 and values.max() > 50 * values.min():
+        panel.set_yscale("log")
+        plain_log_ticks(panel.yaxis)
+    else:
+        panel.ticklabel_format(axis="y", useOffset=False, scilimits=(-5, 5))
+
+
+def _columns(rows: pd.DataFrame, measure: _Measure) -> tuple[list[str], str | None]:
+    """Return the simulated columns that there are, and the exact one if it has values."""
+    if f"{measure.column}_mcse" not in rows:
+        return [], measure.column
+    exact = exact_column(measure.column)
+    beside = [measure.beside[0]] if measure.beside and measure.beside[0] in rows else []
+    return [measure.column, *beside], exact if exact in rows and rows[exact].notna().any() else None
+
+
+def _dodged(x: pd.Series, shift: float, layout: Layout) -> pd.Series:
+    everyone = layout.rows["x"]
+    if layout.categories is not None:
+        return x + shift * 0.7 / max(layout.rows["series"].nunique(), 3)
+    if layout.logarithmic:
+        return x * (everyone.max() / everyone.min()) ** (shift * _DODGE)
+    return x + shift * _DODGE * np.ptp(everyone)
+
+
+def _add_legend(figure: Figure, layout: Layout, measure: _Measure, colours: dict[str, str]) -> int:
+    """Add the legend above the panels, and return how many lines it takes."""
+    simulated, exact = _columns(layout.rows, measure)
+    entries = []
+    if layout.legend_title:
+        entries.append((Line2D([], [], linestyle=""), f"{layout.legend_title}:"))
+        entries += [(Line2D([], [], color=c, linewidth=6), name) for name, c in colours.items()]
+    if simulated:
+        entries.append((Line2D([], [], color=INK, marker="o", linestyle=""), "simulated"))
+    if measure.beside and len(simulated) > 1:
+        hollow = Line2D([], [], color=INK, marker="D", markerfacecolor="none", linestyle="")
+        entries.append((hollow, measure.beside[1]))
+    if exact:
+        entries.append((Line2D([], [], color=INK), "exact"))
+    handles, labels = zip(*entries, strict=True)
+    in_one_line = sum(len(label) + 6 for label in labels) < _LEGEND_CHARACTERS
+    columns = len(labels) if in_one_line else _LEGEND_CHARACTERS // (max(map(len, labels)) + 6)
+    figure.legend(
+        handles, labels, loc="upper center", ncols=max(columns, 1), handlelength=1.2, borderpad=0
+    )
+    return -(-len(labels) // max(columns, 1))
+
+
+def _set_margins(figure: Figure, lines: int, legend_lines: int, *, slanted: bool) -> None:
+    """Margins in inches: an automatic layout takes longer than all the drawing."""
+    top, labels, panel = (
+        0.45 + 0.24 * legend_lines,
+        0.95 if slanted else 0.35,
+        2.7 - 0.8 * (lines > 1),
+    )
+    height = top + lines * (panel + labels + 0.3)
+    figure.set_layout_engine(None)
+    figure.set_figheight(height)
+    figure.subplots_adjust(
+        left=0.12,
+        right=0.985,
+        wspace=0.36,
+        top=1 - top / height,
+        bottom=(labels + 0.3) / height,
+        hspace=(labels + 0.3) / panel,
+    )

@@ -1,0 +1,177 @@
+"""`monte_carlo`: repeat one game's survey, and measure its estimators."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from noisegame._common import (
+    InputError,
+    NoisegameWarning,
+    Seed,
+    check_size,
+    choice,
+    real_number,
+    seed_from,
+    whole_number,
+)
+from noisegame._game import ESTIMATORS, Estimator, Game, built_in_cost, take_people
+from noisegame._privacy import NOISES
+from noisegame._simulation import truth_and_answers
+from noisegame._study.caveats import caveats
+from noisegame._study.experiment import blocks
+from noisegame._study.regression import RegressionExperiment, Resample
+from noisegame._study.response import FitChoice
+from noisegame._study.results import headline
+from noisegame._study.tally import Tally
+
+Fits = str | Iterable[str] | Mapping[str, str | Estimator] | None
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class MonteCarlo:
+    """How estimators performed over many replicates of one survey.
+
+    Attributes:
+        summary: a row per estimator and coefficient. A column `x_mcse` is the Monte Carlo
+            standard error of `x`, and a column `exact_…` is NaN where no closed form is known.
+        covariances: by estimator, the (d, d) covariance of its estimates over the replicates.
+        exact_covariances: the same, from the closed form.
+    """
+
+    summary: pd.DataFrame
+    covariances: dict[str, NDArray]
+    exact_covariances: dict[str, NDArray]
+
+    def __repr__(self) -> str:
+        return repr(headline(self.summary))
+
+    def _repr_html_(self) -> str | None:
+        return headline(self.summary)._repr_html_()
+
+
+def monte_carlo(
+    game: Game,
+    *,
+    beta: ArrayLike | None = None,
+    answers: ArrayLike | None = None,
+    resample: int | None = None,
+    replicates: int = 1000,
+    rng: Seed = None,
+    fit: Fits = None,
+    noise: str = "gaussian",
+    hc3: bool = False,
+    alpha: float = 0.05,
+) -> MonteCarlo:
+    """Repeat the survey at the game's equilibrium: draw answers and noise, and fit.
+
+    Args:
+        game: Who takes part. They respond to its announced estimator.
+        beta: The true coefficients, around which each replicate draws answers. Zero by default.
+        answers: Everyone's own answer, in place of `beta`. The truth is their least-squares fit,
+            and only the added noise varies.
+        resample: With `answers`, draw this many people with replacement in each replicate, and
+            solve their game.
+        replicates: How many times to repeat.
+        rng: A seed or a NumPy generator.
+        fit: The estimators fitted to the same reports, which changes nobody's play: a list of
+            "gls", "ols" and "best", or a dictionary from labels to these or to an `Estimator`.
+            By default, the announced one.
+        noise: "gaussian", "laplace" or "uniform", at equal variance.
+        hc3: Also judge HC3 intervals, beside those from the declared precisions.
+        alpha: Intervals have level 1 − alpha, and power is that of the two-sided test of zero.
+    """
+    if not isinstance(game, Game):
+        raise InputError(
+            f"monte_carlo needs a Game, not a {type(game).__name__}. For a scenario, use study()."
+        )
+    if beta is not None and answers is not None:
+        raise InputError("With answers, the truth is their least-squares fit. Leave out beta.")
+    if real_number(alpha, "alpha", above=0) >= 1:
+        raise InputError(f"alpha is {alpha:g}, but must be below 1. For 95% intervals it is 0.05.")
+    replicates, seed = whole_number(replicates, "replicates", at_least=2), seed_from(rng)
+    truth, own = truth_and_answers(game, beta, answers, np.random.default_rng(seed), None)
+    fits = _fits(game, fit)
+    experiment = RegressionExperiment(
+        game=game,
+        names=range(len(truth)),
+        truth=truth,
+        fits=fits,
+        answers=None if answers is None else own,
+        resample=None if resample is None else _resample(game, resample, answers, fits),
+        noise=choice(noise, NOISES, "noise"),
+        hc3=bool(hc3),
+        alpha=float(alpha),
+    )
+    with warnings.catch_warnings():
+        if resample is not None:  # what each replicate's game would say is said once, below
+            warnings.simplefilter("ignore", NoisegameWarning)
+        summary, covariances = _repeat(experiment, seed, replicates)
+    for caveat in caveats(summary, swept=()):
+        warnings.warn(caveat, NoisegameWarning, stacklevel=2)
+    return MonteCarlo(
+        summary=summary,
+        covariances=dict(zip(fits, covariances, strict=True)),
+        exact_covariances=dict(zip(fits, experiment.exact_moments[1], strict=True)),
+    )
+
+
+def _repeat(
+    experiment: RegressionExperiment, seed: int, replicates: int
+) -> tuple[pd.DataFrame, NDArray]:
+    total, origin, products = None, None, 0.0
+    for block in blocks(seed, 0, replicates):
+        draws = experiment.draw(block)
+        total = Tally.of(draws, block.replicates).after(total)
+        if origin is None:  # near the mean, so that a large bias cancels no digits
+            origin = total.by_quantity()["error"].sums[1]
+        shifted = np.nan_to_num(draws.values["error"] - origin).transpose(1, 0, 2)
+        products += shifted.mT @ shifted
+    assert total is not None
+    errors = total.by_quantity()["error"]
+    count = np.where(errors.count > 1, errors.count, np.nan)[:, :, None]
+    shift = (errors.mean - origin)[:, :, None]
+    return pd.DataFrame(total.rows(experiment)), (products - count * shift * shift.mT) / (count - 1)
+
+
+def _fits(game: Game, fit: Fits) -> dict[str, FitChoice]:
+    if fit is None:
+        return {game.estimator if isinstance(game.estimator, str) else "announced": None}
+    if isinstance(fit, Mapping):
+        pairs = [(str(label), each) for label, each in fit.items()]
+    else:
+        several = isinstance(fit, Iterable) and not isinstance(fit, str)
+        listed: list = list(fit) if several else [fit]
+        pairs = [("custom" if isinstance(each, Estimator) else str(each), each) for each in listed]
+    if not pairs or len(dict(pairs)) < len(pairs):
+        raise InputError(
+            'fit needs at least one estimator, each under its own name: ["gls", "ols"], or '
+            '{"mine": estimator, "gls": "gls"}.'
+        )
+    for _, each in pairs:
+        if not isinstance(each, Estimator):
+            choice(each, (*ESTIMATORS, "best"), "fit")
+    return dict(pairs)
+
+
+def _resample(
+    game: Game, people: object, answers: ArrayLike | None, fits: Mapping[str, FitChoice]
+) -> Resample:
+    if answers is None:
+        raise InputError("resample draws people with their own answers, so it needs answers=.")
+    if any(isinstance(each, Estimator) for each in (game.estimator, *fits.values())):
+        raise InputError(
+            "An Estimator's weights belong to particular people, so they cannot be resampled. "
+            'Announce "gls" or "ols", and fit these or "best".'
+        )
+    built_in_cost(game)  # a custom cost is refused here, and not in every replicate
+    coefficients = game.features.shape[1]
+    count = whole_number(people, "resample", at_least=coefficients)
+    check_size(count, coefficients)
+    return Resample(count, partial(take_people, game))

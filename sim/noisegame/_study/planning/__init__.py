@@ -1,1 +1,0 @@
-"""How many people a survey needs, when each gives less as it grows."""

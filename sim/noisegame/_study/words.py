@@ -1,0 +1,87 @@
+"""What a study found, in words."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtr, stdtr
+
+from noisegame._common import number
+from noisegame._scenario import Settings
+from noisegame._study import market_study
+from noisegame._study.results import where
+
+_FALSE_ALARMS = 0.001  # How often a sound study is said to have a shortfall, or a bias.
+_NOTICEABLE_BIAS = 0.2  # in reported standard errors
+_VIOLATIONS = {
+    "understating_share": "some people declare less noise than they add",
+    "extreme_sensitivity": "people with extreme answers care more for privacy",
+    "clip_reports": "noisy answers are clipped to the questionnaire's scale",
+}
+
+
+def finding(results: pd.DataFrame, settings: Settings) -> str:
+    """Say whether the intervals keep their promise, and whether an estimate is biased."""
+    swept = list(settings.sweep)
+    if settings.market is not None:
+        return market_study.finding(results, swept)
+    rows = results.dropna(subset="coverage")
+    if rows.empty:
+        return "Every replicate failed, so there is nothing to measure."
+    promised, biases = levels(rows, settings), _biases(rows)
+    shortfalls = _shortfalls(rows, promised)
+    intervals = f"{100 * promised.iloc[0]:g}% intervals" if promised.nunique() == 1 else "Intervals"
+    if shortfalls.empty:
+        lowest, highest = (f"{share:.1%}" for share in rows["coverage"].agg(["min", "max"]))
+        span = lowest if lowest == highest else f"{lowest} to {highest}"
+        said = (
+            f"{intervals} cover the truth {span} of the time. None falls short by more than "
+            "Monte Carlo error explains."
+        )
+        if not biases.empty:
+            worst = rows.loc[biases.idxmax()]
+            said += f" But the bias is {number(worst['bias'], 2)} for {_subject(worst, swept)}."
+        return said
+    worst = rows.loc[shortfalls.idxmax()]
+    said = (
+        f"{intervals} cover the truth as seldom as {worst['coverage']:.1%} of the time: for "
+        f"{_subject(worst, swept)}."
+    )
+    if worst.name in biases.index:
+        said += f" The bias there is {number(worst['bias'], 2)}."
+    if not math.isnan(hc3 := worst.get("hc3_coverage", math.nan)):
+        said += f" HC3 intervals there cover it {hc3:.1%} of the time."
+    return said
+
+
+def levels(results: pd.DataFrame, settings: Settings) -> pd.Series:
+    """Return the coverage that each row's intervals promise."""
+    return pd.Series(1 - results.get("study.alpha", settings.study.alpha), index=results.index)
+
+
+def violations(settings: Settings) -> list[str]:
+    """Return a clause for each of the model's assumptions that some cell breaks."""
+    return [
+        clause
+        for key, clause in _VIOLATIONS.items()
+        if any(settings.sweep.get(f"violations.{key}", [getattr(settings.violations, key)]))
+    ]
+
+
+def _shortfalls(rows: pd.DataFrame, promised: pd.Series) -> pd.Series:
+    """Return how far coverage falls short, in the rows where chance does not explain it."""
+    fitted = rows["replicates"] - rows["failed"]
+    chance = bdtr(np.round(rows["coverage"] * fitted), fitted, promised)
+    return (promised - rows["coverage"])[chance < _FALSE_ALARMS / len(rows)]
+
+
+def _biases(rows: pd.DataFrame) -> pd.Series:
+    """Return the biases in standard errors, where they matter and chance does not explain them."""
+    freedom, bias = rows["replicates"] - rows["failed"] - 1, rows["bias"].abs()
+    chance, size = 2 * stdtr(freedom, -bias / rows["bias_mcse"]), bias / rows["reported_se"]
+    return size[(chance < _FALSE_ALARMS / len(rows)) & (size > _NOTICEABLE_BIAS)]
+
+
+def _subject(row: pd.Series, swept: list[str]) -> str:
+    estimator = "the best estimator" if row["estimator"] == "best" else row["estimator"].upper()
+    return f"{row['coefficient']} under {estimator}{where(row, swept)}"

@@ -1,0 +1,173 @@
+"""Columns that a regression would accept but should not: dates, identifiers, stray words."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from noisegame._tables.formula import quote
+from noisegame._tables.keys import TableKeys
+from noisegame._tables.numbers import looks_like_number, matches
+from noisegame._tables.stray_rows import skip_cure
+from noisegame._tables.table import Table
+from noisegame._tables.wording import folded, level_key, number_text, shown
+
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = (
+    r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|(-?\d+ days? \+?)?\d\d?:\d\d"
+    rf"|([a-z]+, )?(\d\d?[a-z]*[-. ]+{_MONTH}|{_MONTH} \d\d?[a-z]*)[-, ]+\d{{2,4}}"
+    rf"|(19|20)\d\d-(0\d|1[0-2])$|\d\d?-{_MONTH}$|{_MONTH}[- ]\d{{2,4}}$)"
+)
+_RATIO = r"^[+-]?[0-9][0-9.,]*\pZ?(%|/ [0-9]+)$"
+_WITH_UNIT = r"^[+-]?[0-9][0-9.,]*\pZ?\pL{1,12}\.?$|^[A-Z]{3} [0-9][0-9.,]*$"
+_FEW_AMOUNTS = 10  # so few, as in "10 mg" and "20 mg" or "9th" and "10th", are categories
+_DATE_NAME = re.compile(r"(?<!\bto )\b(date|datetime|timestamp)\b")  # not "earnings to date"
+_IDENTIFIER_WORDS = {"id", "uid", "uuid", "caseid", "userid", "respid", "identifier"}
+_IDENTIFIER_NAMES = {"respondent", "participant", "subject", "case", "record", "serial", "row"}
+FEW_LEVELS = 20
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Why a column cannot be used as it stands."""
+
+    reason: str  # a few words, for the list of columns left out
+    message: str  # the place, the cause and the cure
+
+
+def words_of(name: str) -> list[str]:
+    """The words in a column's name: ResponseId and response_id both give response, id."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def named_as_identifier(name: str) -> bool:
+    """Whether a column's name says that it identifies something."""
+    words = words_of(name)
+    rest = [word for word in words if word not in ("no", "nr", "num", "number")]
+    return (
+        bool(_IDENTIFIER_WORDS & {*words[:1], *words[-1:]})
+        or (len(rest) == 1 and rest[0] in _IDENTIFIER_NAMES)
+        or words[:1] == ["unnamed"]
+    )
+
+
+def among_numbers(table: Table, name: str, values: NDArray[np.float64]) -> Doubt | None:
+    """Numbers that are really identifiers or dates."""
+    if len(values) < 3 or (values[:100] != np.floor(values[:100])).any():
+        return None
+    cure = f"Leave it out, or write I({quote(name)}) if it is a quantity."
+    if named_as_identifier(name) and len(np.unique(values)) > 0.9 * len(values):
+        return Doubt(
+            "an identifier",
+            f"{table.place(name)} looks like an identifier: it numbers the people. {cure}",
+        )
+    low, high = values.min(), values.max()
+    # Spreadsheets and databases count days or seconds from an epoch.
+    is_date = bool(_DATE_NAME.search(" ".join(words_of(name)))) and low > 10_000
+    if low > 1900_00_00 and high < 2100_00_00:
+        month, day = values // 100 % 100, values % 100
+        is_date |= ((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all()
+    if is_date:
+        example = number_text(values[0])
+        return Doubt("dates", f"{table.place(name)}: {example} looks like a date. {cure}")
+    return None
+
+
+def among_words(table: Table, name: str, words: pa.Array, first_row: int) -> Doubt | None:
+    """Words that are really dates, or quantities with a unit."""
+    start = f"{table.place(name, [first_row])}: {shown(words[0].as_py())}"
+    or_else = f"or write C({quote(name)}) to make each value a category."
+    sample = words[:1000]
+    if matches(sample, _DATE).mean() > 0.5:
+        return Doubt(
+            "dates or times",
+            f"{start} is a date or a time. Turn the column into a number, such as days since the "
+            f"start, {or_else}",
+        )
+    if matches(sample, _RATIO).mean() > 0.5 or (
+        len(sample) > _FEW_AMOUNTS and matches(sample, _WITH_UNIT).mean() > 0.5
+    ):
+        return Doubt(
+            "numbers with a unit",
+            f"{start} is a number with a unit. Remove the unit from the cells, list them in "
+            f"recode, {or_else}",
+        )
+    return None
+
+
+def stray_word(
+    table: Table, name: str, cells: pa.ChunkedArray, rows: NDArray[np.intp], keys: TableKeys
+) -> Doubt:
+    """Words in these rows of a column of numbers."""
+    word, lines = cells[rows[0]].as_py().strip(), table.source_rows[rows]
+    wordy = [int(table.source_rows[row]) for row in rows[:10] if _has_no_number(table, row)]
+    skip = f"{skip_cure(keys, wordy)} to ignore"
+    start = f"{table.place(name, lines[:1])}: {shown(word)} is not a number"
+    others = f" (nor are the values on {table.lines(lines[1:])})" if len(lines) > 1 else ""
+    cure = (
+        f"Correct it; or, if it means no answer, set missing_codes = [{shown(word)}] and missing = "
+        f'"drop"; or give its number with {recode_cure(name, [word])}; or, if the values are '
+        f"categories, write C({quote(name)})."
+    )
+    if lines[0] in wordy and folded(word) == folded(name):
+        cure = f"The header seems to be repeated. {skip} {table.lines(wordy)}."
+    elif lines[0] in wordy and (rows[0] == 0 or rows[0] >= len(table) - len(wordy)):
+        cure = f"The row may be a note or a second header. {skip} it. If it is a person's: {cure}"
+    return Doubt(
+        f"numbers mixed with words, such as {shown(word)} on {table.lines(lines[:1])}; use "
+        "missing_codes, recode or C()",
+        f"{start}{others}. {cure}",
+    )
+
+
+def recode_cure(name: str, words: Sequence[str]) -> str:
+    """The key that would number the first of a column's words, or both if it has two."""
+    digits = re.match(r"[0-9]{1,9}(?![0-9.,])", words[0])  # as in "5+" or "7 - Strongly agree"
+    numbers = (0, 1) if len(words) == 2 else (int(digits[0]) if digits else 1,)
+    pairs = (f"{shown(word)} = {number}" for word, number in zip(words, numbers, strict=False))
+    return f"recode = {{ {shown(name)} = {{ {', '.join(pairs)} }} }}"
+
+
+def _has_no_number(table: Table, row: int) -> bool:
+    """Whether the row of a text file or a sheet is words throughout, as a header or a note is."""
+    return len(table.columns) > 1 and all(
+        pa.types.is_string(cells.type) and not looks_like_number(cells[row].as_py() or "")
+        for cells in table.cells
+    )
+
+
+def among_levels(
+    table: Table,
+    name: str,
+    levels: Sequence[str],
+    codes: NDArray[np.intp],
+    source_rows: NDArray[np.int64],
+) -> Doubt | None:
+    """Categories that single people out, or that are one category spelt in two ways."""
+    people = len(codes)
+    if len(levels) == people > 2 or len(levels) > max(FEW_LEVELS, people / 2):
+        example = levels[codes[0]]
+        prose = np.mean([level.count(" ") for level in levels[:1000]]) > 1.5
+        reason = "free text" if prose else "an identifier"
+        return Doubt(
+            reason,
+            f"{table.place(name, source_rows[:1])}: {shown(example)} is one of {len(levels):,} "
+            f"different values among {people:,} people, so the column looks like {reason}, not "
+            "categories. Leave it out, or group its values.",
+        )
+    seen: dict[str, int] = {}
+    for code, level in enumerate(levels):
+        other = seen.setdefault(level_key(level), code)
+        if other != code:
+            here, there = (source_rows[codes == each][:1] for each in (code, other))
+            how = "letter case" if folded(level) == folded(levels[other]) else "how it is typed"
+            return Doubt(
+                f"{shown(level)} and {shown(levels[other])} are one category",
+                f"{table.place(name, here)}: {shown(level)} differs only in {how} from "
+                f"{shown(levels[other])} on {table.lines(there)}. Spell them alike, or write "
+                f"lower({quote(name)}) to merge them.",
+            )
+    return None

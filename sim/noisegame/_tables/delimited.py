@@ -1,0 +1,164 @@
+"""CSV and TSV files."""
+
+import csv
+import io
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from noisegame._common import InputError, check_people
+from noisegame._tables import grid
+from noisegame._tables.keys import TableKeys
+from noisegame._tables.numbers import GAP_WORDS, looks_like_number, matches
+from noisegame._tables.table import Table
+from noisegame._tables.wording import shown
+
+_DELIMITERS = "\t;|,"  # ties go to the first: commas also turn up inside numbers and words
+_MOST_CAVEATS = 3
+
+
+def read_delimited(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
+    """Read a text file whose cells are separated by commas, semicolons, tabs or bars."""
+    text = _as_utf8(content, keys.encoding, name)
+    delimiter: str = keys.delimiter or _delimiter(text)
+    sample = list(itertools.islice(_records(text, delimiter, name), grid.SAMPLE_ROWS))
+    titles = _prose_lines(text) if delimiter == "," else 0
+    header = grid.find_header([record for record in sample if record[0] > titles], keys, name)
+    body = _rectangular_body(text, delimiter, header)
+    if body is None:
+        body = grid.gather(_records(text, delimiter, name), header, keys, name)
+        joined = itertools.islice(_joined_rows(body, delimiter), _MOST_CAVEATS)
+        body = body._replace(caveats=(*body.caveats, *joined))
+    return grid.table_of(header, body, keys, name=name, digest=digest, delimiter=delimiter)
+
+
+def _as_utf8(content: bytes, encoding: str | None, name: str) -> bytes:
+    """The file as UTF-8, with no byte-order mark and with \\n ending every line."""
+    cure = (
+        'Save it as UTF-8, or set the key encoding: "cp1252" suits most Western files from '
+        'Windows, and "utf-16" Excel\'s "Unicode Text" and Qualtrics\'s TSV.'
+    )
+    try:
+        text = io.TextIOWrapper(io.BytesIO(content), encoding or "utf-8").read().encode()
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"{name}, line {line}: this is not {encoding or 'UTF-8'} text. {cure}"
+        ) from None
+    except (LookupError, ValueError):
+        raise InputError(f"encoding = {shown(str(encoding))} is unknown. {cure}") from None
+    if b"\0" in text:
+        line = text.count(b"\n", 0, text.index(b"\0")) + 1
+        raise InputError(
+            f"{name}, line {line}: there is a zero byte, which text does not have. Remove it, or "
+            f"else the file is not {encoding or 'UTF-8'}. {cure}"
+        )
+    # Ctrl-Z ends files from some older programs.
+    return text.removeprefix("\ufeff".encode()).removesuffix(b"\x1a")
+
+
+def _lines(text: bytes) -> Iterator[str]:
+    return map(bytes.decode, io.BytesIO(text))
+
+
+def _delimiter(text: bytes) -> str:
+    first, *rest = list(itertools.islice(filter(str.strip, _lines(text)), grid.SAMPLE_ROWS)) or [""]
+    commas = [line for line in rest if "," in line]
+    if "," not in first and commas and all(map(looks_like_number, commas)):
+        return ";"  # one column, with decimal commas
+    return max(_DELIMITERS, key=lambda each: _fit(text, each))
+
+
+def _fit(text: bytes, delimiter: str) -> float:
+    """The share of the first rows that this delimiter cuts into one number of cells, above 1."""
+    reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        widths = [len(row) for row in itertools.islice(filter(None, reader), grid.SAMPLE_ROWS)]
+    except csv.Error:
+        return 0.0
+    several = Counter(width for width in widths if width > 1)
+    if 2 * several.total() < len(widths) or not several:
+        return 0.0 if delimiter != "," else 1e-9  # one column, or mostly notes
+    # Being in every row counts as well, for files that leave out the empty cells at a row's end.
+    return (max(several.values()) + 2 * several.total()) / len(widths)
+
+
+def _prose_lines(text: bytes) -> int:
+    """How many lines at the top are titles, which unlike the header have a space after commas."""
+    for count, line in enumerate(itertools.islice(_lines(text), grid.SAMPLE_ROWS)):
+        if line.count('"') % 2:  # a name may run over several lines
+            break
+        if "," in line.replace(", ", ""):
+            cells = [cell.strip(' "\n').lower() for cell in line.split(",")]
+            is_data = any(looks_like_number(cell) or cell in GAP_WORDS for cell in cells)
+            return 0 if is_data else count
+    return 0
+
+
+def _records(text: bytes, delimiter: str, name: str) -> Iterator[grid.Record]:
+    """Each row with the line on which it starts."""
+    lines, again = itertools.tee(_lines(text))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if reader.line_num == line:
+                next(again)
+            else:
+                # A stray quote would swallow the people below it, so be strict about these rows.
+                spanned = list(itertools.islice(again, reader.line_num - line + 1))
+                list(csv.reader(spanned, delimiter=delimiter, skipinitialspace=True, strict=True))
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f'{name}, line {line}: a quote (") opens here and does not close at the end of its '
+            f"cell, or a cell is over {csv.field_size_limit():,} characters long. Correct the cell."
+        ) from None
+
+
+def _joined_rows(body: grid.Body, delimiter: str) -> Iterator[str]:
+    """Two stray quotes, such as ditto marks, make one cell of all the people between them."""
+    for column in body.columns:
+        spanning = matches(column, "\n")
+        for line, cell in zip(
+            body.lines[spanning], column.filter(spanning).to_pylist(), strict=True
+        ):
+            parts, breaks = cell.replace("\n", delimiter).split(delimiter), cell.count("\n")
+            if len(parts) > breaks * len(body.columns) and any(map(looks_like_number, parts)):
+                yield (
+                    f"line {line}: quotes join this row and those down to line {line + breaks} "
+                    "into one person. If they are several, remove the quotes."
+                )
+
+
+def _rectangular_body(text: bytes, delimiter: str, header: grid.Record) -> grid.Body | None:
+    """The fast way, for a file in which every line below the header is one whole row."""
+    stream = io.BytesIO(text)
+    for _ in range(header[0]):
+        stream.readline()
+    start = stream.tell()
+    rows = text.count(b"\n", start) + (not text.endswith(b"\n"))
+    if b'"' not in text:
+        check_people(rows - text.count(b"\n\n", start))
+    elif f'{delimiter} "'.encode() in text or b'\n "' in text or text.count(b'"', 0, start) % 2:
+        return None  # Arrow sees a quote only at the very start of a cell
+    names = [str(i) for i in range(len(header[1]))]
+    try:
+        parsed = pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(text)[start:]),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter, ignore_empty_lines=False, newlines_in_values=True
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if parsed.num_rows != rows:
+        return None
+    return grid.Body(parsed.columns, header[0] + 1 + np.arange(rows))

@@ -1,0 +1,239 @@
+"""Interpret a formula's factors. Only what is listed here exists: nothing is handed to Python."""
+
+import ast
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from formulaic.transforms import poly
+from numpy.typing import NDArray
+
+from noisegame._common import MAX_COEFFICIENTS, InputError, check_size
+from noisegame._tables import column_checks as suspects
+from noisegame._tables.column import Categories, Column
+from noisegame._tables.formula import Formula
+from noisegame._tables.table import Table
+from noisegame._tables.wording import choices, listed, number_text, shown, tidy
+
+Numbers = NDArray[np.float64]
+Value = Numbers | Categories  # numbers are (people,), or (people, degree) from poly
+
+MAX_DEGREE = 20
+
+_TRANSFORMS: dict[str, Callable[[Numbers], Numbers]] = {
+    "I": lambda x: x,
+    "abs": np.abs,
+    "center": lambda x: x - x.mean(),
+    "exp": np.exp,
+    "log": np.log,
+    "log10": np.log10,
+    "log1p": np.log1p,
+    "log2": np.log2,
+    "scale": lambda x: (x - x.mean()) / np.sqrt(x.var() * len(x) / max(len(x) - 1, 1)),
+    "sqrt": np.sqrt,
+}
+FUNCTIONS = (*_TRANSFORMS, "C", "lower", "poly")
+_ARITHMETIC: dict[type, np.ufunc] = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.Pow: np.power,
+    ast.UAdd: np.positive,
+    ast.USub: np.negative,
+}
+_COMPARISONS: dict[type, np.ufunc] = {
+    ast.Eq: np.equal,
+    ast.NotEq: np.not_equal,
+    ast.Lt: np.less,
+    ast.LtE: np.less_equal,
+    ast.Gt: np.greater,
+    ast.GtE: np.greater_equal,
+}
+
+
+def numbers_of(column: Column, table: Table, source_rows: NDArray[np.int64]) -> Numbers:
+    """A column where only numbers will do."""
+    if column.numbers is None:
+        if column.doubt:
+            raise InputError(column.doubt.message)
+        assert column.categories is not None
+        level = column.categories.levels[column.categories.codes[0]]
+        word, levels = shown(level), column.categories.levels
+        words = listed([shown(each) for each in levels[:8]], len(levels))
+        raise InputError(
+            f"{table.place(column.name, source_rows[:1])}: {word} is not a number, and numbers "
+            f"are needed here. Choose another column, or give each of its words ({words}) a "
+            f"number, as in {suspects.recode_cure(column.name, levels)}."
+        )
+    infinite = np.isinf(column.numbers)
+    if infinite.any():
+        raise InputError(
+            f"{table.place(column.name, source_rows[infinite])}: the value is infinite. Correct "
+            'it, or set missing_codes = ["inf", "-inf"] and missing = "drop".'
+        )
+    return column.numbers
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    """Gives the factors of a formula their values, on the rows that are kept."""
+
+    formula: Formula
+    table: Table
+    columns: Mapping[int, Column]
+    source_rows: NDArray[np.int64]
+
+    def answer(self) -> Numbers:
+        """What comes before the ~."""
+        return self._numbers(self.formula.tree(self.formula.answer))
+
+    def feature(self, factor: str) -> Value:
+        """A factor after the ~."""
+        node = self.formula.tree(factor)
+        value = self._value(node)
+        if isinstance(value, Categories):
+            name = self.columns[self.formula.columns_in(factor)[0]].name
+            if len(value.levels) == 1:
+                raise InputError(
+                    f"{self.table.place(name)}: everybody has {shown(value.levels[0])}, so it "
+                    "explains nothing. Remove it from the formula."
+                )
+            levels, codes = value.levels, value.codes
+            if doubt := suspects.among_levels(self.table, name, levels, codes, self.source_rows):
+                raise InputError(doubt.message)
+        return value
+
+    def _value(self, node: ast.expr) -> Value:
+        match node:
+            case ast.Name() if column := self._column(node):
+                if column.doubt:
+                    raise InputError(column.doubt.message)
+                return column.categories or self._numbers(node)
+            case ast.Call(ast.Name("C"), [inner]) if not node.keywords:
+                return self._categories(inner)
+            case ast.Call(ast.Name("C"), [inner, reference]) if not node.keywords:
+                return self._with_reference(self._categories(inner), reference, node)
+            case ast.Call(ast.Name("C"), [inner], [ast.keyword("reference", reference)]):
+                return self._with_reference(self._categories(inner), reference, node)
+            case ast.Call(ast.Name("lower"), [inner], []):
+                return self._categories(inner).lowered()
+            case ast.Call(ast.Name("poly"), [inner, ast.Constant(int(degree))], []) | ast.Call(
+                ast.Name("poly"), [inner], [ast.keyword("degree", ast.Constant(int(degree)))]
+            ):
+                return self._polynomials(self._numbers(inner), degree, node)
+        return self._numbers(node)
+
+    def _column(self, node: ast.expr) -> Column | None:
+        if isinstance(node, ast.Name) and node.id in self.formula.columns:
+            return self.columns[self.formula.columns[node.id]]
+        return None
+
+    def _categories(self, node: ast.expr) -> Categories:
+        column = self._column(node)
+        value = (column.categories or self._numbers(node)) if column else self._value(node)
+        if isinstance(value, Categories):
+            return value
+        if value.ndim > 1:
+            raise self._not_allowed(node)
+        if (count := len(pd.unique(value))) > MAX_COEFFICIENTS:
+            raise self.formula.error(
+                f"{self._label(node)} has {count:,} different values, and the limit is "
+                f"{MAX_COEFFICIENTS} coefficients. Use it as a number, or group its values."
+            )
+        return Categories.of_numbers(value)
+
+    def _level(self, categories: Categories, node: ast.expr, whole: ast.expr) -> int:
+        match node:
+            case ast.Name(name) if name in self.formula.spellings and not self._column(node):
+                level = tidy(self.formula.spellings[name])
+            case ast.Constant() | ast.UnaryOp(operand=ast.Constant()):
+                level = number_text(self._numbers(node)[0])
+            case _:
+                raise self._not_allowed(whole)
+        if level not in categories.levels:
+            raise self.formula.error(
+                f"in {self._label(whole)}, the column has no value {shown(level)}. "
+                + choices(level, categories.levels[:1000])
+            )
+        return categories.levels.index(level)
+
+    def _with_reference(self, found: Categories, node: ast.expr, whole: ast.expr) -> Categories:
+        match node:  # as patsy and formulaic spell it
+            case ast.Call(function, [level], []) | ast.Call(
+                function, [], [ast.keyword("reference" | "base", level)]
+            ) if ast.unparse(function) in ("Treatment", "contr.treatment"):
+                node = level
+        first = self._level(found, node, whole)
+        order = [first, *(code for code in range(len(found.levels)) if code != first)]
+        return Categories(np.argsort(order)[found.codes], [found.levels[code] for code in order])
+
+    def _polynomials(self, values: Numbers, degree: int, node: ast.expr) -> Numbers:
+        if not 1 <= degree <= MAX_DEGREE or degree >= len(np.unique(values)):
+            raise self.formula.error(
+                f"the degree in {self._label(node)} must be from 1 to {MAX_DEGREE}, and below the "
+                "number of different values."
+            )
+        check_size(len(values), degree)
+        with np.errstate(all="ignore"):
+            return self._finite(np.asarray(poly(values, degree)), node)
+
+    def _numbers(self, node: ast.expr) -> Numbers:
+        if column := self._column(node):
+            return numbers_of(column, self.table, self.source_rows)
+        # Checked at every step, or a comparison would turn NaN into a quiet 0.
+        with np.errstate(all="ignore"):
+            return self._finite(self._arithmetic(node), node)
+
+    def _arithmetic(self, node: ast.expr) -> Numbers:
+        match node:
+            case ast.Constant(int() | float()):
+                # Floats throughout, so 9**9**9 overflows at once.
+                return np.broadcast_to(float(ast.unparse(node)), len(self.source_rows))
+            case ast.UnaryOp(operator, operand) if type(operator) in _ARITHMETIC:
+                return _ARITHMETIC[type(operator)](self._numbers(operand))
+            case ast.BinOp(left, operator, right) if type(operator) in _ARITHMETIC:
+                return _ARITHMETIC[type(operator)](self._numbers(left), self._numbers(right))
+            case ast.Compare(left, [ast.Eq() | ast.NotEq() as test], [ast.Name(name) as right]) if (
+                name not in self.formula.columns
+            ):
+                found = self._categories(left)
+                level = self._level(found, right, node)
+                return _COMPARISONS[type(test)](found.codes, level).astype(float)
+            case ast.Compare(left, [comparison], [right]) if type(comparison) in _COMPARISONS:
+                compare = _COMPARISONS[type(comparison)]
+                return compare(self._numbers(left), self._numbers(right)).astype(float)
+            case ast.Call(function, [argument], []):
+                name = ast.unparse(function).removeprefix("np.")
+                if name in _TRANSFORMS:
+                    return _TRANSFORMS[name](self._numbers(argument))
+        raise self._not_allowed(node)
+
+    def _finite(self, values: Numbers, node: ast.expr) -> Numbers:
+        bad = ~np.isfinite(values).reshape(len(values), -1).all(axis=1)
+        if not bad.any():
+            return values
+        first = int(bad.argmax())
+        used = (self.columns[i] for i in dict.fromkeys(self.formula.columns_in(ast.unparse(node))))
+        inputs = [
+            f"{shown(column.name)} is {number_text(column.numbers[first])}"
+            for column in used
+            if column.numbers is not None
+        ]
+        raise InputError(
+            f"{self.table.name}, {self.table.lines(self.source_rows[bad])}: {self._label(node)} is "
+            f"{'undefined (NaN)' if np.isnan(values[first]).any() else 'infinite'}"
+            f"{' where ' + listed(inputs) if inputs else ''}. Change the formula, or list such "
+            'values in missing_codes and set missing = "drop".'
+        )
+
+    def _label(self, node: ast.expr) -> str:
+        return shown(self.formula.label(ast.unparse(node)))
+
+    def _not_allowed(self, node: ast.expr) -> InputError:
+        return self.formula.error(
+            f"{self._label(node)} is not allowed. A formula holds column names, arithmetic such "
+            f"as I(x**2), and these functions: {', '.join(FUNCTIONS)}. C, lower and poly(x, 2) "
+            "cannot be used in arithmetic."
+        )

@@ -1,0 +1,268 @@
+"""Parse a formula into terms, without running any of it.
+
+formulaic expands the operators (`a*b`, `- 1`), but sees only a stand-in for each factor, so it
+has nothing to evaluate. `expressions.py` interprets the factors, in which every name and string
+is a placeholder: `log(column_3)`.
+"""
+
+import ast
+import functools
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from formulaic.errors import FormulaicError
+from formulaic.parser import DefaultFormulaParser, DefaultOperatorResolver
+from formulaic.parser.types import Operator, OrderedSet, Term
+
+from noisegame._common import MAX_COEFFICIENTS, InputError
+from noisegame._tables.table import Table
+from noisegame._tables.wording import shown, tidy
+
+MAX_FORMULA_LENGTH = 20_000
+MAX_DEPTH = 40
+_MAX_PRODUCTS = 40 * MAX_COEFFICIENTS  # pairs of terms that one operator may multiply
+
+_NUMBER = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_TOKEN = re.compile(
+    rf"""`(?P<quoted>(?:[^`]|``)*)`
+    | Q\(\s*(?P<patsy>"[^"]*"|'[^']*')\s*\)
+    | (?P<string>"[^"]*"|'[^']*')
+    | (?P<number>{_NUMBER})(?![\w.])
+    | (?P<call>\w[\w.]*)\s*\(
+    | (?P<keyword>[a-z]+)\s*=(?!=)
+    | (?P<name>\w[\w.]*)
+    | (?P<operator>\*\*|[=!<>]=|[-+*/:^~(){{}},<>.\s])
+    | (?P<other>.)""",
+    re.VERBOSE | re.DOTALL,
+)
+_PLACEHOLDER = re.compile(r"\b(?:column|string)_[0-9]+\b")
+_EXAMPLE = 'Write it like "score ~ age + C(region) + I(age**2)".'
+
+
+def quote(column: str) -> str:
+    """A column's name as a formula must spell it."""
+    return column if re.fullmatch(r"[^\W\d][\w.]*", column) else f"`{column.replace('`', '``')}`"
+
+
+@dataclass
+class Formula:
+    """An answer and its terms. A term is a product of factors; the intercept has none."""
+
+    text: str
+    answer: str = ""
+    terms: list[tuple[str, ...]] = field(default_factory=list)
+    columns: dict[str, int] = field(default_factory=dict)  # placeholder -> position in the table
+    spellings: dict[str, str] = field(default_factory=dict)  # placeholder -> name or string
+
+    def tree(self, factor: str) -> ast.expr:
+        """The factor's syntax, to be interpreted."""
+        return ast.parse(factor, mode="eval").body
+
+    def columns_in(self, factor: str) -> list[int]:
+        """The positions of the columns that a factor reads."""
+        return [self.columns[p] for p in _PLACEHOLDER.findall(factor) if p in self.columns]
+
+    def label(self, factor: str) -> str:
+        """The factor in the user's words."""
+        if factor in self.columns:
+            return self.spellings[factor]
+
+        def spelt(match: re.Match[str]) -> str:
+            text = self.spellings.get(match[0], match[0])
+            return quote(text) if match[0] in self.columns else repr(text)
+
+        return _PLACEHOLDER.sub(spelt, factor)
+
+    def error(self, problem: str) -> InputError:
+        """An error that quotes the formula."""
+        return InputError(f"formula = {shown(self.text)}: {problem}")
+
+
+def parse_formula(text: str, table: Table) -> Formula:
+    """Find the formula's columns in the table, and expand its operators into terms."""
+    formula = Formula(text)
+    # A name in backticks counts as one character, as it may be a whole survey question.
+    if len(re.sub("`[^`]*`", "x", text)) > MAX_FORMULA_LENGTH:
+        raise formula.error(f"it is over {MAX_FORMULA_LENGTH:,} characters long. Shorten it.")
+    tokens = list(_tokens(formula, table))
+    if tokens.count("~") != 1:
+        raise formula.error(f"it needs one ~, between the answer and the features. {_EXAMPLE}")
+    if "." in tokens:
+        tokens = _with_dot_expanded(tokens, formula, table)
+    if tokens[-1] == "~":
+        raise formula.error(f"there is nothing after the ~. {_EXAMPLE}")
+    if tokens[0] == "~":
+        raise formula.error(f"it needs one answer before the ~. {_EXAMPLE}")
+    try:
+        answers, terms = _expand(tokens)
+    except InputError as error:
+        raise formula.error(str(error)) from None
+    # formulaic reports only some malformed formulas with an error of its own.
+    except (FormulaicError, SyntaxError, ValueError, TypeError, AttributeError, LookupError):
+        raise formula.error(
+            f"it cannot be read. Check its brackets and operators. {_EXAMPLE}"
+        ) from None
+    except (RecursionError, MemoryError):  # how Python's parser refuses deep nesting
+        raise formula.error("it is nested too deeply. Simplify it.") from None
+    if len(answers) != 1 or len(answers[0]) != 1:
+        raise formula.error("it needs one answer before the ~. For a sum, write I(a + b).")
+    if not terms:
+        raise formula.error(f"it has no features and no intercept. {_EXAMPLE}")
+    formula.answer, formula.terms = answers[0][0], sorted(terms, key=bool)
+    if answers[0] in terms:
+        raise formula.error("the answer is also a feature. Remove it from after the ~.")
+    return formula
+
+
+def _tokens(formula: Formula, table: Table) -> Iterator[str]:
+    matches = list(_TOKEN.finditer(tidy(formula.text)))
+    for match in matches:  # before any name is looked up, as the cause is then clearer
+        if match["other"]:
+            raise formula.error(
+                f"{shown(match['other'])} is not allowed here. A formula holds column names, "
+                "arithmetic and transforms, never code. Put a name with spaces or signs in "
+                "backticks: `Age (years)`."
+            )
+    find = functools.cache(functools.partial(_find, formula, table))
+    for match in matches:
+        kind, text = match.lastgroup, match[match.lastgroup or 0]
+        if kind == "call" and _PLACEHOLDER.search(text):
+            raise formula.error(f"there is no function {shown(text)}.")
+        if kind in ("name", "quoted", "patsy"):
+            name = text[1:-1] if kind == "patsy" else text.replace("``", "`")
+            yield _column_placeholder(formula, find(name), name)
+        elif kind == "string":
+            placeholder = f"string_{len(formula.spellings)}"
+            known = (p for p, s in formula.spellings.items() if s == text[1:-1] and p[0] == "s")
+            placeholder = next(known, placeholder)
+            formula.spellings[placeholder] = text[1:-1]
+            yield placeholder
+        elif kind == "keyword":
+            yield f"{text}="
+        elif kind == "call":
+            yield f"{text}("
+        elif text != " ":
+            yield "**" if text == "^" else text  # R's users write I(x^2)
+
+
+def _find(formula: Formula, table: Table, name: str) -> int:
+    try:
+        return table.find(name)
+    except InputError as error:
+        for column in table.columns:
+            if name in column and column in formula.text and quote(column) not in formula.text:
+                raise formula.error(f"put this name in backticks: {quote(column)}.") from None
+        raise error
+
+
+def _column_placeholder(formula: Formula, position: int, spelling: str) -> str:
+    placeholder = f"column_{position}"
+    formula.columns[placeholder] = position
+    formula.spellings.setdefault(placeholder, tidy(spelling))
+    return placeholder
+
+
+def _with_dot_expanded(tokens: list[str], formula: Formula, table: Table) -> list[str]:
+    """A dot stands for every named column that the answer does not use."""
+    in_answer = formula.columns_in(" ".join(tokens[: tokens.index("~")]))
+    if tokens.count(".") * len(table.columns) > _MAX_PRODUCTS:
+        raise formula.error("the dot stands for too many columns. Name the features.")
+    others = [
+        _column_placeholder(formula, table.find(name), name)
+        for position, name in enumerate(table.columns)
+        if name and position not in in_answer
+    ]
+    group = f"( {' + '.join(others)} )".split()
+    return [part for token in tokens for part in (group if token == "." else [token])]
+
+
+def _expand(tokens: list[str]) -> tuple[list[tuple[str, ...]], ...]:
+    """The terms on each side of the ~."""
+    stand_ins: dict[str, str] = {}
+    skeleton = [
+        stand_ins.setdefault(part, f"factor_{len(stand_ins)}") if "column_" in part else part
+        for part in _with_calls_joined(tokens)
+    ]
+    factor_of = {stand_in: factor for factor, stand_in in stand_ins.items()}
+    # Spaces keep formulaic from seeing a call, whose function it would evaluate while parsing.
+    sides = DefaultFormulaParser(operator_resolver=_BoundedOperators()).get_terms(
+        " ".join(skeleton)
+    )
+
+    def factors(term: Term) -> tuple[str, ...]:
+        names = [factor.expr for factor in term.factors if factor.expr != "1"]
+        if not all(name in factor_of for name in names):
+            raise InputError("every term needs a column. For arithmetic, write I(2 * x).")
+        return tuple(factor_of[name] for name in names)
+
+    return tuple([factors(term) for term in side] for side in (sides.lhs, sides.rhs))
+
+
+def _with_calls_joined(tokens: list[str]) -> Iterator[str]:
+    """The tokens, with each `f(...)` or `{...}` as one, in a standard spelling."""
+    rest = iter(tokens)
+    for token in rest:
+        if token != "{" and (token == "(" or not token.endswith("(")):
+            yield token
+            continue
+        inside, depth = [token], 1
+        while depth:
+            inside.append(next(rest, ""))
+            if not inside[-1]:
+                raise SyntaxError("unclosed bracket")
+            depth += inside[-1].endswith(("(", "{")) - (inside[-1] in ")}")
+        if token == "{" and inside[-1] == "}":
+            inside = inside[1:-1]
+        tree = ast.parse(" ".join(inside), mode="eval")
+        _check_depth(tree)
+        factor = ast.unparse(tree)
+        if "column_" not in factor:
+            raise InputError(f"{shown(token + '...')} needs a column, named without quotes.")
+        yield factor
+
+
+def _check_depth(node: ast.AST, depth: int = 0) -> None:
+    if depth > MAX_DEPTH:
+        raise InputError(f"a term has over {MAX_DEPTH} nested operations. Simplify it.")
+    for child in ast.iter_child_nodes(node):
+        _check_depth(child, depth + 1)
+
+
+class _BoundedOperators(DefaultOperatorResolver):
+    """formulaic's operators, stopped before `a*b*c*...` or `(a+b)**99` fills the memory."""
+
+    @property
+    def operators(self) -> list[Operator]:
+        operators = super().operators
+        for operator in operators:
+            if operator.symbol in ("*", ":", "/"):
+                operator._to_terms = functools.partial(_bounded, operator._to_terms)
+            elif operator.symbol == "**":
+                operator._to_terms = _power
+        return operators
+
+
+def _bounded(expand: Callable[..., Any], left: OrderedSet, right: OrderedSet) -> OrderedSet:
+    if len(left) * len(right) <= _MAX_PRODUCTS:
+        terms = expand(left, right)
+        if len(terms) <= 2 * MAX_COEFFICIENTS:  # leaving room for terms that are then removed
+            return terms
+    raise InputError(
+        f"its interactions make more than the limit of {MAX_COEFFICIENTS} coefficients. "
+        "Name only those that you need, as in a + b + c + a:b."
+    )
+
+
+def _power(terms: OrderedSet, exponent: OrderedSet) -> OrderedSet:
+    """All interactions of up to so many terms."""
+    order = "+".join(map(str, exponent))
+    if not re.fullmatch("[1-9][0-9]{0,5}", order):
+        raise InputError("** outside I() needs a small whole number. For a power, write I(x**2).")
+    if len(terms) == 1:
+        raise InputError("** outside I() means interactions. For a power, write I(x**2).")
+    result = terms
+    for _ in range(min(int(order), len(terms)) - 1):
+        result = _bounded(lambda a, b: a | OrderedSet(x * y for x in a for y in b), result, terms)
+    return result

@@ -1,0 +1,149 @@
+"""A table as it was read: named columns of cells, each row knowing where it came from."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from noisegame._common import InputError, check_people
+from noisegame._tables.numbers import looks_like_number
+from noisegame._tables.wording import choices, folded, listed, number_text, shown, tidy
+
+_TITLE_ROWS = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    """Cells are interpreted only when a column is used, so an unused one can do no harm."""
+
+    name: str
+    columns: tuple[str, ...]
+    cells: tuple[pa.ChunkedArray, ...]
+    source_rows: NDArray[np.int64]  # each row's line in the file, or its position, from 1
+    digest: str
+    row_word: Literal["line", "row"] = "row"
+    decimal_hint: str | None = "."  # the decimal mark that the file as a whole points to
+    value_labels: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
+    header_row: int | None = None  # in a text file or a sheet
+    caveats: tuple[str, ...] = ()  # about rows that may have been misread, each from "line N:"
+
+    def __post_init__(self) -> None:
+        if not len(self) or not self.columns:
+            raise InputError(f"{self.name} has no rows of data. It needs a row for each person.")
+        check_people(len(self))
+
+    def __len__(self) -> int:
+        return len(self.source_rows)
+
+    def __repr__(self) -> str:
+        return f"<Table {self.name}: {len(self):,} rows, {len(self.columns):,} columns>"
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, *, name: str = "the DataFrame") -> "Table":
+        """Take a copy of a DataFrame. Its rows are numbered by position, from 1."""
+        if not isinstance(frame, pd.DataFrame):
+            raise InputError(f"Expected a pandas DataFrame, not {type(frame).__name__}.")
+        columns = tuple(tidy(str(column)) for column in frame.columns)
+        cells = tuple(cells_of(series) for _, series in frame.items())
+        rows = np.arange(1, len(frame) + 1)
+        return cls(name, columns, cells, rows, _digest(columns, cells))
+
+    def without(self, source_rows: Sequence[int]) -> "Table":
+        """The table without these rows."""
+        keep = ~np.isin(self.source_rows, source_rows)
+        if keep.all():
+            return self
+        cells = tuple(column.filter(pa.array(keep)) for column in self.cells)
+        return replace(self, cells=cells, source_rows=self.source_rows[keep])
+
+    def find(self, column: str) -> int:
+        """The position of a column. Letter case matters only where it tells two apart."""
+        wanted = tidy(column)
+        found = [i for i, name in enumerate(self.columns) if name == wanted] or [
+            i for i, name in enumerate(self.columns) if name.casefold() == folded(wanted)
+        ]
+        if not found or not wanted:
+            raise InputError(f"{self.name} has no column {shown(column)}. {self._hint(wanted)}")
+        if len(found) > 1:
+            raise InputError(
+                f"{self.name}: the header has a duplicate name, {shown(column)}, in columns "
+                f"{listed([str(i + 1) for i in found])}. Give each column its own name."
+            )
+        return found[0]
+
+    def _hint(self, absent: str) -> str:
+        if looks_like_number(absent):
+            return "If you mean a number, write it without quotes and with a decimal point."
+        for cells in self.cells if self.header_row and absent else ():
+            top = [folded(cell) for cell in cells[:_TITLE_ROWS].to_pylist()]
+            if top.count(folded(absent)) == 1 and not any(map(looks_like_number, top[:1])):
+                row = self.source_rows[top.index(folded(absent))]
+                return (
+                    f"The names were read from {self.row_word} {self.header_row}. If the header is "
+                    f"{self.lines([row])}, list the {self.row_word}s above it in skip_rows."
+                )
+        for name in self.columns if self.row_word == "line" else ():
+            cut_at = r"[,;| ]" if len(self.columns) == 1 else r"[,;|]"
+            if folded(absent) in (part.strip('" ') for part in re.split(cut_at, name.casefold())):
+                return (
+                    f"One column is named {shown(name)}. If that is several, set delimiter = "
+                    '",", ";", "\\t" or "|"; spaces do not separate cells.'
+                )
+        return choices(absent, self.columns)
+
+    def lines(self, source_rows: Sequence[int] | NDArray[np.int64]) -> str:
+        """Name source rows as a user would look for them: "lines 2 and 3"."""
+        count = len(source_rows)
+        numbered = listed([str(row) for row in source_rows[:5]], count)
+        return f"{self.row_word}{'s' * (count > 1)} {numbered}"
+
+    def place(self, column: str, source_rows: Sequence[int] | NDArray[np.int64] = ()) -> str:
+        """The start of a message: `pilot.csv, column "age", line 14`."""
+        where = f"{self.name}, column {shown(column)}"
+        return f"{where}, {self.lines(source_rows)}" if len(source_rows) else where
+
+
+def cells_of(series: pd.Series) -> pa.ChunkedArray:
+    """A column as Arrow holds it. One of mixed types becomes text, as in a CSV file."""
+    try:
+        # Arrow would share a numeric column's memory, which the caller may go on to change.
+        cells = pa.array(series.copy(), from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
+        gaps = series.isna()
+        cells = pa.array(
+            [None if gap else cell_text(value) for value, gap in zip(series, gaps, strict=True)],
+            pa.string(),
+        )
+    if isinstance(series.dtype, pd.PeriodDtype):
+        cells = pa.array(series.dt.to_timestamp())
+    elif isinstance(getattr(series.dtype, "categories", None), pd.IntervalIndex):  # from pd.cut
+        cells = pa.array(series.cat.rename_categories(str))
+    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+
+
+def cell_text(value: Any, decimal: str = ".") -> str:
+    """A typed cell as text that reads back as the same value."""
+    if value is None:
+        return ""
+    if isinstance(value, float | np.floating):
+        text = number_text(float(value))
+        # 1.234 as text could be a thousand and more; 1.2340 cannot.
+        return (text + "0" * (text[-4:-3] == "." and "e" not in text)).replace(".", decimal)
+    return str(value).encode(errors="replace").decode()
+
+
+def _digest(columns: Sequence[str], cells: Sequence[pa.ChunkedArray]) -> str:
+    digest = hashlib.sha256(repr(columns).encode())
+    for column in cells:
+        single = pa.table([column], names=["cells"]).combine_chunks()
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, single.schema) as writer:
+            writer.write_table(single)
+        digest.update(sink.getvalue())
+    return digest.hexdigest()

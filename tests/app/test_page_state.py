@@ -1,0 +1,284 @@
+"""What the page is given to draw, checked without a browser."""
+
+import io
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import noisegame as ng
+from noisegame._app import controls, presets
+from noisegame._app.page_state import UPLOADED, PageState
+from noisegame._app.upload import MAX_UPLOAD_BYTES, Upload
+from noisegame._scenario.resolved import ResolvedScenario
+
+AWKWARD = sorted(Path(__file__).parents[1].glob("tables/awkward/*.csv"))
+
+
+def desk_of(name, changes=None):
+    return PageState(presets.load_preset(name).with_settings(changes or {}))
+
+
+def figures(view):
+    return {figure["name"]: figure["value"] for figure in view["figures"]}
+
+
+def read_off(axis, places):
+    """Turn places on a linear axis into values, by its labels, as a viewer would."""
+    at, values = zip(*((at, float(t.replace("−", "-"))) for at, t in axis["ticks"]), strict=True)
+    return np.polyval(np.polyfit(at, values, 1), places)
+
+
+def shape(view, wanted):
+    """Return the x and y of the main picture's mark of this kind, or whose label starts so."""
+    people, precisions = view["main"]
+    mark = next(m for m in people["marks"] if wanted in (m["kind"], m.get("label", "")[:3]))
+    corners = mark.get("points") or re.findall(r"([-\d.]+) ([-\d.]+)", mark["path"])
+    across, down = np.array(corners, float).T[:2]
+    return read_off(precisions["x"], across), read_off(people["y"], 100 - down)
+
+
+def test_the_picture_shows_the_reports_and_their_weighted_fit():
+    stage = desk_of("free_riding").stage
+    stage.step()
+    view, people, features = stage.view(None), stage.model.people, stage.model.game.features
+    close = {"abs": 0.01}
+    x, answers = shape(view, "Tru")
+    assert x == pytest.approx(features[:, 1], **close)
+    assert answers == pytest.approx(people["answer"].to_numpy(), **close)
+    limits = read_off(view["main"][0]["y"], [0, 100])
+    assert shape(view, "Rep")[1] == pytest.approx(people["reported"].clip(*limits), **close)
+
+    weighted = features.T * people["precision"].to_numpy()
+    covariance = np.linalg.inv(weighted @ features)
+    estimate = covariance @ weighted @ people["reported"].to_numpy()
+    x, fit = shape(view, "Fit")
+    assert fit == pytest.approx(estimate[0] + estimate[1] * x, **close)
+    x, edge = shape(view, "band")
+    rows = np.c_[np.ones(len(x)), x]
+    half = 1.96 * np.sqrt(np.einsum("ij,jk,ik->i", rows, covariance, rows))
+    assert np.abs(edge - rows @ estimate) == pytest.approx(half, **close)
+    ratio = np.sqrt(covariance[1, 1] / np.linalg.inv(features.T @ features)[1, 1])
+    assert figures(view)["error"] == f"{ratio:.2f}×"
+
+
+def test_the_bars_are_the_closed_forms_for_identical_people():
+    n, k = 5, 2
+    selfish = (1 / (k * n**2)) ** (1 / (k + 1))
+    both = np.array([selfish, selfish * n ** (1 / (k + 1))])
+    bars = desk_of("cycle").stage.view(None)["side"][2]
+    shown = {row["label"]: [text for _, text in row["bars"]] for row in bars["rows"]}
+    assert shown == {
+        "Precision kept": [f"{kept:.0%}" for kept in both],
+        "Standard error": [f"{error:.3f}" for error in (n * both) ** -0.5],
+        "Cost to all": [f"{cost:.2f}" for cost in 1 / both + n * both**k],
+    }
+
+
+@pytest.mark.parametrize("name", presets.preset_names("regression"))
+def test_the_page_and_run_give_the_same_standard_error(name):
+    page_state = desk_of(name, {"dynamics.max_rounds": 1})
+    view = page_state.stage.view(None)
+    expected = ng.run(page_state.stage.scenario).summary["coefficients"][view["feature"]][
+        "strategic_se"
+    ]
+    assert float(view["side"][2]["rows"][1]["bars"][0][1]) == pytest.approx(expected, rel=5e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "value", "sign"),
+    [
+        ("free_riding", "data.people", 1000, -1),
+        ("cycle", "dynamics.order", "shuffled", 0),
+        ("gls_loses", "analyst.estimator", "ols", 1),
+    ],
+)
+def test_each_lesson_s_advice_comes_true(name, key, value, sign):
+    page_state = desk_of(name)
+    before = page_state.stage.model.game.equilibrium().kept.mean()
+    page_state.set(key, value)
+    while page_state.stage.step():
+        pass
+    assert figures(page_state.stage.view(None))["outcome"] == "Converged"
+    assert np.sign(round(page_state.stage.history()["mean_kept"].iloc[-1] - before, 3)) == sign
+
+
+def test_a_sample_keeps_the_few_who_carry_everyone():
+    page_state = desk_of("linear_costs", {"data.people": 20_000})
+    carriers = np.count_nonzero(page_state.stage.model.game.equilibrium().kept > 0.1)
+    shown = page_state.stage._picture._shown
+    assert len(shown) == 1000
+    assert (
+        0
+        < carriers
+        == np.count_nonzero(page_state.stage.model.game.equilibrium().kept[shown] > 0.1)
+    )
+
+
+def test_a_round_without_an_estimate_says_so():
+    stage = desk_of("linear_costs", {"dynamics.order": "simultaneous"}).stage
+    stage.step()
+    view = stage.view(None)
+    assert (figures(view)["kept"], figures(view)["error"]) == ("0%", "∞")
+    assert "no estimate" in view["sentence"]
+
+
+def test_play_stops_at_max_rounds_and_claims_nothing():
+    stage = desk_of("free_riding", {"dynamics.max_rounds": 2}).stage
+    assert [stage.step(), stage.step()] == [True, False]
+    assert figures(stage.view(None))["outcome"] == "Undecided"
+
+
+def test_a_refusable_minimum_is_never_called_certified():
+    page_state = desk_of("cycle", {"policy.refusable_min_kept": 0.3, "dynamics.order": "fixed"})
+    while page_state.stage.step():
+        pass
+    view = page_state.stage.view(None)
+    assert figures(view)["outcome"] == "Settled"
+    assert "no certificate" in view["caveats"][0]
+
+
+def test_the_market_shows_how_often_each_price_was_drawn():
+    stage = desk_of("pricing").stage
+    for _ in range(20):
+        stage.step()
+    chart = stage.view(None)["main"][1]
+    (rings,) = (mark["points"] for mark in chart["marks"] if mark.get("hollow"))
+    heights = 100 - np.array(rings)[:, 1]
+    counts = [(stage.history()["price"] == price).sum() for price in stage.model.market.prices]
+    assert 20 * heights / heights.sum() == pytest.approx(counts, abs=0.01)
+
+
+def moves(listed):
+    offered = [
+        (control.key, value)
+        for control in listed
+        for value in control.choices or [0, 7]
+        if control.key not in ("data.people", "market.buyers") or value <= 50
+    ]
+    return st.lists(st.sampled_from(offered), min_size=1, max_size=4)
+
+
+@pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
+@settings(max_examples=40)
+@given(
+    st.tuples(st.sampled_from(["cycle", "gls_loses", "linear_costs"]), moves(controls.REGRESSION))
+    | st.tuples(st.just("pricing"), moves(controls.MARKET))
+)
+def test_any_moves_draw_a_page_that_the_downloaded_scenario_repeats(tmp_path_factory, case):
+    name, changes = case
+    page_state = desk_of(name)
+    for key, value in changes:
+        before = page_state.stage
+        try:
+            page_state.set(key, value)
+        except ng.InputError:
+            assert page_state.stage is before
+    json.dumps([page_state.view(), page_state.stage.view(None)], allow_nan=False)
+    page_state.stage.step()
+    json.dumps(page_state.stage.view(None), allow_nan=False)
+
+    file, text = page_state.scenario_file(with_path=True)
+    path = tmp_path_factory.mktemp("download") / file
+    path.write_text(text, encoding="utf-8")
+    again = PageState(ResolvedScenario.load(path))
+    again.stage.step()
+    assert again.history_file() == page_state.history_file()
+
+
+def test_a_control_moved_back_restores_the_scenario():
+    page_state = desk_of("cycle")
+    text = page_state.scenario_file(with_path=True)
+    page_state.set("cost.mean_kept", 0.5)
+    assert "goes from 27% to 50%" in page_state.view()["effect"]
+    page_state.set("cost.mean_kept", controls.OWN)
+    assert (page_state.scenario_file(with_path=True), page_state.view()["effect"]) == (text, "")
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [("scenario", "mine.toml"), ("data.file", "a.csv"), ("data.people", 10**7), ("seed", "-1")],
+)
+def test_only_what_the_page_offers_is_accepted(key, value):
+    with pytest.raises(ng.InputError, match=r"no such|whole number"):
+        desk_of("cycle").set(key, value)
+
+
+def test_visitors_on_other_machines_do_not_learn_the_table_s_folder(tmp_path):
+    (tmp_path / "t.csv").write_text("y\n1\n2\n4\n")
+    (tmp_path / "s.toml").write_text(f"[data]\nfile = '{tmp_path / 't.csv'}'\nformula = 'y ~ 1'")
+    page_state = PageState(ResolvedScenario.load(tmp_path / "s.toml"))
+    assert tmp_path.name in page_state.scenario_file(with_path=True)[1]
+    assert tmp_path.name not in page_state.scenario_file(with_path=False)[1]
+
+
+@pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
+@pytest.mark.parametrize("path", AWKWARD, ids=lambda path: path.stem)
+def test_an_awkward_upload_plays_as_its_file_does(path, tmp_path):
+    upload = Upload.read(path.name, path.read_bytes())
+    page_state = desk_of("cycle")
+    page_state.open(UPLOADED, upload.scenario(list(upload.suggested.features)))
+    while page_state.stage.step():
+        pass
+    json.dumps([upload.view(), page_state.view(), page_state.stage.view(None)], allow_nan=False)
+
+    file, text = page_state.scenario_file(with_path=True)
+    (tmp_path / file).write_text(text, encoding="utf-8")
+    (tmp_path / path.name).write_bytes(path.read_bytes())
+    history = pd.read_csv(io.StringIO(page_state.history_file()[1]))
+    pd.testing.assert_frame_equal(history, ng.run(tmp_path / file).history, check_dtype=False)
+
+
+def test_reading_keys_cure_what_the_message_names():
+    content = "größe,y\n1,2\n2,-99\n3,5\n5,4\n8,9\n".encode("cp1252")
+    with pytest.raises(ng.InputError, match="encoding"):
+        Upload.read("t.csv", content)
+    upload = Upload.read("t.csv", content, 'encoding = "cp1252", missing_codes = [-99]')
+    assert len(upload.with_answer("y").scenario(["größe"]).game().features) == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "keys", "cause"),
+    [
+        ("t.csv", MAX_UPLOAD_BYTES + 1, "", "20 MB"),
+        ("t.png", 1, "", "not a table"),
+        ("t.csv", 1, "cp1252", "key = value"),
+        ("t.csv", 1, 'file = "other.csv"', "not say how to read"),
+    ],
+)
+def test_a_refused_upload_names_the_cause(name, size, keys, cause):
+    with pytest.raises(ng.InputError, match=cause):
+        Upload.read(name, b"1" * size, keys)
+
+
+def test_a_ticked_feature_that_cannot_serve_is_never_dropped_in_silence():
+    rows = "".join(f"{y},{x},{2 * x}\n" for y, x in zip("31415926", range(0, 16, 2), strict=True))
+    upload = Upload.read("t.csv", f"y,x,twice\n{rows}".encode())
+    with pytest.raises(ng.InputError, match=r"twice.*collinear"):
+        upload.scenario(["x", "twice"])
+    assert upload.scenario(["twice"]).game().features.shape == (8, 2)
+
+
+def test_a_feature_that_is_not_suggested_may_still_be_ticked():
+    upload = Upload.read("t.csv", b"y,x\n3,1\n1,\n4,2\n1,\n5,7\n9,\n2,4\n6,\n")
+    assert "missing in 4 of 8" in upload.suggested.left_out["x"]
+    assert upload.scenario(["x"]).game().features[:, 1].tolist() == [1, 2, 7, 4]
+
+
+@pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
+def test_the_page_warns_of_rows_that_may_be_lost_and_writes_years_plainly():
+    content = b'y,year,note\n3,1950,"\n1,1960,"\n4,1970,a\n1,1980,b\n5,1990,c\n9,2000,d\n'
+    view = PageState(Upload.read("t.csv", content).scenario(["year"])).stage.view(None)
+    assert any("line 2: quotes join" in caveat for caveat in view["caveats"])
+    assert '"1970"' in json.dumps(view["main"])
+
+
+def test_the_cycle_is_named_and_keeps_playing():
+    stage = desk_of("cycle").stage
+    assert all(stage.step() for _ in range(60))
+    assert stage.view(None)["figures"][1]["value"] == "Cycle"

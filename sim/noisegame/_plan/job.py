@@ -95,21 +95,21 @@ def plan(scenario: ScenarioLike, *, progress: Progress | None = None) -> PlanRes
     `scenario` may also be a file or a built-in name. `progress` is called with the stage in
     words, the steps done and the steps in all (None if unknown).
     """
-    scenario, progress = resolve(scenario), as_progress(progress)
-    settings = scenario.settings
+    resolved, progress = resolve(scenario), as_progress(progress)
+    settings = resolved.settings
     if settings.market is not None:
-        raise InputError(f"{scenario.name} is a market, and a plan is for a survey. Use `run`.")
-    goal = Goal.of(settings.goal, scenario.cache.uncalibrated(settings).coefficient_names)
+        raise InputError(f"{resolved.name} is a market, and a plan is for a survey. Use `run`.")
+    goal = Goal.of(settings.goal, resolved.cache.uncalibrated(settings).coefficient_names)
     progress("Finding the people needed", 0, None)
-    survey = scenario.baseline
+    survey = resolved.baseline
     with warnings.catch_warnings():
         # Hundreds of games are solved. Each figure says what it rests on, in place of warnings.
         warnings.simplefilter("ignore", NoisegameWarning)
         curve = curve_of(survey, settings, goal.column)
-        summary = summarize(scenario, curve, goal, progress)
+        summary = summarize(resolved, curve, goal, progress)
         progress("Tracing the curve", 0, None)
         frame = curve_frame(curve, summary)
-        summary["caveats"] = caveats(scenario, curve, summary)
+        summary["caveats"] = caveats(resolved, curve, summary)
     if summary["basis"] in (UNCERTIFIED, UNSETTLED):  # a script may read nothing but the number
         warnings.warn(summary["caveats"][0], NoisegameWarning, stacklevel=2)
-    return PlanResult(jsonable(summary), frame, _scenario=scenario)
+    return PlanResult(jsonable(summary), frame, _scenario=resolved)

@@ -87,15 +87,15 @@ def run(scenario: ScenarioLike, *, progress: Progress | None = None) -> "RunResu
     `scenario` may also be a file or a built-in name. `progress` is called with the stage in
     words, the steps done and the steps in all (None if unknown).
     """
-    scenario, progress = resolve(scenario), as_progress(progress)
-    if scenario.settings.market is not None:
+    resolved, progress = resolve(scenario), as_progress(progress)
+    if resolved.settings.market is not None:
         from noisegame._pricing import run_market
 
-        return run_market(scenario, progress=progress)
-    played = _play(scenario, progress)
+        return run_market(resolved, progress=progress)
+    played = _play(resolved, progress)
     return RunResult(
         summary=summarize(played),
-        history=named_history(played.play.history, scenario.survey.coefficient_names),
+        history=named_history(played.play.history, resolved.survey.coefficient_names),
         people=people_frame(played),
         people_history=played.play.people_history,
         _played=played,

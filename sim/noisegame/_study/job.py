@@ -109,10 +109,10 @@ def study(
         scheduler: The address of a Dask scheduler, whose workers then do the work.
         progress: Called with the stage, the steps done, and the steps in all (None if unknown).
     """
-    scenario, report = resolve(scenario), as_progress(progress)
+    resolved, report = resolve(scenario), as_progress(progress)
     _check_workers(workers, scheduler)
     report("Checking the sweep", 0, None)
-    grid = Grid(scenario)
+    grid = Grid(resolved)
     path = None if folder is None else user_path(folder)
     with open_store(None) if path is None else claimed_folder(path, grid) as store:
         schedule = Schedule(grid.cells, store)
@@ -126,7 +126,7 @@ def study(
         results = results_frame(grid, schedule.checkpoints)
         finished = StudyResult(
             results=results,
-            _scenario=scenario,
+            _scenario=resolved,
             _grid=grid,
             _checkpoints=schedule.checkpoints,
             _caveats=[*caveats(results, list(grid.sweep)), *grid.caveats],

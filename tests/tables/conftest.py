@@ -5,8 +5,8 @@ import pytest
 
 from noisegame import InputError
 from noisegame._tables.keys import TableKeys
-from noisegame._tables.model_data import model_data
 from noisegame._tables.reader import read_table
+from noisegame._tables.regression_data import model_data
 from noisegame._tables.table import Table
 
 

@@ -13,7 +13,7 @@ from noisegame import InputError, Scenario
 from noisegame._game.design import Design
 from noisegame._scenario.starter import starter_scenario
 from noisegame._tables.keys import TableKeys
-from noisegame._tables.model_data import model_data
+from noisegame._tables.regression_data import model_data
 from noisegame._tables.selection import answer_columns, choose_features
 from noisegame._tables.table import Table
 

@@ -33,6 +33,7 @@ from .seeds import seed_from as seed_from
 from .seeds import stream as stream
 from .text import NOT_AVAILABLE as NOT_AVAILABLE
 from .text import counted as counted
+from .text import dropped_rows as dropped_rows
 from .text import holds_figures as holds_figures
 from .text import number as number
 from .text import percent as percent

@@ -34,10 +34,15 @@ def number(value: object, digits: int = 4) -> str:
     return f"{value:#.{digits}g}".rstrip(".") if value else "0"
 
 
-def percent(share: float | None) -> str:
-    """Return a share as a percentage that is 0% or 100% only when the share is."""
+def percent(share: float | None, digits: int | None = None) -> str:
+    """Return a share as a percentage that is 0% or 100% only when the share is.
+
+    `digits` gives up to so many significant digits, for a setting, a tick or a coverage.
+    """
     if share is None or not math.isfinite(share):
         return NOT_AVAILABLE
+    if digits is not None:
+        return f"{float(f'{100 * share:.{digits}g}'):.{max(digits, 6)}g}%"
     if 0 < abs(share) < 0.1:
         return f"{100 * share:.2g}%"
     return "over 99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
@@ -46,6 +51,11 @@ def percent(share: float | None) -> str:
 def counted(count: int, singular: str, plural: str | None = None) -> str:
     """Return "1 round" or "1,200 rounds"."""
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def dropped_rows(count: int) -> list[str]:
+    """Return the caveat for rows that missing values left out, if there are any."""
+    return [f"Missing values left {counted(count, 'row')} of the table out."] if count else []
 
 
 def holds_figures(frame: "pd.DataFrame") -> list[bool]:

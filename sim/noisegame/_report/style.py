@@ -15,7 +15,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from noisegame._common import printable
+from noisegame._common import percent, printable
 
 PALETTE = sns.color_palette("colorblind").as_hex()
 BLUE, ORANGE, GREEN, VERMILION = PALETTE[:4]
@@ -82,7 +82,7 @@ def image_bytes(figure: Figure, kind: str) -> bytes:
 
 def as_percent(share: float, _position: object) -> str:
     """Label a tick with as many digits as it has."""
-    return f"{100 * share:g}%"
+    return percent(share, 6)
 
 
 def plain_log_ticks(axis: Axis) -> None:

@@ -1,11 +1,11 @@
 from .codes import check_names as check_names
 from .keys import READING_KEYS as READING_KEYS
 from .keys import TableKeys as TableKeys
-from .model_data import ModelData as ModelData
-from .model_data import model_data as model_data
-from .model_data import numeric_column as numeric_column
 from .reader import SUFFIXES as SUFFIXES
 from .reader import read_table as read_table
+from .regression_data import ModelData as ModelData
+from .regression_data import model_data as model_data
+from .regression_data import numeric_column as numeric_column
 from .selection import Selection as Selection
 from .selection import answer_columns as answer_columns
 from .selection import choose_features as choose_features

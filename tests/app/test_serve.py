@@ -8,7 +8,7 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from noisegame._app import server
+from noisegame import _app
 from noisegame._cli import app
 
 pytest.importorskip("solara_assets", reason="The viz extra is not installed.")
@@ -44,8 +44,8 @@ def test_a_bad_scenario_is_refused_before_serving():
 
 @pytest.mark.parametrize("local", [True, False])
 def test_listening_beyond_loopback_warns(monkeypatch, local):
-    monkeypatch.setattr(server, "is_local", lambda listener: local)
-    monkeypatch.setattr(server, "serve", lambda *arguments: None)
+    monkeypatch.setattr(_app, "is_local", lambda listener: local)
+    monkeypatch.setattr(_app, "serve", lambda *arguments: None)
     assert ("no password" in serve("--port", "0").stderr) != local
 
 

@@ -1,1 +1,4 @@
-from . import server as server
+from .server import MODULES as MODULES
+from .server import is_local as is_local
+from .server import listen as listen
+from .server import serve as serve

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from noisegame._app import server
+from noisegame import _app
 from noisegame._cli.options import SetOption, load_scenario
 from noisegame._cli.terminal import say, tell
 from noisegame._common import require_extra
@@ -35,7 +35,7 @@ def serve(
     assignments: SetOption = None,
 ) -> None:
     """Watch a scenario in the browser, change it, and try your own table."""
-    require_extra("viz", *server.MODULES, purpose="The visual server")
+    require_extra("viz", *_app.MODULES, purpose="The visual server")
 
     def announce(address: str) -> None:
         say(f"noisegame is at {address}")
@@ -43,12 +43,12 @@ def serve(
         if open_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    with suppress(KeyboardInterrupt), server.listen(host, port) as listener:
-        if not server.is_local(listener):
+    with suppress(KeyboardInterrupt), _app.listen(host, port) as listener:
+        if not _app.is_local(listener):
             tell(
                 "Warning: there is no password. Whoever can reach this machine can see the "
                 "scenario's data, and keep the machine busy.",
                 style="yellow",
             )
         tell("Starting the server...")
-        server.serve(load_scenario(source, assignments), listener, announce)
+        _app.serve(load_scenario(source, assignments), listener, announce)

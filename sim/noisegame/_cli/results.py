@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 def print_result(result: "Result", folder: Path, *, as_json: bool) -> None:
     """Print the summary or the result in brief, then its caveats and where its report is."""
-    brief = result._brief()
+    from noisegame._report import brief_of
+
+    brief = brief_of(result)
     if as_json:
         print_json(result.summary)
     else:

@@ -58,3 +58,8 @@ class Result(ABC):
 
     def _repr_html_(self) -> str:
         return self._brief().html()
+
+
+def brief_of(result: Result) -> Brief:
+    """Return what a result shows of itself."""
+    return result._brief()

@@ -201,3 +201,13 @@ class Simulation(mesa.Model):
         if self._mid_round:
             raise RuntimeError("An earlier round stopped part way. Build a new Simulation.")
         self._mesa_step()
+
+
+def reports_of(model: Simulation) -> NDArray:
+    """Return what the analyst received from each person in the latest round: NaN for nothing."""
+    return model._reports
+
+
+def accountant_of(model: Simulation) -> Accountant:
+    """Return what each person has given away over all the rounds."""
+    return model._accountant

@@ -9,6 +9,8 @@ from noisegame.market._agents import Buyer
 from noisegame.market._grid import running_sum as running_sum
 from noisegame.market._inputs import member_list as member_list
 from noisegame.market._market import Market
+from noisegame.market._market import caveats_of as caveats_of
+from noisegame.market._market import lottery_of as lottery_of
 from noisegame.market._model import MarketRun as MarketRun
 from noisegame.market._model import MarketSimulation
 

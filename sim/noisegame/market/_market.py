@@ -169,7 +169,7 @@ class Market:
                 f"There are {len(reports):,} reports for {len(self.valuations):,} buyers. "
                 "Give one for each."
             )
-        return self._facing(reports).utilities(self.valuations)
+        return lottery_of(self, reports).utilities(self.valuations)
 
     def best_reports(self) -> NDArray:
         """Return each buyer's best report while the others are truthful: a lie only if it gains."""
@@ -209,7 +209,13 @@ class Market:
         tried = finite_array(epsilons, "epsilons").ravel()
         markets = (self if e == self.epsilon else self.replace(epsilon=e) for e in tried)
         rows = [
-            (m.epsilon, m.expected_revenue(), m.revenue_bound(), m._largest_gain, m.gain_bound())
+            (
+                m.epsilon,
+                m.expected_revenue(),
+                m.revenue_bound(),
+                m.gains_from_lying().max(),
+                m.gain_bound(),
+            )
             for m in markets
         ]
         columns = ["epsilon", "expected_revenue", "revenue_bound", "largest_gain", "gain_bound"]
@@ -221,9 +227,6 @@ class Market:
             f"epsilon={self.epsilon:g}, {len(self.prices):,} prices, mechanism={self.mechanism!r})"
         )
 
-    def _facing(self, reports: NDArray) -> Lottery:
-        return MECHANISMS[self.mechanism](self._terms, reports)
-
     def _best_joint_lie(self, names: tuple[int, ...]) -> Coalition:
         chosen = np.array(names)
         values = self.valuations[chosen]
@@ -234,7 +237,7 @@ class Market:
             return Coalition(names, None, None, None, bound)
         reports = self.valuations.copy()
         reports[ranked] = lie
-        lying = self._facing(reports).utilities(values, chosen)
+        lying = lottery_of(self, reports).utilities(values, chosen)
         gains = lying - self._truthful.utilities(values, chosen)
         if gains.sum() <= NO_GAIN * self.max_valuation * len(chosen):
             reports, gains = self.valuations, np.zeros(len(chosen))
@@ -244,7 +247,7 @@ class Market:
 
     @cached_property
     def _truthful(self) -> Lottery:
-        return self._facing(self.valuations)
+        return lottery_of(self, self.valuations)
 
     @cached_property
     def _best_lies(self) -> tuple[NDArray, NDArray]:
@@ -252,6 +255,15 @@ class Market:
         pays = gains > NO_GAIN * self.max_valuation
         return np.where(pays, lies, self.valuations), np.where(pays, gains, 0.0)
 
-    @property
-    def _largest_gain(self) -> float:
-        return float(self._best_lies[1].max())
+    def _facing(self, reports: NDArray) -> Lottery:
+        return lottery_of(self, reports)
+
+
+def lottery_of(market: Market, reports: NDArray) -> Lottery:
+    """Return the distribution of the price, given a report from each buyer."""
+    return MECHANISMS[market.mechanism](market._terms, reports)
+
+
+def caveats_of(market: Market) -> list[str]:
+    """Return what building the market warned of."""
+    return market._caveats

@@ -20,7 +20,7 @@ from noisegame._scenario.resolved import ResolvedScenario
 AWKWARD = sorted(Path(__file__).parents[1].glob("tables/awkward/*.csv"))
 
 
-def desk_of(name, changes=None):
+def page_state_of(name, changes=None):
     return PageState(presets.load_preset(name).with_settings(changes or {}))
 
 
@@ -44,9 +44,9 @@ def shape(view, wanted):
 
 
 def test_the_picture_shows_the_reports_and_their_weighted_fit():
-    stage = desk_of("free_riding").stage
-    stage.step()
-    view, people, features = stage.view(None), stage.model.people, stage.model.game.features
+    view = page_state_of("free_riding").view
+    view.step()
+    view, people, features = view.props(None), view.model.people, view.model.game.features
     close = {"abs": 0.01}
     x, answers = shape(view, "Tru")
     assert x == pytest.approx(features[:, 1], **close)
@@ -71,7 +71,7 @@ def test_the_bars_are_the_closed_forms_for_identical_people():
     n, k = 5, 2
     selfish = (1 / (k * n**2)) ** (1 / (k + 1))
     both = np.array([selfish, selfish * n ** (1 / (k + 1))])
-    bars = desk_of("cycle").stage.view(None)["side"][2]
+    bars = page_state_of("cycle").view.props(None)["side"][2]
     shown = {row["label"]: [text for _, text in row["bars"]] for row in bars["rows"]}
     assert shown == {
         "Precision kept": [f"{kept:.0%}" for kept in both],
@@ -82,9 +82,9 @@ def test_the_bars_are_the_closed_forms_for_identical_people():
 
 @pytest.mark.parametrize("name", presets.preset_names("regression"))
 def test_the_page_and_run_give_the_same_standard_error(name):
-    page_state = desk_of(name, {"dynamics.max_rounds": 1})
-    view = page_state.stage.view(None)
-    expected = ng.run(page_state.stage.scenario).summary["coefficients"][view["feature"]][
+    page_state = page_state_of(name, {"dynamics.max_rounds": 1})
+    view = page_state.view.props(None)
+    expected = ng.run(page_state.view.scenario).summary["coefficients"][view["feature"]][
         "strategic_se"
     ]
     assert float(view["side"][2]["rows"][1]["bars"][0][1]) == pytest.approx(expected, rel=5e-3)
@@ -99,58 +99,58 @@ def test_the_page_and_run_give_the_same_standard_error(name):
     ],
 )
 def test_each_lesson_s_advice_comes_true(name, key, value, sign):
-    page_state = desk_of(name)
-    before = page_state.stage.model.game.equilibrium().kept.mean()
+    page_state = page_state_of(name)
+    before = page_state.view.model.game.equilibrium().kept.mean()
     page_state.set(key, value)
-    while page_state.stage.step():
+    while page_state.view.step():
         pass
-    assert figures(page_state.stage.view(None))["outcome"] == "Converged"
-    assert np.sign(round(page_state.stage.history()["mean_kept"].iloc[-1] - before, 3)) == sign
+    assert figures(page_state.view.props(None))["outcome"] == "Converged"
+    assert np.sign(round(page_state.view.history()["mean_kept"].iloc[-1] - before, 3)) == sign
 
 
 def test_a_sample_keeps_the_few_who_carry_everyone():
-    page_state = desk_of("linear_costs", {"data.people": 20_000})
-    carriers = np.count_nonzero(page_state.stage.model.game.equilibrium().kept > 0.1)
-    shown = page_state.stage._picture._shown
+    page_state = page_state_of("linear_costs", {"data.people": 20_000})
+    carriers = np.count_nonzero(page_state.view.model.game.equilibrium().kept > 0.1)
+    shown = page_state.view._picture._shown
     assert len(shown) == 1000
     assert (
-        0
-        < carriers
-        == np.count_nonzero(page_state.stage.model.game.equilibrium().kept[shown] > 0.1)
+        0 < carriers == np.count_nonzero(page_state.view.model.game.equilibrium().kept[shown] > 0.1)
     )
 
 
 def test_a_round_without_an_estimate_says_so():
-    stage = desk_of("linear_costs", {"dynamics.order": "simultaneous"}).stage
-    stage.step()
-    view = stage.view(None)
+    view = page_state_of("linear_costs", {"dynamics.order": "simultaneous"}).view
+    view.step()
+    view = view.props(None)
     assert (figures(view)["kept"], figures(view)["error"]) == ("0%", "∞")
     assert "no estimate" in view["sentence"]
 
 
 def test_play_stops_at_max_rounds_and_claims_nothing():
-    stage = desk_of("free_riding", {"dynamics.max_rounds": 2}).stage
-    assert [stage.step(), stage.step()] == [True, False]
-    assert figures(stage.view(None))["outcome"] == "Undecided"
+    view = page_state_of("free_riding", {"dynamics.max_rounds": 2}).view
+    assert [view.step(), view.step()] == [True, False]
+    assert figures(view.props(None))["outcome"] == "Undecided"
 
 
 def test_a_refusable_minimum_is_never_called_certified():
-    page_state = desk_of("cycle", {"policy.refusable_min_kept": 0.3, "dynamics.order": "fixed"})
-    while page_state.stage.step():
+    page_state = page_state_of(
+        "cycle", {"policy.refusable_min_kept": 0.3, "dynamics.order": "fixed"}
+    )
+    while page_state.view.step():
         pass
-    view = page_state.stage.view(None)
+    view = page_state.view.props(None)
     assert figures(view)["outcome"] == "Settled"
     assert "no certificate" in view["caveats"][0]
 
 
 def test_the_market_shows_how_often_each_price_was_drawn():
-    stage = desk_of("pricing").stage
+    view = page_state_of("pricing").view
     for _ in range(20):
-        stage.step()
-    chart = stage.view(None)["main"][1]
+        view.step()
+    chart = view.props(None)["main"][1]
     (rings,) = (mark["points"] for mark in chart["marks"] if mark.get("hollow"))
     heights = 100 - np.array(rings)[:, 1]
-    counts = [(stage.history()["price"] == price).sum() for price in stage.model.market.prices]
+    counts = [(view.history()["price"] == price).sum() for price in view.model.market.prices]
     assert 20 * heights / heights.sum() == pytest.approx(counts, abs=0.01)
 
 
@@ -172,32 +172,32 @@ def moves(listed):
 )
 def test_any_moves_draw_a_page_that_the_downloaded_scenario_repeats(tmp_path_factory, case):
     name, changes = case
-    page_state = desk_of(name)
+    page_state = page_state_of(name)
     for key, value in changes:
-        before = page_state.stage
+        before = page_state.view
         try:
             page_state.set(key, value)
         except ng.InputError:
-            assert page_state.stage is before
-    json.dumps([page_state.view(), page_state.stage.view(None)], allow_nan=False)
-    page_state.stage.step()
-    json.dumps(page_state.stage.view(None), allow_nan=False)
+            assert page_state.view is before
+    json.dumps([page_state.props(), page_state.view.props(None)], allow_nan=False)
+    page_state.view.step()
+    json.dumps(page_state.view.props(None), allow_nan=False)
 
     file, text = page_state.scenario_file(with_path=True)
     path = tmp_path_factory.mktemp("download") / file
     path.write_text(text, encoding="utf-8")
     again = PageState(ResolvedScenario.load(path))
-    again.stage.step()
+    again.view.step()
     assert again.history_file() == page_state.history_file()
 
 
 def test_a_control_moved_back_restores_the_scenario():
-    page_state = desk_of("cycle")
+    page_state = page_state_of("cycle")
     text = page_state.scenario_file(with_path=True)
     page_state.set("cost.mean_kept", 0.5)
-    assert "goes from 27% to 50%" in page_state.view()["effect"]
+    assert "goes from 27% to 50%" in page_state.props()["effect"]
     page_state.set("cost.mean_kept", controls.OWN)
-    assert (page_state.scenario_file(with_path=True), page_state.view()["effect"]) == (text, "")
+    assert (page_state.scenario_file(with_path=True), page_state.props()["effect"]) == (text, "")
 
 
 @pytest.mark.parametrize(
@@ -206,7 +206,7 @@ def test_a_control_moved_back_restores_the_scenario():
 )
 def test_only_what_the_page_offers_is_accepted(key, value):
     with pytest.raises(ng.InputError, match=r"no such|whole number"):
-        desk_of("cycle").set(key, value)
+        page_state_of("cycle").set(key, value)
 
 
 def test_visitors_on_other_machines_do_not_learn_the_table_s_folder(tmp_path):
@@ -221,11 +221,11 @@ def test_visitors_on_other_machines_do_not_learn_the_table_s_folder(tmp_path):
 @pytest.mark.parametrize("path", AWKWARD, ids=lambda path: path.stem)
 def test_an_awkward_upload_plays_as_its_file_does(path, tmp_path):
     upload = Upload.read(path.name, path.read_bytes())
-    page_state = desk_of("cycle")
+    page_state = page_state_of("cycle")
     page_state.open(UPLOADED, upload.scenario(list(upload.suggested.features)))
-    while page_state.stage.step():
+    while page_state.view.step():
         pass
-    json.dumps([upload.view(), page_state.view(), page_state.stage.view(None)], allow_nan=False)
+    json.dumps([upload.props(), page_state.props(), page_state.view.props(None)], allow_nan=False)
 
     file, text = page_state.scenario_file(with_path=True)
     (tmp_path / file).write_text(text, encoding="utf-8")
@@ -273,12 +273,12 @@ def test_a_feature_that_is_not_suggested_may_still_be_ticked():
 @pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
 def test_the_page_warns_of_rows_that_may_be_lost_and_writes_years_plainly():
     content = b'y,year,note\n3,1950,"\n1,1960,"\n4,1970,a\n1,1980,b\n5,1990,c\n9,2000,d\n'
-    view = PageState(Upload.read("t.csv", content).scenario(["year"])).stage.view(None)
+    view = PageState(Upload.read("t.csv", content).scenario(["year"])).view.props(None)
     assert any("line 2: quotes join" in caveat for caveat in view["caveats"])
     assert '"1970"' in json.dumps(view["main"])
 
 
 def test_the_cycle_is_named_and_keeps_playing():
-    stage = desk_of("cycle").stage
-    assert all(stage.step() for _ in range(60))
-    assert stage.view(None)["figures"][1]["value"] == "Cycle"
+    view = page_state_of("cycle").view
+    assert all(view.step() for _ in range(60))
+    assert view.props(None)["figures"][1]["value"] == "Cycle"

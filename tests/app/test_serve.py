@@ -49,7 +49,7 @@ def test_listening_beyond_loopback_warns(monkeypatch, local):
     assert ("no password" in serve("--port", "0").stderr) != local
 
 
-def through_the_gate(kind, headers, texts=()):
+def through_the_check(kind, headers, texts=()):
     """Return what reaches a stand-in for Solara, or None if it is never called."""
     waiting = [{"type": "websocket.receive", "text": text} for text in texts]
     reached = []
@@ -83,7 +83,7 @@ def through_the_gate(kind, headers, texts=()):
     ],
 )
 def test_only_the_server_s_own_page_is_admitted(kind, headers, admitted):
-    assert (through_the_gate(kind, headers) is not None) == admitted
+    assert (through_the_check(kind, headers) is not None) == admitted
 
 
 def test_only_the_page_s_own_messages_reach_the_widgets():
@@ -96,4 +96,4 @@ def test_only_the_page_s_own_messages_reach_the_widgets():
         message(method="update", state={"template": ""}),
         "not JSON",
     ]
-    assert through_the_gate("websocket", {"host": "localhost"}, [*others, ask]) == [ask]
+    assert through_the_check("websocket", {"host": "localhost"}, [*others, ask]) == [ask]

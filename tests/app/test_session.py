@@ -8,25 +8,27 @@ import pytest
 from noisegame._app import presets
 from noisegame._app.page_state import PageState
 from noisegame._app.regression import RegressionView
-from noisegame._app.session import Opening, Session
+from noisegame._app.session import ServerOptions, Session
 
 PATIENCE = 120
 
 
 class Window:
     def __init__(self):
-        self.shown, self._news = {}, queue.Queue()
+        self.shown, self._changed = {}, queue.Queue()
         others = set(threading.enumerate())
-        self.visit = Session(Opening(presets.load_preset("cycle")), "", self._show, self._show)
+        self.session = Session(
+            ServerOptions(presets.load_preset("cycle")), "", self._show, self._show
+        )
         (self.thread,) = set(threading.enumerate()) - others
         self.until("panel")
 
     def _show(self, part, value):
         self.shown[part] = value
-        self._news.put(part)
+        self._changed.put(part)
 
     def until(self, part):
-        while self._news.get(timeout=PATIENCE) != part:
+        while self._changed.get(timeout=PATIENCE) != part:
             pass
         return self.shown[part]
 
@@ -35,7 +37,7 @@ class Window:
 def window():
     opened = Window()
     yield opened
-    opened.visit.close()
+    opened.session.close()
     opened.thread.join(PATIENCE)
     assert not opened.thread.is_alive()
 
@@ -45,10 +47,10 @@ def held_round(monkeypatch):
     """Make rounds wait until the test lets them go."""
     begun, release, step = threading.Event(), threading.Event(), RegressionView.step
 
-    def slow(stage):
+    def slow(view):
         begun.set()
         release.wait(PATIENCE)
-        return step(stage)
+        return step(view)
 
     monkeypatch.setattr(RegressionView, "step", slow)
     yield begun, release
@@ -57,22 +59,22 @@ def held_round(monkeypatch):
 
 def test_pause_answers_in_the_middle_of_a_round(window, held_round):
     begun, release = held_round
-    window.visit.ask({"action": "play"})
+    window.session.ask({"action": "play"})
     assert begun.wait(PATIENCE)
-    window.visit.ask({"action": "pause"})
-    assert (window.shown["playing"], window.shown["stage"]["round"]) == (False, 0)
+    window.session.ask({"action": "pause"})
+    assert (window.shown["playing"], window.shown["view"]["round"]) == (False, 0)
     release.set()
-    assert window.until("stage")["round"] == 1
+    assert window.until("view")["round"] == 1
 
 
 def test_a_dragged_slider_is_solved_only_where_it_stops(window, held_round, monkeypatch):
     solved = []
     monkeypatch.setattr(PageState, "set", lambda page_state, key, value: solved.append(value))
     begun, release = held_round
-    window.visit.ask({"action": "step"})
+    window.session.ask({"action": "step"})
     assert begun.wait(PATIENCE)
     for people in (10, 20, 50):
-        window.visit.ask({"action": "set", "key": "data.people", "value": people})
+        window.session.ask({"action": "set", "key": "data.people", "value": people})
     release.set()
     window.until("panel")
     assert solved == [50]
@@ -80,11 +82,11 @@ def test_a_dragged_slider_is_solved_only_where_it_stops(window, held_round, monk
 
 def test_a_failed_round_stops_play_and_the_page_lives_on(window, monkeypatch, caplog):
     with monkeypatch.context() as patch:
-        patch.setattr(RegressionView, "step", lambda stage: 1 / 0)
-        window.visit.ask({"action": "play"})
+        patch.setattr(RegressionView, "step", lambda view: 1 / 0)
+        window.session.ask({"action": "play"})
         assert "ZeroDivisionError" in window.until("panel")["messages"]["play"]
     assert window.shown["playing"] is False
     assert "Traceback" in caplog.text
-    window.visit.ask({"action": "step"})
+    window.session.ask({"action": "step"})
     assert window.until("panel")["messages"] == {}
-    assert window.shown["stage"]["round"] == 1
+    assert window.shown["view"]["round"] == 1

@@ -6,23 +6,23 @@ Positions are percentages of the plotting area, from its top left corner.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
+from noisegame._common import percent
+
 Props = dict[str, Any]
+as_share = partial(percent, digits=6)
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def as_number(value: float) -> str:
     return f"{'−' if value < 0 else ''}{abs(value):,.9g}"
-
-
-def as_share(value: float) -> str:
-    return f"{100 * value:.6g}%"
 
 
 def as_power(value: float) -> str:
@@ -134,7 +134,7 @@ class Chart:
         corners = "L".join(f"{at:.2f} {down:.2f}" for at, down in outline)
         self._add("band", colour, style, path="" if np.isnan(outline).any() else f"M{corners}Z")
 
-    def view(self) -> Props:
+    def props(self) -> Props:
         return {
             "name": self.name,
             "title": self.title,

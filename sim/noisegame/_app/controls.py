@@ -48,7 +48,7 @@ class Control:
     def changes(self, value: Any) -> dict[str, object]:
         return {self.key: value} if self.write is None else self.write(value)
 
-    def view(self, value: Any, start: Any) -> Props:
+    def props(self, value: Any, start: Any) -> Props:
         whole = self.kind == "whole"
         offered = {} if whole else self._offered(start)
         return {

@@ -1,17 +1,16 @@
 """The market on the page: a round draws a price, and the charts show every price it could be."""
 
-from typing import Self
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from noisegame._app.chart import Axis, Chart, Props, as_number, as_share
-from noisegame._app.view import MOST_DRAWN, View, figure, outcome_figure, shift
-from noisegame._common import counted, number, percent
+from noisegame._app.view import MOST_DRAWN, View, figure, outcome_figure
+from noisegame._common import counted, dropped_rows, number, percent
 from noisegame._pricing import highest_in_each_part, revenue_curve
 from noisegame._report import BLUE, GREY, INK, STRATEGIC
 from noisegame._scenario import MarketSetup, ResolvedScenario
+from noisegame.market import caveats_of, lottery_of
 
 _EPSILONS = np.logspace(-2, 2, 17)
 _MOST_PAIRS = 20_000  # of buyers and prices, for which the best lies are found at every ε
@@ -19,6 +18,8 @@ _MOST_COUNTED, _FEWEST_DRAWS = 40, 10  # prices and rounds, for showing how ofte
 
 
 class MarketView(View):
+    premise = "If all are truthful"
+
     def __init__(self, scenario: ResolvedScenario) -> None:
         self.scenario = scenario
         self._setup = setup = MarketSetup.of(scenario)
@@ -36,12 +37,11 @@ class MarketView(View):
     def history(self) -> pd.DataFrame:
         return self.model.datacollector.get_model_vars_dataframe()
 
-    def change_from(self, first: Self, feature: str | None) -> str:
-        revenue = (number(stage._market.expected_revenue(), 3) for stage in (first, self))
-        gain = (number(stage._gains.max(), 3) for stage in (first, self))
-        return f"If all are truthful, revenue {shift(*revenue)}, and a lie’s gain {shift(*gain)}."
+    def results(self, feature: str | None) -> dict[str, str]:
+        revenue, gain = self._market.expected_revenue(), self._gains.max()
+        return {"revenue": number(revenue, 3), "a lie’s gain": number(gain, 3)}
 
-    def view(self, feature: str | None) -> Props:
+    def props(self, feature: str | None) -> Props:
         market, model, history = self._market, self.model, self.history()
         drawn = history["price"].to_numpy(float)
         price = drawn[-1] if len(drawn) else np.nan
@@ -50,8 +50,6 @@ class MarketView(View):
         gain, buyers = number(self._gains.max(), 3), counted(len(market.valuations), "buyer")
         sale = f"price {price:.3g}, {history['sales'].iloc[-1]:,} sold" if len(drawn) else buyers
         how = f"draws a price with privacy ε = {market.epsilon:g}"
-        dropped = self._setup.rows_dropped
-        left_out = [f"Missing values left {counted(dropped, 'row')} out."] if dropped else []
         return {
             "round": model.round,
             "sentence": (
@@ -77,7 +75,7 @@ class MarketView(View):
             "features": [],
             "main": [self._draw_revenue(revenue, price), self._draw_prices(drawn)],
             "side": [self._draw_valuations(price), self._gain_chart, self._epsilon_chart],
-            "caveats": [*left_out, *market._caveats],
+            "caveats": [*dropped_rows(self._setup.rows_dropped), *caveats_of(market)],
         }
 
     def _money_axis(self, label: str, steps: int) -> Axis:
@@ -98,12 +96,12 @@ class MarketView(View):
             )
         chart.level(expected, INK, dashed=True, label="Expected")
         chart.upright(price, STRATEGIC, label="Price drawn")
-        return chart.view()
+        return chart.props()
 
     def _draw_prices(self, drawn: NDArray) -> Props:
         market, reports = self._market, self.model.reports
         continuous = market.mechanism == "continuous"
-        lottery = (market.replace(prices=200) if continuous else market)._facing(reports)
+        lottery = lottery_of(market.replace(prices=200) if continuous else market, reports)
         prices, chances = lottery.terms.prices, lottery.probabilities()
         counting = not continuous and len(prices) <= _MOST_COUNTED and len(drawn) >= _FEWEST_DRAWS
         seen = (drawn[:, None] == prices).mean(axis=0) if counting else np.zeros(1)
@@ -127,7 +125,7 @@ class MarketView(View):
                 prices, seen, INK, 0.3, hollow=True, width=0.1, label="Share of the draws so far"
             )
         chart.upright(drawn[-1] if len(drawn) else np.nan, STRATEGIC)
-        return chart.view()
+        return chart.props()
 
     def _draw_valuations(self, price: float) -> Props:
         valuations = self._market.valuations
@@ -140,7 +138,7 @@ class MarketView(View):
         chart.stems(x, 0, valuations[shown], BLUE, width=width, opacity=0.55, label="Valuation")
         chart.dots(x, self.model.reports[shown], INK, 0.7 * _radius(len(x)), label="Report")
         chart.level(price, STRATEGIC, label="Price")
-        return chart.view()
+        return chart.props()
 
     def _draw_gains(self) -> Props:
         valuations = self._market.valuations
@@ -155,7 +153,7 @@ class MarketView(View):
         for gains, colour, style in series[: 1 + self._private]:
             shown = order[highest_in_each_part(gains[order])]
             chart.dots(valuations[shown], gains[shown], colour, _radius(len(shown)), **style)
-        return chart.view()
+        return chart.props()
 
     def _draw_epsilons(self) -> Props:
         market = self._market
@@ -174,7 +172,7 @@ class MarketView(View):
         here = market.epsilon if _EPSILONS[0] <= market.epsilon <= _EPSILONS[-1] else np.nan
         now = [market.expected_revenue(), self._gains.max() if small else np.nan]
         chart.dots([here, here], now, INK, 0.28, label="Now")
-        return chart.view()
+        return chart.props()
 
 
 def _radius(points: int) -> float:

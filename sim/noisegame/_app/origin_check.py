@@ -22,7 +22,7 @@ class OriginCheck:
         self._app, self._host_names = app, host_names
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def sifted() -> Message:
+        async def filtered() -> Message:
             while True:
                 message = await receive()
                 if message["type"] != "websocket.receive" or is_needed(message.get("text")):
@@ -32,7 +32,7 @@ class OriginCheck:
             await self._app(scope, receive, send)
         elif scope["type"] == "websocket":
             app = self._app if self._admits(Headers(scope=scope)) else WebSocketClose(1008)
-            await app(scope, sifted, send)
+            await app(scope, filtered, send)
         else:
             refusal = PlainTextResponse("Open the address that noisegame serve printed.", 403)
             await (self._app if self._admits(Headers(scope=scope)) else refusal)(

@@ -8,7 +8,7 @@ import solara
 import traitlets
 
 from noisegame._app import presets
-from noisegame._app.session import Opening, Session
+from noisegame._app.session import ServerOptions, Session
 from noisegame._app.upload import MAX_UPLOAD_BYTES, TOO_LARGE
 from noisegame._tables import SUFFIXES
 
@@ -22,27 +22,27 @@ _FIXED = {
 }
 
 
-class Screen(ipyvue.VueTemplate):
-    opening: ClassVar[Opening]  # set by `serve`, before anyone connects
+class PageWidget(ipyvue.VueTemplate):
+    options: ClassVar[ServerOptions]  # set by `serve`, before anyone connects
 
     template_file = str(_TEMPLATES / "page.vue")
     first_page = traitlets.Unicode()
     fixed = traitlets.Dict(_FIXED).tag(sync=True)
     panel = traitlets.Dict().tag(sync=True)
-    stage = traitlets.Dict().tag(sync=True)
+    view = traitlets.Dict().tag(sync=True)
     playing = traitlets.Bool(False).tag(sync=True)
     busy = traitlets.Bool(True).tag(sync=True)
 
     def __init__(self, **traits: Any) -> None:
         parts = {f"ng-{p}": (_TEMPLATES / f"{p}.vue").read_text(encoding="utf-8") for p in _PARTS}
         super().__init__(components=parts, **traits)
-        self._visit = Session(self.opening, self.first_page, self.set_trait, self._save)
+        self._session = Session(self.options, self.first_page, self.set_trait, self._save)
 
     def vue_ask(self, request: dict[str, Any]) -> None:
-        self._visit.ask(request)
+        self._session.ask(request)
 
     def close(self) -> None:
-        self._visit.close()
+        self._session.close()
         super().close()
 
     def _save(self, name: str, text: str) -> None:
@@ -52,12 +52,12 @@ class Screen(ipyvue.VueTemplate):
 @solara.component
 def Page() -> solara.Element:
     router = solara.use_router()
-    return Screen.element(first_page=router.path.strip("/"))
+    return PageWidget.element(first_page=router.path.strip("/"))
 
 
 @solara.component
-def Bare(children: list[solara.Element]) -> solara.Element:
+def PlainLayout(children: list[solara.Element]) -> solara.Element:
     return solara.Div(children=children)
 
 
-routes = [solara.Route(path, component=Page, layout=Bare) for path in ("/", *presets.PAGES)]
+routes = [solara.Route(path, component=Page, layout=PlainLayout) for path in ("/", *presets.PAGES)]

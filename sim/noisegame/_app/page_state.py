@@ -28,7 +28,7 @@ class PageState:
 
     def open(self, choice: str, scenario: ResolvedScenario) -> None:
         """Start a scenario afresh. One that is not built in joins the menu."""
-        self.stage = self._first = self._build(scenario, {})
+        self.view = self._first = self._build(scenario, {})
         self._starts = {key: c.starting_value(scenario) for key, c in self._controls.items()}
         self._choice, self._base = choice, scenario
         self._values: dict[str, Any] = {}
@@ -45,17 +45,17 @@ class PageState:
             self.open(choice, self._own.get(choice) or presets.load_preset(choice))
         elif key in self._controls:
             values = self._values | {key: self._controls[key].accept(value, self._starts[key])}
-            self.stage = self._build(self._base, self._changes(values))
+            self.view = self._build(self._base, self._changes(values))
             self._values = values
         else:
             raise InputError("The page has no such control.")
 
     def reset(self) -> None:
-        self.stage = self._build(self._base, self._changes(self._values))
+        self.view = self._build(self._base, self._changes(self._values))
 
     def scenario_file(self, *, with_path: bool) -> tuple[str, str]:
         """Return a name and a text for `run`. Only visitors on this machine learn its paths."""
-        scenario, note = self.stage.scenario, ""
+        scenario, note = self.view.scenario, ""
         settings = scenario.settings
         section, keys = ("market", settings.market) if settings.market else ("data", settings.data)
         path = scenario.cache.table_path(settings)
@@ -71,35 +71,43 @@ class PageState:
     def history_file(self) -> tuple[str, str]:
         with TemporaryDirectory() as folder:
             path = Path(folder, "history.csv")
-            write_csv(self.stage.history(), path)
+            write_csv(self.view.history(), path)
             return f"{self._stem()}-history.csv", path.read_text(encoding="utf-8")
 
-    def view(self) -> Props:
+    def props(self) -> Props:
         """Return the menus and the controls."""
         built_in = presets.preset_names(self.page)
         own = [(choice, f"{printable(s.name)} {choice}") for choice, s in self._own.items()]
         menu = {
             "key": "scenario",
-            "label": "ResolvedScenario",
+            "label": "Scenario",
             "help": "The people, and where the controls start.",
             "kind": "menu",
             "value": self._choice,
             "choices": [*own, *((name, name) for name in built_in)],
         }
         values = self._starts | self._values
-        rest = [c.view(values[key], self._starts[key]) for key, c in self._controls.items()]
+        rest = [c.props(values[key], self._starts[key]) for key, c in self._controls.items()]
         lessons = [
             (name, presets.LESSONS[name].title) for name in built_in if name in presets.LESSONS
         ]
-        moved = values != self._starts
         return {
             "page": self.page,
             "scenario": self._choice,
             "lessons": lessons,
             "advice": printable(presets.advice(self._base)),
-            "effect": self.stage.change_from(self._first, self.feature) if moved else "",
+            "effect": self._effect() if values != self._starts else "",
             "controls": [menu, *rest],
         }
+
+    def _effect(self) -> str:
+        """Say how the results differ from those before any control was moved."""
+        before, after = (view.results(self.feature) for view in (self._first, self.view))
+        shifts = [
+            f"{name} stays at {new}" if old == new else f"{name} goes from {old} to {new}"
+            for (name, old), new in zip(before.items(), after.values(), strict=False)
+        ]
+        return f"{self.view.premise}, {', and '.join(shifts)}." if shifts else ""
 
     def _changes(self, values: dict[str, Any]) -> dict[str, object]:
         moved = {key: value for key, value in values.items() if value != self._starts[key]}

@@ -11,7 +11,7 @@ from noisegame._game import Efficiency
 from noisegame._privacy import added_variance
 from noisegame._report import GREY, HONEST, OPTIMUM, STRATEGIC, TRUTH
 from noisegame._scenario import ResolvedScenario
-from noisegame._simulation import Simulation
+from noisegame._simulation import Simulation, reports_of
 
 _MOST_LINKED = 300  # beyond this many people, lines from answers to reports hide the points
 _FIT = "#8f3a00"  # the reports' colour, darkened to stand out from a crowd of them
@@ -55,7 +55,7 @@ class PeoplePicture:
         x, axis = self._across(column)
         effects = (self._survey.features[shown] - self._means) * model.beta
         others = effects.sum(axis=1) - effects[:, column]
-        answers, reports = model.answers[shown] - others, model._reports[shown] - others
+        answers, reports = model.answers[shown] - others, reports_of(model)[shown] - others
         sent = (kept[shown] > 0) & played
         reports = np.where(sent, reports, answers)  # a report grows out of its answer
         grid = np.linspace(axis.low, axis.high, 41)
@@ -90,7 +90,7 @@ class PeoplePicture:
         label = "Fit, 95% band" if played else "Honest fit, 95% band"
         chart.line(grid, fit, _FIT if played else HONEST, width=0.22, label=label)
         chart.line(grid, rows @ model.beta, TRUTH, dashed=True, width=0.14, label="Truth")
-        return chart.view()
+        return chart.props()
 
     def precisions(self, column: int, kept: NDArray) -> Props:
         x, axis = self._across(column)
@@ -104,7 +104,7 @@ class PeoplePicture:
             chart.stems(x, 0, now, colour, width=width, opacity=opacity, label="Now")
         rings = {"hollow": self._kept_axis.log, "width": 0.08}  # to differ by more than colour
         chart.dots(x, self._optimum, OPTIMUM, 0.6 * self._radius, label="Social optimum", **rings)
-        return chart.view()
+        return chart.props()
 
     def _across(self, column: int) -> tuple[NDArray, Axis]:
         if not self.columns:

@@ -1,7 +1,5 @@
 """The regression game on the page: its model, its sentence and its live figures."""
 
-from typing import Self
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -9,7 +7,7 @@ from numpy.typing import NDArray
 from noisegame._app import regression_charts as charts
 from noisegame._app.chart import Props
 from noisegame._app.people_picture import PeoplePicture
-from noisegame._app.view import View, figure, outcome_figure, shift
+from noisegame._app.view import View, figure, outcome_figure
 from noisegame._common import counted, number, percent, printable
 from noisegame._game import Solution
 from noisegame._run import named_history, survey_caveats
@@ -19,6 +17,8 @@ _NOTHING = 1e-12  # a smaller share kept is rounding error, and shown as none
 
 
 class RegressionView(View):
+    premise = "At equilibrium"
+
     def __init__(self, scenario: ResolvedScenario) -> None:
         self.scenario = scenario
         self.model = model = scenario.simulation()
@@ -44,15 +44,15 @@ class RegressionView(View):
     def history(self) -> pd.DataFrame:
         return named_history(self.model.history, self._survey.coefficient_names)
 
-    def change_from(self, first: Self, feature: str | None) -> str:
-        if self._refusable or first._refusable:  # the solver's game is not the one being played
-            return ""
-        column = self._picture.column_of(feature)
-        kept = (percent(stage._efficiency.equilibrium.kept.mean()) for stage in (first, self))
-        error = (number(stage._errors[0][column], 3) for stage in (first, self))
-        return f"At equilibrium, precision {shift(*kept)}, and the standard error {shift(*error)}."
+    def results(self, feature: str | None) -> dict[str, str]:
+        if self._refusable:  # the solver's game is not the one being played
+            return {}
+        return {
+            "precision": percent(self._efficiency.equilibrium.kept.mean()),
+            "the standard error": number(self._errors[0][self._picture.column_of(feature)], 3),
+        }
 
-    def view(self, feature: str | None) -> Props:
+    def props(self, feature: str | None) -> Props:
         model, picture, names = self.model, self._picture, self._survey.coefficient_names
         column = picture.column_of(feature)
         now = model.game.evaluate(model.precisions)

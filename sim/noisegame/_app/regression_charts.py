@@ -23,7 +23,7 @@ def gap(history: pd.DataFrame, start: Solution, equilibrium: Solution) -> Props:
     chart.level(CERTIFIED_GAP, GREY, dashed=True, label="Close enough")
     chart.line(rounds, shares, STRATEGIC, label="Potential’s relative gap")
     chart.dots(rounds, shares, STRATEGIC, _radius(history))
-    return chart.view()
+    return chart.props()
 
 
 def regret(history: pd.DataFrame) -> Props:
@@ -32,7 +32,7 @@ def regret(history: pd.DataFrame) -> Props:
     chart = Chart("gap", "Distance from rest", round_axis(len(history)), Axis.powers(regrets, 1))
     chart.line(history["round"], regrets, STRATEGIC, label="The most that a move would gain")
     chart.dots(history["round"], regrets, STRATEGIC, _radius(history))
-    return chart.view()
+    return chart.props()
 
 
 def error(history: pd.DataFrame, honest: float) -> Props:
@@ -45,7 +45,7 @@ def error(history: pd.DataFrame, honest: float) -> Props:
     chart.line(rounds, exact, STRATEGIC, label="Exact mean")
     chart.dots(rounds[-1:], exact[-1:], STRATEGIC, 0.14)
     chart.level(honest, HONEST, dashed=True, label="If honest")
-    return chart.view()
+    return chart.props()
 
 
 def comparison(efficiency: Efficiency, errors: list[float], *, refusable: bool) -> Props:

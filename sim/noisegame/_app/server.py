@@ -61,9 +61,8 @@ def serve(
     from noisegame._app.page_state import PageState
     from noisegame._app.upload import MAX_UPLOAD_BYTES
 
-    PageState(
-        scenario
-    ).stage.step()  # a fault shows in the terminal, and no visitor waits for numba
+    # A fault then shows in the terminal, and no visitor waits for numba.
+    PageState(scenario).view.step()
     config = uvicorn.Config(
         _application(scenario, listener),
         log_level="warning",
@@ -94,11 +93,11 @@ def _application(scenario: "ResolvedScenario", listener: socket.socket) -> "ASGI
     from starlette.staticfiles import StaticFiles
 
     from noisegame._app.origin_check import OriginCheck
-    from noisegame._app.page import Screen
-    from noisegame._app.session import Opening
+    from noisegame._app.page import PageWidget
+    from noisegame._app.session import ServerOptions
 
     local = is_local(listener)
-    Screen.opening = Opening(scenario, local)
+    PageWidget.options = ServerOptions(scenario, local)
     settings.main.root_path = ""  # or the first visitor's headers would set it for everyone
     settings.assets.extra_locations = [str(Path(__file__).with_name("assets"))]
     # Solara's own route downloads any script that a visitor asks for and it does not have.

@@ -21,14 +21,14 @@ from noisegame._scenario import ResolvedScenario
 
 # Seconds from round to round. The first few are slow enough to follow by eye.
 _SLOW_PACE, _FAST_PACE, _SLOW_ROUNDS = 0.6, 0.25, 12
-_BREATH = 0.05  # always left between rounds, for the connection and for other visitors
+_LEAST_PAUSE = 0.05  # always left between rounds, for the connection and for other visitors
 _MOST_WAITING = 20
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Opening:
+class ServerOptions:
     """What every visitor starts from."""
 
     scenario: ResolvedScenario
@@ -40,18 +40,18 @@ class Session:
 
     def __init__(
         self,
-        opening: Opening,
+        options: ServerOptions,
         page: str,
         show: Callable[[str, Any], None],
         save: Callable[[str, str], None],
     ) -> None:
-        self._opening, self._show, self._save = opening, show, save
-        self._desks: dict[str, PageState] = {}
-        self._page = presets.page_of(opening.scenario)
+        self._options, self._show, self._save = options, show, save
+        self._page_states: dict[str, PageState] = {}
+        self._page = presets.page_of(options.scenario)
         self._upload: Upload | None = None
         self._messages: dict[str, str] = {}
         self._waiting: deque[Props] = deque([{"action": "page", "value": page}])
-        self._news = threading.Condition()
+        self._changed = threading.Condition()
         self._playing = self._closed = False
         self._rounds_in_a_row = self._answered = 0
         self._next_round = 0.0
@@ -59,7 +59,7 @@ class Session:
 
     def ask(self, request: Props) -> None:
         """Take a request from the browser, without waiting for any computation."""
-        with self._news:
+        with self._changed:
             action = request.get("action")
             if action in ("play", "pause", "reset", "step", "page", "upload"):
                 self._set_playing(action == "play")
@@ -67,24 +67,24 @@ class Session:
                 self._waiting.pop()  # a slider has moved on
             if action not in ("play", "pause") and len(self._waiting) < _MOST_WAITING:
                 self._waiting.append(request)
-            self._news.notify()
+            self._changed.notify()
 
     def close(self) -> None:
-        with self._news:
+        with self._changed:
             self._closed = True
-            self._news.notify()
+            self._changed.notify()
 
     @property
     def _page_state(self) -> PageState:
-        if self._page not in self._desks:
-            scenario = self._opening.scenario
+        if self._page not in self._page_states:
+            scenario = self._options.scenario
             if presets.page_of(scenario) != self._page:
                 scenario = presets.load_preset(presets.FIRST[self._page])
-            self._desks[self._page] = PageState(scenario)
-        return self._desks[self._page]
+            self._page_states[self._page] = PageState(scenario)
+        return self._page_states[self._page]
 
     def _set_playing(self, playing: bool) -> None:
-        with self._news:
+        with self._changed:
             self._playing, self._rounds_in_a_row = playing, 0
             self._show("playing", playing)
 
@@ -103,14 +103,14 @@ class Session:
                 self._show("busy", False)
 
     def _next(self) -> Props | None:
-        with self._news:
+        with self._changed:
             while not self._closed:
                 if self._waiting:
                     return {"action": None} | self._waiting.popleft()
                 wait = self._next_round - time.monotonic()
                 if self._playing and wait <= 0:
                     return {"action": "round"}
-                self._news.wait(wait if self._playing else None)
+                self._changed.wait(wait if self._playing else None)
             return None
 
     def _attempt(self, request: Props) -> None:
@@ -134,7 +134,7 @@ class Session:
         match action:
             case "round" | "step":
                 self._rounds_in_a_row += 1
-                if not self._page_state.stage.step():
+                if not self._page_state.view.step():
                     self._set_playing(False)
             case "reset":
                 self._page_state.reset()
@@ -148,14 +148,14 @@ class Session:
             case "upload" | "answer" | "use":
                 self._take_table(request)
             case "scenario":
-                self._save(*self._page_state.scenario_file(with_path=self._opening.local))
+                self._save(*self._page_state.scenario_file(with_path=self._options.local))
             case "history":
                 self._save(*self._page_state.history_file())
-        view = self._page_state.stage.view(self._page_state.feature)
+        view = self._page_state.view.props(self._page_state.feature)
         if not self._closed:
-            self._show("stage", view | {"page": self._page})
+            self._show("view", view | {"page": self._page})
         pace = _SLOW_PACE if self._rounds_in_a_row < _SLOW_ROUNDS else _FAST_PACE
-        self._next_round = max(began + pace, time.monotonic() + _BREATH)
+        self._next_round = max(began + pace, time.monotonic() + _LEAST_PAUSE)
 
     def _take_table(self, request: Props) -> None:
         if request["action"] == "upload":
@@ -172,9 +172,9 @@ class Session:
             self._page_state.open(UPLOADED, scenario)
 
     def _panel(self) -> Props:
-        page_state = self._desks.get(self._page)
-        return (page_state.view() if page_state else {}) | {
+        page_state = self._page_states.get(self._page)
+        return (page_state.props() if page_state else {}) | {
             "messages": self._messages,
-            "upload": self._upload and self._upload.view(),
+            "upload": self._upload and self._upload.props(),
             "answered": self._answered,
         }

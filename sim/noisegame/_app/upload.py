@@ -64,7 +64,7 @@ class Upload:
         settings = {"seed": 1, "data": data, "contributors.criterion": "prediction"}
         return ResolvedScenario.from_table(table, settings, name=PurePosixPath(table.name).stem)
 
-    def view(self) -> Props:
+    def props(self) -> Props:
         table, left_out = self.table, self.suggested.left_out
         others = [name for name in dict.fromkeys(table.columns) if name and name != self.answer]
         skipped = f", {counted(len(self.keys.skip_rows), 'line')} skipped"

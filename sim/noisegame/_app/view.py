@@ -1,7 +1,6 @@
 """What the page needs from a game, whichever game it is."""
 
 from abc import ABC, abstractmethod
-from typing import Self
 
 import pandas as pd
 
@@ -15,6 +14,7 @@ class View(ABC):
     """One scenario's Mesa model, and how it looks now."""
 
     scenario: ResolvedScenario
+    premise: str  # of `results`
 
     @abstractmethod
     def step(self) -> bool:
@@ -25,20 +25,16 @@ class View(ABC):
         """Return the rounds so far, as `run` writes them."""
 
     @abstractmethod
-    def change_from(self, first: Self, feature: str | None) -> str:
-        """Say how the result differs from that of the scenario before any control was moved."""
+    def results(self, feature: str | None) -> dict[str, str]:
+        """Return the exact results by name, for comparing one setting with another."""
 
     @abstractmethod
-    def view(self, feature: str | None) -> Props:
+    def props(self, feature: str | None) -> Props:
         """Return the sentence, the figures, the charts and the caveats."""
 
 
 def figure(name: str, label: str, value: str, note: str) -> Props:
     return {"name": name, "label": label, "value": value, "note": note}
-
-
-def shift(before: str, after: str) -> str:
-    return f"stays at {after}" if before == after else f"goes from {before} to {after}"
 
 
 def outcome_figure(outcome: str | None, played: int, max_rounds: int) -> Props:

@@ -1,5 +1,5 @@
 <template>
-  <figure class="chart" :class="{crowded}" :data-chart="chart.name">
+  <figure class="chart" :class="{dense}" :data-chart="chart.name">
     <figcaption>
       <h2>{{ chart.title }} <small v-if="chart.note">{{ chart.note }}</small></h2>
       <ul class="legend">
@@ -22,7 +22,7 @@
         <line class="grid" v-for="[at] in chart.x.ticks"
               y1="0" y2="100%" :x1="at + '%'" :x2="at + '%'"/>
         <g v-for="mark in chart.marks" :key="mark.kind + mark.colour + mark.label"
-           :data-mark="mark.label" :style="ink(mark)"
+           :data-mark="mark.label" :style="style(mark)"
            :class="[mark.kind, {dashed: mark.dashed, hollow: mark.hollow}]">
           <circle v-for="[x, y, radius, beyond] in mark.points" :class="beyond ? 'beyond' : null"
                   :cx="x + '%'" :cy="y + '%'" :r="radius + 'em'"/>
@@ -44,10 +44,10 @@ module.exports = {
   props: ['chart'],
   computed: {
     // Too many points to move smoothly: they jump instead.
-    crowded() { return this.chart.marks.some(mark => mark.points && mark.points.length > 300); },
+    dense() { return this.chart.marks.some(mark => mark.points && mark.points.length > 300); },
   },
   methods: {
-    ink: mark => ({
+    style: mark => ({
       color: mark.colour,
       strokeWidth: `${mark.width || 0.13}em`,
       strokeOpacity: mark.opacity || 1,

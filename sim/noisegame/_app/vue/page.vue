@@ -19,8 +19,8 @@
     </header>
 
     <aside>
-      <div class="transport">
-        <button class="lead" title="Key: P" @click="toggle">
+      <div class="playback">
+        <button class="primary" title="Key: P" @click="toggle">
           <svg viewBox="0 0 10 10" aria-hidden="true">
             <path :d="running ? 'M1 0h3v10H1zM6 0h3v10H6z' : 'M1 0l9 5l-9 5z'"/>
           </svg>{{ running ? 'Pause' : 'Play' }}
@@ -34,38 +34,38 @@
       <ng-guide v-if="panel.page === 'market'" page="market"></ng-guide>
     </aside>
 
-    <main v-if="stage.figures" :class="stage.page">
-      <section class="story">
-        <h1 data-sentence>{{ stage.sentence }}</h1>
+    <main v-if="view.figures" :class="view.page">
+      <section class="headline">
+        <h1 data-sentence>{{ view.sentence }}</h1>
         <div class="lessons">
           <button v-for="[name, title] in panel.lessons" :key="name"
                   :aria-pressed="String(name === panel.scenario)"
                   @click="set('scenario', name)">{{ title }}</button>
           <p data-advice :class="{effect: panel.effect}">{{ panel.effect || panel.advice }}</p>
         </div>
-        <div class="caveats" role="status" v-if="stage.caveats.length">
-          <span v-for="caveat in stage.caveats">{{ caveat }} </span>
+        <div class="caveats" role="status" v-if="view.caveats.length">
+          <span v-for="caveat in view.caveats">{{ caveat }} </span>
         </div>
       </section>
       <section class="figures">
-        <div class="card" v-for="figure in stage.figures" :key="figure.name">
+        <div class="card" v-for="figure in view.figures" :key="figure.name">
           <span>{{ figure.label }}</span>
           <strong :data-figure="figure.name">{{ figure.value }}</strong>
           <small :data-note="figure.name" :title="figure.note">{{ figure.note }}</small>
         </div>
       </section>
       <section class="picture card">
-        <label class="feature" v-if="stage.features.length > 1">Look along
-          <select :value="stage.feature" @change="ask({action: 'feature', value: $event.target.value})">
-            <option v-for="[name, text] in stage.features" :value="name">{{ text }}</option>
+        <label class="feature" v-if="view.features.length > 1">Look along
+          <select :value="view.feature" @change="ask({action: 'feature', value: $event.target.value})">
+            <option v-for="[name, text] in view.features" :value="name">{{ text }}</option>
           </select>
         </label>
-        <ng-chart v-for="chart in stage.main" :key="chart.name" :chart="chart"></ng-chart>
+        <ng-chart v-for="chart in view.main" :key="chart.name" :chart="chart"></ng-chart>
       </section>
       <section class="side">
-        <component v-for="chart in stage.side" :key="chart.name" class="card"
+        <component v-for="chart in view.side" :key="chart.name" class="card"
                    :is="chart.rows ? 'ng-bars' : 'ng-chart'" :chart="chart"></component>
-        <ng-guide v-if="guiding && stage.page === 'regression'" @close="guiding = false"></ng-guide>
+        <ng-guide v-if="guiding && view.page === 'regression'" @close="guiding = false"></ng-guide>
       </section>
     </main>
     <main v-else><h1>Solving the game…</h1></main>
@@ -89,8 +89,8 @@ module.exports = {
   destroyed() { removeEventListener('keydown', this.press); },
   watch: {
     'panel.page'() { this.name(); },
-    'stage.round'(now, before) {
-      if (now && !before && this.stage.page === 'regression') this.guiding = false;
+    'view.round'(now, before) {
+      if (now && !before && this.view.page === 'regression') this.guiding = false;
     },
     playing() { this.pausing = false; },
   },

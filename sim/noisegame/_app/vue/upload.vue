@@ -34,7 +34,7 @@
     <footer>
       <span v-if="awaited">Working…</span>
       <button @click="$el.close()">Close</button>
-      <button class="lead" :disabled="!table || !!awaited"
+      <button class="primary" :disabled="!table || !!awaited"
               @click="ask('use', {value: features})">Use this table</button>
     </footer>
   </dialog>

@@ -1,7 +1,6 @@
 """Excel, Parquet, Stata, SPSS and DataFrames give what the same CSV file gives."""
 
 import pickle
-import sys
 
 import numpy as np
 import openpyxl
@@ -64,14 +63,12 @@ def test_a_damaged_file_is_refused(refusal, tmp_path, suffix):
     assert f"pilot.{suffix} cannot be read as" in refusal(path)
 
 
-def test_files_that_cannot_be_read_say_why(refusal, tmp_path, monkeypatch):
-    path = workbook(tmp_path, data=[["y", "x"], [1, 2]])
+def test_files_that_cannot_be_read_say_why(refusal, tmp_path):
+    workbook(tmp_path, data=[["y", "x"], [1, 2]])
     assert 'Did you mean "pilot.xlsx"' in refusal(tmp_path / "pilots.xlsx")
     assert "not a file" in refusal(tmp_path)
     assert "Save the table as CSV" in refusal(tmp_path / "old.xls")
     assert "sheet does not apply" in refusal("y,x\n1,2\n", sheet=1)
-    monkeypatch.setitem(sys.modules, "openpyxl", None)
-    assert 'pip install "openpyxl>=' in refusal(path)
 
 
 def test_choosing_a_sheet(load, refusal, tmp_path):
@@ -139,11 +136,10 @@ def test_labelled_integers_with_a_gap_in_stata(load, tmp_path):
     assert (data.coefficient_names[1], data.features[:, 1].tolist()) == ("x[T.a]", [0, 1, 0])
 
 
-def test_stata_needs_no_extra_and_matches_labels_with_their_columns(load, tmp_path, monkeypatch):
+def test_stata_matches_labels_with_their_columns(load, tmp_path):
     frame = pd.DataFrame({"y": [1.0, 2, 3, 4], "x": [1, 2, 2, 1]})
     # This writer gives a set of labels another name than its column's.
     pyreadstat.write_dta(frame, tmp_path / "a.dta", variable_value_labels={"x": {1: "a", 2: "é"}})
-    monkeypatch.setitem(sys.modules, "pyreadstat", None)
     assert load(tmp_path / "a.dta").coefficient_names == ("Intercept", "x[T.é]")
 
 

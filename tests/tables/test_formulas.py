@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from noisegame import InputError
 from noisegame._tables.formula import quote
-from noisegame._tables.wording import tidy
+from noisegame._tables.messages import tidy
 
 _rng = np.random.default_rng(1)
 FRAME = pd.DataFrame(

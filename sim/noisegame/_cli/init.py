@@ -1,6 +1,5 @@
 """`noisegame init`"""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,6 @@ import typer
 
 from noisegame._cli.options import parse_assignments
 from noisegame._cli.terminal import print_file, tell
-from noisegame._common import InputError
 
 
 def init(
@@ -35,15 +33,15 @@ def init(
     Save it in the current folder: noisegame init pilot.csv --answer income > pilot.toml
     """
     from noisegame._scenario import starter_scenario, table_keys
-    from noisegame._tables import TableKeys
+    from noisegame._tables import TableError
 
     keys = table_keys(parse_assignments(assignments), "--set")
     try:
         starter = starter_scenario(table, answer, keys=keys)
-    except InputError as error:
+    except TableError as error:
         # The reader's cures are keys of a scenario, and there is none yet.
-        if key := re.search(rf"\b({'|'.join(TableKeys.model_fields)})(?= =|:)", str(error)):
-            raise InputError(f'{error}\nGive init a key as --set "{key[1]}=VALUE".') from None
+        if error.key:
+            raise TableError(f'{error}\nGive init a key as --set "{error.key}=VALUE".') from None
         raise
     print_file(starter.text)
     for remark in starter.remarks:

@@ -1,6 +1,8 @@
-from .codes import check_names as check_names
 from .keys import READING_KEYS as READING_KEYS
 from .keys import TableKeys as TableKeys
+from .keys import check_names as check_names
+from .messages import TableError as TableError
+from .messages import shown as shown
 from .reader import SUFFIXES as SUFFIXES
 from .reader import read_table as read_table
 from .regression_data import ModelData as ModelData
@@ -12,4 +14,3 @@ from .selection import choose_features as choose_features
 from .selection import take_features as take_features
 from .stray_rows import extra_headers as extra_headers
 from .table import Table as Table
-from .wording import shown as shown

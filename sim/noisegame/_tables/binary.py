@@ -2,28 +2,27 @@
 
 import contextlib
 import dataclasses
+import functools
 import io
 import itertools
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from noisegame._common import InputError, check_memory, check_people, require_extra
+from noisegame._common import InputError, check_memory, check_people
 from noisegame._tables import grid
 from noisegame._tables.keys import TableKeys
+from noisegame._tables.messages import TableError, choices, folded, listed, shown, tidy
 from noisegame._tables.numbers import looks_like_number
 from noisegame._tables.table import Table, cell_text
-from noisegame._tables.wording import choices, folded, listed, shown, tidy
 
 _BYTES_PER_CELL = 24
-_STATA_MISSING = 2_147_483_621  # labels from this code up are those of . and .a to .z
 
 
 def read_parquet(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
@@ -39,52 +38,33 @@ def read_parquet(content: bytes, keys: TableKeys, *, name: str, digest: str) -> 
     return Table(name, columns, tuple(parsed.columns), np.arange(1, len(parsed) + 1), digest)
 
 
-def read_stata(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
-    """Read a Stata file, with its value labels."""
-    with _reading(name, "a Stata"), pd.read_stata(io.BytesIO(content), iterator=True) as reader:
-        # pandas has no public way to set the encoding, or to match sets of labels with columns.
-        columns = reader.variable_labels()
-        reader._encoding = keys.encoding or reader._encoding
-        frame = reader.read(convert_categoricals=False)
-        label_sets, used = reader.value_labels(), zip(columns, reader._lbllist, strict=True)
-        labels = {
-            column: {code: text for code, text in label_sets[each].items() if code < _STATA_MISSING}
-            for column, each in used
-            if each in label_sets
-        }
-    return _labelled(frame, labels, name, digest)
-
-
-def read_spss(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
-    """Read an SPSS file, with its value labels. The values it declares missing are missing."""
-    require_extra("tables", "pyreadstat", purpose=f"Reading {name}")
-    from pyreadstat import read_sav
-
-    with _reading(name, "an SPSS"):
-        _, about = read_sav(io.BytesIO(content), metadataonly=True, encoding=keys.encoding)
-        _check_shape(about.number_rows or 0, about.number_columns or 0, name)
-        frame, about = read_sav(io.BytesIO(content), encoding=keys.encoding)
-    return _labelled(frame, about.variable_value_labels, name, digest)
-
-
-def _labelled(
-    frame: pd.DataFrame, by_column: Mapping[str, Mapping[Any, str]], name: str, digest: str
+def read_labelled(
+    kind: str, reader: str, content: bytes, keys: TableKeys, *, name: str, digest: str
 ) -> Table:
+    """Read a Stata or SPSS file, with its value labels. What it declares missing is missing."""
+    import pyreadstat
+
+    read = functools.partial(getattr(pyreadstat, reader), encoding=keys.encoding)
+    with _reading(name, kind):
+        _, about = read(io.BytesIO(content), metadataonly=True)
+        _check_shape(about.number_rows or 0, about.number_columns or 0, name)
+        frame, about = read(io.BytesIO(content))
     value_labels = {}
-    for column, labels in by_column.items():
-        if pd.api.types.is_numeric_dtype(frame[column]):
-            value_labels[tidy(column)] = {
-                float(code): tidy(label) for code, label in labels.items()
-            }
-        else:
+    for column, labels in about.variable_value_labels.items():
+        if about.readstat_variable_types[column] == "string":
             frame[column] = frame[column].replace(labels)
+        else:  # Stata's labels of .a to .z have letters for codes
+            value_labels[tidy(column)] = {
+                float(code): tidy(text)
+                for code, text in labels.items()
+                if not isinstance(code, str)
+            }
     table = Table.from_frame(frame, name=name)
     return dataclasses.replace(table, digest=digest, value_labels=value_labels)
 
 
 def read_excel(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
     """Read one sheet of a workbook. A formula's cell holds the value that Excel last saved."""
-    require_extra("tables", "openpyxl", purpose=f"Reading {name}")
     import openpyxl
 
     with _reading(name, "an Excel"), warnings.catch_warnings():
@@ -118,9 +98,10 @@ def _choose_sheet(sheets: list[Any], wanted: str | int | None, name: str) -> Any
     if wanted is None:
         used = [sheet for sheet in sheets if sheet.sheet_state == "visible" and _holds_data(sheet)]
         if len(used) > 1:
-            raise InputError(
+            raise TableError(
                 f"{name} has several sheets: {listed([shown(sheet.title) for sheet in used])}. "
-                f"Choose one, as in sheet = {shown(used[0].title)}."
+                f"Choose one, as in sheet = {shown(used[0].title)}.",
+                "sheet",
             )
         return (used or [sheet for sheet in sheets if any(_records(sheet))] or sheets)[0]
     if isinstance(wanted, int) and wanted <= len(sheets):

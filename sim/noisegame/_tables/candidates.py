@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._tables import column_checks as suspects
+from noisegame._tables import column_checks
 from noisegame._tables.column import Categories, Column
 from noisegame._tables.expressions import Numbers
 from noisegame._tables.formula import quote
@@ -35,12 +35,12 @@ class Candidate:
         """Settle what can be settled without asking: ratings, groups' codes, and letter case."""
         name, found = quote(column.name), column.categories
         if column.is_scale:
-            return cls(f"I({name})", replace(column, categories=None, doubt=None))
-        if column.doubt:
+            return cls(f"I({name})", replace(column, categories=None, error=None))
+        if column.error:
             return cls(name, column)
         if found is None and column.numbers is not None and _holds_codes(column):
             groups = Categories.of_numbers(column.numbers)
-            if 2 < len(groups.levels) <= suspects.FEW_LEVELS:  # two are the same either way
+            if 2 < len(groups.levels) <= column_checks.FEW_LEVELS:  # two are the same either way
                 return cls(f"C({name})", replace(column, categories=groups))
         if found is not None and len(found.levels) <= 4 * MOST_LEVELS:
             merged = found.lowered()
@@ -61,8 +61,8 @@ class Candidate:
         rows = ~column.gaps if rows is None else rows
         if not rows.any():
             return "empty"
-        if column.doubt:
-            return column.doubt.reason
+        if column.error:
+            return column.error.reason
         if column.name in _PLATFORM_COLUMNS and {"ResponseId", "Respondent ID"} & {*table.columns}:
             return "recorded by the survey platform, not asked"
         values = self.values(rows)
@@ -72,14 +72,16 @@ class Candidate:
         if count == 1:
             box = 'one value or a gap; if it is a box to tick, recode it as 1 and "" as 0'
             return box if column.gaps.any() else "constant"
-        if doubt := suspects.among_levels(table, column.name, values.levels, values.codes, lines):
-            return doubt.reason
+        if error := column_checks.among_levels(
+            table, column.name, values.levels, values.codes, lines
+        ):
+            return error.reason
         return f"too many categories ({count:,})" if count > MOST_LEVELS else None
 
 
 def _holds_codes(column: Column) -> bool:
     """Whether whole numbers are named as labels are, such as region_id or zip."""
-    named = suspects.named_as_identifier(column.name) or _CODE_NAME.search(column.name)
+    named = column_checks.named_as_identifier(column.name) or _CODE_NAME.search(column.name)
     numbers = column.numbers
     return bool(named) and numbers is not None and not (np.floor(numbers) < numbers).any()
 
@@ -89,7 +91,7 @@ def _against_numbers(column: Column, values: Numbers) -> str | None:
         return "constant"
     if not _USABLE_SIZES[0] < np.abs(values).max() < _USABLE_SIZES[1]:
         return "infinite, or too large or small to compute with"
-    is_quantity = _COUNTED_QUANTITIES & {*suspects.words_of(column.name)}
+    is_quantity = _COUNTED_QUANTITIES & {*column_checks.words_of(column.name)}
     if len(values) >= 20 and (np.diff(values) == 1).all() and not is_quantity:
         return "an identifier: it counts the rows"
     if _holds_codes(column) and len(np.unique(values)) > 2:

@@ -1,4 +1,4 @@
-"""What one column's cells mean: numbers or categories, with gaps, or something in doubt."""
+"""What one column's cells mean: numbers or categories, with gaps, or an error."""
 
 import itertools
 from collections.abc import Mapping, Sequence
@@ -11,11 +11,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from noisegame._common import InputError
-from noisegame._tables import column_checks as suspects
-from noisegame._tables.codes import missing_codes, recodes
-from noisegame._tables.column_checks import Doubt
+from noisegame._tables import column_checks
 from noisegame._tables.formula import quote
-from noisegame._tables.keys import Code, TableKeys
+from noisegame._tables.keys import Code, TableKeys, missing_codes, recodes
+from noisegame._tables.messages import ColumnError, folded, level_key, number_text, shown, tidy
 from noisegame._tables.numbers import (
     GAP_WORDS,
     SPREADSHEET_ERRORS,
@@ -24,7 +23,6 @@ from noisegame._tables.numbers import (
     read_numbers,
 )
 from noisegame._tables.table import Table
-from noisegame._tables.wording import folded, level_key, number_text, shown, tidy
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ class Column:
     gaps: NDArray[np.bool_]
     numbers: NDArray[np.float64] | None = None
     categories: Categories | None = None
-    doubt: Doubt | None = None  # why a formula must say how to use it
+    error: ColumnError | None = None  # why a formula must say how to use it
     is_scale: bool = False  # whether labels only anchor a rating, as in 1 = none to 7 = complete
 
     def take(self, rows: NDArray[np.bool_]) -> "Column":
@@ -132,7 +130,7 @@ def _of_numbers(
     column = Column(name, gaps, np.where(gaps, np.nan, numbers))
     if labels and np.isin(numbers[~gaps], list(labels)).any():
         return _labelled(table, column, {v: text for v, text in labels.items() if v not in coded})
-    return replace(column, doubt=suspects.among_numbers(table, name, numbers[~gaps]))
+    return replace(column, error=column_checks.among_numbers(table, name, numbers[~gaps]))
 
 
 def _labelled(table: Table, column: Column, labels: Mapping[float, str]) -> Column:
@@ -142,11 +140,11 @@ def _labelled(table: Table, column: Column, labels: Mapping[float, str]) -> Colu
     levels = [labels.get(value) or number_text(value) for value in values]
     if len(set(levels)) < len(levels):
         levels = [f"{number_text(v)} {label}" for v, label in zip(values, levels, strict=True)]
-    doubt = None
+    error = None
     if not set(values) <= set(labels):
         value = next(value for value in values if value in labels)
         where = table.place(column.name, table.source_rows[column.numbers == value][:1])
-        doubt = Doubt(
+        error = ColumnError(
             "only some of its values have labels",
             f"{where}: {number_text(value)} has the label {shown(labels[value])}, but other values "
             f"have none. If it means no answer, add it to missing_codes. Otherwise write "
@@ -156,8 +154,8 @@ def _labelled(table: Table, column: Column, labels: Mapping[float, str]) -> Colu
     anchored = (
         low <= values[0] and values[-1] <= high and (high - low <= 10 or (low, high) == (0, 100))
     )
-    is_scale = doubt is not None and anchored
-    return replace(column, categories=Categories(positions, levels), doubt=doubt, is_scale=is_scale)
+    is_scale = error is not None and anchored
+    return replace(column, categories=Categories(positions, levels), error=error, is_scale=is_scale)
 
 
 def _of_texts(
@@ -194,7 +192,7 @@ def _of_texts(
     elif is_word.any() and not is_number.any() and among(["true", "false"])[is_word].all():
         truths = np.where(is_word, among(["true"]), np.nan)
         return _of_numbers(table, name, truths[of_row], ())
-    if is_number.any() and not is_word.any() and reading.doubt is None:
+    if is_number.any() and not is_word.any() and reading.unclear is None:
         values = np.where(is_given, given, np.where(absent, np.nan, reading.values))
         return _of_numbers(table, name, values[of_row], ())
 
@@ -203,20 +201,22 @@ def _of_texts(
         is_number.any()
         and (counts[is_number].sum() >= counts[is_word].sum() or is_number.sum() > is_word.sum())
     )
-    doubt = None
+    error = None
     if mostly_numbers and is_word.any():
-        doubt = suspects.stray_word(table, name, cells, np.flatnonzero(is_word[of_row]), keys)
-    elif mostly_numbers and reading.doubt:
-        text, why = reading.doubt
+        error = column_checks.stray_word(table, name, cells, np.flatnonzero(is_word[of_row]), keys)
+    elif mostly_numbers and reading.unclear:
+        text, why = reading.unclear
         where = table.place(name, table.source_rows[of_row == text][:1])
-        doubt = Doubt("its numbers are unclear", f"{where}: {shown(texts[text].as_py())} {why}")
+        error = ColumnError(
+            "its numbers are unclear", f"{where}: {shown(texts[text].as_py())} {why}", "decimal"
+        )
     elif is_word.any():
         first = table.source_rows[is_word[of_row].argmax()]
-        doubt = suspects.among_words(table, name, texts.filter(pa.array(is_word)), first)
-    gaps = gap_like if doubt else absent
+        error = column_checks.among_words(table, name, texts.filter(pa.array(is_word)), first)
+    gaps = gap_like if error else absent
     categories = _categories(texts, gaps)
     categories = Categories(categories.codes[of_row], categories.levels)
-    return Column(name, categories.codes < 0, None, categories, doubt)
+    return Column(name, categories.codes < 0, None, categories, error)
 
 
 def _categories(texts: pa.Array, gaps: NDArray[np.bool_]) -> Categories:
@@ -240,4 +240,4 @@ def _in_order(column: Column, order: Sequence[str]) -> Column:
     ranked = sorted(range(len(found.levels)), key=lambda i: rank.get(found.levels[i], len(rank)))
     codes = np.append(np.argsort(ranked), -1)[found.codes]
     categories = Categories(codes, [found.levels[i] for i in ranked])
-    return replace(column, categories=categories, doubt=None)
+    return replace(column, categories=categories, error=None)

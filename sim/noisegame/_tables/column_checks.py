@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -10,10 +9,10 @@ from numpy.typing import NDArray
 
 from noisegame._tables.formula import quote
 from noisegame._tables.keys import TableKeys
+from noisegame._tables.messages import ColumnError, folded, level_key, number_text, shown
 from noisegame._tables.numbers import looks_like_number, matches
 from noisegame._tables.stray_rows import skip_cure
 from noisegame._tables.table import Table
-from noisegame._tables.wording import folded, level_key, number_text, shown
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
@@ -28,14 +27,6 @@ _DATE_NAME = re.compile(r"(?<!\bto )\b(date|datetime|timestamp)\b")  # not "earn
 _IDENTIFIER_WORDS = {"id", "uid", "uuid", "caseid", "userid", "respid", "identifier"}
 _IDENTIFIER_NAMES = {"respondent", "participant", "subject", "case", "record", "serial", "row"}
 FEW_LEVELS = 20
-
-
-@dataclass(frozen=True)
-class Doubt:
-    """Why a column cannot be used as it stands."""
-
-    reason: str  # a few words, for the list of columns left out
-    message: str  # the place, the cause and the cure
 
 
 def words_of(name: str) -> list[str]:
@@ -54,13 +45,13 @@ def named_as_identifier(name: str) -> bool:
     )
 
 
-def among_numbers(table: Table, name: str, values: NDArray[np.float64]) -> Doubt | None:
+def among_numbers(table: Table, name: str, values: NDArray[np.float64]) -> ColumnError | None:
     """Numbers that are really identifiers or dates."""
     if len(values) < 3 or (values[:100] != np.floor(values[:100])).any():
         return None
     cure = f"Leave it out, or write I({quote(name)}) if it is a quantity."
     if named_as_identifier(name) and len(np.unique(values)) > 0.9 * len(values):
-        return Doubt(
+        return ColumnError(
             "an identifier",
             f"{table.place(name)} looks like an identifier: it numbers the people. {cure}",
         )
@@ -72,17 +63,17 @@ def among_numbers(table: Table, name: str, values: NDArray[np.float64]) -> Doubt
         is_date |= ((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all()
     if is_date:
         example = number_text(values[0])
-        return Doubt("dates", f"{table.place(name)}: {example} looks like a date. {cure}")
+        return ColumnError("dates", f"{table.place(name)}: {example} looks like a date. {cure}")
     return None
 
 
-def among_words(table: Table, name: str, words: pa.Array, first_row: int) -> Doubt | None:
+def among_words(table: Table, name: str, words: pa.Array, first_row: int) -> ColumnError | None:
     """Words that are really dates, or quantities with a unit."""
     start = f"{table.place(name, [first_row])}: {shown(words[0].as_py())}"
     or_else = f"or write C({quote(name)}) to make each value a category."
     sample = words[:1000]
     if matches(sample, _DATE).mean() > 0.5:
-        return Doubt(
+        return ColumnError(
             "dates or times",
             f"{start} is a date or a time. Turn the column into a number, such as days since the "
             f"start, {or_else}",
@@ -90,7 +81,7 @@ def among_words(table: Table, name: str, words: pa.Array, first_row: int) -> Dou
     if matches(sample, _RATIO).mean() > 0.5 or (
         len(sample) > _FEW_AMOUNTS and matches(sample, _WITH_UNIT).mean() > 0.5
     ):
-        return Doubt(
+        return ColumnError(
             "numbers with a unit",
             f"{start} is a number with a unit. Remove the unit from the cells, list them in "
             f"recode, {or_else}",
@@ -100,7 +91,7 @@ def among_words(table: Table, name: str, words: pa.Array, first_row: int) -> Dou
 
 def stray_word(
     table: Table, name: str, cells: pa.ChunkedArray, rows: NDArray[np.intp], keys: TableKeys
-) -> Doubt:
+) -> ColumnError:
     """Words in these rows of a column of numbers."""
     word, lines = cells[rows[0]].as_py().strip(), table.source_rows[rows]
     wordy = [int(table.source_rows[row]) for row in rows[:10] if _has_no_number(table, row)]
@@ -116,10 +107,11 @@ def stray_word(
         cure = f"The header seems to be repeated. {skip} {table.lines(wordy)}."
     elif lines[0] in wordy and (rows[0] == 0 or rows[0] >= len(table) - len(wordy)):
         cure = f"The row may be a note or a second header. {skip} it. If it is a person's: {cure}"
-    return Doubt(
+    return ColumnError(
         f"numbers mixed with words, such as {shown(word)} on {table.lines(lines[:1])}; use "
         "missing_codes, recode or C()",
         f"{start}{others}. {cure}",
+        "missing_codes",
     )
 
 
@@ -145,14 +137,14 @@ def among_levels(
     levels: Sequence[str],
     codes: NDArray[np.intp],
     source_rows: NDArray[np.int64],
-) -> Doubt | None:
+) -> ColumnError | None:
     """Categories that single people out, or that are one category spelt in two ways."""
     people = len(codes)
     if len(levels) == people > 2 or len(levels) > max(FEW_LEVELS, people / 2):
         example = levels[codes[0]]
         prose = np.mean([level.count(" ") for level in levels[:1000]]) > 1.5
         reason = "free text" if prose else "an identifier"
-        return Doubt(
+        return ColumnError(
             reason,
             f"{table.place(name, source_rows[:1])}: {shown(example)} is one of {len(levels):,} "
             f"different values among {people:,} people, so the column looks like {reason}, not "
@@ -164,7 +156,7 @@ def among_levels(
         if other != code:
             here, there = (source_rows[codes == each][:1] for each in (code, other))
             how = "letter case" if folded(level) == folded(levels[other]) else "how it is typed"
-            return Doubt(
+            return ColumnError(
                 f"{shown(level)} and {shown(levels[other])} are one category",
                 f"{table.place(name, here)}: {shown(level)} differs only in {how} from "
                 f"{shown(levels[other])} on {table.lines(there)}. Spell them alike, or write "

@@ -10,19 +10,18 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from noisegame._common import NoisegameWarning
-from noisegame._tables.codes import declared_words
 from noisegame._tables.column import Column
 from noisegame._tables.formula import quote
-from noisegame._tables.keys import TableKeys
+from noisegame._tables.keys import TableKeys, declared_words
+from noisegame._tables.messages import listed, number_text, shown
 from noisegame._tables.numbers import matches
 from noisegame._tables.table import Table
-from noisegame._tables.wording import listed, number_text, shown
 
 _NINES = [77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99998, 99999, 999998, 999999]
 _CODES = [*_NINES, *(-code for code in (*_NINES, 1, 7, 8, 9))]
 
 
-def warn_of_oddities(
+def data_warnings(
     table: Table,
     columns: Mapping[int, Column],
     rows: NDArray[np.int64],

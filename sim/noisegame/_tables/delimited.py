@@ -13,9 +13,9 @@ import pyarrow.csv
 from noisegame._common import InputError, check_people
 from noisegame._tables import grid
 from noisegame._tables.keys import TableKeys
+from noisegame._tables.messages import TableError, shown
 from noisegame._tables.numbers import GAP_WORDS, looks_like_number, matches
 from noisegame._tables.table import Table
-from noisegame._tables.wording import shown
 
 _DELIMITERS = "\t;|,"  # ties go to the first: commas also turn up inside numbers and words
 _MOST_CAVEATS = 3
@@ -46,16 +46,17 @@ def _as_utf8(content: bytes, encoding: str | None, name: str) -> bytes:
         text = io.TextIOWrapper(io.BytesIO(content), encoding or "utf-8").read().encode()
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(
-            f"{name}, line {line}: this is not {encoding or 'UTF-8'} text. {cure}"
+        raise TableError(
+            f"{name}, line {line}: this is not {encoding or 'UTF-8'} text. {cure}", "encoding"
         ) from None
     except (LookupError, ValueError):
         raise InputError(f"encoding = {shown(str(encoding))} is unknown. {cure}") from None
     if b"\0" in text:
         line = text.count(b"\n", 0, text.index(b"\0")) + 1
-        raise InputError(
+        raise TableError(
             f"{name}, line {line}: there is a zero byte, which text does not have. Remove it, or "
-            f"else the file is not {encoding or 'UTF-8'}. {cure}"
+            f"else the file is not {encoding or 'UTF-8'}. {cure}",
+            "encoding",
         )
     # Ctrl-Z ends files from some older programs.
     return text.removeprefix("\ufeff".encode()).removesuffix(b"\x1a")

@@ -10,11 +10,11 @@ from formulaic.transforms import poly
 from numpy.typing import NDArray
 
 from noisegame._common import MAX_COEFFICIENTS, InputError, check_size
-from noisegame._tables import column_checks as suspects
+from noisegame._tables import column_checks
 from noisegame._tables.column import Categories, Column
 from noisegame._tables.formula import Formula
+from noisegame._tables.messages import TableError, choices, listed, number_text, shown, tidy
 from noisegame._tables.table import Table
-from noisegame._tables.wording import choices, listed, number_text, shown, tidy
 
 Numbers = NDArray[np.float64]
 Value = Numbers | Categories  # numbers are (people,), or (people, degree) from poly
@@ -56,16 +56,17 @@ _COMPARISONS: dict[type, np.ufunc] = {
 def numbers_of(column: Column, table: Table, source_rows: NDArray[np.int64]) -> Numbers:
     """A column where only numbers will do."""
     if column.numbers is None:
-        if column.doubt:
-            raise InputError(column.doubt.message)
+        if column.error:
+            raise column.error
         assert column.categories is not None
         level = column.categories.levels[column.categories.codes[0]]
         word, levels = shown(level), column.categories.levels
         words = listed([shown(each) for each in levels[:8]], len(levels))
-        raise InputError(
+        raise TableError(
             f"{table.place(column.name, source_rows[:1])}: {word} is not a number, and numbers "
             f"are needed here. Choose another column, or give each of its words ({words}) a "
-            f"number, as in {suspects.recode_cure(column.name, levels)}."
+            f"number, as in {column_checks.recode_cure(column.name, levels)}.",
+            "recode",
         )
     infinite = np.isinf(column.numbers)
     if infinite.any():
@@ -101,15 +102,17 @@ class Interpreter:
                     "explains nothing. Remove it from the formula."
                 )
             levels, codes = value.levels, value.codes
-            if doubt := suspects.among_levels(self.table, name, levels, codes, self.source_rows):
-                raise InputError(doubt.message)
+            if error := column_checks.among_levels(
+                self.table, name, levels, codes, self.source_rows
+            ):
+                raise error
         return value
 
     def _value(self, node: ast.expr) -> Value:
         match node:
             case ast.Name() if column := self._column(node):
-                if column.doubt:
-                    raise InputError(column.doubt.message)
+                if column.error:
+                    raise column.error
                 return column.categories or self._numbers(node)
             case ast.Call(ast.Name("C"), [inner]) if not node.keywords:
                 return self._categories(inner)

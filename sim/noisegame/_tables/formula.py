@@ -17,8 +17,8 @@ from formulaic.parser import DefaultFormulaParser, DefaultOperatorResolver
 from formulaic.parser.types import Operator, OrderedSet, Term
 
 from noisegame._common import MAX_COEFFICIENTS, InputError
+from noisegame._tables.messages import shown, tidy
 from noisegame._tables.table import Table
-from noisegame._tables.wording import shown, tidy
 
 MAX_FORMULA_LENGTH = 20_000
 MAX_DEPTH = 40
@@ -235,13 +235,15 @@ class _BoundedOperators(DefaultOperatorResolver):
 
     @property
     def operators(self) -> list[Operator]:
-        operators = super().operators
-        for operator in operators:
-            if operator.symbol in ("*", ":", "/"):
-                operator._to_terms = functools.partial(_bounded, operator._to_terms)
-            elif operator.symbol == "**":
-                operator._to_terms = _power
-        return operators
+        return [_with_bound(operator) for operator in super().operators]
+
+
+def _with_bound(operator: Operator) -> Operator:
+    if operator.symbol not in ("*", ":", "/", "**"):
+        return operator
+    expand = _power if operator.symbol == "**" else functools.partial(_bounded, operator.to_terms)
+    rules = {rule: getattr(operator, rule) for rule in ("arity", "precedence", "associativity")}
+    return Operator(operator.symbol, to_terms=expand, **rules)
 
 
 def _bounded(expand: Callable[..., Any], left: OrderedSet, right: OrderedSet) -> OrderedSet:

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from noisegame._common import InputError, check_people
 from noisegame._tables.keys import TableKeys
+from noisegame._tables.messages import tidy
 from noisegame._tables.numbers import decimal_hint, looks_like_number
 from noisegame._tables.stray_rows import has_platform_mark
 from noisegame._tables.table import Table
-from noisegame._tables.wording import tidy
 
 Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
 

@@ -12,7 +12,7 @@ from noisegame._common import MAX_COEFFICIENTS, check_size
 from noisegame._tables.column import Categories
 from noisegame._tables.expressions import Numbers, Value
 from noisegame._tables.formula import Formula
-from noisegame._tables.wording import shown
+from noisegame._tables.messages import shown
 
 # A block of coefficients: factors multiplied together, each with or without its first level.
 Block = Sequence[tuple[str, bool]]

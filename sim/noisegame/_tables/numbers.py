@@ -46,7 +46,7 @@ class Reading:
 
     values: NDArray[np.float64]  # NaN where a text is no number
     is_number: NDArray[np.bool_]
-    doubt: tuple[int, str] | None = None  # the first text that cannot be trusted, and why
+    unclear: tuple[int, str] | None = None  # the first text that cannot be trusted, and why
 
 
 def looks_like_number(text: str) -> bool:
@@ -117,25 +117,25 @@ def read_numbers(texts: pa.Array, decimal: str | None, hint: str | None) -> Read
     bare, mixed_currency = _undecorated(texts)
     valid = {mark: matches(bare, pattern) for mark, pattern in _WITH_MARK.items()}
     is_number = valid["."] | valid[","]
-    mark, doubt = decimal, None
+    mark, unclear = decimal, None
     if mark is None:
-        mark, doubt = _column_mark(bare, valid, hint)
+        mark, unclear = _column_mark(bare, valid, hint)
         commas = valid[","] & ~valid["."]
         if hint == "." and _are_ticks(texts.filter(pa.array(commas))):
-            doubt = int(commas.argmax()), _TICKS
+            unclear = int(commas.argmax()), _TICKS
     misfits = np.flatnonzero(is_number & ~valid[mark])
     if len(misfits):
         why = f'decimal = "{mark}" is set' if decimal else f'other values have the decimal "{mark}"'
-        doubt = int(misfits[0]), f"does not fit, as {why}. Write all the numbers in one way."
+        unclear = int(misfits[0]), f"does not fit, as {why}. Write all the numbers in one way."
     if mixed_currency is not None:
-        doubt = mixed_currency, "is in another currency than the values above it. Convert it."
+        unclear = mixed_currency, "is in another currency than the values above it. Convert it."
     digits = bare.filter(pa.array(valid[mark]))
     digits = pc.replace_substring(digits, "," if mark == "." else ".", "")
     if matches(digits, _SPACE).any():
         digits = pc.replace_substring_regex(digits, _SPACE, "")
     values = np.full(len(texts), np.nan)
     values[valid[mark]] = np.asarray(pc.replace_substring(digits, ",", ".").cast(pa.float64()))
-    return Reading(values, is_number, doubt)
+    return Reading(values, is_number, unclear)
 
 
 def _undecorated(texts: pa.Array) -> tuple[pa.Array, int | None]:

@@ -2,26 +2,26 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from noisegame._common import InputError, check_memory
-from noisegame._tables.binary import read_excel, read_parquet, read_spss, read_stata
+from noisegame._tables.binary import read_excel, read_labelled, read_parquet
 from noisegame._tables.delimited import read_delimited
 from noisegame._tables.keys import READING_KEYS, TableKeys
+from noisegame._tables.messages import choices, shown
 from noisegame._tables.table import Table
-from noisegame._tables.wording import choices, shown
-
-__all__ = ["SUFFIXES", "Table", "read_table"]
 
 # Each reader, and the keys that mean something to it.
 _Format = tuple[Callable[..., Table], set[str]]
 _TEXT: _Format = (read_delimited, {"encoding", "delimiter", "skip_rows"})
+_SPSS: _Format = (partial(read_labelled, "an SPSS", "read_sav"), {"encoding", "skip_rows"})
 _FORMATS: dict[str, _Format] = {
     **dict.fromkeys([".csv", ".tsv", ".txt"], _TEXT),
     **dict.fromkeys([".xlsx", ".xlsm"], (read_excel, {"sheet", "skip_rows"})),
     **dict.fromkeys([".parquet", ".pq"], (read_parquet, {"skip_rows"})),
-    ".dta": (read_stata, {"encoding", "skip_rows"}),
-    **dict.fromkeys([".sav", ".zsav"], (read_spss, {"encoding", "skip_rows"})),
+    ".dta": (partial(read_labelled, "a Stata", "read_dta"), {"encoding", "skip_rows"}),
+    **dict.fromkeys([".sav", ".zsav"], _SPSS),
 }
 _OTHER_FORMATS = {
     *(".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".xml", ".html", ".pdf", ".rds"),

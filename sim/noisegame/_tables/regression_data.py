@@ -7,16 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._common import MAX_COEFFICIENTS, InputError, check_size
-from noisegame._tables.codes import check_names
 from noisegame._tables.column import Column, read_column
-from noisegame._tables.data_warnings import warn_of_oddities
+from noisegame._tables.data_warnings import data_warnings
 from noisegame._tables.expressions import Interpreter, Numbers, numbers_of
 from noisegame._tables.formula import parse_formula
-from noisegame._tables.keys import TableKeys
+from noisegame._tables.keys import TableKeys, check_names
 from noisegame._tables.matrix import feature_matrix
+from noisegame._tables.messages import listed, number_text, shown
 from noisegame._tables.stray_rows import refuse_extra_headers, refuse_summary
 from noisegame._tables.table import Table
-from noisegame._tables.wording import listed, number_text, shown
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +47,13 @@ def model_data(
     check_size(len(table), max(len(parsed.terms), min(len(factors), MAX_COEFFICIENTS)))
     extra = {name: table.find(name) for name in extra_columns}
     used = [i for factor in (parsed.answer, *factors) for i in parsed.columns_in(factor)]
-    # A doubt explains more than the gaps that come with it.
+    # An error explains more than the gaps that come with it.
     bare = [parsed.columns[f] for f in (parsed.answer, *factors) if f in parsed.columns]
     columns, rows = _complete_rows(table, [*used, *extra.values()], [*bare, *extra.values()], keys)
     interpreter = Interpreter(parsed, table, columns, rows)
     answers = interpreter.answer()
     features, names = feature_matrix(parsed, interpreter.feature, len(rows))
-    caveats = warn_of_oddities(table, columns, rows, keys, answer=parsed.columns.get(parsed.answer))
+    caveats = data_warnings(table, columns, rows, keys, answer=parsed.columns.get(parsed.answer))
     return ModelData(
         features=features,
         coefficient_names=names,
@@ -73,7 +72,7 @@ def numeric_column(
     """One column of numbers, each one's source row, and how many rows were dropped."""
     position = table.find(column)
     columns, rows = _complete_rows(table, [position], [position], keys)
-    warn_of_oddities(table, columns, rows, keys)
+    data_warnings(table, columns, rows, keys)
     return numbers_of(columns[position], table, rows), rows, len(table) - len(rows)
 
 
@@ -86,8 +85,8 @@ def _complete_rows(
     refuse_summary(table, keys)
     columns = {i: read_column(table, i, keys) for i in dict.fromkeys(positions)}
     for column in (columns[i] for i in bare):
-        if column.doubt and column.numbers is None:
-            raise InputError(column.doubt.message)
+        if column.error and column.numbers is None:
+            raise column.error
     for column in columns.values():
         if column.gaps.all():
             raise InputError(f"{table.place(column.name)} has no values. Use another column.")

@@ -9,16 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._common import InputError
+from noisegame._common import InputError, check_size
 from noisegame._tables.candidates import Candidate
-from noisegame._tables.collinearity import Span
-from noisegame._tables.column import Column, read_column
-from noisegame._tables.expressions import numbers_of
+from noisegame._tables.column import Categories, Column, read_column
+from noisegame._tables.expressions import Numbers, numbers_of
 from noisegame._tables.formula import quote
 from noisegame._tables.keys import TableKeys
+from noisegame._tables.messages import listed, shown
 from noisegame._tables.table import Table
 
 MOST_DROPPED = 0.25  # a first model should keep most of the people
+MOST_COEFFICIENTS = 200  # and should be readable
+_DEPENDENT = 1e-7  # a column's length outside the span of the others, as a share
 
 _NO_ANSWER = re.compile(
     r"(?i)[-\d. ]*(refus\w+|do ?n.?t know|dk|no answer|missing|skipped|inapplicable|n/a"
@@ -40,6 +42,48 @@ class Selection:
         """The keys under [data] that make this selection from the file."""
         keys = self.keys.model_dump(include=set(TableKeys.model_fields), exclude_defaults=True)
         return {"file": file, "formula": self.formula, **keys}
+
+
+class _CollinearityCheck:
+    """The features so far as X = QR, grown a column at a time by Gram-Schmidt."""
+
+    def __init__(self, answers: Numbers) -> None:
+        people = len(answers)
+        self.most = min(MOST_COEFFICIENTS, max(3, people // 2), people - 1)
+        self.basis = np.full((1, people), people**-0.5)  # Q', starting from the intercept
+        self.root = np.ones((1, 1))  # R, for columns of unit length
+        self.owners = ["the intercept"]
+        self.residuals = answers - answers.mean()
+        self.spread = np.linalg.norm(self.residuals)
+
+    def add(self, name: str, value: Numbers | Categories) -> str | None:
+        """Take a column in, or return why it cannot be."""
+        width = len(value.levels) - 1 if isinstance(value, Categories) else 1
+        if len(self.owners) + width > self.most:
+            return f"no room: a first model of these people has at most {self.most} coefficients"
+        check_size(len(self.residuals), len(self.owners) + width)
+        if isinstance(value, Categories):
+            block = (value.codes == np.arange(1, width + 1)[:, None]).astype(float)
+        else:
+            block = value[None]
+        block = block / np.linalg.norm(block, axis=1, keepdims=True)
+        inside = self.basis @ block.T
+        outside = block - inside.T @ self.basis
+        outside -= (outside @ self.basis.T) @ self.basis  # a second pass removes rounding error
+        basis, root = np.linalg.qr(outside.T)
+        _, sizes, directions = np.linalg.svd(root)
+        if sizes[-1] < _DEPENDENT:
+            weights = np.abs(np.linalg.solve(self.root, inside @ directions[-1]))
+            partners = (self.owners[i] for i in np.flatnonzero(weights > 1e-6))
+            return f"collinear with {listed(list(dict.fromkeys(partners)))}"
+        residuals = self.residuals - basis @ (basis.T @ self.residuals)
+        if np.linalg.norm(residuals) < _DEPENDENT * self.spread:
+            return "with it the answer is fitted exactly, which leaves no variance to study"
+        self.root = np.block([[self.root, inside], [np.zeros(inside.T.shape), root]])
+        self.basis = np.vstack([self.basis, basis.T])
+        self.owners += [shown(name)] * width
+        self.residuals = residuals
+        return None
 
 
 def answer_columns(table: Table, keys: TableKeys) -> list[str]:
@@ -66,11 +110,11 @@ def choose_features(table: Table, answer: str, keys: TableKeys) -> Selection:
             usable.append(each)
 
     rows = _rows_to_keep(~target.gaps, [each.column for each in usable], left_out)
-    span = Span(numbers_of(target.take(rows), table, table.source_rows[rows]))
+    check = _CollinearityCheck(numbers_of(target.take(rows), table, table.source_rows[rows]))
     for each in usable:
         name = each.column.name
         if name not in left_out and (
-            reason := each.objection(table, rows) or span.add(name, each.values(rows))
+            reason := each.objection(table, rows) or check.add(name, each.values(rows))
         ):
             left_out[name] = reason
     features = [each for each in usable if each.column.name not in left_out]
@@ -118,7 +162,7 @@ def _with_refusals(table: Table, keys: TableKeys, answer: str | None = None) -> 
     found = {}
     for name, labels in table.value_labels.items():
         refusals = tuple(label for label in labels.values() if _NO_ANSWER.fullmatch(label))
-        if refusals and (name == target or read_column(table, table.find(name), keys).doubt):
+        if refusals and (name == target or read_column(table, table.find(name), keys).error):
             found[name] = refusals
     codes = found | dict(keys.missing_codes or {})  # type: ignore[arg-type]
     return keys.model_copy(update={"missing_codes": codes}) if found else keys
@@ -129,8 +173,8 @@ def _answer_column(table: Table, name: str, keys: TableKeys) -> Column:
     answered = ~column.gaps
     if answered.any():
         values = numbers_of(column.take(answered), table, table.source_rows[answered])
-        if column.doubt and not column.is_scale:
-            raise InputError(column.doubt.message)
+        if column.error and not column.is_scale:
+            raise column.error
         if values.min() < values.max():
             return column
     raise InputError(

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Sequence
 import pyarrow.compute as pc
 
 from noisegame._common import InputError
-from noisegame._tables.codes import declared_words
-from noisegame._tables.keys import TableKeys
+from noisegame._tables.keys import TableKeys, declared_words
+from noisegame._tables.messages import TableError, folded, shown
 from noisegame._tables.numbers import GAP_WORDS, looks_like_number
 from noisegame._tables.table import Table, cell_text
-from noisegame._tables.wording import folded, shown
 
 _MOST_HEADERS = 5
 _ROWS_BELOW = 50
@@ -82,10 +81,11 @@ def refuse_summary(table: Table, keys: TableKeys) -> None:
         label, cells = texts[column].strip(), table.cells[column]
         if _TOTAL.fullmatch(label) and pc.sum(pc.equal(cells, texts[column])).as_py() == 1:
             rows = table.source_rows[row:]
-            raise InputError(
+            raise TableError(
                 f"{table.name}, {table.lines(rows[:1])}: {shown(label)} looks like a summary of "
                 f"the rows above, not a person. {skip_cure(keys, rows)} to ignore it, or move the "
-                "row up if it is a person's."
+                "row up if it is a person's.",
+                "skip_rows",
             )
         if not _STATISTIC.fullmatch(label) and any(map(looks_like_number, texts)):
             return

@@ -12,8 +12,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from noisegame._common import InputError, check_people
+from noisegame._tables.messages import choices, folded, listed, number_text, shown, tidy
 from noisegame._tables.numbers import looks_like_number
-from noisegame._tables.wording import choices, folded, listed, number_text, shown, tidy
 
 _TITLE_ROWS = 10
 

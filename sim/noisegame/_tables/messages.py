@@ -5,8 +5,26 @@ import json
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from noisegame._common import InputError
+
 _LISTED = 8
 _LONGEST = 60
+
+
+class TableError(InputError):
+    """A table cannot be read as it stands. `key` names the reading key that cures it."""
+
+    def __init__(self, message: str, key: str | None = None) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+class ColumnError(TableError):
+    """A column cannot be used as it stands. `reason` says so in a few words."""
+
+    def __init__(self, reason: str, message: str = "", key: str | None = None) -> None:
+        super().__init__(message, key)
+        self.reason = reason
 
 
 def tidy(text: str) -> str:

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.optimize import minimize
 
 import noisegame as ng
-from noisegame._plan.variants import curve_of
+from noisegame._plan.alternatives import curve_of
 
 
 def pilot_table(people, seed=0):

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 import noisegame as ng
 from noisegame._cli import app
-from noisegame._plan.goal import Goal
+from noisegame._plan.search import Goal
 from noisegame._scenario.keys.goal import GoalKeys
 from planned_surveys import features_of, identical_people, pilot_table, scenario_of
 

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
-from noisegame._common import InputError, counted, number, percent
+from noisegame._common import InputError, counted, dropped_rows, number, percent
 from noisegame._game import solve_equilibrium
 from noisegame._plan.curve import APPROXIMATE, SETTLED, UNCERTIFIED, UNSETTLED, Curve
 from noisegame._plan.search import first_relapse
+from noisegame._plan.summary import Summary
 from noisegame._plan.tables import headcount
 from noisegame._scenario import ResolvedScenario
 
@@ -31,7 +31,7 @@ _DOUBTS = {
 }
 
 
-def caveats(scenario: ResolvedScenario, curve: Curve, summary: dict[str, Any]) -> list[str]:
+def caveats(scenario: ResolvedScenario, curve: Curve, summary: Summary) -> list[str]:
     """Return the caveats as sentences, the gravest first."""
     return [
         *_of_the_solution(curve, summary),
@@ -42,16 +42,14 @@ def caveats(scenario: ResolvedScenario, curve: Curve, summary: dict[str, Any]) -
     ]
 
 
-def _of_the_solution(curve: Curve, summary: dict[str, Any]) -> Iterator[str]:
+def _of_the_solution(curve: Curve, summary: Summary) -> Iterator[str]:
     if doubt := _DOUBTS.get(summary["basis"]):
         yield doubt
     if curve.most_rounds:
         yield f"To play this with `run` or `study`, set dynamics.max_rounds = {curve.most_rounds}."
 
 
-def _of_the_size(
-    scenario: ResolvedScenario, curve: Curve, summary: dict[str, Any]
-) -> Iterator[str]:
+def _of_the_size(scenario: ResolvedScenario, curve: Curve, summary: Summary) -> Iterator[str]:
     people, wanted = summary["people_needed"], summary["goal"]["standard_error"]
     if people is None:
         return
@@ -91,7 +89,7 @@ def _error_when_drawn(scenario: ResolvedScenario, curve: Curve, people: int) -> 
     return float(solve_equilibrium(game).standard_errors[curve.column])
 
 
-def _of_the_variance(curve: Curve, summary: dict[str, Any]) -> Iterator[str]:
+def _of_the_variance(curve: Curve, summary: Summary) -> Iterator[str]:
     ends = [headcount(end["people_needed"]) for end in summary["variance_sensitivity"]]
     if ends and curve.pilot - curve.problem.coefficients < _FEW_DEGREES_OF_FREEDOM:
         yield (
@@ -101,12 +99,9 @@ def _of_the_variance(curve: Curve, summary: dict[str, Any]) -> Iterator[str]:
 
 
 def _of_the_survey(scenario: ResolvedScenario) -> Iterator[str]:
-    survey, broken = scenario.baseline, scenario.settings.violations
-    if dropped := survey.rows_dropped:
-        yield (
-            f"Missing values left {counted(dropped, 'row')} of the table out. The plan counts "
-            "complete answers, so recruit more to allow for that."
-        )
+    for dropped in dropped_rows(scenario.baseline.rows_dropped):
+        yield f"{dropped} The plan counts complete answers, so recruit more to allow for that."
+    broken = scenario.settings.violations
     if broken.understating_share or broken.extreme_sensitivity or broken.clip_reports:
         yield (
             "The plan leaves out the scenario's [violations]. `noisegame study` with data.people "

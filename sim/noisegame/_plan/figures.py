@@ -6,7 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from noisegame._common import number
-from noisegame._plan.tables import Summary, headcount, times
+from noisegame._plan.summary import Summary
+from noisegame._plan.tables import headcount, times
 from noisegame._report import (
     GREY,
     HONEST,
@@ -18,11 +19,11 @@ from noisegame._report import (
     theme,
 )
 
-# Each curve's column, its key in the summary, its label and its line.
+# Each curve's column, its label and its line.
 _CURVES = (
-    ("strategic_se", "people_needed", "Strategic", {"color": STRATEGIC, "lw": 2.6}),
-    ("usual_rule_se", "people_needed_by_usual_rule", "Usual rule", {"color": GREY, "ls": "--"}),
-    ("honest_se", "people_needed_if_honest", "Honest", {"color": HONEST}),
+    ("strategic_se", "Strategic", {"color": STRATEGIC, "lw": 2.6}),
+    ("usual_rule_se", "Usual rule", {"color": GREY, "ls": "--"}),
+    ("honest_se", "Honest", {"color": HONEST}),
 )
 
 
@@ -31,8 +32,10 @@ def error_by_people(curve: pd.DataFrame, summary: Summary) -> Figure:
     """Draw the three standard errors against the people, and where each meets the goal."""
     figure, (axes,) = new_figure(height=4.9)
     goal, pilot = summary["goal"]["standard_error"], summary["pilot"]
-    for column, key, label, line in _CURVES:
-        errors, people = curve[column].where(np.isfinite), summary[key]
+    usual, honest = summary["people_needed_by_usual_rule"], summary["people_needed_if_honest"]
+    needs = summary["people_needed"], usual, honest
+    for (column, label, line), people in zip(_CURVES, needs, strict=True):
+        errors = curve[column].where(np.isfinite)
         axes.plot(curve["people"], errors, label=f"{label}: {headcount(people)}", **line)
         if people:
             axes.plot(people, goal, "o", color=line["color"], mec="white", ms=9, zorder=4)
@@ -65,7 +68,8 @@ def policies(summary: Summary) -> Figure:
     rows = summary["policies"]
     figure, (people, privacy) = new_figure(2, height=1.0 + 0.33 * len(rows), sharey=True)
     colours = [STRATEGIC if row["policy"] == summary["policy"] else GREY for row in rows]
-    needs, ratios = ([row[key] for row in rows] for key in ("people_needed", "privacy_cost_ratio"))
+    needs = [row["people_needed"] for row in rows]
+    ratios = [row["privacy_cost_ratio"] for row in rows]
     _bars(people, needs, [headcount(need) for need in needs], colours)
     _bars(privacy, ratios, [times(ratio) for ratio in ratios], colours)
     people.set_title("People needed")
@@ -75,7 +79,7 @@ def policies(summary: Summary) -> Figure:
     return figure
 
 
-def _bars(axes: Axes, values: list[float | None], labels: list[str], colours: list[str]) -> None:
+def _bars(axes: Axes, values: list, labels: list[str], colours: list[str]) -> None:
     lengths = [float(value or 0) for value in values]
     axes.bar_label(axes.barh(range(len(values)), lengths, 0.62, color=colours), labels, padding=4)
     axes.set(xlim=(0, 1.35 * max(lengths) or 1), xticks=[])

@@ -20,11 +20,11 @@ from noisegame._common import (
 )
 from noisegame._plan import figures as plan_figures
 from noisegame._plan import words as plan_words
+from noisegame._plan.alternatives import curve_of
 from noisegame._plan.caveats import caveats
 from noisegame._plan.curve import UNCERTIFIED, UNSETTLED
-from noisegame._plan.goal import Goal
-from noisegame._plan.summary import curve_frame, summarize
-from noisegame._plan.variants import curve_of
+from noisegame._plan.search import Goal
+from noisegame._plan.summary import Summary, curve_frame, summarize
 from noisegame._report import Brief, Result, image_bytes, render_page
 from noisegame._scenario import ResolvedScenario, ScenarioLike, resolve
 
@@ -37,7 +37,7 @@ FILE_NAMES = (
 class PlanResult(Result):
     """What `plan` found. In a notebook it shows as the recommendation and its tables."""
 
-    summary: dict[str, Any]
+    summary: Summary
     """What `noisegame plan --json` prints."""
     curve: pd.DataFrame
     """A row for each number of people, with the three standard errors."""
@@ -46,12 +46,12 @@ class PlanResult(Result):
     @property
     def policies(self) -> pd.DataFrame:
         """A row for each policy, the one that needs the fewest people first."""
-        return self._frame("policies").drop(columns="settings")
+        return self._frame(self.summary["policies"]).drop(columns="settings")
 
     @property
     def sensitivity(self) -> pd.DataFrame:
         """A row for each cost exponent and share kept, with the people needed."""
-        return self._frame("sensitivity")
+        return self._frame(self.summary["sensitivity"])
 
     def figures(self) -> dict[str, Figure]:
         """Return the report's figures by name: error, policies."""
@@ -85,15 +85,28 @@ class PlanResult(Result):
     def _words(self) -> dict[str, Any]:
         return plan_words.describe(self.summary, self._scenario.settings)
 
-    def _frame(self, key: str) -> pd.DataFrame:
-        return pd.DataFrame(self.summary[key]).astype({"people_needed": "Int64"})
+    def _frame(self, rows: list[Any]) -> pd.DataFrame:
+        return pd.DataFrame(rows).astype({"people_needed": "Int64"})
 
 
 def plan(scenario: ScenarioLike, *, progress: Progress | None = None) -> PlanResult:
     """Find how many people meet the scenario's [goal], when each gives less as the survey grows.
 
-    `scenario` may also be a file or a built-in name. `progress` is called with the stage in
-    words, the steps done and the steps in all (None if unknown).
+    A larger survey is made of copies of the pilot's people, who play the Nash equilibrium of the
+    regression game of Ioannidis and Loiseau (2013). Power is by the normal approximation.
+
+    Args:
+        scenario: A `Scenario`, a file's path or a built-in name.
+        progress: Called with the stage in words, the steps done and the steps in all, or None.
+
+    Returns:
+        The `summary`, the tables `curve`, `policies` and `sensitivity`, `figures()` and `save()`.
+
+    Example:
+        >>> import noisegame as ng
+        >>> goal = {"goal.coefficient": "Intercept", "goal.margin": 1}
+        >>> ng.plan(ng.Scenario.load("cycle", settings=goal)).summary["people_needed"]
+        114
     """
     resolved, progress = resolve(scenario), as_progress(progress)
     settings = resolved.settings

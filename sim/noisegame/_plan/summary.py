@@ -3,23 +3,51 @@
 import math
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
 
 from noisegame._common import Progress
-from noisegame._plan import search, sensitivity
+from noisegame._plan import alternatives, search
+from noisegame._plan.alternatives import policy_keys, policy_name, ranked_policies
 from noisegame._plan.curve import Curve
-from noisegame._plan.goal import Goal
-from noisegame._plan.policies import policy_keys, policy_name, ranked_policies
+from noisegame._plan.search import Goal
 from noisegame._report import FORMAT
 from noisegame._scenario import ResolvedScenario
 
-Summary = dict[str, Any]
-
 _NEARLY_LEAST = 1.01
 _DRAWN_SIZES = 33
+
+Figures = dict[str, Any]
+
+
+class Summary(TypedDict):
+    """docs/planning.md gives each field's meaning."""
+
+    format: int
+    scenario: str
+    seed: int
+    answer: str
+    goal: Figures
+    people_needed: int | None
+    people_needed_if_honest: int | None
+    people_needed_by_usual_rule: int | None
+    basis: str
+    planned: Figures | None
+    usual_rule: Figures | None
+    pilot: Figures
+    compared: Figures
+    best_reachable: Figures | None
+    rows_dropped: int
+    inherent_variance: float
+    cost_scale: float | None
+    policy: str
+    policies: list[alternatives.PolicyRow]
+    policies_left_out: dict[str, str]
+    sensitivity: list[Figures]
+    variance_sensitivity: list[Figures]
+    caveats: list[str]
 
 
 def summarize(scenario: ResolvedScenario, curve: Curve, goal: Goal, progress: Progress) -> Summary:
@@ -37,7 +65,7 @@ def summarize(scenario: ResolvedScenario, curve: Curve, goal: Goal, progress: Pr
     policies, left_out = ranked_policies(
         scenario, curve, goal, compared, partial(progress, "Trying policies")
     )
-    assumptions = sensitivity.sensitivity(
+    assumptions = alternatives.sensitivity(
         scenario, curve, goal, partial(progress, "Trying other assumptions")
     )
     unused = {"effect", "power"} if goal.keys.margin else set()
@@ -51,8 +79,8 @@ def summarize(scenario: ResolvedScenario, curve: Curve, goal: Goal, progress: Pr
         "people_needed_if_honest": search.people_if_honest(curve, wanted),
         "people_needed_by_usual_rule": usual,
         "basis": need.basis,
-        "planned": _survey_of(need.people, curve, goal),
-        "usual_rule": _survey_of(usual, curve, goal),
+        "planned": _survey_of(need.people, curve, goal) if need.people else None,
+        "usual_rule": _survey_of(usual, curve, goal) if usual else None,
         "pilot": _survey_of(pilot.people, curve, goal),
         "compared": _survey_of(compared, curve, goal),
         "best_reachable": _best_reachable(curve, goal),
@@ -63,14 +91,15 @@ def summarize(scenario: ResolvedScenario, curve: Curve, goal: Goal, progress: Pr
         "policies": policies,
         "policies_left_out": left_out,
         "sensitivity": assumptions,
-        "variance_sensitivity": sensitivity.variance_sensitivity(scenario, goal),
+        "variance_sensitivity": alternatives.variance_sensitivity(scenario, goal),
+        "caveats": [],
     }
 
 
 def curve_frame(curve: Curve, summary: Summary) -> pd.DataFrame:
     """Return the three standard errors, over a range that holds every size in the summary."""
-    keys = ("people_needed", "people_needed_if_honest", "people_needed_by_usual_rule")
-    marked = [curve.pilot, *(summary[key] for key in keys if summary[key])]
+    usual, honest = summary["people_needed_by_usual_rule"], summary["people_needed_if_honest"]
+    marked = [size for size in (curve.pilot, summary["people_needed"], usual, honest) if size]
     most = 3 * max(marked)
     if summary["people_needed"] is None:  # far enough to see why
         best = summary["best_reachable"]
@@ -93,15 +122,13 @@ def curve_frame(curve: Curve, summary: Summary) -> pd.DataFrame:
     )
 
 
-def _survey_of(people: int | None, curve: Curve, goal: Goal) -> Summary | None:
-    if people is None:
-        return None
+def _survey_of(people: int, curve: Curve, goal: Goal) -> Figures:
     point = curve.finished_at(people)
     error = point.standard_error
     return asdict(point) | {"power": goal.power(error), "margin": goal.margin(error)}
 
 
-def _best_reachable(curve: Curve, goal: Goal) -> Summary | None:
+def _best_reachable(curve: Curve, goal: Goal) -> Figures | None:
     """Return the limit of what more people can do, if there is one."""
     if curve.vanishes:
         return None

@@ -1,12 +1,9 @@
 """A plan's tables, with every cell as text."""
 
-from typing import Any
-
 import pandas as pd
 
 from noisegame._common import NOT_AVAILABLE, counted, number, percent
-
-Summary = dict[str, Any]
+from noisegame._plan.summary import Summary
 
 OUT_OF_REACH = "out of reach"
 _LARGE = ((10**12, "trillion"), (10**9, "billion"))
@@ -24,11 +21,6 @@ def headcount(people: int | None) -> str:
 
 def in_people(people: int) -> str:
     return counted(1, "person") if people == 1 else f"{headcount(people)} people"
-
-
-def stated_percent(share: float) -> str:
-    """Return a share that the user gave, as they gave it."""
-    return f"{100 * share:.10g}%"
 
 
 def in_a_sentence(name: str) -> str:
@@ -104,7 +96,7 @@ def sensitivity(summary: Summary) -> pd.DataFrame:
         if basis in ("uncertified", "unsettled"):
             text += f" ({basis})"
         row = rows.setdefault(exponent, {"Cost exponent": name})
-        row[f"{100 * cell['mean_kept']:.3g}% kept"] = f"* {text}" if cell["assumed"] else text
+        row[f"{percent(cell['mean_kept'], 3)} kept"] = f"* {text}" if cell["assumed"] else text
     return _table(list(rows.values()))
 
 

@@ -5,14 +5,25 @@ from typing import Any
 
 from noisegame._common import number, percent
 from noisegame._plan import tables as plan_tables
-from noisegame._plan.assumptions import assumptions
+from noisegame._plan.alternatives import PolicyRow
 from noisegame._plan.curve import CERTIFIED
 from noisegame._plan.search import MOST_PEOPLE
-from noisegame._plan.tables import Summary, headcount, in_people, stated_percent
-from noisegame._scenario import Settings
+from noisegame._plan.summary import Summary
+from noisegame._plan.tables import headcount, in_people
+from noisegame._scenario import CostKeys, Settings
 
 _EVERYONE_ALIVE = 8_000_000_000
 _WORTH_A_POLICY = 0.98  # a policy helps if it needs at most this share of the people
+_CRITERIA = {
+    "trace": "the sum of the coefficients' variances",
+    "frobenius_squared": "the squared Frobenius norm of the estimate's covariance",
+    "prediction": "the mean variance of the regression's predictions",
+}
+_ESTIMATORS = {
+    "gls": "generalised least squares, which weights each answer by its declared precision",
+    "ols": "ordinary least squares",
+    "best": "the fixed weights that give the least estimation cost once people have responded",
+}
 
 
 def describe(summary: Summary, settings: Settings) -> dict[str, Any]:
@@ -38,9 +49,9 @@ def _aim(summary: Summary) -> str:
     goal = summary["goal"]
     name = f'"{goal["coefficient"]}"'
     if goal["margin"] is not None:
-        level = stated_percent(1 - goal["alpha"])
+        level = percent(1 - goal["alpha"], 10)
         return f"estimate {name} to within ±{goal['margin']:g} with {level} confidence"
-    power = stated_percent(goal["power"])
+    power = percent(goal["power"], 10)
     return f"detect an effect of {abs(goal['effect']):g} on {name} with {power} power"
 
 
@@ -64,7 +75,7 @@ def _finding(summary: Summary) -> str:
     if usual > needed:
         return f"{advice}; the usual rule would ask for {headcount(usual)}."
     there = summary["usual_rule"]
-    if there["standard_error"] is None or there["standard_error"] < 1.01 * _wanted(summary):
+    if not there or (there["standard_error"] or 0) < 1.01 * _wanted(summary):
         return f"{advice}; the usual rule asks for {headcount(usual)}."
     gives = (
         f"only {percent(there['power'])}" if there["power"] else f"±{number(there['margin'], 3)}"
@@ -149,7 +160,7 @@ def _advice(summary: Summary) -> str:
     return advice
 
 
-def _with_need(row: Summary) -> str:
+def _with_need(row: PolicyRow) -> str:
     need = in_people(row["people_needed"]) if row["people_needed"] else plan_tables.OUT_OF_REACH
     return f'"{plan_tables.in_a_sentence(row["policy"])}" ({need})'
 
@@ -196,4 +207,77 @@ def _spread(summary: Summary) -> str:
         "The cost exponent and the share kept in the pilot are assumptions, and the answer turns "
         f"on them. {span}. The number needed is not monotone in the exponent: one between two "
         "rows can need more people than either. The plan's own is marked *."
+    )
+
+
+def assumptions(summary: Summary, settings: Settings) -> dict[str, str]:
+    """Return each assumption by its name."""
+    criterion, data = settings.contributors.criterion, settings.data
+    cared_for = (
+        _CRITERIA[criterion] if isinstance(criterion, str) else "a weighted sum of variances"
+    )
+    source = "synthetic population's" if data.synthetic else "pilot's"
+    model = f" The regression is {data.formula}." if data.formula else ""
+    return {
+        "Behaviour": (
+            "Each person chooses how much noise to add, weighing their own privacy against "
+            f"{cared_for}. They know the survey's size, play the Nash equilibrium and declare "
+            "their noise truthfully, and their choice does not depend on their answer."
+        ),
+        "Cost exponent": _shape(settings.cost),
+        "Share kept": _share_kept(summary, settings.cost),
+        "Population": (
+            f"New people are like the {source} {in_people(summary['pilot']['people'])}, in their "
+            f"features and their costs. The counts include those who leave.{model}"
+        ),
+        "Inherent variance": _variance(summary),
+        "Analysis": (
+            f"The analyst announces and uses {_ESTIMATORS[settings.analyst.estimator]}. Tests and "
+            f"intervals are two-sided, at the {percent(summary['goal']['alpha'], 10)} level, by "
+            "the normal approximation."
+        ),
+    }
+
+
+def _shape(cost: CostKeys) -> str:
+    shape = cost.shape
+    value = f'each person\'s own "{shape}"' if isinstance(shape, str) else f"{shape:g}"
+    if cost.family == "power":
+        return (
+            f"A person's privacy cost grows as their precision to the power {value}. One pilot "
+            "cannot tell this exponent."
+        )
+    return f"A person's privacy cost grows exponentially with their precision, at the rate {value}."
+
+
+def _share_kept(summary: Summary, cost: CostKeys) -> str:
+    kept = next(cell["mean_kept"] for cell in summary["sensitivity"] if cell["assumed"])
+    if cost.evidence:
+        origin = (
+            f'Each person\'s cost was recovered from their choice in "{cost.evidence}", taken as '
+            "an equilibrium, and"
+        )
+    elif cost.target:
+        origin = f"This fixes the cost scale ({number(summary['cost_scale'])}), which"
+    else:
+        origin = "This follows from the scenario's cost scale, which"
+    return (
+        f"At the pilot's size and with no policy, people keep {percent(kept)} of an honest "
+        f"answer's precision on average. {origin} stays the same at every size."
+    )
+
+
+def _variance(summary: Summary) -> str:
+    stated = (
+        f'An honest answer to "{summary["answer"]}" has the variance '
+        f"{number(summary['inherent_variance'])} around the regression."
+    )
+    if not summary["variance_sensitivity"]:
+        return stated
+    low, high = summary["variance_sensitivity"]
+    fewer, more = headcount(low["people_needed"]), headcount(high["people_needed"])
+    return (
+        f"{stated} This is the pilot's estimate. At the ends of its 95% interval, "
+        f"{number(low['inherent_variance'], 3)} and {number(high['inherent_variance'], 3)}, the "
+        f"number needed is {fewer} and {more}."
     )

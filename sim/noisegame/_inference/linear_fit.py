@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from noisegame._game import Estimator, Game, problem_of
+from noisegame._game import Estimator, Game, problem_of, reciprocal
 
 _PIVOTAL = 1e-7  # A leverage this near to 1 leaves no residual to learn a variance from.
 _NO_INFLUENCE = 1e-12  # The share of a coefficient's variance that is only rounding.
@@ -29,18 +29,22 @@ class Fit:
     declared_variances: NDArray  # (people,), zero for those who opt out
 
     @classmethod
+    def announced(cls, game: Game, declared: NDArray) -> Fit | None:
+        """Return the fit that the analyst committed to, or None if it gives no estimate."""
+        return cls._with(game, problem_of(game).weights(declared), declared)
+
+    @classmethod
     def of(cls, game: Game, estimator: str | Estimator, declared: NDArray) -> Fit | None:
-        """Return the fit to reports with these declared precisions, or None if none exists."""
-        reporting = declared > 0
-        if isinstance(estimator, str) and estimator == "ols":
-            # Equal weights for those who report: an analyst cannot fit a row that never came.
-            weights = problem_of(game).with_estimator("gls").weights(reporting.astype(float))
-        else:
-            weights = problem_of(game).with_estimator(estimator).weights(declared)
-        if weights is None:
-            return None
-        variances = np.divide(1, declared, out=np.zeros_like(declared), where=reporting)
-        return cls(game.features, np.ascontiguousarray(weights), variances)
+        """Return any fit to the reports that came, or None if none exists."""
+        trusted = declared
+        if estimator == "ols":  # equal weights for those who report
+            estimator, trusted = "gls", (declared > 0).astype(float)
+        weights = problem_of(game).with_estimator(estimator).weights(trusted)
+        return cls._with(game, weights, declared)
+
+    @classmethod
+    def _with(cls, game: Game, weights: NDArray | None, declared: NDArray) -> Fit | None:
+        return None if weights is None else cls(game.features, weights, reciprocal(declared))
 
     def estimates(self, reports: NDArray) -> NDArray:
         return reports @ self.weights.T
@@ -48,6 +52,15 @@ class Fit:
     def covariance(self, variances: NDArray) -> NDArray:
         """Return L·diag(variances)·L', the covariance when reports have these variances."""
         return (self.weights * variances) @ self.weights.T
+
+    def covariance_at(self, precisions: NDArray) -> NDArray:
+        """Return the covariance when these are people's true precisions."""
+        return self.covariance(reciprocal(precisions))
+
+    def expected_squared_error(self, answers: NDArray, truth: NDArray, added: NDArray) -> float:
+        """Return |Ly − β|² + Σ|lᵢ|²sᵢ²: the answers are fixed, and only the noise is drawn."""
+        bias = self.estimates(answers) - truth
+        return float(bias @ bias + self.covariance(np.nan_to_num(added, posinf=0)).trace())
 
     @cached_property
     def declared_errors(self) -> NDArray:

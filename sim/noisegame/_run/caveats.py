@@ -1,47 +1,45 @@
 """What a reader must know before trusting the figures of a run."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from noisegame._common import counted, percent
-from noisegame._run import privacy
+from noisegame._common import dropped_rows, percent
+from noisegame._game import Efficiency, Game
 from noisegame._scenario import ResolvedScenario
 
 
-def caveats(scenario: ResolvedScenario, summary: dict[str, Any]) -> list[str]:
-    """Return the caveats as sentences, the gravest first."""
-    return [
-        *_of_the_solution(summary),
-        *privacy.caveats(summary),
-        *survey_caveats(scenario),
-    ]
+def game_caveats(
+    scenario: ResolvedScenario, game: Game, efficiency: Efficiency | None
+) -> list[str]:
+    """Return the caveats of a solved scenario as sentences, the gravest first."""
+    return [*solution_caveats(scenario, game, efficiency), *survey_caveats(scenario)]
 
 
-def survey_caveats(scenario: ResolvedScenario) -> list[str]:
-    """Return the caveats that are known before anyone plays."""
-    return [*_of_the_survey(scenario), *scenario.caveats]
-
-
-def _of_the_solution(summary: dict[str, Any]) -> Iterator[str]:
-    if summary["figures_from"] == "last_round":
+def solution_caveats(
+    scenario: ResolvedScenario, game: Game, efficiency: Efficiency | None
+) -> Iterator[str]:
+    if scenario.settings.policy.refusable_min_kept:
         yield (
             "These figures have no certificate. With a minimum that people may refuse there can "
             "be many equilibria, and another seed or order may end at another."
         )
-    elif not summary["certified"]:
+    if efficiency is not None and not efficiency.certified:
         yield (
             "These figures are not certified: the solver could not prove that it found the "
             "equilibrium and the social optimum."
         )
-    if summary["best_estimator"] and not summary["best_estimator"]["certified"]:
+    if not getattr(game.estimator, "certified", True):
         yield "The best estimator is not certified: a better one may exist."
 
 
-def _of_the_survey(scenario: ResolvedScenario) -> Iterator[str]:
-    settings, violations = scenario.settings, scenario.violations
-    if dropped := scenario.survey.rows_dropped:
-        yield f"Missing values left {counted(dropped, 'row')} of the table out."
-    if settings.data.answers == "resample":
+def survey_caveats(scenario: ResolvedScenario) -> list[str]:
+    """Return the caveats that are known before anyone plays."""
+    dropped = dropped_rows(scenario.survey.rows_dropped)
+    return [*dropped, *_left_out(scenario), *scenario.caveats]
+
+
+def _left_out(scenario: ResolvedScenario) -> Iterator[str]:
+    violations = scenario.violations
+    if scenario.settings.data.answers == "resample":
         yield 'answers = "resample" acts in a study. This run plays the table\'s own answers once.'
     if violations.understating_share:
         yield (

@@ -9,12 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from scipy.special import ndtri
 
+from noisegame._game import CERTIFIED_GAP
+from noisegame._inference import normal_quantile
 from noisegame._report import (
     GREY,
     HONEST,
     OPTIMUM,
+    ORANGE,
     STRATEGIC,
     TRUTH,
     as_percent,
@@ -22,27 +24,26 @@ from noisegame._report import (
     plain,
     theme,
 )
+from noisegame._run.chart_data import SMALLEST_GAP, drawn_people
+from noisegame._run.summary import RunSummary
 
 MOST_POINTS = 2000
 MOST_COEFFICIENTS = 25
 _MOST_MARKED_ROUNDS = 60
-_SMALLEST_GAP = 1e-16
 
 
 @theme()
-def convergence(history: pd.DataFrame, summary: dict[str, Any]) -> Figure:
+def convergence(history: pd.DataFrame, summary: RunSummary) -> Figure:
     """Draw the share kept, and the way to the equilibrium, round by round."""
     figure, (kept, gap) = new_figure(2, height=4.0)
     _by_round(kept, history, history["mean_kept"], "As played")
-    if summary["figures_from"] == "solver":
+    if optimum := summary["social_optimum"]:
         kept.axhline(summary["mean_kept"], color=TRUTH, ls="--", lw=1.2, label="Equilibrium")
-        optimum = summary["social_optimum"]["mean_kept"]
-        kept.axhline(optimum, color=OPTIMUM, ls=":", lw=2, label="Social optimum")
-        above = history["potential_gap"] / history["potential"]
-        _by_round(gap, history, above.clip(lower=_SMALLEST_GAP), "Above its minimum")
-        proven = history["relative_gap"].clip(lower=_SMALLEST_GAP)
+        kept.axhline(optimum["mean_kept"], color=OPTIMUM, ls=":", lw=2, label="Social optimum")
+        _by_round(gap, history, history["gap_share"], "Above its minimum")
+        proven = history["relative_gap"].clip(lower=SMALLEST_GAP)
         _by_round(gap, history, proven, "Proven bound", color=GREY)
-        gap.axhline(1e-9, color=TRUTH, ls="--", lw=1.2, label="Certified below")
+        gap.axhline(CERTIFIED_GAP, color=TRUTH, ls="--", lw=1.2, label="Certified below")
         gap.set(
             title="How far from the equilibrium",
             ylabel="Relative gap in the potential",
@@ -75,7 +76,7 @@ def error_by_round(history: pd.DataFrame, honest_squared_error: float) -> Figure
         axes.axhline(honest_squared_error, color=HONEST, ls="--", label="With no noise added")
     axes.set(title="The estimate's error, round by round", ylabel="Squared error")
     if observed.isna().all():
-        _note(axes, "No estimate exists")
+        axes.text(0.5, 0.5, "No estimate exists", ha="center", transform=axes.transAxes)
     elif observed.min() > 0 and observed.max() > 30 * observed.min():
         axes.set_yscale("log")
     else:
@@ -88,7 +89,7 @@ def error_by_round(history: pd.DataFrame, honest_squared_error: float) -> Figure
 def who_adds_noise(traits: pd.DataFrame, seed: int) -> Figure:
     """Draw what people keep (`kept`) against their `leverage` and `cost_scale`."""
     figure, (scatter, spread) = new_figure(2, height=3.9, width_ratios=(2, 1), sharey=True)
-    shown = _sample(traits, seed)
+    shown = traits.iloc[drawn_people(traits["kept"].to_numpy(), seed, MOST_POINTS)]
     varied = [key for key in ("leverage", "cost_scale") if _varies(traits[key])]
     across = shown[varied[0]] if varied else shown.index.to_series()
     size, alpha = (70, 1.0) if len(shown) < 30 else (32 if len(shown) < 300 else 16, 0.7)
@@ -144,7 +145,7 @@ def intervals(coefficients: pd.DataFrame) -> Figure:
         ("Honest", HONEST, -0.17, frame["honest_estimate"], unit),
         ("Strategic", STRATEGIC, 0.17, frame["estimate"], frame["last_round_se"]),
     ]:
-        centre, half = (estimate - frame["truth"]) / unit, ndtri(0.975) * error / unit
+        centre, half = (estimate - frame["truth"]) / unit, normal_quantile(0.05) * error / unit
         half = half.where(np.isfinite)
         spans.errorbar(centre, rows + shift, xerr=half, fmt="o", ms=4, color=colour, label=label)
     spans.axvline(0, color=TRUTH, lw=1)
@@ -155,6 +156,29 @@ def intervals(coefficients: pd.DataFrame) -> Figure:
     for axes in (errors, spans):
         axes.grid(False, axis="y")
     _legend_below(errors, spans)
+    return figure
+
+
+@theme()
+def epsilons(people: pd.DataFrame) -> Figure:
+    """Draw the share of people whose ε is at most each value."""
+    figure, (axes,) = new_figure(height=3.4)
+    values = people[["epsilon", "epsilon_all_rounds"]].to_numpy()
+    shown = values[np.isfinite(values) & (values > 0)]
+    low, high = (shown.min() / 2, shown.max() * 2) if len(shown) else (0.1, 10)
+    grid = np.geomspace(low, high, 1000)
+    for column, label, colour in [(0, "One report", HONEST), (1, "All rounds together", ORANGE)]:
+        shares = np.searchsorted(np.sort(values[:, column]), grid, side="right") / len(values)
+        axes.step(grid, shares, where="post", color=colour, lw=2, label=label)
+    axes.set(
+        title="How well people are protected",
+        xlabel="ε (smaller is more private)",
+        ylabel="People with at most this ε",
+        xscale="log",
+        ylim=(-0.03, 1.03),
+    )
+    axes.yaxis.set_major_formatter(as_percent)
+    _legend_below(axes)
     return figure
 
 
@@ -179,17 +203,5 @@ def _legend_below(*panels: Axes) -> None:
     panels[0].figure.legend(entries.values(), entries, loc="outside lower center", ncols=3)
 
 
-def _note(axes: Axes, text: str) -> None:
-    axes.text(0.5, 0.5, text, ha="center", transform=axes.transAxes)
-
-
 def _varies(values: pd.Series) -> bool:
     return bool(values.max() > (1 + 1e-6) * values.min())
-
-
-def _sample(traits: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Return a sample, and those who keep most: a few people may carry everyone."""
-    if len(traits) <= MOST_POINTS:
-        return traits
-    drawn = np.random.default_rng(seed).choice(len(traits), MOST_POINTS, replace=False)
-    return traits.loc[traits["kept"].nlargest(MOST_POINTS // 20).index.union(drawn)]

@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from noisegame._common import Progress, as_progress, json_text, write_files
 from noisegame._report import Brief, Result, render_page
 from noisegame._run import figures as run_figures
-from noisegame._run import privacy
 from noisegame._run import words as run_words
+from noisegame._run.chart_data import convergence_path, honest_fit, named_history
 from noisegame._run.played import Played
-from noisegame._run.summary import named_history, people_frame, summarize
+from noisegame._run.summary import RunSummary
 from noisegame._scenario import ResolvedScenario, ScenarioLike, resolve
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _PEOPLE_HISTORY, _PRICES = "people_history.csv", "prices.csv"
 class RunResult(Result):
     """What `run` found. In a notebook it shows as the finding and a table."""
 
-    summary: dict[str, Any]
+    summary: RunSummary
     """What `noisegame run --json` prints."""
     history: pd.DataFrame
     """A row for each round."""
@@ -44,15 +44,19 @@ class RunResult(Result):
 
     def figures(self) -> dict[str, Figure]:
         """Return the report's figures by name: convergence, error, people, intervals, privacy."""
-        played = self._played
+        played, honest = self._played, honest_fit(self._played.scenario, self._played.model)
+        path = convergence_path(self.history, played.start, played.headline)
+        coefficients = self.coefficients.assign(
+            honest_estimate=honest.estimate, last_round_se=played.standard_errors(played.last_round)
+        )
         figures = {
-            "convergence": run_figures.convergence(played.path(), self.summary),
-            "error": run_figures.error_by_round(self.history, played.honest_squared_error),
+            "convergence": run_figures.convergence(path, self.summary),
+            "error": run_figures.error_by_round(self.history, honest.squared_error),
             "people": run_figures.who_adds_noise(played.traits(), self.summary["seed"]),
-            "intervals": run_figures.intervals(self.coefficients.assign(**played.intervals())),
+            "intervals": run_figures.intervals(coefficients),
         }
-        if played.spending is not None and played.spending.guarantee.fails_because is None:
-            figures["privacy"] = privacy.epsilons(self.people)
+        if (privacy := self.summary["privacy"]) and not privacy["fails_because"]:
+            figures["privacy"] = run_figures.epsilons(self.people)
         return figures
 
     def save(self, folder: str | PathLike[str]) -> Path:
@@ -84,8 +88,20 @@ class RunResult(Result):
 def run(scenario: ScenarioLike, *, progress: Progress | None = None) -> "RunResult | MarketResult":
     """Find a scenario's equilibrium, and play the game round by round.
 
-    `scenario` may also be a file or a built-in name. `progress` is called with the stage in
-    words, the steps done and the steps in all (None if unknown).
+    The game is that of Ioannidis and Loiseau, "Linear Regression as a Non-Cooperative Game"
+    (2013). A scenario with a [market] section runs the seller's market instead.
+
+    Args:
+        scenario: a `Scenario`, a scenario file's path, or a built-in name.
+        progress: called with the stage in words, the steps done and the steps in all (or None).
+
+    Returns:
+        A result with `summary`, `coefficients`, `history`, `people`, `figures()` and `save()`.
+
+    Example:
+        >>> import noisegame as ng
+        >>> round(ng.run("anes96").summary["mean_kept"], 2)
+        0.25
     """
     resolved, progress = resolve(scenario), as_progress(progress)
     if resolved.settings.market is not None:
@@ -94,9 +110,9 @@ def run(scenario: ScenarioLike, *, progress: Progress | None = None) -> "RunResu
         return run_market(resolved, progress=progress)
     played = _play(resolved, progress)
     return RunResult(
-        summary=summarize(played),
+        summary=played.summary(),
         history=named_history(played.play.history, resolved.survey.coefficient_names),
-        people=people_frame(played),
+        people=played.people(),
         people_history=played.play.people_history,
         _played=played,
     )

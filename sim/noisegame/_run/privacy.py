@@ -1,41 +1,37 @@
-"""Each contributor's ε in a run: its figures, its words and its chart."""
+"""Each contributor's ε in a run: its figures and its words."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
-from numpy.typing import NDArray
-
-from noisegame._common import counted, number, percent
-from noisegame._report import BLUE, ORANGE, new_figure, theme
+from noisegame._common import Array, counted, number, percent
+from noisegame._run.summary import EpsilonSpread, PrivacySummary
 from noisegame._scenario import Guarantee, ResolvedScenario, spread_of
-from noisegame._simulation import Simulation
+from noisegame._simulation import Simulation, accountant_of
+
+_WEAK_EPSILON = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Spending:
+class Epsilons:
     guarantee: Guarantee
-    one_report: NDArray
-    all_reports: NDArray
-    reports: NDArray
+    one_report: Array
+    all_reports: Array
+    reports: Array
 
     @classmethod
-    def of(cls, scenario: ResolvedScenario, model: Simulation) -> "Spending | None":
+    def of(cls, scenario: ResolvedScenario, model: Simulation) -> "Epsilons | None":
         """Return None for a scenario without [privacy]."""
         if (guarantee := Guarantee.of(scenario.survey, scenario.settings)) is None:
             return None
         return cls(
             guarantee,
             guarantee.for_one_report(model.precisions, model.game.inherent_variance),
-            guarantee.for_all_reports(model._accountant),
-            model._accountant.reports,
+            guarantee.for_all_reports(accountant_of(model)),
+            accountant_of(model).reports,
         )
 
-    def columns(self) -> dict[str, NDArray | float]:
+    def columns(self) -> dict[str, Array | float]:
         """Return what people.csv gains."""
         return {
             "epsilon": self.one_report,
@@ -59,15 +55,9 @@ class Spending:
         }
 
 
-Summary = dict[str, Any]
-
-_MOST_STEPS = 1000
-_WEAK_EPSILON = 10
-
-
-def explanation(summary: Summary) -> str:
+def explanation(privacy: PrivacySummary | None, rounds: int) -> str:
     """Return a paragraph on people's ε, or nothing for a run without [privacy]."""
-    if (privacy := summary["privacy"]) is None:
+    if privacy is None:
         return ""
     if privacy["fails_because"]:
         return "Nobody has a privacy guarantee, so everyone's ε is infinite."
@@ -77,21 +67,18 @@ def explanation(summary: Summary) -> str:
         f"For answers from {low:g} to {high:g}, with {privacy['noise'].capitalize()} noise{delta}, "
         f"one report gives {_spread(one)}."
     )
-    if summary["rounds"] > 1:
-        text += (
-            f" Reporting the same answer in {counted(summary['rounds'], 'round')} gives "
-            f"{_spread(every)}."
-        )
+    if rounds > 1:
+        text += f" Reporting the same answer in {rounds:,} rounds gives {_spread(every)}."
     if (one["median_epsilon"] or 0) > _WEAK_EPSILON:
         text += f" An ε above {_WEAK_EPSILON} protects very little."
     return text
 
 
-def caveats(summary: Summary) -> Iterator[str]:
+def caveats(privacy: PrivacySummary | None) -> Iterator[str]:
     """Yield a sentence for each way in which the guarantee is missing, or has a price."""
-    if (privacy := summary["privacy"]) is None:
+    if privacy is None:
         return
-    now, ever = (privacy[part]["unprotected"] for part in ("one_report", "all_rounds"))
+    now, ever = privacy["one_report"]["unprotected"], privacy["all_rounds"]["unprotected"]
     if privacy["fails_because"]:
         yield f"The privacy guarantee does not hold: {privacy['fails_because']}."
     elif ever:
@@ -113,7 +100,7 @@ def caveats(summary: Summary) -> Iterator[str]:
         )
 
 
-def _spread(spread: Summary) -> str:
+def _spread(spread: EpsilonSpread) -> str:
     if spread["largest_epsilon"] is None:
         return "nobody a guarantee"
     median = spread["median_epsilon"]
@@ -123,26 +110,3 @@ def _spread(spread: Summary) -> str:
         f"the median person {typical}, and the least protected{among} "
         f"ε = {number(spread['largest_epsilon'], 3)}"
     )
-
-
-@theme()
-def epsilons(people: pd.DataFrame) -> Figure:
-    """Draw the share of people whose ε is at most each value."""
-    figure, (axes,) = new_figure(height=3.4)
-    values = people[["epsilon", "epsilon_all_rounds"]].to_numpy()
-    shown = values[np.isfinite(values) & (values > 0)]
-    low, high = (shown.min() / 2, shown.max() * 2) if len(shown) else (0.1, 10)
-    grid = np.geomspace(low, high, _MOST_STEPS)
-    for column, label, colour in [(0, "One report", BLUE), (1, "All rounds together", ORANGE)]:
-        shares = np.searchsorted(np.sort(values[:, column]), grid, side="right") / len(values)
-        axes.step(grid, shares, where="post", color=colour, lw=2, label=label)
-    axes.set(
-        title="How well people are protected",
-        xlabel="ε (smaller is more private)",
-        ylabel="People with at most this ε",
-        xscale="log",
-        ylim=(-0.03, 1.03),
-    )
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.22), ncols=2)
-    return figure

@@ -6,9 +6,8 @@ import pandas as pd
 
 from noisegame._common import NOT_AVAILABLE, counted, number, percent
 from noisegame._run import privacy
+from noisegame._run.summary import BestEstimator, ProfileFigures, RunSummary
 from noisegame._scenario import DataKeys
-
-Summary = dict[str, Any]
 
 _HEADINGS = {
     "truth": "Truth",
@@ -25,13 +24,13 @@ _ESTIMATORS = {
 }
 
 
-def coefficient_frame(summary: Summary) -> pd.DataFrame:
+def coefficient_frame(summary: RunSummary) -> pd.DataFrame:
     """Return the summary's coefficients, a row each."""
     frame = pd.DataFrame.from_dict(summary["coefficients"], orient="index", dtype=float)
     return frame.rename_axis("coefficient")
 
 
-def describe(summary: Summary, data: DataKeys) -> dict[str, Any]:
+def describe(summary: RunSummary, data: DataKeys) -> dict[str, Any]:
     """Return the finding, its tables, and paragraphs that explain it."""
     frame = coefficient_frame(summary)
     frame["ratio"] = frame["strategic_se"] / frame["honest_se"]
@@ -40,7 +39,7 @@ def describe(summary: Summary, data: DataKeys) -> dict[str, Any]:
         "worth": _worth(summary, frame["ratio"]),
         "estimator": _best_estimator(summary["best_estimator"]),
         "efficiency": _efficiency(summary, frame),
-        "privacy": privacy.explanation(summary),
+        "privacy": privacy.explanation(summary["privacy"], summary["rounds"]),
         "source": _source(summary),
         "setting": _setting(summary, data),
     }
@@ -55,7 +54,7 @@ def describe(summary: Summary, data: DataKeys) -> dict[str, Any]:
     }
 
 
-def _finding(summary: Summary, ratios: pd.Series) -> str:
+def _finding(summary: RunSummary, ratios: pd.Series) -> str:
     if summary["estimation_cost"] is None:
         return (
             f"No estimate exists: {summary['opted_out']:,} of {_people(summary)} have opted out, "
@@ -78,7 +77,7 @@ def _finding(summary: Summary, ratios: pd.Series) -> str:
     return f"{upset} {where} {finding}" if upset else finding[0].upper() + finding[1:]
 
 
-def _headlines(summary: Summary, ratios: pd.Series) -> list[tuple[str, str]]:
+def _headlines(summary: RunSummary, ratios: pd.Series) -> list[tuple[str, str]]:
     headlines = [
         (number(summary["people"]), "person" if summary["people"] == 1 else "people"),
         (percent(summary["mean_kept"]), "of their precision kept"),
@@ -91,7 +90,7 @@ def _headlines(summary: Summary, ratios: pd.Series) -> list[tuple[str, str]]:
     return headlines
 
 
-def _worth(summary: Summary, ratios: pd.Series) -> str:
+def _worth(summary: RunSummary, ratios: pd.Series) -> str:
     if summary["estimation_cost"] is None or summary["mean_kept"] > 1 - 1e-9:
         return ""
     worth = summary["people"] / ratios.median() ** 2
@@ -103,20 +102,20 @@ def _worth(summary: Summary, ratios: pd.Series) -> str:
     )
 
 
-def _best_estimator(best: Summary | None) -> str:
+def _best_estimator(best: BestEstimator | None) -> str:
     if best is None:
         return ""
     gain = 1 - best["estimation_cost"] / best["gls_estimation_cost"]
     verdict = f"{percent(gain)} less than" if gain > 1e-6 else "the same as"
     return (
-        f"The analyst announces the best estimator ({_certificate(best['certified'], best)}). It "
+        f"The analyst announces the best estimator ({_certificate(best)}). It "
         f"promises an estimation cost of {number(best['estimation_cost'])}, {verdict} "
         f"the {number(best['gls_estimation_cost'])} of GLS."
     )
 
 
-def _efficiency(summary: Summary, frame: pd.DataFrame) -> str:
-    if summary["price_of_stability"] is None:
+def _efficiency(summary: RunSummary, frame: pd.DataFrame) -> str:
+    if (optimum := summary["social_optimum"]) is None or summary["price_of_stability"] is None:
         return ""
     bound = next(b for b in summary["bounds"] if b["name"] == summary["tightest_bound"])
     price = (
@@ -128,12 +127,12 @@ def _efficiency(summary: Summary, frame: pd.DataFrame) -> str:
         return f"{price} Free-riding costs nothing here."
     return (
         f"{price} At the social optimum people would keep "
-        f"{percent(summary['social_optimum']['mean_kept'])}; free-riding multiplies standard "
+        f"{percent(optimum['mean_kept'])}; free-riding multiplies standard "
         f"errors by {_span(frame['strategic_se'] / frame['optimum_se'])}."
     )
 
 
-def _source(summary: Summary) -> str:
+def _source(summary: RunSummary) -> str:
     rounds, outcome = counted(summary["rounds"], "round"), summary["outcome"]
     if summary["figures_from"] == "last_round":
         ending = {
@@ -144,7 +143,7 @@ def _source(summary: Summary) -> str:
         return f"All figures come from the last round, with no certificate. Play {ending}."
     solver = (
         "The share kept and the standard errors are those of the solver's equilibrium "
-        f"({_certificate(summary['certified'], summary)})."
+        f"({_certificate(summary)})."
     )
     if outcome == "converged":
         return f"{solver} Play converged to it in {rounds}; the estimate is the last round's."
@@ -162,7 +161,7 @@ def _source(summary: Summary) -> str:
     )
 
 
-def _setting(summary: Summary, data: DataKeys) -> str:
+def _setting(summary: RunSummary, data: DataKeys) -> str:
     if data.answers != "model":
         answers = "are the table's own, and Truth is their least-squares fit"
     elif data.synthetic is None and data.beta is None:
@@ -182,19 +181,18 @@ def _setting(summary: Summary, data: DataKeys) -> str:
     )
 
 
-def _profiles(summary: Summary) -> pd.DataFrame:
-    profiles = {"Last round played": summary["last_round"]}
-    if summary["figures_from"] == "solver":
-        solved = {"Equilibrium (solver)": summary, "Social optimum": summary["social_optimum"]}
-        profiles = solved | profiles
-    keys = ["mean_kept", "opted_out", "estimation_cost", "privacy_cost", "potential", "social_cost"]
-    return pd.DataFrame(
-        {"": name} | {key.replace("_", " ").capitalize(): profile[key] for key in keys}
-        for name, profile in profiles.items()
+def _profiles(summary: RunSummary) -> pd.DataFrame:
+    optimum = summary["social_optimum"]
+    solved = {"Equilibrium (solver)": summary, "Social optimum": optimum} if optimum else {}
+    profiles = solved | {"Last round played": summary["last_round"]}
+    keys = [key for key in ProfileFigures.__annotations__ if key != "relative_gap"]
+    frame = pd.DataFrame(profiles.values(), index=list(profiles), columns=keys)
+    return frame.rename(columns=lambda key: key.replace("_", " ").capitalize()).reset_index(
+        names=""
     )
 
 
-def _bounds(summary: Summary) -> pd.DataFrame:
+def _bounds(summary: RunSummary) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Bound": bound["name"],
@@ -206,14 +204,14 @@ def _bounds(summary: Summary) -> pd.DataFrame:
     )
 
 
-def _certificate(certified: bool, result: Summary) -> str:
-    if certified:
+def _certificate(result: RunSummary | BestEstimator) -> str:
+    if result["certified"]:
         return "certified"
     gap = result["relative_gap"]
     return "NOT CERTIFIED" + ("" if gap is None else f", relative gap {gap:.1e}")
 
 
-def _people(summary: Summary) -> str:
+def _people(summary: RunSummary) -> str:
     return counted(summary["people"], "person", "people")
 
 

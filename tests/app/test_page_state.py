@@ -15,7 +15,7 @@ import noisegame as ng
 from noisegame._app import controls, presets
 from noisegame._app.page_state import UPLOADED, PageState
 from noisegame._app.upload import MAX_UPLOAD_BYTES, Upload
-from noisegame._scenario.resolved import ResolvedScenario
+from noisegame._scenario import ResolvedScenario
 
 AWKWARD = sorted(Path(__file__).parents[1].glob("tables/awkward/*.csv"))
 
@@ -84,9 +84,8 @@ def test_the_bars_are_the_closed_forms_for_identical_people():
 def test_the_page_and_run_give_the_same_standard_error(name):
     page_state = page_state_of(name, {"dynamics.max_rounds": 1})
     view = page_state.view.props(None)
-    expected = ng.run(page_state.view.scenario).summary["coefficients"][view["feature"]][
-        "strategic_se"
-    ]
+    coefficients = ng.run(ng.Scenario(page_state.view.scenario)).summary["coefficients"]
+    expected = coefficients[view["feature"]]["strategic_se"]
     assert float(view["side"][2]["rows"][1]["bars"][0][1]) == pytest.approx(expected, rel=5e-3)
 
 

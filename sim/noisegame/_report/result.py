@@ -1,7 +1,7 @@
 """What every job returns, and its brief for the terminal, the prompt and a notebook."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -48,7 +48,7 @@ FORMAT = 1  # of every summary
 class Result(ABC):
     """Shows as its finding, its main tables and its caveats."""
 
-    summary: dict[str, Any]
+    summary: Mapping[str, Any]
 
     @abstractmethod
     def _brief(self) -> Brief: ...

@@ -3,22 +3,23 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from noisegame._privacy.noise import NOISES, Noise
+
 
 class Accountant:
-    """Sums over rounds of 1/s and 1/s², s being the added noise's standard deviation.
+    """Each person's total privacy loss, which is infinite after a report with no noise."""
 
-    They are infinite after a report with no noise. Laplace guarantees compose by the first, and
-    Gaussian ones by the second.
-    """
-
-    def __init__(self, people: int) -> None:
-        self.inverse_sd = np.zeros(people)
-        self.inverse_variance = np.zeros(people)
+    def __init__(self, people: int, noise: Noise = NOISES["gaussian"]) -> None:
+        self.noise = noise
+        self.spent = np.zeros(people)
         self.reports = np.zeros(people, dtype=int)
 
     def add(self, added_variances: NDArray) -> None:
+        """Count a round of reports."""
         with np.errstate(divide="ignore"):
-            inverse = 1 / added_variances
-        self.inverse_variance += inverse
-        self.inverse_sd += np.sqrt(inverse)
-        self.reports += inverse > 0
+            self.spent += self.noise.loss(added_variances)
+        self.reports += np.isfinite(added_variances)
+
+    def epsilons(self, width: float, delta: float) -> NDArray:
+        """Return each person's ε for everything that they have reported."""
+        return self.noise.epsilon_of_loss(self.spent, width, delta)

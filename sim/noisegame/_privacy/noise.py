@@ -1,22 +1,134 @@
-"""The noise that a contributor adds: how much, and of what shape."""
+"""The kinds of noise that a contributor can add, and the differential privacy that each buys.
+
+Every variance here is an added one, s²: 0 with no noise, and infinite for someone who sends
+nothing. `width` is Δ, that of the answers' public range.
+"""
 
 import math
+from abc import ABC, abstractmethod
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-NOISES = ("gaussian", "laplace", "uniform")
+from noisegame._common import number
+from noisegame._privacy.gaussian import gaussian_epsilon, largest_ratio
+
+Shape = int | tuple[int, ...]
 
 
-def unit_noise(rng: np.random.Generator, kind: str, size: int | tuple[int, ...]) -> NDArray:
-    """Return independent draws with mean 0 and variance 1, of a kind named in NOISES."""
-    if kind == "gaussian":
+class Noise(ABC):
+    """A way to blur an answer that leaves the report unbiased."""
+
+    name: str
+    label: str
+    setting_name = "noise_sd"
+    fails_because: str | None = None  # why it gives no ε, whatever its variance
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator, size: Shape) -> NDArray:
+        """Return the randomness that `added` takes."""
+
+    @abstractmethod
+    def loss(self, variances: NDArray) -> NDArray:
+        """Return the measure of a report's privacy loss that adds up over reports."""
+
+    @abstractmethod
+    def epsilon_of_loss(self, loss: NDArray, width: float, delta: float) -> NDArray:
+        """Return the ε of reports whose losses add up to `loss`."""
+
+    @abstractmethod
+    def least_variance(self, epsilon: float, width: float, delta: float) -> float:
+        """Return the variance at which one report has this ε."""
+
+    def added(self, draws: NDArray, variances: NDArray, answers: NDArray) -> NDArray:
+        """Return each report less its answer, or NaN for someone who sends nothing."""
+        return np.sqrt(np.where(np.isfinite(variances), variances, np.nan)) * draws
+
+    def epsilon(self, variances: ArrayLike, width: float, delta: float) -> NDArray:
+        """Return the ε of one report."""
+        with np.errstate(divide="ignore"):
+            loss = self.loss(np.asarray(variances, dtype=float))
+        return self.epsilon_of_loss(loss, width, delta)
+
+    def delta(self, stated: float) -> float:
+        """Return the δ at which this noise's ε holds, if the scenario allows `stated`."""
+        return 0.0
+
+    def setting(self, variances: ArrayLike) -> NDArray:
+        """Return what a questionnaire is set to for these variances: see `setting_name`."""
+        return np.sqrt(variances)
+
+    def describe(self, variance: float) -> str:
+        """Return a variance in a questionnaire's terms."""
+        return f"a standard deviation of {number(float(self.setting(variance)), 3)}"
+
+
+class Gaussian(Noise):
+    """Guarantees compose by μ² = Σ(Δ/s)²."""
+
+    name, label = "gaussian", "Gaussian noise"
+
+    def draw(self, rng: np.random.Generator, size: Shape) -> NDArray:
         return rng.standard_normal(size)
-    if kind == "laplace":
+
+    def loss(self, variances: NDArray) -> NDArray:
+        return 1 / variances
+
+    def epsilon_of_loss(self, loss: NDArray, width: float, delta: float) -> NDArray:
+        return gaussian_epsilon(width * np.sqrt(loss), delta)
+
+    def least_variance(self, epsilon: float, width: float, delta: float) -> float:
+        return (width / largest_ratio(epsilon, delta)) ** 2
+
+    def delta(self, stated: float) -> float:
+        return stated
+
+
+class Laplace(Noise):
+    """ε = √2·Δ/s, and the values of ε add up."""
+
+    name, label = "laplace", "Laplace noise"
+
+    def draw(self, rng: np.random.Generator, size: Shape) -> NDArray:
         return rng.laplace(0.0, math.sqrt(0.5), size)
-    if kind == "uniform":
+
+    def loss(self, variances: NDArray) -> NDArray:
+        return np.sqrt(1 / variances)
+
+    def epsilon_of_loss(self, loss: NDArray, width: float, delta: float) -> NDArray:
+        return math.sqrt(2) * (width * loss)
+
+    def least_variance(self, epsilon: float, width: float, delta: float) -> float:
+        return 2 * (width / epsilon) ** 2
+
+
+class Uniform(Noise):
+    """Only someone who sends nothing has a guarantee."""
+
+    name, label = "uniform", "uniform noise"
+    fails_because = "uniform noise is bounded, so a report rules some answers out for certain"
+
+    def draw(self, rng: np.random.Generator, size: Shape) -> NDArray:
         return rng.uniform(-math.sqrt(3), math.sqrt(3), size)
-    raise ValueError(f"unknown noise {kind!r}")
+
+    def loss(self, variances: NDArray) -> NDArray:
+        return np.where(np.isfinite(variances), np.inf, 0.0)
+
+    def epsilon_of_loss(self, loss: NDArray, width: float, delta: float) -> NDArray:
+        return loss
+
+    def least_variance(self, epsilon: float, width: float, delta: float) -> float:
+        return math.inf
+
+    def delta(self, stated: float) -> float:
+        return stated
+
+
+NOISES: dict[str, Noise] = {noise.name: noise for noise in (Gaussian(), Laplace(), Uniform())}
+
+
+def unit_noise(rng: np.random.Generator, kind: str, size: Shape) -> NDArray:
+    return NOISES[kind].draw(rng, size)
 
 
 def added_variance(precisions: ArrayLike, inherent_variance: float) -> NDArray:

@@ -12,6 +12,10 @@ from .keys.regression import CostKeys as CostKeys
 from .keys.regression import DataKeys as DataKeys
 from .keys.settings import Settings as Settings
 from .market import MarketSetup as MarketSetup
+from .policies import POLICIES as POLICIES
+from .policies import Policy as Policy
+from .policies import policy_label as policy_label
+from .policies import stated_policies as stated_policies
 from .privacy import Guarantee as Guarantee
 from .privacy import spread_of as spread_of
 from .refusable import play_refusable as play_refusable
@@ -25,3 +29,4 @@ from .survey import Survey as Survey
 from .survey import copied_rows as copied_rows
 from .validation import table_keys as table_keys
 from .validation import validate as validate
+from .validation import validate_section as validate_section

@@ -25,6 +25,9 @@ class Cache:
     latest: tuple[str, Population] | None = None  # one only: a sweep may try many large ones
     _cost_scales: dict[str, float] = field(default_factory=dict)
 
+    def tables_only(self) -> "Cache":
+        return Cache(self.folder, self.given_tables, self._tables)
+
     def table_path(self, settings: Settings) -> Path | None:
         """Return the file that the table is read from, if it is read from one."""
         file = (settings.market or settings.data).file

@@ -65,10 +65,6 @@ class MarketSetup:
         )
 
 
-def market_of(scenario: "ResolvedScenario") -> Market:
-    return MarketSetup.of(scenario).market
-
-
 def _from_table(table: Table, keys: MarketKeys) -> tuple[NDArray, NDArray, int]:
     column = str(keys.column)
     values, rows, dropped = numeric_column(table, column, keys)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from noisegame._common import InputError
-from noisegame._privacy import Accountant, added_variance, gaussian_epsilon, laplace_epsilon
+from noisegame._privacy import NOISES, Accountant, Noise, added_variance
 from noisegame._scenario.keys.settings import Settings
 from noisegame._scenario.survey import Survey
 
@@ -19,7 +19,7 @@ class Guarantee:
     """How to turn people's noise into ε. An infinite ε means that there is no guarantee."""
 
     answer_range: tuple[float, float]
-    noise: str
+    kind: Noise
     delta: float  # 0 for Laplace noise
     fails_because: str | None  # why nobody has a guarantee, whatever noise they add
     clipped_share: float  # of the drawn answers, on average
@@ -30,21 +30,25 @@ class Guarantee:
         """Return None without [privacy]. Refuse a table whose own answers leave the range."""
         if (answer_range := settings.privacy.answer_range) is None:
             return None
-        noise, drawn = settings.contributors.noise, settings.data.answers == "model"
+        noise, drawn = NOISES[settings.contributors.noise], settings.data.answers == "model"
         if not drawn:
             _require_within(answer_range, survey)
         return cls(
             answer_range,
             noise,
-            0.0 if noise == "laplace" else settings.privacy.delta,
-            _why_it_fails(survey, settings),
+            noise.delta(settings.privacy.delta),
+            _why_precisions_tell(survey, settings) or noise.fails_because,
             _share_outside(answer_range, survey) if drawn else 0.0,
             () if drawn else tuple(dict.fromkeys(settings.cost.columns.values())),
         )
 
+    @property
+    def noise(self) -> str:
+        return self.kind.name
+
     def for_one_report(self, precisions: NDArray, inherent_variance: float) -> NDArray:
         """Return each person's ε for a single report at these precisions."""
-        accountant = Accountant(len(precisions))
+        accountant = Accountant(len(precisions), self.kind)
         accountant.add(added_variance(precisions, inherent_variance))
         return self.for_all_reports(accountant)
 
@@ -53,9 +57,7 @@ class Guarantee:
         low, high = self.answer_range
         if self.fails_because is not None:
             return np.full(len(accountant.reports), np.inf)
-        if self.noise == "laplace":
-            return laplace_epsilon((high - low) * accountant.inverse_sd)
-        return gaussian_epsilon((high - low) * np.sqrt(accountant.inverse_variance), self.delta)
+        return accountant.epsilons(high - low, self.delta)
 
 
 def spread_of(epsilons: NDArray) -> dict[str, float]:
@@ -68,7 +70,7 @@ def spread_of(epsilons: NDArray) -> dict[str, float]:
     }
 
 
-def _why_it_fails(survey: Survey, settings: Settings) -> str | None:
+def _why_precisions_tell(survey: Survey, settings: Settings) -> str | None:
     reveals = "so the precision that they declare gives the answer away"
     if settings.violations.extreme_sensitivity:
         return f"people's costs depend on their answers (extreme_sensitivity), {reveals}"
@@ -78,8 +80,6 @@ def _why_it_fails(survey: Survey, settings: Settings) -> str | None:
             answers = np.asarray(survey.table_answers)
             if in_the_answer or np.array_equal(survey.columns[column], answers):
                 return f"people's costs depend on their answers (cost.{key}), {reveals}"
-    if settings.contributors.noise == "uniform":
-        return "uniform noise is bounded, so a report rules some answers out for certain"
     return None
 
 

@@ -3,7 +3,7 @@
 import os
 import shlex
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import tomli_w
 
-from noisegame._common import InputError, NoisegameWarning, check_memory, user_path
-from noisegame._game import Game
+from noisegame._common import InputError, NoisegameWarning, check_memory, dropped_rows, user_path
+from noisegame._game import LOSES_DIGITS, Game
 from noisegame._scenario.cache import Cache, baseline_game, resized
-from noisegame._scenario.caveats import dominant_coefficient, lost_digits
 from noisegame._scenario.document import changed, read_document
 from noisegame._scenario.evidence import evidence_caveats
 from noisegame._scenario.examples import example_path, example_paths
@@ -30,11 +29,12 @@ if TYPE_CHECKING:
     from noisegame.market import Market
 
 MOST_AGENTS = 10_000  # engine = "auto" uses arrays for more people than this
+_DOMINANT_SHARE = 0.9
 _BYTES_PER_RECORD = 100  # for one person in one round, at the peak of saving
 
 
 class ResolvedScenario:
-    """What is behind a public `ResolvedScenario`: its settings, and all that follows from them."""
+    """What is behind a public `Scenario`: its settings, and all that follows from them."""
 
     def __init__(
         self, name: str, settings: Settings, cache: Cache, source: Path | None = None
@@ -73,6 +73,10 @@ class ResolvedScenario:
         checked = with_changes(self.settings, settings, origin=self.name)
         return ResolvedScenario(self.name, checked, self.cache, self.source)
 
+    def unsolved(self) -> "ResolvedScenario":
+        """Return the scenario with its tables read, and with nothing else remembered."""
+        return ResolvedScenario(self.name, self.settings, self.cache.tables_only(), self.source)
+
     def game(self) -> Game:
         """Return the regression game, with the scenario's floors and announced estimator."""
         return self._own_game
@@ -108,11 +112,11 @@ class ResolvedScenario:
 
     def market(self) -> "Market":
         """Return the market of a scenario that has a [market] section."""
-        from noisegame._scenario.market import market_of
+        from noisegame._scenario.market import MarketSetup
 
         if self.settings.market is None:
             raise InputError(f"{self.name} has no [market] section. Use game() for a regression.")
-        return market_of(self)
+        return MarketSetup.of(self).market
 
     def to_toml(self) -> str:
         """Return the scenario as the text of a file. It names its table, and does not hold it."""
@@ -158,18 +162,23 @@ class ResolvedScenario:
         if self.settings.market is not None:
             raise InputError(f"{self.name} is a market, and has no regression game. Use market().")
         survey = self.cache.baseline(self.settings)
-        for caveat in dominant_coefficient(survey, self.settings):
+        for caveat in _dominant_coefficient(survey, self.settings):
             warnings.warn(caveat, NoisegameWarning, stacklevel=2)
         return survey
 
     @property
     def caveats(self) -> list[str]:
-        """The warnings about the survey that a saved report must repeat."""
+        """The warnings about the data that every job repeats."""
+        if self.settings.market is not None:
+            from noisegame._scenario.market import MarketSetup
+
+            return dropped_rows(MarketSetup.of(self).rows_dropped)
         survey = self.baseline
         return [
+            *dropped_rows(survey.rows_dropped),
             *self.cache.population(self.settings).caveats,
-            *lost_digits(survey),
-            *dominant_coefficient(survey, self.settings),
+            *_lost_digits(survey),
+            *_dominant_coefficient(survey, self.settings),
             *evidence_caveats(survey, self.settings),
         ]
 
@@ -206,3 +215,22 @@ def _scenario_path(source: str | PathLike[str]) -> Path:
     if str(source) not in example_paths() and os.path.isfile(f"{path}.toml"):  # noqa: PTH113
         return Path(f"{path}.toml")
     return example_path(str(source))
+
+
+def _dominant_coefficient(survey: Survey, settings: Settings) -> Iterator[str]:
+    """Yield a caveat if one coefficient is nearly all that the trace measures."""
+    variances = survey.honest_variances
+    share = variances.max() / variances.sum()
+    is_trace = settings.contributors.criterion == "trace"
+    if is_trace and len(variances) > 1 and share > _DOMINANT_SHARE:
+        yield (
+            f'"{survey.coefficient_names[variances.argmax()]}" makes up {share:.0%} of the trace, '
+            "so people care for little else, and the result depends on the features' units. "
+            'Consider criterion = "prediction" under [contributors].'
+        )
+
+
+def _lost_digits(survey: Survey) -> Iterator[str]:
+    """Yield a caveat if the features are too nearly collinear for full accuracy."""
+    if survey.design.condition >= LOSES_DIGITS:
+        yield "The features are nearly collinear, so figures may keep fewer than 6 digits."

@@ -21,6 +21,12 @@ class Scenario:
     """A survey or a market, and how to play it. Make one with `load` or `from_frame`.
 
     A scenario never changes: `with_settings` returns another. It pickles with its data.
+
+    Example:
+        >>> import noisegame as ng
+        >>> pilot = ng.Scenario.load("anes96", settings={"cost.mean_kept": 0.4})
+        >>> print(f"{pilot.game().equilibrium().kept.mean():.2f}")
+        0.40
     """
 
     def __init__(self, resolved: ResolvedScenario) -> None:
@@ -30,7 +36,15 @@ class Scenario:
     def load(
         cls, source: str | PathLike[str], *, settings: Mapping[str, object] | None = None
     ) -> "Scenario":
-        """Read a scenario file, or a built-in scenario by name, with any `settings` changed."""
+        """Read a scenario file, or a built-in scenario by name.
+
+        Args:
+            source: The path of a TOML file, or a name that `noisegame examples` lists.
+            settings: Keys to change, as in `with_settings`.
+
+        Raises:
+            InputError: If the file, a key or the table cannot be used.
+        """
         return cls(ResolvedScenario.load(source, settings=settings))
 
     @classmethod
@@ -44,7 +58,17 @@ class Scenario:
     ) -> "Scenario":
         """Make a scenario of a frame with a row for each person.
 
-        `settings` takes a scenario file's keys, as in ``{"cost.exponent": 3}``.
+        Args:
+            frame: The table. The scenario keeps a copy.
+            formula: The regression, as in `"answer ~ age + C(region)"`.
+            settings: A scenario file's other keys, as in `with_settings`.
+            name: What reports and messages call it.
+
+        Example:
+            >>> import noisegame as ng, pandas as pd
+            >>> frame = pd.DataFrame({"dose": [-1, 0, 1, 2], "pain": [7, 6, 6, 3]})
+            >>> ng.Scenario.from_frame(frame, formula="pain ~ dose").game().features.shape
+            (4, 2)
         """
         if not isinstance(frame, pd.DataFrame):
             raise InputError(
@@ -63,10 +87,16 @@ class Scenario:
         return self._resolved.name
 
     def with_settings(self, settings: Mapping[str, object]) -> "Scenario":
-        """Return the scenario with keys changed, as in ``{"cost.exponent": 3}``.
+        """Return the scenario with keys changed.
 
-        A key takes the place of those that it cannot stand beside, so "cost.scale" replaces
-        "cost.mean_kept". None removes a key.
+        Args:
+            settings: Values by dotted key. A key takes the place of those that it cannot stand
+                beside, so "cost.scale" replaces "cost.mean_kept". None removes a key.
+
+        Example:
+            >>> import noisegame as ng
+            >>> ng.Scenario.load("cycle").with_settings({"cost.exponent": 3}).game().cost.exponent
+            3.0
         """
         return Scenario(self._resolved.with_settings(settings))
 

@@ -47,6 +47,11 @@ def validate(document: Mapping[str, Any], origin: str) -> Settings:
     return settings
 
 
+def validate_section(name: str, document: Mapping[str, Any], origin: str) -> Any:
+    """Return one section, or one key above the sections, checked without regard to the others."""
+    return getattr(validate({name: document[name]} if name in document else {}, origin), name)
+
+
 def with_changes(settings: Settings, changes: Mapping[str, object], *, origin: str) -> Settings:
     """Return the settings with dotted keys changed, and checked again."""
     document = settings.model_dump(exclude_unset=True, exclude_none=True)

@@ -7,9 +7,9 @@ import statsmodels.api as sm
 from scipy import stats
 
 import noisegame as ng
-from noisegame._study import regression
-from noisegame._study.experiment import blocks
-from noisegame._study.normals import standard_normal
+from noisegame._study import experiment as regression
+from noisegame._sweep import blocks
+from noisegame._study.experiment import standard_normal
 from study_scenarios import assert_identical, pilot
 
 RNG = np.random.default_rng(0)

@@ -7,8 +7,9 @@ from threadpoolctl import threadpool_limits
 
 import noisegame as ng
 from noisegame._scenario.survey import copied_rows
-from noisegame._study import schedule
-from noisegame._study.grid import Grid
+from noisegame._sweep import schedule
+from noisegame._sweep.grid import Grid
+from noisegame._study.kind import RegressionStudy
 from study_scenarios import assert_identical, pilot, pilot_frame, write_pilot
 
 
@@ -49,7 +50,7 @@ def test_cells_share_their_random_numbers():
 def test_how_the_work_is_cut_up_changes_nothing(monkeypatch):
     scenario = swept({"study.replicates": 730, "study.hc3": True}, cost__exponent=[2, 3])
     whole = ng.study(scenario).results
-    monkeypatch.setattr(schedule, "_stretch_length", lambda cell: 200)
+    monkeypatch.setattr(schedule, "_chunk_length", lambda cell: 200)
     assert_identical(ng.study(scenario).results, whole)
 
 
@@ -112,7 +113,7 @@ def test_the_whole_grid_is_checked_before_any_work(sweep, message, tmp_path):
 def test_a_large_grid_is_tried_at_its_corners():
     many = {"seed": range(500), "analyst__estimator": ["gls", "best"], "policy__min_kept": [0, 0.1]}
     with pytest.raises(ng.InputError, match=r'"best".*floor'):
-        Grid(swept(**many))
+        Grid(swept(**many), RegressionStudy())
 
 
 def test_a_cell_inside_a_small_grid_is_tried_too():
@@ -123,7 +124,7 @@ def test_a_cell_inside_a_small_grid_is_tried_too():
     sound = [seed for seed in range(40) if seed not in missed]
     inside = next(seed for seed in missed if seed > sound[0])
     with pytest.raises(ng.InputError, match=f"seed = {inside}:"):
-        Grid(scenario.with_settings({"sweep.seed": [sound[0], inside, sound[-1]]}))
+        Grid(scenario.with_settings({"sweep.seed": [sound[0], inside, sound[-1]]}), RegressionStudy())
 
 
 @pytest.mark.parametrize(
@@ -145,5 +146,5 @@ def test_every_cell_is_the_study_of_its_own_scenario(sweep):
 
 
 def test_a_hundred_thousand_cells_each_have_their_own_identity():
-    grid = Grid(swept(seed=range(400), cost__mean_kept=np.linspace(0.1, 0.9, 250)))
+    grid = Grid(swept(seed=range(400), cost__mean_kept=np.linspace(0.1, 0.9, 250)), RegressionStudy())
     assert len({cell.identity for cell in grid.cells}) == 100_000

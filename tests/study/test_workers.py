@@ -21,9 +21,10 @@ import pytest
 import noisegame as ng
 from noisegame._common import limits
 from noisegame._scenario.resolved import ResolvedScenario
-from noisegame._study import executors
-from noisegame._study.grid import Grid
-from noisegame._study.worker import Worker
+from noisegame._sweep import executors
+from noisegame._sweep.grid import Grid
+from noisegame._study.kind import RegressionStudy
+from noisegame._sweep.worker import Worker
 from study_scenarios import assert_identical, write_pilot
 
 REPLICATES = 25_050
@@ -148,13 +149,13 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_serial_results(path, seria
 
 
 def test_a_worker_sends_on_no_cell_and_shares_none_between_threads(path):
-    grid = Grid(ResolvedScenario.load(path))
-    worker = Worker(grid.base)
+    grid = Grid(ResolvedScenario.load(path), RegressionStudy())
+    worker = Worker(grid.base, grid.kind)
     before = pickle.dumps(worker)
-    own = worker._experiment(grid.cells[0])
+    own = worker.experiment(grid.cells[0])
     with ThreadPoolExecutor(1) as other_thread:
-        assert other_thread.submit(worker._experiment, grid.cells[0]).result() is not own
-    assert worker._experiment(grid.cells[0]) is own
+        assert other_thread.submit(worker.experiment, grid.cells[0]).result() is not own
+    assert worker.experiment(grid.cells[0]) is own
     assert b"Experiment" not in pickle.dumps(worker)
     assert b"Design" not in before  # the table is sent, and not the matrices made from it
 

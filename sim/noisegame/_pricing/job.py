@@ -24,7 +24,7 @@ _MANY_BUYERS = 100_000  # With more, the trade-off tries one ε a decade and not
 class MarketResult(Result):
     """What `run` found for a market. In a notebook it shows as the finding and a table."""
 
-    summary: dict[str, Any]
+    summary: market_words.Summary
     """What `noisegame run --json` prints."""
     history: pd.DataFrame
     """A row for each round."""
@@ -91,7 +91,7 @@ def run_market(scenario: ResolvedScenario, *, progress: Progress) -> MarketResul
         keys.max_rounds,
         on_round=lambda model: progress("Playing rounds", model.round, keys.max_rounds),
     )
-    summary = jsonable(
+    summary: market_words.Summary = jsonable(
         {
             "format": FORMAT,
             "scenario": scenario.name,

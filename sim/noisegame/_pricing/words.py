@@ -1,13 +1,43 @@
 """A market's summary in a user's words, for the terminal, the notebook and the report alike."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypedDict
 
 import pandas as pd
 
-from noisegame._common import counted, number, percent
+from noisegame._common import counted, dropped_rows, number, percent
 
-Summary = dict[str, Any]
+
+class Summary(TypedDict):
+    """What `noisegame run --json` prints for a market. The nested records are the market's own."""
+
+    format: int
+    scenario: str
+    seed: int
+    people: int
+    rows_dropped: int
+    mechanism: str
+    epsilon: float
+    max_valuation: float
+    prices: int
+    best_price: float
+    best_revenue: float
+    expected_revenue: float
+    revenue_bound: float | None
+    people_who_gain: int
+    largest_gain: float
+    gain_bound: float | None
+    largest_gain_without_privacy: float
+    audit: dict[str, Any] | None
+    coalition: dict[str, Any] | None
+    behaviour: str
+    outcome: str
+    rounds: int
+    cycle_length: int | None
+    last_round: dict[str, Any]
+    tradeoff: list[dict[str, float]]
+    caveats: list[str]
+
 
 _MECHANISMS = {
     "exponential": "draws from {prices} by the exponential mechanism",
@@ -66,8 +96,7 @@ def caveats(summary: Summary) -> Iterator[str]:
         )
     if summary["audit"] is None:
         yield "The audit was left out: it would take too long with so many prices."
-    if summary["rows_dropped"]:
-        yield f"Missing values left {counted(summary['rows_dropped'], 'row')} of the table out."
+    yield from dropped_rows(summary["rows_dropped"])
 
 
 def _is_private(summary: Summary) -> bool:
@@ -128,7 +157,7 @@ def _lying(summary: Summary) -> str:
     )
 
 
-def _coalition(coalition: Summary | None) -> str:
+def _coalition(coalition: dict[str, Any] | None) -> str:
     if coalition is None:
         return ""
     members, bound = coalition["members"], number(coalition["bound"], 3)

@@ -2,39 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
-from noisegame._study.results import per_cell, where
+from noisegame._common import dropped_rows, percent
+from noisegame._sweep import failure_caveats, per_cell, where
 
 
-def caveats(results: pd.DataFrame, swept: Sequence[str]) -> list[str]:
-    """Return the caveats as sentences, the gravest first."""
-    return [
-        *_of_the_failures(results, swept),
-        *_of_the_play(results, swept),
-        *_of_what_is_left_out(results),
-        *_of_privacy(results),
-        *_of_the_market(results),
-    ]
-
-
-def _of_the_failures(results: pd.DataFrame, swept: Sequence[str]) -> Iterator[str]:
-    if not results["failed"].any():
-        return
-    failed, tried = (per_cell(results, swept, name).sum() for name in ("failed", "replicates"))
-    worst = results.loc[(results["failed"] / results["replicates"]).idxmax()]
-    reasons = worst["failure_reasons"]
+def caveats(results: pd.DataFrame, swept: Sequence[str], *, resampled: bool) -> Iterator[str]:
+    """Yield the caveats as sentences, the gravest first."""
     cure = " A resample that misses a rare category is singular: more people help."
-    yield (
-        f"{failed:,} of {tried:,} replicates failed. The figures leave them out, and describe "
-        f"the surveys that could be fitted. Reasons{where(worst, swept)}: {reasons}."
-        + (cure if "singular resample" in reasons else "")
-    )
+    yield from failure_caveats(results, swept, cure if resampled else "")
+    yield from _of_the_play(results, swept)
+    yield from _of_what_is_left_out(results)
+    yield from _of_privacy(results)
 
 
 def _of_the_play(results: pd.DataFrame, swept: Sequence[str]) -> Iterator[str]:
-    if "certified" not in results:
-        return
     uncertified = results[~results["certified"] & (results["failed"] < results["replicates"])]
     if len(uncertified):
         cells = len(per_cell(uncertified, swept, "failed"))
@@ -55,8 +39,7 @@ def _of_what_is_left_out(results: pd.DataFrame) -> Iterator[str]:
             "cell, because a coefficient rested on one person, who leaves no residual. Its "
             'figures leave them out: see the column "hc3_undefined".'
         )
-    if "rows_dropped" in results and (dropped := results["rows_dropped"].max()):
-        yield f"Rows of the table left out for missing values: {dropped:,}."
+    yield from dropped_rows(np.max(results.get("rows_dropped", 0)))
 
 
 def _of_privacy(results: pd.DataFrame) -> Iterator[str]:
@@ -65,7 +48,7 @@ def _of_privacy(results: pd.DataFrame) -> Iterator[str]:
     if (share := results["clipped_share"].max()) > 1e-9:
         yield (
             f"Drawn answers are clipped to privacy.answer_range before the noise is added, up to "
-            f"{100 * share:.2g}% of them. That biases the estimates, and leaves no exact values."
+            f"{percent(share, 2)} of them. That biases the estimates, and leaves no exact values."
         )
     if (people := results["unprotected"].max()) > 0:
         yield (
@@ -80,10 +63,3 @@ def _of_privacy(results: pd.DataFrame) -> Iterator[str]:
         )
 
 
-def _of_the_market(results: pd.DataFrame) -> Iterator[str]:
-    if "liars" in results and (unsettled := (results["outcome"] != "settled").sum()):
-        yield (
-            f"In {unsettled:,} of {len(results):,} cells the buyers' best responses cycle or did "
-            'not settle: see the column "outcome". Their figures describe the last round, which is '
-            "no equilibrium."
-        )

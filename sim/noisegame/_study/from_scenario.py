@@ -9,18 +9,13 @@ from numpy.typing import NDArray
 
 from noisegame._game import Game
 from noisegame._scenario import Guarantee, ResolvedScenario, Settings, play_refusable, spread_of
-from noisegame._study.experiment import Experiment
-from noisegame._study.regression import RegressionExperiment, Resample
+from noisegame._study.experiment import RegressionExperiment, Resample
 from noisegame._study.response import FitChoice, Play, PlayFailed, play_equilibrium
 
 
-def experiment_of(scenario: ResolvedScenario) -> Experiment:
+def experiment_of(scenario: ResolvedScenario) -> RegressionExperiment:
     """Return the scenario ready to be repeated, or refuse it with the cause."""
     settings = scenario.settings
-    if settings.market is not None:
-        from noisegame._study.market_experiment import MarketExperiment
-
-        return MarketExperiment(scenario)
     resample = None
     if settings.data.answers == "resample":
         survey = scenario.baseline

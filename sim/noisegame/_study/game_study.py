@@ -25,11 +25,10 @@ from noisegame._game import ESTIMATORS, Estimator, Game, built_in_cost, take_peo
 from noisegame._privacy import NOISES
 from noisegame._simulation import truth_and_answers
 from noisegame._study.caveats import caveats
-from noisegame._study.experiment import blocks
-from noisegame._study.regression import RegressionExperiment, Resample
+from noisegame._study.experiment import RegressionExperiment, Resample
+from noisegame._study.kind import RegressionStudy
 from noisegame._study.response import FitChoice
-from noisegame._study.results import headline
-from noisegame._study.tally import Tally
+from noisegame._sweep import Tally, blocks, headline
 
 Fits = str | Iterable[str] | Mapping[str, str | Estimator] | None
 
@@ -50,10 +49,13 @@ class MonteCarlo:
     exact_covariances: dict[str, NDArray]
 
     def __repr__(self) -> str:
-        return repr(headline(self.summary))
+        return repr(self._headline())
 
-    def _repr_html_(self) -> str | None:
-        return headline(self.summary)._repr_html_()
+    def _repr_html_(self) -> str:
+        return self._headline().to_html(notebook=True, max_rows=60)
+
+    def _headline(self) -> pd.DataFrame:
+        return headline(self.summary, RegressionStudy.headline_columns, swept=())
 
 
 def monte_carlo(
@@ -86,6 +88,18 @@ def monte_carlo(
         noise: "gaussian", "laplace" or "uniform", at equal variance.
         hc3: Also judge HC3 intervals, beside those from the declared precisions.
         alpha: Intervals have level 1 − alpha, and power is that of the two-sided test of zero.
+
+    Returns:
+        A `summary` of bias, error, coverage and power, each with its Monte Carlo standard error
+        (Morris, White and Crowther, 2019), and the `covariances` beside the `exact_covariances`.
+
+    Example:
+        Four people each keep half of their precision, so their mean has variance 1/2.
+
+        >>> import noisegame as ng
+        >>> game = ng.Game([[1.0]] * 4, cost=ng.PowerCost(scale=0.25, exponent=2))
+        >>> ng.monte_carlo(game, replicates=200, rng=0).exact_covariances["gls"].round(3)
+        array([[0.5]])
     """
     if not isinstance(game, Game):
         raise InputError(
@@ -113,7 +127,7 @@ def monte_carlo(
         if resample is not None:  # what each replicate's game would say is said once, below
             warnings.simplefilter("ignore", NoisegameWarning)
         summary, covariances = _repeat(experiment, seed, replicates)
-    for caveat in caveats(summary, swept=()):
+    for caveat in caveats(summary, swept=(), resampled=resample is not None):
         warnings.warn(caveat, NoisegameWarning, stacklevel=2)
     return MonteCarlo(
         summary=summary,

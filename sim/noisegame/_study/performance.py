@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from noisegame._study.moments import Moments, root_mcse
+from noisegame._sweep import Moments, mean_columns, root_mcse
 
 # Arrays here are (replicates, estimators, coefficients), or the same without the first axis.
 
@@ -83,10 +83,6 @@ def measures(moments: Mapping[str, Moments], exact: Mapping[str, NDArray]) -> di
             "hc3_undefined": errors.count - moments["hc3_se"].count,
         }
     return columns
-
-
-def mean_columns(name: str, moments: Moments) -> dict[str, NDArray]:
-    return {name: moments.mean, f"{name}_mcse": moments.mean_mcse}
 
 
 def _share_columns(name: str, moments: Moments) -> dict[str, NDArray]:

@@ -1,15 +1,16 @@
 """What a study found, in words."""
 
 import math
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtr, stdtr
 
-from noisegame._common import number
+from noisegame._common import number, percent
 from noisegame._scenario import Settings
-from noisegame._study import market_study
-from noisegame._study.results import where
+from noisegame._sweep import where
 
 _FALSE_ALARMS = 0.001  # How often a sound study is said to have a shortfall, or a bias.
 _NOTICEABLE_BIAS = 0.2  # in reported standard errors
@@ -23,14 +24,12 @@ _VIOLATIONS = {
 def finding(results: pd.DataFrame, settings: Settings) -> str:
     """Say whether the intervals keep their promise, and whether an estimate is biased."""
     swept = list(settings.sweep)
-    if settings.market is not None:
-        return market_study.finding(results, swept)
     rows = results.dropna(subset="coverage")
     if rows.empty:
         return "Every replicate failed, so there is nothing to measure."
     promised, biases = levels(rows, settings), _biases(rows)
     shortfalls = _shortfalls(rows, promised)
-    intervals = f"{100 * promised.iloc[0]:g}% intervals" if promised.nunique() == 1 else "Intervals"
+    intervals = f"{percent(promised.iloc[0], 6)} intervals" if promised.nunique() == 1 else "Intervals"
     if shortfalls.empty:
         lowest, highest = (f"{share:.1%}" for share in rows["coverage"].agg(["min", "max"]))
         span = lowest if lowest == highest else f"{lowest} to {highest}"
@@ -59,12 +58,17 @@ def levels(results: pd.DataFrame, settings: Settings) -> pd.Series:
     return pd.Series(1 - results.get("study.alpha", settings.study.alpha), index=results.index)
 
 
+def values_of(settings: Settings, key: str) -> list[Any]:
+    """Return the values that a key has in the sweep's cells."""
+    return settings.sweep.get(key, [attrgetter(key)(settings)])
+
+
 def violations(settings: Settings) -> list[str]:
     """Return a clause for each of the model's assumptions that some cell breaks."""
     return [
         clause
         for key, clause in _VIOLATIONS.items()
-        if any(settings.sweep.get(f"violations.{key}", [getattr(settings.violations, key)]))
+        if any(values_of(settings, f"violations.{key}"))
     ]
 
 

@@ -13,11 +13,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from noisegame._report import GREY, INK, PALETTE, new_figure, plain, plain_log_ticks, theme
-from noisegame._scenario import ResolvedScenario
-from noisegame._study import market_study
-from noisegame._study.layout import Layout
-from noisegame._study.tables import exact_column, in_words
-from noisegame._study.words import levels
+from noisegame._scenario import Settings
+from noisegame._sweep.kind import Measure, StudyKind
+from noisegame._sweep.layout import Layout
+from noisegame._sweep.results import in_words
 
 _BAR = 1.96
 _LEGEND_CHARACTERS = 115
@@ -32,76 +31,20 @@ class Drawing:
     figure: Figure
 
 
-@dataclass(frozen=True)
-class _Measure:
-    column: str
-    title: str
-    caption: str = ""
-    beside: tuple[str, str] | None = None  # a second column, drawn hollow, and what it is
-    reference: float | None = None
-    share: bool = False
-    by_coefficient: bool = True
-
-
 @theme()
-def study_figures(results: pd.DataFrame, scenario: ResolvedScenario) -> dict[str, Drawing]:
-    layout = Layout.of(results, scenario.settings)
-    if "coverage" in results:
-        measures = _regression_measures(levels(results, scenario.settings))
-    else:
-        measures = _market_measures(results)
+def study_figures(results: pd.DataFrame, settings: Settings, kind: StudyKind) -> dict[str, Drawing]:
+    layout = Layout.of(results, settings, kind.has_estimators)
     return {
         measure.column: Drawing(
             measure.title,
             " ".join([measure.caption, *layout.left_out(measure.by_coefficient)]),
             _draw(layout, measure),
         )
-        for measure in measures
+        for measure in kind.measures(results, settings)
     }
 
 
-def _regression_measures(promised: pd.Series) -> list[_Measure]:
-    return [
-        _Measure(
-            "empirical_se",
-            "Standard errors",
-            "How much the estimates vary, beside the mean standard error that the analyst reports.",
-            beside=("reported_se", "reported"),
-        ),
-        _Measure(
-            "coverage",
-            "Coverage",
-            "How often the interval from the declared precisions holds the truth.",
-            beside=("hc3_coverage", "HC3"),
-            reference=promised.iloc[0] if promised.nunique() == 1 else None,
-            share=True,
-        ),
-        _Measure("bias", "Bias", "The mean estimate, less the truth.", reference=0.0),
-        _Measure(
-            "power",
-            "Power",
-            "How often the interval leaves out zero.",
-            beside=("hc3_power", "HC3"),
-            share=True,
-        ),
-        _Measure(
-            "total_squared_error",
-            "Total squared error",
-            "The squared errors of all coefficients, added up.",
-            by_coefficient=False,
-        ),
-    ]
-
-
-def _market_measures(results: pd.DataFrame) -> list[_Measure]:
-    return [
-        _Measure(name, title, caption, by_coefficient=False)
-        for name, (title, caption) in market_study.MEASURES.items()
-        if results[name].notna().any()
-    ]
-
-
-def _draw(layout: Layout, measure: _Measure) -> Figure:
+def _draw(layout: Layout, measure: Measure) -> Figure:
     if measure.by_coefficient:
         panels = list(layout.rows.groupby("coefficient", sort=False))
     else:
@@ -124,7 +67,7 @@ def _draw(layout: Layout, measure: _Measure) -> Figure:
 
 
 def _draw_panel(
-    panel: Axes, rows: pd.DataFrame, layout: Layout, measure: _Measure, colours: dict[str, str]
+    panel: Axes, rows: pd.DataFrame, layout: Layout, measure: Measure, colours: dict[str, str]
 ) -> None:
     simulated, exact = _columns(rows, measure)
     if measure.reference is not None:
@@ -162,7 +105,7 @@ def _scale_across(panel: Axes, rows: pd.DataFrame, layout: Layout) -> None:
         panel.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
 
 
-def _scale_upwards(panel: Axes, values: pd.Series, measure: _Measure) -> None:
+def _scale_upwards(panel: Axes, values: pd.Series, measure: Measure) -> None:
     panel.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     if measure.share:
         panel.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -177,13 +120,11 @@ def _scale_upwards(panel: Axes, values: pd.Series, measure: _Measure) -> None:
         panel.ticklabel_format(axis="y", useOffset=False, scilimits=(-5, 5))
 
 
-def _columns(rows: pd.DataFrame, measure: _Measure) -> tuple[list[str], str | None]:
+def _columns(rows: pd.DataFrame, measure: Measure) -> tuple[list[str], str | None]:
     """Return the simulated columns that there are, and the exact one if it has values."""
-    if f"{measure.column}_mcse" not in rows:
-        return [], measure.column
-    exact = exact_column(measure.column)
-    beside = [measure.beside[0]] if measure.beside and measure.beside[0] in rows else []
-    return [measure.column, *beside], exact if exact in rows and rows[exact].notna().any() else None
+    beside = [measure.beside[0]] if measure.beside else []
+    exact = measure.exact if measure.exact and rows[measure.exact].notna().any() else None
+    return [measure.column, *beside] if measure.simulated else [], exact
 
 
 def _dodged(x: pd.Series, shift: float, layout: Layout) -> pd.Series:
@@ -195,7 +136,7 @@ def _dodged(x: pd.Series, shift: float, layout: Layout) -> pd.Series:
     return x + shift * _DODGE * np.ptp(everyone)
 
 
-def _add_legend(figure: Figure, layout: Layout, measure: _Measure, colours: dict[str, str]) -> int:
+def _add_legend(figure: Figure, layout: Layout, measure: Measure, colours: dict[str, str]) -> int:
     """Add the legend above the panels, and return how many lines it takes."""
     simulated, exact = _columns(layout.rows, measure)
     entries = []

@@ -21,12 +21,10 @@ from noisegame._scenario import (
     ResolvedScenario,
     Settings,
     changed,
-    evidence_caveats,
     validate,
 )
-from noisegame._study.cost_estimate import CostEstimate, estimate_cost
-from noisegame._study.from_scenario import experiment_of
-from noisegame._study.values import describe_cell, is_number, value_text
+from noisegame._sweep.kind import CostEstimate, StudyKind
+from noisegame._sweep.results import describe_cell, is_number, value_text
 
 _MOST_CORNERS = 256
 _SECONDS_TO_TRY_ALL = 5
@@ -42,13 +40,14 @@ class Cell:
     identity: str  # a digest of its settings and data, which no other cell affects
     seed: int
     replicates: int
-    effort: CostEstimate
+    cost: CostEstimate
 
 
 class Grid:
     """The cells of a scenario's sweep. The last key changes fastest."""
 
-    def __init__(self, scenario: ResolvedScenario) -> None:
+    def __init__(self, scenario: ResolvedScenario, kind: StudyKind) -> None:
+        self.kind = kind
         self.sweep = scenario.settings.sweep
         _check_shape(self.sweep)
         self.base = _with_nothing_solved(scenario.with_settings({"sweep": None}))
@@ -72,9 +71,9 @@ class Grid:
             places.setdefault(key.partition(".")[0], []).append(place)
         first_values = {key: values[0] for key, values in self.sweep.items()}
         with naming_cell(first_values):
-            first = self.base.with_settings(first_values).check().settings
-        texts = {name: self._text(first, name) for name in Settings.model_fields}
-        size = (0, 0) if first.market else self.base.cache.uncalibrated(first).features.shape
+            first = self.base.with_settings(first_values).check()
+        texts = {name: self._text(first.settings, name) for name in Settings.model_fields}
+        size = self.kind.size(first)
         variants: dict[tuple[Any, ...], tuple[Any, str]] = {}
         for position, choice in enumerate(product(*(range(len(each)) for each in lists))):
             values = {key: each[i] for key, each, i in zip(keys, lists, choice, strict=True)}
@@ -86,10 +85,10 @@ class Grid:
                         name, {keys[p]: values[keys[p]] for p in own}
                     )
                 sections[name], texts[name] = variants[known_as]
-            settings = first.model_copy(update=sections)
+            settings = first.settings.model_copy(update=sections)
             identity = hashlib.sha256("".join(sorted(texts.values())).encode()).hexdigest()[:32]
-            effort = estimate_cost(settings, *size)
-            yield Cell(position, values, identity, settings.seed, settings.study.replicates, effort)
+            cost = self.kind.cost(settings, *size)
+            yield Cell(position, values, identity, settings.seed, settings.study.replicates, cost)
 
     def _variant(self, name: str, values: dict[str, Any]) -> tuple[Any, str]:
         try:
@@ -113,14 +112,13 @@ class Grid:
 
     def _try_the_games(self) -> None:
         """Build each cell's game, or a large grid's extremes, for what only the data can refuse."""
-        quick = sum(cell.effort.setup for cell in self.cells) <= _SECONDS_TO_TRY_ALL
+        quick = sum(cell.cost.setup for cell in self.cells) <= _SECONDS_TO_TRY_ALL
         for values in [cell.values for cell in self.cells] if quick else _corners(self.sweep):
             with naming_cell(values):
                 scenario = self.base.with_settings(values).check()
-                experiment_of(scenario)
-            if scenario.settings.market is None:
-                for caveat in evidence_caveats(scenario.baseline, scenario.settings):
-                    warnings.warn(caveat, NoisegameWarning, stacklevel=1)
+                self.kind.experiment(scenario)
+            for caveat in self.kind.cell_caveats(scenario):
+                warnings.warn(caveat, NoisegameWarning, stacklevel=1)
 
 
 @contextmanager

@@ -1,26 +1,21 @@
-"""A study's table of results."""
+"""A study's table of results, and how its cells are named."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from noisegame._study.store import Checkpoint, unpack_rows
-from noisegame._study.values import describe_cell, is_number, value_text
+from noisegame._sweep.store import Checkpoint, unpack_rows
 
 if TYPE_CHECKING:
-    from noisegame._study.grid import Grid
+    from noisegame._sweep.grid import Grid
 
 _CELLS_AT_ONCE = 2000  # Python's own numbers take four times the room of a frame's.
-_HEADLINE = (
-    "estimator", "coefficient", "truth", "bias", "empirical_se", "exact_se", "reported_se",
-    "coverage", "hc3_coverage", "power", "median_epsilon",
-)  # fmt: skip
-_MARKET_HEADLINE = ("revenue", "exact_revenue", "welfare", "exact_largest_gain", "liars", "outcome")
 
 
 def results_frame(grid: Grid, checkpoints: Sequence[Checkpoint]) -> pd.DataFrame:
@@ -53,9 +48,8 @@ def _column(values: list[Any]) -> np.ndarray:
     return np.array(texts, dtype=object)
 
 
-def headline(results: pd.DataFrame, swept: Sequence[str] = ()) -> pd.DataFrame:
-    """Return the columns that fit on a screen."""
-    names = _HEADLINE if "estimator" in results else _MARKET_HEADLINE
+def headline(results: pd.DataFrame, names: Sequence[str], swept: Sequence[str]) -> pd.DataFrame:
+    """Return the swept keys, and those of these columns that have values."""
     shown = [name for name in names if name in results and results[name].notna().any()]
     return results[[*swept, *shown, *(["failed"] if results["failed"].any() else [])]]
 
@@ -68,3 +62,35 @@ def per_cell(results: pd.DataFrame, swept: Sequence[str], column: str) -> pd.Ser
 def where(row: pd.Series, swept: Sequence[str]) -> str:
     """Return " where key = value" for a row's cell, or nothing without a sweep."""
     return f" where {describe_cell(row[list(swept)].to_dict())}" if swept else ""
+
+
+def failure_caveats(results: pd.DataFrame, swept: Sequence[str], cure: str = "") -> Iterator[str]:
+    if not results["failed"].any():
+        return
+    failed, tried = (per_cell(results, swept, name).sum() for name in ("failed", "replicates"))
+    worst = results.loc[(results["failed"] / results["replicates"]).idxmax()]
+    yield (
+        f"{failed:,} of {tried:,} replicates failed. The figures leave them out, and describe "
+        f"the surveys that could be fitted. Reasons{where(worst, swept)}: "
+        f"{worst['failure_reasons']}.{cure}"
+    )
+
+
+def describe_cell(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key} = {value_text(value)}" for key, value in values.items())
+
+
+def value_text(value: Any) -> str:
+    """Return a value as a scenario file would have it."""
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def in_words(column: str) -> str:
+    words = [w.upper() if w in ("se", "rmse", "hc3") else w for w in column.split("_")]
+    return " ".join([words[0][0].upper() + words[0][1:], *words[1:]])
+
+

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from noisegame._study.experiment import Draws, Experiment
-from noisegame._study.moments import Moments
+from noisegame._sweep.experiment import Draws, Experiment
+from noisegame._sweep.moments import Moments
 
 _REASONS_SHOWN = 5
 

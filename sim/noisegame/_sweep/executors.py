@@ -1,4 +1,4 @@
-"""Where a study's tasks run: in this process, in local processes, or on a Dask cluster."""
+"""Where a study's batches run: in this process, in local processes, or on a Dask cluster."""
 
 from __future__ import annotations
 
@@ -18,11 +18,11 @@ import loky
 from threadpoolctl import threadpool_limits
 
 from noisegame._common import InputError, NoisegameWarning, check_memory, free_memory, require_extra
-from noisegame._study.worker import Piece, PieceResult, Worker
-from noisegame._study.worker_process import do_as_resident, do_on_one_thread, move_in
+from noisegame._sweep.worker import Task, TaskResult, Worker
+from noisegame._sweep.worker_process import run_in_process, run_on_one_thread, initialise
 
 _CONNECT_SECONDS = 5
-_TASKS_PER_WORKER = 2  # One runs while the next waits.
+_BATCHES_PER_WORKER = 2  # One runs while the next waits.
 _SECONDS_PER_PROCESS = 4  # Less work than this does not repay starting one.
 _PROCESS_BYTES = 200e6
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -32,8 +32,8 @@ _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS
 class Pool:
     """A `concurrent.futures` executor whose workers already hold the scenario and its data."""
 
-    submit: Callable[[list[Piece]], Future[list[PieceResult]]]
-    capacity: Callable[[], int]  # how many tasks to keep submitted
+    submit: Callable[[list[Task]], Future[list[TaskResult]]]
+    capacity: Callable[[], int]  # how many batches to keep submitted
 
 
 def worthwhile_workers(seconds: float, bytes_each: float) -> int:
@@ -44,10 +44,10 @@ def worthwhile_workers(seconds: float, bytes_each: float) -> int:
 
 @contextmanager
 def this_process(worker: Worker) -> Iterator[Pool]:
-    def submit(pieces: list[Piece]) -> Future[list[PieceResult]]:
-        future: Future[list[PieceResult]] = Future()
+    def submit(tasks: list[Task]) -> Future[list[TaskResult]]:
+        future: Future[list[TaskResult]] = Future()
         with warnings.catch_warnings(action="ignore", category=NoisegameWarning):
-            future.set_result(worker.do(pieces))
+            future.set_result(worker.run(tasks))
         return future
 
     # One thread everywhere: BLAS rounds differently when it splits a sum.
@@ -61,12 +61,12 @@ def local_processes(worker: Worker, count: int) -> Iterator[Pool]:
     # Unlike the standard library's, loky's workers do not run the user's script again.
     executor = loky.ProcessPoolExecutor(
         count,
-        initializer=move_in,
+        initializer=initialise,
         initargs=(pickle.dumps(worker), os.getpid()),
         env=dict.fromkeys(_THREAD_VARIABLES, "1"),
     )
     try:
-        yield Pool(partial(executor.submit, do_as_resident), lambda: _TASKS_PER_WORKER * count)
+        yield Pool(partial(executor.submit, run_in_process), lambda: _BATCHES_PER_WORKER * count)
     except BrokenExecutor:
         raise ChildProcessError(
             "A worker process was killed, perhaps for lack of memory. Run the same command "
@@ -85,15 +85,15 @@ def dask_cluster(worker: Worker, address: str) -> Iterator[Pool]:
         _check_workers(client, address)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            # A task, not scattered data: the scheduler can send it again if its holder dies.
-            resident = client.submit(_itself, worker, pure=False)
+            # A batch, not scattered data: the scheduler can send it again if its holder dies.
+            remote_worker = client.submit(_itself, worker, pure=False)
         executor = client.get_executor(pure=False)
 
         def capacity() -> int:
-            return _TASKS_PER_WORKER * max(1, sum(client.nthreads().values()))
+            return _BATCHES_PER_WORKER * max(1, sum(client.nthreads().values()))
 
         try:
-            yield Pool(partial(executor.submit, do_on_one_thread, resident), capacity)
+            yield Pool(partial(executor.submit, run_on_one_thread, remote_worker), capacity)
         except (KilledWorker, CommClosedError, CancelledError) as error:
             _close_quietly(client)
             raise ConnectionError(

@@ -19,27 +19,27 @@ from threadpoolctl import threadpool_limits
 from noisegame._common import NoisegameWarning
 
 if TYPE_CHECKING:
-    from noisegame._study.worker import Piece, PieceResult, Worker
+    from noisegame._sweep.worker import Task, TaskResult, Worker
 
-_resident: Worker  # in a local process, what it was sent when it started
+_worker: Worker  # in a local process, what it was sent when it started
 
 
-def move_in(pickled_worker: bytes, parent: int) -> None:
-    global _resident
+def initialise(pickled_worker: bytes, parent: int) -> None:
+    global _worker
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-    _resident = pickle.loads(pickled_worker)
+    _worker = pickle.loads(pickled_worker)
 
 
-def do_as_resident(pieces: list[Piece]) -> list[PieceResult]:
-    return do_on_one_thread(_resident, pieces)
+def run_in_process(tasks: list[Task]) -> list[TaskResult]:
+    return run_on_one_thread(_worker, tasks)
 
 
-def do_on_one_thread(worker: Worker, pieces: list[Piece]) -> list[PieceResult]:
+def run_on_one_thread(worker: Worker, tasks: list[Task]) -> list[TaskResult]:
     # Neither is restored, because a Dask worker's other threads may be at work.
     threadpool_limits(1)
     warnings.simplefilter("ignore", NoisegameWarning)  # the grid and the results carry them
-    return worker.do(pieces)
+    return worker.run(tasks)
 
 
 def _exit_with(parent: int) -> None:

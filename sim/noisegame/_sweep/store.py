@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from noisegame._common import InputError
-from noisegame._study.tally import Tally
+from noisegame._sweep.tally import Tally
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS tallies (

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from noisegame._study.moments import Moments
+from noisegame._sweep.moments import Moments
 
 
 def test_pooled_moments_are_those_of_the_whole_sample():

@@ -1,4 +1,4 @@
-"""The work that is sent out: stretches of a cell's replicates, and the finishing of a cell."""
+"""The work that is sent out: chunks of a cell's replicates, and the finishing of a cell."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from noisegame._scenario import ResolvedScenario
-from noisegame._study.experiment import BLOCK_SIZE, Experiment, blocks
-from noisegame._study.from_scenario import experiment_of
-from noisegame._study.grid import Cell, naming_cell
-from noisegame._study.store import Checkpoint, pack_rows
-from noisegame._study.tally import Tally
+from noisegame._sweep.experiment import BLOCK_SIZE, Experiment, blocks
+from noisegame._sweep.kind import StudyKind
+from noisegame._sweep.grid import Cell, naming_cell
+from noisegame._sweep.store import Checkpoint, pack_rows
+from noisegame._sweep.tally import Tally
 
 _CELLS_KEPT_READY = 2  # A cell is finished after the next one has begun.
 
@@ -33,8 +33,8 @@ class Finish:
     earlier: Tally | None
 
 
-Piece = Chunk | Finish
-PieceResult = list[Tally] | Checkpoint  # of a Chunk, or of a Finish
+Task = Chunk | Finish
+TaskResult = list[Tally] | Checkpoint  # of a Chunk, or of a Finish
 
 
 class Worker(threading.local):
@@ -43,28 +43,29 @@ class Worker(threading.local):
     Each of a Dask worker's threads has experiments of its own, and none is ever sent on.
     """
 
-    def __init__(self, scenario: ResolvedScenario) -> None:
-        self._scenario = scenario
+    def __init__(self, scenario: ResolvedScenario, kind: StudyKind) -> None:
+        self._scenario, self._kind = scenario, kind
         self._ready: dict[str, Experiment] = {}
 
-    def __reduce__(self) -> tuple[type[Worker], tuple[ResolvedScenario]]:
-        return Worker, (self._scenario,)
+    def __reduce__(self) -> tuple[type[Worker], tuple[ResolvedScenario, StudyKind]]:
+        return Worker, (self._scenario, self._kind)
 
-    def do(self, pieces: list[Piece]) -> list[PieceResult]:
-        return [self._do(piece) for piece in pieces]
+    def run(self, tasks: list[Task]) -> list[TaskResult]:
+        return [self._run(task) for task in tasks]
 
-    def _do(self, piece: Piece) -> PieceResult:
-        with naming_cell(piece.cell.values):
-            experiment = self._experiment(piece.cell)
-            if isinstance(piece, Finish):
-                return _finish(experiment, piece)
-            return list(_tallies(experiment, piece.cell, piece.start, piece.stop))
+    def _run(self, task: Task) -> TaskResult:
+        with naming_cell(task.cell.values):
+            experiment = self.experiment(task.cell)
+            if isinstance(task, Finish):
+                return _finish(experiment, task)
+            return list(_tallies(experiment, task.cell, task.start, task.stop))
 
-    def _experiment(self, cell: Cell) -> Experiment:
+    def experiment(self, cell: Cell) -> Experiment:
         if cell.identity not in self._ready:
             if len(self._ready) == _CELLS_KEPT_READY:
                 del self._ready[next(iter(self._ready))]
-            self._ready[cell.identity] = experiment_of(self._scenario.with_settings(cell.values))
+            scenario = self._scenario.with_settings(cell.values)
+            self._ready[cell.identity] = self._kind.experiment(scenario)
         return self._ready[cell.identity]
 
 
@@ -73,9 +74,9 @@ def _tallies(experiment: Experiment, cell: Cell, start: int, stop: int) -> Itera
         yield Tally.of(experiment.draw(block), block.replicates)
 
 
-def _finish(experiment: Experiment, piece: Finish) -> Checkpoint:
-    cell = piece.cell
-    total = whole_blocks = piece.earlier
+def _finish(experiment: Experiment, task: Finish) -> Checkpoint:
+    cell = task.cell
+    total = whole_blocks = task.earlier
     for tally in _tallies(experiment, cell, total.replicates if total else 0, cell.replicates):
         total = tally.after(total)
         if tally.replicates == BLOCK_SIZE:

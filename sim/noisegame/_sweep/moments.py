@@ -78,3 +78,9 @@ class Moments:
 def root_mcse(root: NDArray, square_mcse: NDArray) -> NDArray:
     """Return the standard error of a square root from that of its square (the delta method)."""
     return square_mcse / np.where(root > 0, 2 * root, 1)
+
+
+def mean_columns(name: str, moments: Moments) -> dict[str, NDArray]:
+    return {name: moments.mean, f"{name}_mcse": moments.mean_mcse}
+
+

@@ -12,9 +12,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from noisegame._common import InputError, check_folder, json_text, write_files
-from noisegame._study.grid import NOT_OF_A_CELL, Grid
-from noisegame._study.store import Store, open_store
-from noisegame._study.values import value_text
+from noisegame._sweep.grid import NOT_OF_A_CELL, Grid
+from noisegame._sweep.store import Store, open_store
+from noisegame._sweep.results import value_text
 
 FORMAT = 1
 

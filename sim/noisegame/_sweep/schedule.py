@@ -1,4 +1,4 @@
-"""Cut what is left of a study into tasks, send them out, and store what comes back."""
+"""Cut what is left of a study into batches, send them out, and store what comes back."""
 
 from __future__ import annotations
 
@@ -8,17 +8,17 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from itertools import chain, islice
 
-from noisegame._study.executors import Pool
-from noisegame._study.experiment import BLOCK_SIZE
-from noisegame._study.grid import Cell
-from noisegame._study.store import Checkpoint, Store
-from noisegame._study.tally import Tally
-from noisegame._study.worker import Chunk, Finish, Piece, PieceResult
+from noisegame._sweep.executors import Pool
+from noisegame._sweep.experiment import BLOCK_SIZE
+from noisegame._sweep.grid import Cell
+from noisegame._sweep.store import Checkpoint, Store
+from noisegame._sweep.tally import Tally
+from noisegame._sweep.worker import Chunk, Finish, Task, TaskResult
 
-# These shape the tasks, and so how much a kill can lose. They never change a result.
-_TASK_SECONDS = 0.5
-_LONGEST_TASK_SECONDS = 20.0
-_SETUPS_PER_TASK = 10  # Each worker solves a cell's game anew, so a task should outweigh that.
+# These shape the batches, and so how much a kill can lose. They never change a result.
+_BATCH_SECONDS = 0.5
+_LONGEST_BATCH_SECONDS = 20.0
+_SETUPS_PER_BATCH = 10  # Each worker solves a cell's game anew, so a batch should outweigh that.
 
 
 class Schedule:
@@ -33,7 +33,7 @@ class Schedule:
             for cell, point in zip(cells, self.checkpoints, strict=True)
             if point.rows is None
         )
-        self._early: dict[tuple[int, int], list[Tally]] = {}  # stretches ahead of their turn
+        self._early: dict[tuple[int, int], list[Tally]] = {}  # chunks ahead of their turn
         self._finishes: deque[Finish] = deque()
 
     @property
@@ -46,57 +46,57 @@ class Schedule:
 
     @property
     def memory_per_worker(self) -> float:
-        return max(cell.effort.memory for cell in self._cells)
+        return max(cell.cost.memory for cell in self._cells)
 
     def workers_with_work(self, workers: int) -> int:
-        return sum(1 for _ in islice(self._pieces(), workers))
+        return sum(1 for _ in islice(self._tasks(), workers))
 
     def run(self, pool: Pool, advance: Callable[[float], None]) -> None:
         """Do all that is left. `advance` is told the share of the study that is done."""
-        fresh = self._pieces()
-        running: dict[Future[list[PieceResult]], list[Piece]] = {}
+        fresh = self._tasks()
+        running: dict[Future[list[TaskResult]], list[Task]] = {}
         advance(self.share_done)
         while True:
             room = pool.capacity()
-            while len(running) < room and (task := self._next_task(fresh)):
-                running[pool.submit(task)] = task
+            while len(running) < room and (batch := self._next_batch(fresh)):
+                running[pool.submit(batch)] = batch
             if not running:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 self._receive(running.pop(future), future.result())
             advance(self.share_done)
 
-    def _pieces(self) -> Iterator[Piece]:
+    def _tasks(self) -> Iterator[Task]:
         for cell in self._cells:
             point = self.checkpoints[cell.position]
             if point.rows is not None:
                 continue
-            start, stop, length = point.reached, _in_whole_blocks(cell), _stretch_length(cell)
+            start, stop, length = point.reached, _in_whole_blocks(cell), _chunk_length(cell)
             if stop - start <= length:
                 yield Finish(cell, point.whole_blocks)
             else:
                 for first in range(start, stop, length):
                     yield Chunk(cell, first, min(first + length, stop))
 
-    def _next_task(self, fresh: Iterator[Piece]) -> list[Piece]:
+    def _next_batch(self, fresh: Iterator[Task]) -> list[Task]:
         finishes = (self._finishes.popleft() for _ in range(len(self._finishes)))
-        task, seconds = [], 0.0
-        for piece in chain(finishes, fresh):
-            task.append(piece)
-            seconds += _seconds(piece)
-            if seconds >= 0.8 * _TASK_SECONDS:
+        batch, seconds = [], 0.0
+        for task in chain(finishes, fresh):
+            batch.append(task)
+            seconds += _seconds(task)
+            if seconds >= 0.8 * _BATCH_SECONDS:
                 break
-        return task
+        return batch
 
-    def _receive(self, task: list[Piece], results: list[PieceResult]) -> None:
-        for piece, result in zip(task, results, strict=True):
-            self.seconds_left -= _seconds(piece)
+    def _receive(self, batch: list[Task], results: list[TaskResult]) -> None:
+        for task, result in zip(batch, results, strict=True):
+            self.seconds_left -= _seconds(task)
             if isinstance(result, Checkpoint):
-                self.checkpoints[piece.cell.position] = result
-            elif isinstance(piece, Chunk):
-                self._early[piece.cell.position, piece.start] = result
-                self._add_in_order(piece.cell)
-        positions = {piece.cell.position for piece in task}
+                self.checkpoints[task.cell.position] = result
+            elif isinstance(task, Chunk):
+                self._early[task.cell.position, task.start] = result
+                self._add_in_order(task.cell)
+        positions = {task.cell.position for task in batch}
         self._store.keep(self.checkpoints[position] for position in positions)
 
     def _add_in_order(self, cell: Cell) -> None:
@@ -114,15 +114,15 @@ def _in_whole_blocks(cell: Cell) -> int:
     return cell.replicates - cell.replicates % BLOCK_SIZE
 
 
-def _stretch_length(cell: Cell) -> int:
-    worthwhile = min(_SETUPS_PER_TASK * cell.effort.setup, _LONGEST_TASK_SECONDS)
-    seconds = max(_TASK_SECONDS, worthwhile)
-    return BLOCK_SIZE * max(1, round(seconds / (BLOCK_SIZE * cell.effort.replicate)))
+def _chunk_length(cell: Cell) -> int:
+    worthwhile = min(_SETUPS_PER_BATCH * cell.cost.setup, _LONGEST_BATCH_SECONDS)
+    seconds = max(_BATCH_SECONDS, worthwhile)
+    return BLOCK_SIZE * max(1, round(seconds / (BLOCK_SIZE * cell.cost.replicate)))
 
 
-def _seconds(piece: Piece) -> float:
-    effort = piece.cell.effort
-    if isinstance(piece, Chunk):
-        return (piece.stop - piece.start) * effort.replicate
-    done = piece.earlier.replicates if piece.earlier else 0
-    return effort.setup + (piece.cell.replicates - done) * effort.replicate
+def _seconds(task: Task) -> float:
+    cost = task.cell.cost
+    if isinstance(task, Chunk):
+        return (task.stop - task.start) * cost.replicate
+    done = task.earlier.replicates if task.earlier else 0
+    return cost.setup + (task.cell.replicates - done) * cost.replicate

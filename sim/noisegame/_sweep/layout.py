@@ -9,7 +9,7 @@ import pandas as pd
 
 from noisegame._report import plain
 from noisegame._scenario import Settings
-from noisegame._study.values import describe_cell
+from noisegame._sweep.results import describe_cell
 
 _MOST_PANELS = 6
 _MOST_SERIES = 6
@@ -26,7 +26,7 @@ class Layout:
     _coefficients_left_out: list[str]
 
     @classmethod
-    def of(cls, results: pd.DataFrame, settings: Settings) -> Layout:
+    def of(cls, results: pd.DataFrame, settings: Settings, has_estimators: bool) -> Layout:
         def suits_the_axis(key: str) -> tuple[bool, bool, int]:
             count = results[key].nunique()
             return count > 1, _is_numeric(results[key]), count
@@ -37,7 +37,7 @@ class Layout:
             held = results.iloc[0][keys[2:]].to_dict()
             rows = rows[(rows[keys[2:]] == pd.Series(held)).all(axis=1)]
             left_out.append(f"Held at {describe_cell(held)}.")
-        fitted = ["estimator"] if "estimator" in rows else []
+        fitted = ["estimator"] if has_estimators else []
         if "analyst.estimator" in keys and (rows["analyst.estimator"] == rows["estimator"]).all():
             fitted = []  # each cell fits what it announces
         across, *by_colour = [*keys[:2], *fitted] or ["replicates"]
@@ -52,7 +52,7 @@ class Layout:
                 ]
                 left_out.append(f"Only {most} of the {len(values):,} values of {key} are shown.")
         if (
-            "coefficient" in rows
+            has_estimators
             and len(names := list(rows["coefficient"].unique())) > _MOST_PANELS
         ):
             rows = rows[rows["coefficient"].isin(_of_most_interest(names, settings))]

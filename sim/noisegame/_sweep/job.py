@@ -1,0 +1,148 @@
+"""A Monte Carlo study of every cell in a scenario's sweep."""
+
+import warnings
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypedDict
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from noisegame._common import (
+    InputError,
+    NoisegameWarning,
+    Progress,
+    jsonable,
+    user_path,
+    whole_number,
+    write_files,
+)
+from noisegame._report import FORMAT, Brief, Result
+from noisegame._scenario import ResolvedScenario
+from noisegame._sweep import executors
+from noisegame._sweep.kind import StudyKind
+from noisegame._sweep.figures import study_figures
+from noisegame._sweep.folder import RESULT_FILES, claimed_folder
+from noisegame._sweep.grid import Grid
+from noisegame._sweep.report import study_page
+from noisegame._sweep.results import headline, results_frame
+from noisegame._sweep.schedule import Schedule
+from noisegame._sweep.store import Checkpoint, open_store
+from noisegame._sweep.worker import Worker
+
+
+class StudySummary(TypedDict):
+    format: int
+    scenario: str
+    seed: int
+    swept: list[str]
+    cells: int
+    results: list[dict[str, Any]]
+    caveats: list[str]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class StudyResult(Result):
+    """What `study` found. In a notebook it shows as the finding and a table."""
+
+    results: pd.DataFrame
+    """A row for each cell, fitted estimator and coefficient: a column for each swept key, then
+    the columns of `monte_carlo`'s summary."""
+    _scenario: ResolvedScenario
+    _grid: Grid
+    _checkpoints: list[Checkpoint]
+    _caveats: list[str]
+
+    @cached_property
+    def summary(self) -> StudySummary:  # type: ignore[override]
+        """What `noisegame study --json` prints."""
+        return {
+            "format": FORMAT,
+            "scenario": self._scenario.name,
+            "seed": self._scenario.settings.seed,
+            "swept": list(self._grid.sweep),
+            "cells": len(self._grid.cells),
+            "results": jsonable(self.results.to_dict("records")),
+            "caveats": self._caveats,
+        }
+
+    def figures(self) -> dict[str, Figure]:
+        """Return the report's figures by name."""
+        drawings = study_figures(self.results, self._scenario.settings, self._grid.kind)
+        return {name: drawing.figure for name, drawing in drawings.items()}
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write the results, the report and what a later study needs to extend this one."""
+        path = user_path(folder)
+        with claimed_folder(path, self._grid) as store:
+            store.keep(self._checkpoints)
+            return _write(path, self.results, self._scenario, self._grid.kind, self._caveats)
+
+    def _brief(self) -> Brief:
+        kind = self._grid.kind
+        table = headline(self.results, kind.headline_columns, list(self._grid.sweep))
+        found = kind.finding(self.results, self._scenario.settings)
+        return Brief(found, [table], self._caveats, digits=3)
+
+
+def run_study(
+    scenario: ResolvedScenario,
+    kind: StudyKind,
+    *,
+    folder: str | PathLike[str] | None,
+    workers: int | None,
+    scheduler: str | None,
+    report: Progress,
+) -> StudyResult:
+    _check_workers(workers, scheduler)
+    report("Checking the sweep", 0, None)
+    grid = Grid(scenario, kind)
+    path = None if folder is None else user_path(folder)
+    with open_store(None) if path is None else claimed_folder(path, grid) as store:
+        schedule = Schedule(grid.cells, store)
+        if not schedule.finished:
+            # Steps are replicates, weighted by their cost so that the time left is right.
+            stage = "Resuming" if schedule.share_done else "Simulating"
+            steps = sum(cell.replicates for cell in grid.cells)
+            with _pool(Worker(grid.base, kind), schedule, workers, scheduler) as pool:
+                schedule.run(pool, lambda share: report(stage, round(share * steps), steps))
+        report("Gathering the results", 0, None)
+        results = results_frame(grid, schedule.checkpoints)
+        caveats = [*kind.caveats(results, scenario.settings), *grid.caveats]
+        if path is not None:
+            _write(path, results, scenario, kind, caveats)
+    for caveat in caveats:
+        warnings.warn(caveat, NoisegameWarning, stacklevel=3)
+    return StudyResult(results=results, _scenario=scenario, _grid=grid, _checkpoints=schedule.checkpoints, _caveats=caveats)
+
+
+def _write(folder: Path, results: pd.DataFrame, scenario: ResolvedScenario, kind: StudyKind, caveats: list[str]) -> Path:
+    parquet, csv, report = RESULT_FILES
+    files: dict[str, Any] = {
+        parquet: lambda path: results.to_parquet(path, index=False),
+        csv: results,
+        report: study_page(results, scenario, kind, caveats),
+    }
+    return write_files(folder, files, inputs=scenario.inputs)
+
+
+def _check_workers(workers: object, scheduler: object) -> None:
+    if workers is not None and whole_number(workers, "workers", at_least=1) > 1 and scheduler:
+        raise InputError("A scheduler brings its own workers. Give workers or a scheduler.")
+    if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
+        raise InputError('The scheduler must be an address, such as "tcp://127.0.0.1:8786".')
+
+
+def _pool(
+    worker: Worker, schedule: Schedule, workers: int | None, scheduler: str | None
+) -> AbstractContextManager[executors.Pool]:
+    if scheduler is not None:
+        return executors.dask_cluster(worker, scheduler)
+    if workers is None:
+        workers = executors.worthwhile_workers(schedule.seconds_left, schedule.memory_per_worker)
+    if (workers := schedule.workers_with_work(workers)) == 1:
+        return executors.this_process(worker)
+    return executors.local_processes(worker, workers)

@@ -1,0 +1,77 @@
+"""All that differs between one kind of study and another."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from noisegame._scenario import ResolvedScenario, Settings
+from noisegame._sweep.experiment import Experiment
+
+
+@dataclass(frozen=True, slots=True)
+class CostEstimate:
+    """A rough guess at what a cell costs, to size tasks and to pace the progress bar."""
+
+    setup: float  # seconds
+    replicate: float  # seconds
+    memory: float  # bytes
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A column of the results that gets a figure."""
+
+    column: str
+    title: str
+    caption: str
+    exact: str | None = None  # the column of its closed form
+    simulated: bool = True
+    beside: tuple[str, str] | None = None  # a second column, drawn hollow, and what it is
+    reference: float | None = None
+    share: bool = False
+    by_coefficient: bool = False
+
+
+class StudyKind(ABC):
+    """A kind of study. It is sent to the workers, and never stored."""
+
+    template: ClassVar[str] = "_sweep/sweep.html"
+    headline_columns: ClassVar[tuple[str, ...]]  # those that fit on a screen
+    has_estimators: ClassVar[bool] = False  # a cell then has a row per estimator and coefficient
+
+    @abstractmethod
+    def experiment(self, scenario: ResolvedScenario) -> Experiment:
+        """Return one cell ready to be repeated, or refuse it with the cause."""
+
+    @abstractmethod
+    def cost(self, settings: Settings, people: int, coefficients: int) -> CostEstimate:
+        """Guess quickly at a cell's cost, given the `size` of the sweep's first cell."""
+
+    @abstractmethod
+    def finding(self, results: pd.DataFrame, settings: Settings) -> str: ...
+
+    @abstractmethod
+    def caveats(self, results: pd.DataFrame, settings: Settings) -> Iterable[str]: ...
+
+    @abstractmethod
+    def measures(self, results: pd.DataFrame, settings: Settings) -> list[Measure]:
+        """Return what to draw. The first is also counted against its closed form."""
+
+    @abstractmethod
+    def tables(self, results: pd.DataFrame, swept: list[str]) -> dict[str, pd.DataFrame]:
+        """Return the report's tables by title."""
+
+    def size(self, scenario: ResolvedScenario) -> tuple[int, int]:
+        """Return the people and coefficients of a cell's table, if `cost` needs them."""
+        return 0, 0
+
+    def cell_caveats(self, scenario: ResolvedScenario) -> Iterable[str]:
+        """Return what can be said of one cell before it is repeated."""
+        return ()
+
+    def context(self, settings: Settings) -> dict[str, Any]:
+        """Return what else the template needs."""
+        return {}

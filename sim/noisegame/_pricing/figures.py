@@ -2,25 +2,15 @@
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from noisegame._pricing.chart_data import highest_in_each_part, price_density, revenue_curve
 from noisegame._report import BLUE, GREY, INK, STRATEGIC, as_percent, new_figure, theme
 from noisegame.market import Market
 
-MOST_POINTS = 1000
 _MOST_MARKED = 60
-
-
-def revenue_curve(market: Market) -> tuple[np.ndarray, np.ndarray]:
-    """Return prices across the whole range, on both sides of each drop, and what they earn."""
-    ranked = np.sort(market.valuations)
-    steps = np.unique(ranked[:: 1 + len(ranked) // MOST_POINTS])
-    smooth = np.linspace(0, market.max_valuation, 400)
-    prices = np.sort(np.concatenate([smooth, steps, np.nextafter(steps, np.inf)]))
-    return prices, prices * (len(ranked) - np.searchsorted(ranked, prices))
 
 
 def _draw_revenue_curve(axes: Axes, market: Market) -> None:
@@ -39,9 +29,8 @@ def _draw_price_distribution(axes: Axes, market: Market, table: pd.DataFrame) ->
     """Draw the probability of each price, or for the continuous mechanism its density."""
     prices, chances = table["price"].to_numpy(), table["probability"].to_numpy()
     if market.mechanism == "continuous":
-        fine = market.replace(prices=400)
-        density = fine.price_probabilities() / fine.prices[0]
-        axes.stairs(density, np.append(0, fine.prices), fill=True, color=BLUE)
+        edges, density = price_density(market)
+        axes.stairs(density, edges, fill=True, color=BLUE)
         axes.set_ylabel("Probability density")
     else:
         if len(prices) <= _MOST_MARKED:
@@ -56,12 +45,6 @@ def _draw_price_distribution(axes: Axes, market: Market, table: pd.DataFrame) ->
     axes.set(title="Which price is drawn", xlabel="Price")
     axes.set_xlim(np.array([-0.05, 1.05]) * market.max_valuation)
     axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
-
-
-def highest_in_each_part(values: np.ndarray) -> np.ndarray:
-    """Return few enough indices to draw, without losing a peak."""
-    parts = np.array_split(np.arange(len(values)), min(len(values), MOST_POINTS))
-    return np.array([part[values[part].argmax()] for part in parts])
 
 
 @theme()
@@ -104,13 +87,13 @@ def tradeoff(table: pd.DataFrame, chosen: float | None, best_revenue: float) -> 
     table = table.assign(share=table["expected_revenue"] / (best_revenue or 1))
     positive, here = table[table["epsilon"] > 0], table[table["epsilon"] == chosen]
 
-    line = {"data": positive, "x": "epsilon", "marker": "o", "markersize": 5}
-    sns.lineplot(y="expected_revenue", color=BLUE, label="Expected", ax=revenue, **line)
+    line = {"data": positive, "marker": "o", "markersize": 5}
+    revenue.plot("epsilon", "expected_revenue", color=BLUE, label="Expected", **line)
     revenue.axhline(best_revenue, color=INK, ls=":", lw=1.3, label="Best price")
     revenue.plot("epsilon", "revenue_bound", "--", data=positive, color=GREY, label="Guaranteed")
     revenue.set(title="What the seller earns", ylabel="Revenue")
     revenue.set_ylim(np.array([-0.04, 1.06]) * (best_revenue or 1))
-    sns.lineplot(y="largest_gain", color=STRATEGIC, label="In this market", ax=gain, **line)
+    gain.plot("epsilon", "largest_gain", color=STRATEGIC, label="In this market", **line)
     top = 2.5 * table["largest_gain"].max()
     if not 0 < top < positive["gain_bound"].min():  # otherwise it is far above the panel
         gain.plot("epsilon", "gain_bound", "--", data=positive, color=GREY, label="In any market")
@@ -157,11 +140,11 @@ def play(history: pd.DataFrame, truthful_revenue: float) -> Figure:
     start = pd.DataFrame({"round": [0], "expected_revenue": [truthful_revenue], "liars": [0]})
     history = pd.concat([start, history[start.columns]], ignore_index=True)
     figure, (revenue, liars) = new_figure(2, height=3.7)
-    line = {"data": history, "x": "round", "marker": "o", "color": STRATEGIC}
-    sns.lineplot(y="expected_revenue", label="As reported", ax=revenue, **line)
+    line = {"data": history, "marker": "o", "color": STRATEGIC}
+    revenue.plot("round", "expected_revenue", label="As reported", **line)
     revenue.axhline(truthful_revenue, color=BLUE, ls="--", lw=1.3, label="If all were truthful")
     revenue.set(title="What the seller expects", xlabel="Round", ylabel="Expected revenue")
-    sns.lineplot(y="liars", ax=liars, **line)
+    liars.plot("round", "liars", **line)
     liars.set(title="How many lie", xlabel="Round", ylabel="Buyers")
     liars.set_ylim(0, 1.1 * history["liars"].max() + 0.5)
     for axis in (revenue.xaxis, liars.xaxis, liars.yaxis):

@@ -15,7 +15,7 @@ from noisegame._pricing import figures as market_figures
 from noisegame._pricing import words as market_words
 from noisegame._report import FORMAT, Brief, Result, render_page
 from noisegame._scenario import MarketSetup, ResolvedScenario
-from noisegame.market import Market, MarketRun
+from noisegame.market import Market, MarketRun, caveats_of
 
 _MANY_BUYERS = 100_000  # With more, the trade-off tries one ε a decade and not two.
 
@@ -109,7 +109,7 @@ def run_market(scenario: ResolvedScenario, *, progress: Progress) -> MarketResul
             "tradeoff": _tradeoff(market, progress).to_dict("records"),
         }
     )
-    summary["caveats"] = [*market_words.caveats(summary), *market._caveats]
+    summary["caveats"] = [*market_words.caveats(summary), *caveats_of(market)]
     tables = play.history, _people(setup, play, baseline), _prices(market)
     return MarketResult(summary, *tables, _scenario=scenario, _market=market, _baseline=baseline)
 

@@ -10,7 +10,7 @@ import pandas as pd
 from noisegame._common import InputError, counted, dropped_rows, number, percent
 from noisegame._scenario import MarketSetup, ResolvedScenario, Settings
 from noisegame._sweep import Block, CostEstimate, Draws, Measure, Moments, StudyKind, describe_cell, mean_columns, measures_table
-from noisegame.market import MarketRun, running_sum
+from noisegame.market import MarketRun, lottery_of, running_sum
 
 _MEASURES = (
     Measure("revenue", "Revenue", "The price times the number of buyers whose report reaches it.", "exact_revenue"),
@@ -87,6 +87,10 @@ class MarketExperiment:
         return self._model.run(self._setup.keys.max_rounds)
 
     @cached_property
+    def _lottery(self) -> Any:
+        return lottery_of(self._setup.market, self._play.people["reported"].to_numpy())
+
+    @cached_property
     def _demand(self) -> tuple[np.ndarray, np.ndarray]:
         """The reports in increasing order, and the total valuation from each one upwards."""
         people = self._play.people.sort_values("reported")
@@ -95,14 +99,14 @@ class MarketExperiment:
 
     def draw(self, block: Block) -> Draws:
         reports, worth = self._demand
-        prices = self._model._lottery.draw(block.replicates, block.rng())
+        prices = self._lottery.draw(block.replicates, block.rng())
         refusing = np.searchsorted(reports, prices)
         revenues = prices * (len(reports) - refusing)
         return Draws({"revenue": revenues, "welfare": worth[refusing], "price": prices})
 
     def summarize(self, moments: Mapping[str, Moments]) -> dict[str, Any]:
         market, last = self._setup.market, self._play.history.iloc[-1]
-        _, mean_price = self._model._lottery.purchases(np.array([market.max_valuation]))
+        _, mean_price = self._lottery.purchases(np.array([market.max_valuation]))
         exact = {
             "revenue": last["expected_revenue"],
             "welfare": last["expected_revenue"] + self._play.people["expected_utility"].sum(),

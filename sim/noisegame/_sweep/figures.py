@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -86,7 +85,7 @@ def _draw_panel(
             panel.errorbar(x, own[column], bars, fmt=marker, **style)  # type: ignore[arg-type]
     _scale_across(panel, rows, layout)
     _scale_upwards(panel, rows[measure.column], measure)
-    sns.despine(ax=panel, left=True)
+    panel.spines[["top", "right", "left"]].set_visible(False)
 
 
 def _scale_across(panel: Axes, rows: pd.DataFrame, layout: Layout) -> None:

@@ -12,8 +12,8 @@ import numpy as np
 
 import noisegame as ng
 import timing
-from noisegame._sweep import Block, blocks
 from noisegame._study.experiment import standard_normal
+from noisegame._sweep import Block, blocks
 from timing import Row, best_times, duration
 
 FEATURES = 10

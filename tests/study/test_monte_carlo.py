@@ -8,8 +8,8 @@ from scipy import stats
 
 import noisegame as ng
 from noisegame._study import experiment as regression
-from noisegame._sweep import blocks
 from noisegame._study.experiment import standard_normal
+from noisegame._sweep import blocks
 from study_scenarios import assert_identical, pilot
 
 RNG = np.random.default_rng(0)

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import noisegame as ng
-from noisegame._sweep import report as study_page
 from noisegame._study.experiment import RegressionExperiment
+from noisegame._sweep import report as study_page
 from study_scenarios import assert_identical, pilot, write_pilot
 
 FORMAT_1 = Path(__file__).parent / "format_1"

@@ -6,10 +6,11 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import noisegame as ng
+from noisegame._scenario import resolve
 from noisegame._scenario.survey import copied_rows
+from noisegame._study.kind import RegressionStudy
 from noisegame._sweep import schedule
 from noisegame._sweep.grid import Grid
-from noisegame._study.kind import RegressionStudy
 from study_scenarios import assert_identical, pilot, pilot_frame, write_pilot
 
 
@@ -113,7 +114,7 @@ def test_the_whole_grid_is_checked_before_any_work(sweep, message, tmp_path):
 def test_a_large_grid_is_tried_at_its_corners():
     many = {"seed": range(500), "analyst__estimator": ["gls", "best"], "policy__min_kept": [0, 0.1]}
     with pytest.raises(ng.InputError, match=r'"best".*floor'):
-        Grid(swept(**many), RegressionStudy())
+        Grid(resolve(swept(**many)), RegressionStudy())
 
 
 def test_a_cell_inside_a_small_grid_is_tried_too():
@@ -124,7 +125,10 @@ def test_a_cell_inside_a_small_grid_is_tried_too():
     sound = [seed for seed in range(40) if seed not in missed]
     inside = next(seed for seed in missed if seed > sound[0])
     with pytest.raises(ng.InputError, match=f"seed = {inside}:"):
-        Grid(scenario.with_settings({"sweep.seed": [sound[0], inside, sound[-1]]}), RegressionStudy())
+        Grid(
+            resolve(scenario.with_settings({"sweep.seed": [sound[0], inside, sound[-1]]})),
+            RegressionStudy(),
+        )
 
 
 @pytest.mark.parametrize(
@@ -146,5 +150,8 @@ def test_every_cell_is_the_study_of_its_own_scenario(sweep):
 
 
 def test_a_hundred_thousand_cells_each_have_their_own_identity():
-    grid = Grid(swept(seed=range(400), cost__mean_kept=np.linspace(0.1, 0.9, 250)), RegressionStudy())
+    grid = Grid(
+        resolve(swept(seed=range(400), cost__mean_kept=np.linspace(0.1, 0.9, 250))),
+        RegressionStudy(),
+    )
     assert len({cell.identity for cell in grid.cells}) == 100_000

@@ -21,9 +21,9 @@ import pytest
 import noisegame as ng
 from noisegame._common import limits
 from noisegame._scenario.resolved import ResolvedScenario
+from noisegame._study.kind import RegressionStudy
 from noisegame._sweep import executors
 from noisegame._sweep.grid import Grid
-from noisegame._study.kind import RegressionStudy
 from noisegame._sweep.worker import Worker
 from study_scenarios import assert_identical, write_pilot
 

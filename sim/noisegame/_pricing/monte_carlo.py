@@ -9,11 +9,26 @@ import pandas as pd
 
 from noisegame._common import InputError, counted, dropped_rows, number, percent
 from noisegame._scenario import MarketSetup, ResolvedScenario, Settings
-from noisegame._sweep import Block, CostEstimate, Draws, Measure, Moments, StudyKind, describe_cell, mean_columns, measures_table
+from noisegame._sweep import (
+    Block,
+    CostEstimate,
+    Draws,
+    Measure,
+    Moments,
+    StudyKind,
+    describe_cell,
+    mean_columns,
+    measures_table,
+)
 from noisegame.market import MarketRun, lottery_of, running_sum
 
 _MEASURES = (
-    Measure("revenue", "Revenue", "The price times the number of buyers whose report reaches it.", "exact_revenue"),
+    Measure(
+        "revenue",
+        "Revenue",
+        "The price times the number of buyers whose report reaches it.",
+        "exact_revenue",
+    ),
     Measure(
         "exact_largest_gain",
         "The most that a lie gains",
@@ -22,7 +37,12 @@ _MEASURES = (
         "exact_largest_gain",
         simulated=False,
     ),
-    Measure("welfare", "Welfare", "What the good is worth, in total, to those who buy it.", "exact_welfare"),
+    Measure(
+        "welfare",
+        "Welfare",
+        "What the good is worth, in total, to those who buy it.",
+        "exact_welfare",
+    ),
     Measure("price", "Price", "The mean of the prices drawn.", "exact_price"),
 )
 _TABLES = {
@@ -35,7 +55,14 @@ _TABLES = {
 
 
 class MarketStudy(StudyKind):
-    headline_columns = ("revenue", "exact_revenue", "welfare", "exact_largest_gain", "liars", "outcome")
+    headline_columns = (
+        "revenue",
+        "exact_revenue",
+        "welfare",
+        "exact_largest_gain",
+        "liars",
+        "outcome",
+    )
 
     def experiment(self, scenario: ResolvedScenario) -> "MarketExperiment":
         return MarketExperiment(scenario)
@@ -51,7 +78,7 @@ class MarketStudy(StudyKind):
 
     def caveats(self, results: pd.DataFrame, settings: Settings) -> Iterator[str]:
         yield from dropped_rows(results["rows_dropped"].max())
-        if (unsettled := (results["outcome"] != "settled").sum()):
+        if unsettled := (results["outcome"] != "settled").sum():
             yield (
                 f"In {unsettled:,} of {len(results):,} cells the buyers' best responses cycle or did "
                 'not settle: see the column "outcome". Their figures describe the last round, which is '

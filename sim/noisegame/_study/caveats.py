@@ -61,5 +61,3 @@ def _of_privacy(results: pd.DataFrame) -> Iterator[str]:
             "No ε is given where the people are resampled, or their play does not settle. "
             "`noisegame run` gives it for the table's own people."
         )
-
-

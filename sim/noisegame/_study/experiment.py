@@ -18,8 +18,8 @@ from noisegame._inference import normal_quantile
 from noisegame._privacy import unit_noise
 from noisegame._simulation import Violations
 from noisegame._study import performance
-from noisegame._sweep import Block, Draws, Moments, mean_columns
 from noisegame._study.response import FitChoice, Play, Response, play_equilibrium
+from noisegame._sweep import Block, Draws, Moments, mean_columns
 
 _ANSWERS, _NOISE = 0, 1  # Separate streams: another noise leaves the answers as they were.
 _CACHED_NUMBERS, _MOST_NUMBERS = 2**16, 2**23
@@ -223,5 +223,3 @@ def _compiled_fill() -> Callable[[np.random.Generator, NDArray], None]:
 def _fill(rng: np.random.Generator, out: NDArray) -> None:
     for index in range(len(out)):
         out[index] = rng.standard_normal()
-
-

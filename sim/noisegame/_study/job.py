@@ -47,4 +47,6 @@ def study(
         from noisegame._pricing import MarketStudy  # Mesa is slow to import
 
         kind = MarketStudy()
-    return run_study(resolved, kind, folder=folder, workers=workers, scheduler=scheduler, report=report)
+    return run_study(
+        resolved, kind, folder=folder, workers=workers, scheduler=scheduler, report=report
+    )

@@ -24,7 +24,8 @@ _TOTALS = (
     "total_squared_error",
     "exact_total_squared_error",
     "mean_kept",
-    "opted_out")
+    "opted_out",
+)
 
 
 class RegressionStudy(StudyKind):
@@ -92,7 +93,9 @@ class RegressionStudy(StudyKind):
                 reference=promised.iloc[0] if promised.nunique() == 1 else None,
                 share=True,
             ),
-            of_each("bias", "Bias", "The mean estimate, less the truth.", "exact_bias", reference=0),
+            of_each(
+                "bias", "Bias", "The mean estimate, less the truth.", "exact_bias", reference=0
+            ),
             of_each(
                 "power",
                 "Power",
@@ -123,5 +126,3 @@ class RegressionStudy(StudyKind):
             names = [*EPSILON_COLUMNS, "delta", "clipped_share", *flags]
             tables["What the noise buys"] = measures_table(cells, swept, names)
         return tables
-
-

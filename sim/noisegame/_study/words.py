@@ -29,7 +29,9 @@ def finding(results: pd.DataFrame, settings: Settings) -> str:
         return "Every replicate failed, so there is nothing to measure."
     promised, biases = levels(rows, settings), _biases(rows)
     shortfalls = _shortfalls(rows, promised)
-    intervals = f"{percent(promised.iloc[0], 6)} intervals" if promised.nunique() == 1 else "Intervals"
+    intervals = (
+        f"{percent(promised.iloc[0], 6)} intervals" if promised.nunique() == 1 else "Intervals"
+    )
     if shortfalls.empty:
         lowest, highest = (f"{share:.1%}" for share in rows["coverage"].agg(["min", "max"]))
         span = lowest if lowest == highest else f"{lowest} to {highest}"

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from noisegame._common import InputError, NoisegameWarning, check_memory, free_memory, require_extra
 from noisegame._sweep.worker import Task, TaskResult, Worker
-from noisegame._sweep.worker_process import run_in_process, run_on_one_thread, initialise
+from noisegame._sweep.worker_process import initialise, run_in_process, run_on_one_thread
 
 _CONNECT_SECONDS = 5
 _BATCHES_PER_WORKER = 2  # One runs while the next waits.

@@ -13,8 +13,8 @@ from filelock import FileLock, Timeout
 
 from noisegame._common import InputError, check_folder, json_text, write_files
 from noisegame._sweep.grid import NOT_OF_A_CELL, Grid
-from noisegame._sweep.store import Store, open_store
 from noisegame._sweep.results import value_text
+from noisegame._sweep.store import Store, open_store
 
 FORMAT = 1
 

@@ -23,10 +23,10 @@ from noisegame._common import (
 from noisegame._report import FORMAT, Brief, Result
 from noisegame._scenario import ResolvedScenario
 from noisegame._sweep import executors
-from noisegame._sweep.kind import StudyKind
 from noisegame._sweep.figures import study_figures
 from noisegame._sweep.folder import RESULT_FILES, claimed_folder
 from noisegame._sweep.grid import Grid
+from noisegame._sweep.kind import StudyKind
 from noisegame._sweep.report import study_page
 from noisegame._sweep.results import headline, results_frame
 from noisegame._sweep.schedule import Schedule
@@ -116,10 +116,22 @@ def run_study(
             _write(path, results, scenario, kind, caveats)
     for caveat in caveats:
         warnings.warn(caveat, NoisegameWarning, stacklevel=3)
-    return StudyResult(results=results, _scenario=scenario, _grid=grid, _checkpoints=schedule.checkpoints, _caveats=caveats)
+    return StudyResult(
+        results=results,
+        _scenario=scenario,
+        _grid=grid,
+        _checkpoints=schedule.checkpoints,
+        _caveats=caveats,
+    )
 
 
-def _write(folder: Path, results: pd.DataFrame, scenario: ResolvedScenario, kind: StudyKind, caveats: list[str]) -> Path:
+def _write(
+    folder: Path,
+    results: pd.DataFrame,
+    scenario: ResolvedScenario,
+    kind: StudyKind,
+    caveats: list[str],
+) -> Path:
     parquet, csv, report = RESULT_FILES
     files: dict[str, Any] = {
         parquet: lambda path: results.to_parquet(path, index=False),

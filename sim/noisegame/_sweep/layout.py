@@ -51,10 +51,7 @@ class Layout:
                     rows[key].isin(values[np.linspace(0, len(values) - 1, most, dtype=int)])
                 ]
                 left_out.append(f"Only {most} of the {len(values):,} values of {key} are shown.")
-        if (
-            has_estimators
-            and len(names := list(rows["coefficient"].unique())) > _MOST_PANELS
-        ):
+        if has_estimators and len(names := list(rows["coefficient"].unique())) > _MOST_PANELS:
             rows = rows[rows["coefficient"].isin(_of_most_interest(names, settings))]
             fewer_panels.append(
                 f"Only {_MOST_PANELS} of the {len(names):,} coefficients are shown."

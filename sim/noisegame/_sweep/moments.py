@@ -82,5 +82,3 @@ def root_mcse(root: NDArray, square_mcse: NDArray) -> NDArray:
 
 def mean_columns(name: str, moments: Moments) -> dict[str, NDArray]:
     return {name: moments.mean, f"{name}_mcse": moments.mean_mcse}
-
-

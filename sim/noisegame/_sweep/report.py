@@ -16,7 +16,9 @@ _MOST_ROWS = 500
 _MOST_FAILING_CELLS = 50
 
 
-def study_page(results: pd.DataFrame, scenario: ResolvedScenario, kind: StudyKind, caveats: list[str]) -> str:
+def study_page(
+    results: pd.DataFrame, scenario: ResolvedScenario, kind: StudyKind, caveats: list[str]
+) -> str:
     settings = scenario.settings
     swept = list(settings.sweep)
     failing = results.loc[

@@ -92,5 +92,3 @@ def is_number(value: Any) -> bool:
 def in_words(column: str) -> str:
     words = [w.upper() if w in ("se", "rmse", "hc3") else w for w in column.split("_")]
     return " ".join([words[0][0].upper() + words[0][1:], *words[1:]])
-
-

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from noisegame._scenario import ResolvedScenario
 from noisegame._sweep.experiment import BLOCK_SIZE, Experiment, blocks
-from noisegame._sweep.kind import StudyKind
 from noisegame._sweep.grid import Cell, naming_cell
+from noisegame._sweep.kind import StudyKind
 from noisegame._sweep.store import Checkpoint, pack_rows
 from noisegame._sweep.tally import Tally
 

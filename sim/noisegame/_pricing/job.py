@@ -109,7 +109,7 @@ def run_market(scenario: ResolvedScenario, *, progress: Progress) -> MarketResul
             "tradeoff": _tradeoff(market, progress).to_dict("records"),
         }
     )
-    summary["caveats"] = [*market_words.caveats(summary), *caveats_of(market)]
+    summary["caveats"] = [*market_words.caveats(summary), *scenario.caveats, *caveats_of(market)]
     tables = play.history, _people(setup, play, baseline), _prices(market)
     return MarketResult(summary, *tables, _scenario=scenario, _market=market, _baseline=baseline)
 

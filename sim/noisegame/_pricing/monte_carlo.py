@@ -80,13 +80,13 @@ class MarketStudy(StudyKind):
         yield from dropped_rows(results["rows_dropped"].max())
         if unsettled := (results["outcome"] != "settled").sum():
             yield (
-                f"In {unsettled:,} of {len(results):,} cells the buyers' best responses cycle or did "
-                'not settle: see the column "outcome". Their figures describe the last round, which is '
-                "no equilibrium."
+                f"In {unsettled:,} of {len(results):,} cells the buyers' best responses cycle or "
+                'did not settle: see the column "outcome". Their figures describe the last round, '
+                "which is no equilibrium."
             )
 
     def finding(self, results: pd.DataFrame, settings: Settings) -> str:
-        """Return the range of the exact revenue: in near ties, sampling could name the wrong cell."""
+        """Return the exact revenue's range: in near ties, sampling could name the wrong cell."""
         revenue = results["exact_revenue"]
         low, high = results.loc[revenue.idxmin()], results.loc[revenue.idxmax()]
         if number(low["exact_revenue"]) == number(high["exact_revenue"]):

@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 import pandas as pd
 
-from noisegame._common import counted, dropped_rows, number, percent
+from noisegame._common import counted, number, percent
 
 
 class Summary(TypedDict):
@@ -96,7 +96,6 @@ def caveats(summary: Summary) -> Iterator[str]:
         )
     if summary["audit"] is None:
         yield "The audit was left out: it would take too long with so many prices."
-    yield from dropped_rows(summary["rows_dropped"])
 
 
 def _is_private(summary: Summary) -> bool:

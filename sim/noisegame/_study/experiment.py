@@ -15,7 +15,7 @@ from scipy.special import stdtrit
 from noisegame._common import InputError
 from noisegame._game import Game
 from noisegame._inference import normal_quantile
-from noisegame._privacy import unit_noise
+from noisegame._privacy import NOISES
 from noisegame._simulation import Violations
 from noisegame._study import performance
 from noisegame._study.response import FitChoice, Play, Response, play_equilibrium
@@ -121,7 +121,7 @@ class RegressionExperiment:
 
     def _unit_draws(self, rng: np.random.Generator, kind: str, count: int) -> NDArray:
         if kind != "gaussian" or self._people < WORTH_COMPILING:
-            return unit_noise(rng, kind, (count, self._people))
+            return NOISES[kind].draw(rng, (count, self._people))
         return standard_normal(rng, (count, self._people))
 
     def _respond(self, game: Game, answers: NDArray | None) -> Response:

@@ -17,7 +17,6 @@ from threadpoolctl import threadpool_limits
 
 from noisegame._common import MAX_CELLS, InputError, NoisegameWarning
 from noisegame._scenario import (
-    Cache,
     ResolvedScenario,
     Settings,
     changed,
@@ -50,7 +49,8 @@ class Grid:
         self.kind = kind
         self.sweep = scenario.settings.sweep
         _check_shape(self.sweep)
-        self.base = _with_nothing_solved(scenario.with_settings({"sweep": None}))
+        # Solved afresh: BLAS rounds differently on the several threads that a caller uses.
+        self.base = scenario.with_settings({"sweep": None}).unsolved()
         self.digests: dict[str, set[str]] = {}  # by the name of each table that is used
         self._document = self.base.settings.model_dump(exclude_unset=True, exclude_none=True)
         # One thread, as on the workers, which inherit the cost scales that are found here.
@@ -130,13 +130,6 @@ def naming_cell(values: Mapping[str, Any]) -> Iterator[None]:
         if not values:
             raise
         raise InputError(f"In [sweep], where {describe_cell(values)}: {error}") from None
-
-
-def _with_nothing_solved(scenario: ResolvedScenario) -> ResolvedScenario:
-    """Keep only the tables: BLAS rounds differently on the several threads that a caller uses."""
-    old = scenario.cache
-    tables = Cache(old.folder, old.given_tables, _tables=old._tables)
-    return ResolvedScenario(scenario.name, scenario.settings, tables, scenario.source)
 
 
 def _one_of_each_kind(caveats: list[str]) -> list[str]:

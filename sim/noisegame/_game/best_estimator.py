@@ -6,21 +6,18 @@ answer for their own noise, so the analyst can choose the weights with the repli
 
 import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from noisegame._common import InputError, NoisegameWarning, read_only
-from noisegame._game.costs.curves import PowerCosts
+from noisegame._game.costs.power import PowerCosts
 from noisegame._game.estimators import Estimator
 from noisegame._game.information import inverse_root
 from noisegame._game.problem import Problem
+from noisegame._game.solution import Solution
 from noisegame._game.solvers.best_weights import best_weights
 from noisegame._game.solvers.certificate import CERTIFIED_GAP
 from noisegame._game.solvers.weight_dual import Frame, WeightCosts
-
-if TYPE_CHECKING:
-    from noisegame._game.game import Game
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,11 +45,8 @@ class BestEstimator(Estimator):
         )
 
 
-def best_estimator(game: "Game") -> BestEstimator:
-    """Return the best estimator for these people, whichever one the game announces."""
-    costs = _weight_costs(game._problem)
-    gls = game if game.estimator == "gls" else game.replace(estimator="gls")
-    problem, nash = gls._problem, gls.equilibrium()
+def best_estimator(problem: Problem, nash: Solution, costs: WeightCosts) -> BestEstimator:
+    """Return the best estimator, given the game under GLS and its equilibrium."""
     rows = problem.design.rows
     start = inverse_root(rows, nash.precisions)
     assert start is not None, "an estimate exists at the equilibrium"
@@ -83,12 +77,12 @@ def best_estimator(game: "Game") -> BestEstimator:
     return best
 
 
-def _weight_costs(problem: Problem) -> WeightCosts:
+def weight_costs(problem: Problem) -> WeightCosts:
     """Return what each person's weight costs, or say why the problem is not the convex one."""
     costs, honest = problem.costs, problem.floor == problem.cap
     obstacles = {
         "The squared Frobenius criterion ties each person's choice to the others', even under "
-        'fixed weights: use "trace" or "prediction".': problem.criterion.degree != 1,
+        'fixed weights: use "trace" or "prediction".': not problem.criterion.linear,
         "The criterion's weight matrix is singular, so the best weights may leave a coefficient "
         "with no estimate: give every coefficient some weight.": problem.criterion.singular,
         "It is derived for power costs only: use those.": not isinstance(costs, PowerCosts),

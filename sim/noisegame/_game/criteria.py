@@ -1,7 +1,9 @@
-"""How a covariance V is scored: tr(WV), or the squared Frobenius norm."""
+"""The table of criteria: how people score a covariance V."""
 
 import warnings
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,29 +12,120 @@ from noisegame._common import Array, InputError, NoisegameWarning, choice, finit
 from noisegame._game.design import Design
 from noisegame._game.information import symmetric_root
 
-CRITERIA = ("trace", "frobenius_squared", "prediction")
 _MOST_CANCELLATION = 1e10
 
 
 @dataclass(frozen=True, eq=False)
-class Criterion:
-    """f = tr((C·V·C')^q) for a whitened covariance V, so that f(tλ) = t^−q·f(λ)."""
+class Criterion(ABC):
+    """A convex f, of the eigenvalues μ of C·V·C' for a whitened V, with f(tλ) = t^−q·f(λ)."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]  # on a button
+    words: ClassVar[str]  # what people care for, in a sentence
+    degree: ClassVar[int]  # q
+    linear: ClassVar[bool] = False  # in V, so that fixed weights give dominant strategies
 
     root: Array  # C, (d, d)
-    degree: int = 1  # q
     singular: bool = False  # some combination of the coefficients matters to nobody
 
     @classmethod
-    def of(cls, criterion: str | ArrayLike, design: Design) -> "Criterion":
-        """Return the named criterion, or the trace under a weight matrix."""
+    def of(cls, design: Design) -> Self:
+        return cls(design.to_coefficients)
+
+    @abstractmethod
+    def value(self, variances: Array) -> float:
+        """Return f(μ)."""
+
+    @abstractmethod
+    def log_slopes(self, variances: Array) -> Array:
+        """Return μ·∂f/∂μ."""
+
+    @abstractmethod
+    def pair_curvatures(self, variances: Array) -> Array:
+        """Return f's second derivative in each entry of the information, where that is I."""
+
+    @abstractmethod
+    def score(self, scored_root: Array) -> float:
+        """Return f, given H with H'H = C·V·C'."""
+
+    @abstractmethod
+    def tangent_root(self, scored_root: Array) -> Array:
+        """Return the root of the weighted trace that has the same gradient as f, likewise."""
+
+
+class Trace(Criterion):
+    """tr(C·V·C'). With another C it is any weighted trace."""
+
+    name, title, words = "trace", "Trace", "the sum of the coefficients' variances"
+    degree, linear = 1, True
+
+    def value(self, variances: Array) -> float:
+        return variances.sum()
+
+    def log_slopes(self, variances: Array) -> Array:
+        return variances
+
+    def pair_curvatures(self, variances: Array) -> Array:
+        return variances[:, None] + variances
+
+    def score(self, scored_root: Array) -> float:
+        return float(np.square(scored_root).sum())
+
+    def tangent_root(self, scored_root: Array) -> Array:
+        return self.root
+
+
+class FrobeniusSquared(Criterion):
+    name, title = "frobenius_squared", "Frobenius²"
+    words = "the squared Frobenius norm of the estimate's covariance"
+    degree = 2
+
+    def value(self, variances: Array) -> float:
+        return (variances**2).sum()
+
+    def log_slopes(self, variances: Array) -> Array:
+        return 2 * variances**2
+
+    def pair_curvatures(self, variances: Array) -> Array:
+        a, b = variances[:, None], variances
+        return 2 * (a * a + a * b + b * b)
+
+    def score(self, scored_root: Array) -> float:
+        return float(np.square(scored_root @ scored_root.T).sum())
+
+    def tangent_root(self, scored_root: Array) -> Array:
+        return np.sqrt(2) * scored_root @ self.root
+
+
+class Prediction(Trace):
+    """tr(WV) with W = X'X/n."""
+
+    name, title = "prediction", "Prediction"
+    words = "the mean variance of the regression's predictions"
+
+    @classmethod
+    def of(cls, design: Design) -> Self:
         people, coefficients = design.rows.shape
-        if not isinstance(criterion, str):
-            root = _weight_root(finite_array(criterion, "criterion"), coefficients)
-            _check_digits(root, design)
-            return cls(root @ design.to_coefficients, singular=not root.any(axis=1).all())
-        if choice(criterion, CRITERIA, "criterion") == "prediction":  # W = X'X/n
-            return cls(np.eye(coefficients) / np.sqrt(people))
-        return cls(design.to_coefficients, degree=1 if criterion == "trace" else 2)
+        return cls(np.eye(coefficients) / np.sqrt(people))
+
+
+_CRITERIA: tuple[type[Criterion], ...] = (Trace, FrobeniusSquared, Prediction)
+CRITERIA = {criterion.name: criterion for criterion in _CRITERIA}
+
+
+def criterion_of(criterion: str | ArrayLike, design: Design) -> Criterion:
+    """Return the named criterion, or the trace under a weight matrix."""
+    if isinstance(criterion, str):
+        return CRITERIA[choice(criterion, CRITERIA, "criterion")].of(design)
+    root = _weight_root(finite_array(criterion, "criterion"), design.rows.shape[1])
+    _check_digits(root, design)
+    return Trace(root @ design.to_coefficients, singular=not root.any(axis=1).all())
+
+
+def criterion_words(criterion: object) -> str:
+    """Return what people care for under a criterion's name, or under a weight matrix."""
+    named = isinstance(criterion, str)
+    return CRITERIA[str(criterion)].words if named else "a weighted sum of variances"
 
 
 def _weight_root(weights: Array, coefficients: int) -> Array:
@@ -61,5 +154,5 @@ def _check_digits(root: Array, design: Design) -> None:
             "leave fewer than 6 digits of the criterion. Centre the features. For X'X/n, use the "
             'criterion "prediction", which is exact.',
             NoisegameWarning,
-            stacklevel=4,
+            stacklevel=5,
         )

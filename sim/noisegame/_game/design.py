@@ -10,6 +10,7 @@ from scipy.linalg import blas, lapack
 
 from noisegame._common import (
     Array,
+    Indices,
     InputError,
     NoisegameWarning,
     finite_array,
@@ -35,6 +36,7 @@ class Design:
     from_coefficients: Array  # R
     to_coefficients: Array  # R⁻¹
     condition: float
+    names: Sequence[str] | None = None
 
     @classmethod
     def of(cls, features: ArrayLike, names: Sequence[str] | None = None) -> "Design":
@@ -65,7 +67,10 @@ class Design:
             for block in blocks(rows):
                 rows[block] = rows[block] @ undo
             root, inverse = correction @ root, inverse @ undo
-        return cls(read_only(matrix), rows, root, inverse, condition)
+        return cls(read_only(matrix), rows, root, inverse, condition, names)
+
+    def take(self, people: Indices) -> "Design":
+        return Design.of(self.features[people], self.names)
 
     def least_squares(self, answers: Array) -> Array:
         """Return the ordinary least-squares coefficients."""

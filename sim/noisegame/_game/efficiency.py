@@ -5,17 +5,13 @@ depends on the estimator, the criterion's weights, the floor or the cap: only on
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from noisegame._common import Array
-from noisegame._game.costs.curves import PowerCosts
+from noisegame._game.costs.power import PowerCosts
 from noisegame._game.problem import Problem
 from noisegame._game.solution import Solution
-
-if TYPE_CHECKING:
-    from noisegame._game.game import Game
 
 
 @dataclass(frozen=True)
@@ -73,14 +69,8 @@ class Efficiency:
         return "\n".join(lines)
 
 
-def efficiency(game: "Game") -> Efficiency:
-    """Return the game's price of stability and bounds."""
-    equilibrium, optimum = game.equilibrium(), game.social_optimum()  # once each: they may warn
-    price = equilibrium.social_cost / optimum.social_cost
-    return Efficiency(price, _bounds(game._problem), equilibrium, optimum)
-
-
-def _bounds(problem: Problem) -> tuple[Bound, ...]:
+def bounds(problem: Problem) -> tuple[Bound, ...]:
+    """Return each bound on the price of stability, whether or not it applies."""
     n, q = problem.people, problem.criterion.degree
     exponents = _exponents(problem)
     k = 1.0 if exponents is None else float(exponents.min())

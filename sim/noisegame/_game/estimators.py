@@ -13,19 +13,32 @@ ESTIMATORS = ("gls", "ols")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimator:
-    """An estimator other than "gls" and "ols". Make one with `offset` or `fixed`."""
+    """A linear unbiased estimator other than "gls" and "ols". Make one with `offset` or `fixed`.
+
+    Example:
+        >>> Estimator.fixed([[0.5, 0.5]]).matrix
+        array([[0.5, 0.5]])
+    """
 
     _adaptive: bool  # κ: whether the weights follow the declared precisions
     _rows: Array  # R, (n, d)
 
     @staticmethod
     def offset(offsets: ArrayLike) -> "Estimator":
-        """GLS plus D'y, for an (n, d) matrix D with D'X = 0."""
+        """Return GLS plus D'y: the class of estimators in Theorem 6.
+
+        Args:
+            offsets: An (n, d) matrix D with D'X = 0.
+        """
         return Estimator(True, read_only(finite_array(offsets, "offsets").copy()))
 
     @staticmethod
     def fixed(weights: ArrayLike) -> "Estimator":
-        """The estimate Ly whatever people declare, for a (d, n) matrix L with LX = I."""
+        """Return the estimate Ly, whatever people declare.
+
+        Args:
+            weights: A (d, n) matrix L with LX = I.
+        """
         return Estimator(False, read_only(finite_array(weights, "weights").T.copy()))
 
     @property
@@ -47,13 +60,13 @@ def whiten_estimator(estimator: str | Estimator, design: Design) -> tuple[bool, 
             )
         gls = choice(estimator, ESTIMATORS, "estimator") == "gls"
         return gls, None if gls else design.rows
-    adaptive, shape = estimator._adaptive, design.rows.shape
-    if estimator._rows.shape != shape:
+    adaptive, rows, shape = estimator._adaptive, estimator._rows, design.rows.shape
+    if rows.shape != shape:
         raise InputError(
             f"The estimator's matrix has shape {estimator.matrix.shape}. With {shape[0]:,} people "
             f"and {shape[1]} coefficients it must have shape {shape if adaptive else shape[::-1]}."
         )
-    offsets = estimator._rows @ design.from_coefficients.T
+    offsets = rows @ design.from_coefficients.T
     bias = offsets.T @ design.rows - (0 if adaptive else np.eye(shape[1]))
     rounding = (1e-8 + 1e-14 * design.condition) * max(1.0, float(np.linalg.norm(offsets)))
     if np.abs(bias).max() > rounding:

@@ -1,33 +1,23 @@
 """The regression game."""
 
 import warnings
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from noisegame._common import (
-    Array,
-    Indices,
-    InputError,
-    NoisegameWarning,
-    choice,
-    per_person,
-    read_only,
-    real_number,
-)
+from noisegame._common import Array, Indices, NoisegameWarning, choice, read_only
 from noisegame._game.actions import checked_actions
-from noisegame._game.best_estimator import BestEstimator, best_estimator
-from noisegame._game.costs.curves import take
-from noisegame._game.costs.families import Cost, CustomCost, ExponentialCost, PowerCost
-from noisegame._game.criteria import Criterion
+from noisegame._game.best_estimator import BestEstimator, best_estimator, weight_costs
+from noisegame._game.costs.families import BuiltInCost, Cost, family_of
 from noisegame._game.design import Design
-from noisegame._game.efficiency import Efficiency, efficiency
-from noisegame._game.estimators import Estimator, whiten_estimator
+from noisegame._game.efficiency import Efficiency, bounds
+from noisegame._game.estimators import Estimator
+from noisegame._game.people import People, PerPerson
 from noisegame._game.problem import Problem
-from noisegame._game.solution import Solution, describe
+from noisegame._game.solution import Solution, describe, is_balanced
 from noisegame._game.solvers.certificate import CERTIFIED_GAP, Profile
 from noisegame._game.solvers.dispatch import minimise
 
@@ -36,7 +26,8 @@ class Game:
     """People choose the precision λ of their answer, to minimise cᵢ(λᵢ) + F(V(λ)).
 
     cᵢ is person i's privacy cost, V the covariance of the analyst's estimate, and F the criterion.
-    A game never changes: `replace` makes a variation.
+    This is the game of Ioannidis and Loiseau, "Linear Regression as a Non-Cooperative Game" (2013).
+    A game never changes: `replace` makes a variation. Its arguments come back as attributes.
 
     Args:
         features: A row per person and a column per coefficient.
@@ -45,6 +36,12 @@ class Game:
         criterion: "trace", "frobenius_squared", "prediction", or a matrix W for tr(WV).
         estimator: "gls", "ols" or an `Estimator`, announced before people choose.
         min_kept: A hard floor on λσ²; a number or one per person. 1 is not strategic.
+
+    Example:
+        >>> from noisegame import PowerCost
+        >>> game = Game([[1], [1]], cost=PowerCost(scale=1, exponent=2))
+        >>> game.equilibrium().kept.round(4)
+        array([0.5, 0.5])
     """
 
     def __init__(
@@ -57,67 +54,54 @@ class Game:
         estimator: str | Estimator = "gls",
         min_kept: ArrayLike = 0.0,
     ) -> None:
-        if not isinstance(cost, Cost):
-            raise InputError(
-                f"The cost is a {type(cost).__name__}. Give a PowerCost, an ExponentialCost or a "
-                "CustomCost."
-            )
-        variance = real_number(inherent_variance, "inherent_variance", above=0)
         design = features if isinstance(features, Design) else Design.of(features)
-        people, cap = len(design.rows), 1 / variance
-        kept = per_person(min_kept, people, "min_kept", at_least=0, at_most=1)
-        adaptive, offsets = whiten_estimator(estimator, design)
-        self._problem = Problem(
-            design=design,
-            criterion=Criterion.of(criterion, design),
-            costs=cost._for_people(people, cap),
-            adaptive=adaptive,
-            offsets=offsets,
-            floor=np.broadcast_to(kept * cap, people),
-            cap=cap,
-        )
-        self._arguments: dict[str, Any] = {
-            "cost": cost,
-            "inherent_variance": variance,
-            "criterion": (
-                criterion if isinstance(criterion, str) else read_only(np.array(criterion, float))
-            ),
-            "estimator": estimator,
-            "min_kept": read_only(kept.copy()) if kept.ndim else float(kept),
-        }
+        given: dict[str, Any] = {"min_kept": min_kept}
+        self._people = People(design, cost, inherent_variance, **given)
+        self._problem = Problem.of(self._people, criterion, estimator)
+        if not isinstance(criterion, str):
+            criterion = read_only(np.array(criterion, float))
+        self._rules: dict[str, Any] = {"criterion": criterion, "estimator": estimator}
 
     @property
     def features(self) -> Array:
-        return self._problem.design.features
+        return self._people.design.features
 
     @property
     def cost(self) -> Cost:
-        return self._arguments["cost"]
+        return self._people.cost
 
     @property
     def inherent_variance(self) -> float:
-        return self._arguments["inherent_variance"]
+        return self._people.inherent_variance
 
     @property
     def criterion(self) -> str | Array:
-        return self._arguments["criterion"]
+        return self._rules["criterion"]
 
     @property
     def estimator(self) -> str | Estimator:
-        return self._arguments["estimator"]
+        return self._rules["estimator"]
 
     @property
     def min_kept(self) -> float | Array:
-        return self._arguments["min_kept"]
+        return self._people.min_kept
 
     def replace(self, **changes: Any) -> "Game":
-        """Return the game of the same people, with some of the keyword arguments changed."""
+        """Return the game of the same features, which are not factored again.
+
+        Args:
+            **changes: New values for any of the keyword arguments of `Game`.
+        """
+        arguments = self._people.keywords | self._rules
         for name in changes:
-            choice(name, self._arguments, "The argument to replace")
-        return Game(self._problem.design, **(self._arguments | changes))
+            choice(name, arguments, "The argument to replace")
+        return Game(self._people.design, **(arguments | changes))
 
     def equilibrium(self) -> Solution:
-        """Return the Nash equilibrium at which an estimate exists: the potential's minimiser."""
+        """Return the Nash equilibrium at which an estimate exists.
+
+        It minimises the potential (Theorem 1). A warning says if it is not certified.
+        """
         return _with_caveats(self._equilibrium, "equilibrium")
 
     def social_optimum(self) -> Solution:
@@ -129,17 +113,32 @@ class Game:
         return self.equilibrium().social_cost / self.social_optimum().social_cost
 
     def efficiency(self) -> Efficiency:
-        """Return the price of stability beside the bounds that theory puts on it."""
-        return efficiency(self)
+        """Return the price of stability beside the bounds on it: Theorems 2 to 4, and two more."""
+        equilibrium, optimum = self.equilibrium(), self.social_optimum()  # once each: they may warn
+        price = equilibrium.social_cost / optimum.social_cost
+        return Efficiency(price, bounds(self._problem), equilibrium, optimum)
 
     def best_estimator(self) -> BestEstimator:
-        """Return the linear unbiased estimator whose equilibrium has the least estimation cost."""
-        return best_estimator(self)
+        """Return the fixed weights whose equilibrium has the least estimation cost.
+
+        Raises:
+            InputError: If the analyst's problem is not convex for this game, with the reason.
+
+        Example:
+            >>> from noisegame import PowerCost
+            >>> best = Game([[1], [1]], cost=PowerCost([1, 0.25], 1)).best_estimator()
+            >>> round(best.estimation_cost, 6), round(best.gls_estimation_cost, 6)
+            (0.75, 1.0)
+        """
+        costs = weight_costs(self._problem)
+        gls = self if self.estimator == "gls" else self.replace(estimator="gls")
+        return best_estimator(problem_of(gls), gls.equilibrium(), costs)
 
     def evaluate(self, precisions: ArrayLike) -> Solution:
         """Return the costs of any precisions, with a bound on how far they are from equilibrium.
 
-        The precisions are a number or one per person, between the floor and 1/inherent_variance.
+        Args:
+            precisions: A number or one per person, between the floor and 1/inherent_variance.
         """
         problem = self._problem
         chosen = checked_actions(precisions, "precisions", problem)
@@ -169,6 +168,18 @@ class Game:
         return replace(solution, _balanced=profile.imbalance <= 1e-4)
 
 
+# What other packages may ask of a game, and users may not.
+
+
+def game_of(people: People, **rules: Any) -> Game:
+    """Return the game among these people, under a `criterion` and an `estimator`."""
+    return Game(people.design, **people.keywords, **rules)
+
+
+def people_of(game: Game) -> People:
+    return game._people
+
+
 def problem_of(game: Game) -> Problem:
     """Return the game in the solver's coordinates."""
     return game._problem
@@ -179,32 +190,20 @@ def solve_equilibrium(game: Game) -> Solution:
     return game._equilibrium
 
 
-def is_balanced(solution: Solution) -> bool:
-    """Say whether even the variances that the criterion all but ignores can be trusted."""
-    return solution._balanced
-
-
-def with_costs_times(game: Game, factor: Array | float) -> Game:
+def with_costs_times(game: Game, factor: PerPerson) -> Game:
     """Return the game with built-in costs multiplied by a number, or by one per person."""
-    cost = built_in_cost(game)
-    return game.replace(cost=replace(cost, scale=np.multiply(cost.scale, factor)))
+    return game.replace(cost=people_of(game).with_costs_times(factor).cost)
 
 
-def take_people(game: Game, people: Indices) -> Game:
+def take_people(game: Game, rows: Indices) -> Game:
     """Return the game among these people, who may repeat. Only for "gls" and "ols"."""
-    cost = built_in_cost(game)
-    own = [take(np.asarray(getattr(cost, field.name)), people) for field in fields(cost)]
-    changes: dict[str, Any] = {
-        "cost": type(cost)(*own),
-        "min_kept": take(np.asarray(game.min_kept), people),
-    }
-    return Game(game.features[people], **(game._arguments | changes))
+    return game_of(people_of(game).take(rows), criterion=game.criterion, estimator=game.estimator)
 
 
-def built_in_cost(game: Game) -> PowerCost | ExponentialCost:
-    if isinstance(game.cost, CustomCost):
-        raise InputError("This needs a PowerCost or an ExponentialCost, not a CustomCost.")
-    return game.cost
+def built_in_cost(game: Game) -> BuiltInCost:
+    """Return the game's cost, refusing a custom one."""
+    family_of(game.cost)
+    return cast(BuiltInCost, game.cost)
 
 
 def _with_caveats(solution: Solution, name: str) -> Solution:
@@ -214,7 +213,7 @@ def _with_caveats(solution: Solution, name: str) -> Solution:
             f"{CERTIFIED_GAP:g}. Features and costs on less extreme scales, or a floor (min_kept), "
             "make the game easier to solve."
         )
-    elif not solution._balanced:
+    elif not is_balanced(solution):
         caveat = (
             f"The costs at the {name} are certified, but the variances of coefficients that the "
             "criterion all but ignores may be wrong. Put the features on like scales, or use the "

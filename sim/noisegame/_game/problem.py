@@ -4,14 +4,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from noisegame._common import Array, Flags
 from noisegame._game.costs.curves import Costs
-from noisegame._game.criteria import Criterion
+from noisegame._game.criteria import Criterion, criterion_of
 from noisegame._game.design import Design
 from noisegame._game.estimators import Estimator, whiten_estimator
 from noisegame._game.information import blocks, gram, inverse_root, squared_norms
+from noisegame._game.people import People
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,16 @@ class Problem:
     offsets: Array | None  # R, (n, d)
     floor: Array
     cap: float
+
+    @classmethod
+    def of(
+        cls, people: People, criterion: str | ArrayLike, estimator: str | Estimator
+    ) -> "Problem":
+        design, cap = people.design, people.cap
+        adaptive, offsets = whiten_estimator(estimator, design)
+        floor = np.broadcast_to(people.min_kept * cap, len(people))
+        scored = criterion_of(criterion, design)
+        return cls(design, scored, people.costs, adaptive, offsets, floor, cap)
 
     @property
     def people(self) -> int:

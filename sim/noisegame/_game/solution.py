@@ -51,6 +51,11 @@ class Solution:
         )
 
 
+def is_balanced(solution: Solution) -> bool:
+    """Say whether even the variances that the criterion all but ignores can be trusted."""
+    return solution._balanced
+
+
 def describe(problem: Problem, precisions: Array, profile: Profile | None) -> Solution:
     """Return the solution for a profile, whose own problem may weigh the costs differently."""
     unbounded = np.full((problem.coefficients, problem.coefficients), np.inf)

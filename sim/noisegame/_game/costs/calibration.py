@@ -2,23 +2,20 @@
 
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.optimize import brentq
 
 from noisegame._common import InputError, real_number
+from noisegame._game.game import Game, problem_of
 from noisegame._game.solvers.dispatch import minimise
-
-if TYPE_CHECKING:
-    from noisegame._game.game import Game
 
 _FARTHEST = 500.0  # in the logarithm of the factor
 
 
-def scale_for_mean_kept(game: "Game", mean_kept: float) -> float:
+def scale_for_mean_kept(game: Game, mean_kept: float) -> float:
     """Return the factor on everyone's cost at which they keep this mean share in equilibrium."""
-    problem, target = game._problem, real_number(mean_kept, "mean_kept", above=0, at_most=1)
+    problem, target = problem_of(game), real_number(mean_kept, "mean_kept", above=0, at_most=1)
 
     @cache
     def excess(log_factor: float) -> float:

@@ -1,19 +1,47 @@
 """A user's own cost functions, adapted to arrays and checked for convexity."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._common import Array, Indices, InputError
+from noisegame._common import Array, Indices, InputError, per_person
 from noisegame._game.costs.curves import Costs, take
 
 Function = Callable[..., ArrayLike]
 _PROBES = (0.0, 1e-4, 0.01, 0.1, 0.101, 0.3, 0.5, 0.7, 0.701, 0.9, 1.0)  # shares of the cap
 _STEP = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class CustomCost:
+    """Your own convex, non-decreasing privacy cost of a precision.
+
+    Args:
+        value: The cost, called as `value(precisions, *parameters)`. It is fastest on arrays.
+        derivative: Its derivative, called likewise.
+        parameters: Further arguments of both, each a number or one per person.
+
+    Example:
+        >>> CustomCost(lambda z, c: c * z**3, lambda z, c: 3 * c * z**2, parameters=[2]).value(1, 2)
+        2
+    """
+
+    value: Callable[..., ArrayLike]
+    derivative: Callable[..., ArrayLike]
+    parameters: Sequence[ArrayLike] = field(default=(), kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not (callable(self.value) and callable(self.derivative)):
+            raise InputError("CustomCost takes two functions: the cost, and its derivative.")
+        if not isinstance(self.parameters, list | tuple):
+            raise InputError(
+                "CustomCost's parameters must be a list with an entry for each further argument "
+                "of its functions. For one array of scales, give parameters=[scales]."
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +55,15 @@ class CustomCosts(Costs):
     straight: bool = False  # some stretch of it is, or nearly
 
     @classmethod
-    def checked(
-        cls, value: Function, derivative: Function, parameters: list[Array], people: int, cap: float
-    ) -> Self:
+    def of(cls, cost: CustomCost, people: int, cap: float) -> Self:
         """Return the costs, unless probes show that they are not what the certificate assumes."""
-        value, derivative = (_adapt(f, parameters, people, cap) for f in (value, derivative))
+        parameters = [
+            per_person(values, people, f"CustomCost parameters[{index}]").copy()
+            for index, values in enumerate(cost.parameters)
+        ]
+        value, derivative = (
+            _adapt(f, parameters, people, cap) for f in (cost.value, cost.derivative)
+        )
         costs = cls(value, derivative, (np.arange(people), *parameters))
         probes = (np.full(people, share * cap) for share in _PROBES)
         straight = False

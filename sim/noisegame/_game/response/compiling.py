@@ -1,8 +1,14 @@
-"""Compile kernels once, keep them on disk, and explain the wait."""
+"""Compile kernels once, keep them on disk, and explain the wait.
 
+Numba's undocumented names appear only here: the option `_nrt`, and calling what `compile` returns.
+"""
+
+import math
 import sys
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from llvmlite import ir
@@ -21,6 +27,10 @@ _OPTIONS: Any = {
     "no_cfunc_wrapper": True,
     "forceinline": True,
 }
+# Numba's cache notices edits to a kernel's own file only, so its name carries the others' checksum.
+_GAME = Path(__file__).parents[1]
+_SOURCES = sorted([*_GAME.glob("costs/*.py"), *_GAME.glob("response/*.py")])
+_CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 
 
 def helper(function: Function) -> Function:
@@ -28,8 +38,25 @@ def helper(function: Function) -> Function:
     return register_jitable(**_OPTIONS)(function)
 
 
+def by_index(functions: Sequence[Callable], first: int = 0) -> Callable:
+    """Return a helper f(i, scale, shape, z) that calls the i-th function, or gives NaN."""
+    own = helper(functions[first])
+    later: Any = by_index(functions, first + 1) if first + 1 < len(functions) else None
+
+    def pick(index: float, scale: float, shape: float, z: float) -> Any:
+        return own(scale, shape, z) if index == first else later(index, scale, shape, z)
+
+    def last(index: float, scale: float, shape: float, z: float) -> Any:
+        return own(scale if index == first else math.nan, shape, z)
+
+    chosen = pick if later else last
+    chosen.__qualname__ += f"_{own.__qualname__}"  # compiled code is linked by name
+    return helper(chosen)
+
+
 def kernel(function: Function, **options: Any) -> Function:
     """Compile on first use. A read-only install keeps its cache in the user's cache folder."""
+    function.__qualname__ += f"_{_CHECKSUM:08x}"
     try:
         return njit(cache=True, **_OPTIONS, **options)(function)
     except RuntimeError:  # numba found no folder that it may write

@@ -7,8 +7,6 @@ varies and everyone else's is held, the weighted covariance M = C V C' is
 
 With u = (X'ΛX)⁻¹x and h = x'u: v = Cu/h, d is C times the person's offset row, and ρ = 1/h − λ is
 the precision that the others supply about this person's answer, which is 0 if they are pivotal.
-
-Kernels that call each other stay in this file: numba's cache misses edits to any other.
 """
 
 import math
@@ -16,9 +14,9 @@ from typing import NamedTuple
 
 from numpy.typing import NDArray
 
-from noisegame._game.response.compiling import helper, kernel, long_kernel, prefetch
+from noisegame._game.costs.families import COST_FAMILIES
+from noisegame._game.response.compiling import by_index, helper, kernel, long_kernel, prefetch
 
-POWER, EXPONENTIAL = 0, 1
 FEATURES, OFFSETS = 0, 1  # layers of State.rows
 PRECISION, FLOOR, SCALE, SHAPE = 0, 1, 2, 3  # columns of State.people
 ROOT, CRITERION, COVARIANCE = 0, 1, 2  # State.matrices: S with S'S = (X'ΛX)⁻¹, then C and M
@@ -34,6 +32,9 @@ _PIVOTAL = 1e-11
 _LEAST_HEALTH = 1e-5
 # How many turns before their own a person's rows are called into the processor's cache.
 _FETCH_AHEAD = 4
+
+_privacy_cost = by_index([family.compiled_value for family in COST_FAMILIES.values()])
+_marginal_cost = by_index([family.compiled_slope for family in COST_FAMILIES.values()])
 
 
 class State(NamedTuple):
@@ -167,15 +168,6 @@ def look_at(
 
 
 @helper
-def _marginal_cost(family: float, scale: float, shape: float, z: float) -> tuple[float, float]:
-    """Return c′(z) and its elasticity z·c″/c′."""
-    if family == EXPONENTIAL:
-        return scale * shape * math.exp(shape * z), shape * z
-    power = z if shape == 2 else 1.0 if shape == 1 else z ** (shape - 1)
-    return scale * shape * power, shape - 1
-
-
-@helper
 def _balance(stake: Stake, own: NDArray, family: float, low: float, high: float) -> float:
     """Return the z in [low, high] nearest to c′(z) = −f′(z), by Newton's method in logarithms."""
     z = min(max(own[PRECISION], low), high)
@@ -219,7 +211,7 @@ def respond(stake: Stake, own: NDArray, numbers: NDArray) -> float:
     # Held up by the minimum alone, the person may do better still by giving nothing.
     if minimum == 0:
         return best if is_needed(stake) else 0.0
-    cost = own[SCALE] * (best ** own[SHAPE] if family == POWER else math.expm1(own[SHAPE] * best))
+    cost = _privacy_cost(family, own[SCALE], own[SHAPE], best)
     return 0.0 if leaves(stake, best, cost, own[PRECISION]) else best
 
 

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._game.costs.curves import BuiltInCosts, ExponentialCosts, PowerCosts
+from noisegame._game.costs.families import COST_FAMILIES
+from noisegame._game.costs.family import CostFamily
 from noisegame._game.problem import Problem
 from noisegame._game.response import kernels
 from noisegame._game.response.compiling import bound
@@ -15,8 +16,6 @@ from noisegame._game.response.kernels import Stake, State
 from noisegame._game.response.rank_deficiency import RankDeficiency
 from noisegame._game.response.uncompiled import respond_slowly
 from noisegame._game.solvers.certificate import Profile
-
-_FAMILIES: dict[type, int] = {PowerCosts: kernels.POWER, ExponentialCosts: kernels.EXPONENTIAL}
 
 
 class Play:
@@ -38,7 +37,7 @@ class Play:
     def __init__(self, problem: Problem, precisions: NDArray, *, minimum: float = 0.0) -> None:
         self.problem = problem
         self.minimum = minimum
-        self._compiled = type(problem.costs) in _FAMILIES
+        self._compiled = isinstance(problem.costs, CostFamily)
         self._state = _pack(problem, precisions, minimum)
         self.precisions = self._state.people[:, kernels.PRECISION]
         self._refactor()
@@ -206,11 +205,12 @@ def _pack(problem: Problem, precisions: NDArray, minimum: float) -> State:
     layers = rows[None] if problem.offsets is None else np.stack([rows, problem.offsets])
     people = np.zeros((problem.people, 4))
     people[:, kernels.PRECISION], people[:, kernels.FLOOR] = precisions, problem.floor
-    if isinstance(costs, BuiltInCosts):
+    family = math.nan
+    if isinstance(costs, CostFamily):
+        family = list(COST_FAMILIES).index(costs.name)
         people[:, kernels.SCALE], people[:, kernels.SHAPE] = costs.scale, costs.shape
     matrices = np.zeros((3, size, size))
     matrices[kernels.CRITERION] = problem.criterion.root
-    family = _FAMILIES.get(type(costs), math.nan)
     rules = [problem.cap, minimum, family, problem.criterion.degree, problem.adaptive]
     return State(
         # Any other layout would be another type to numba, and be compiled again.

@@ -37,10 +37,10 @@ class Profile:
     @cached_property
     def estimation_cost(self) -> float:
         problem = self.problem
-        if problem.criterion.degree == 2:
-            return float(np.square(self._scored_root @ self._scored_root.T).sum())
+        if not problem.criterion.linear:
+            return problem.criterion.score(self._scored_root)
         own = 0 if problem.offsets is None else problem.pulls @ reciprocal(self.precisions)
-        return float(np.square(problem.criterion.root @ self.root).sum() + own)
+        return problem.criterion.score(problem.criterion.root @ self.root) + float(own)
 
     @cached_property
     def privacy_costs(self) -> Array:
@@ -54,15 +54,13 @@ class Profile:
     def tangent_root(self) -> Array:
         """The root of the weighted trace that has the same gradient as the criterion here."""
         criterion = self.problem.criterion
-        if criterion.degree == 1:
-            return criterion.root
-        return np.sqrt(2) * self._scored_root @ criterion.root
+        return criterion.root if criterion.linear else criterion.tangent_root(self._scored_root)
 
     @cached_property
     def offset_gains(self) -> Array:
         """The part of the gains that comes through R."""
         problem = self.problem
-        if problem.offsets is None or problem.criterion.degree == 1:
+        if problem.offsets is None or problem.criterion.linear:
             pulls = problem.pulls
         else:
             pulls = squared_norms(problem.offsets, self.tangent_root.T)

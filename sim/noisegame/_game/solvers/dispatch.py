@@ -6,8 +6,8 @@ from contextlib import suppress
 import numpy as np
 
 from noisegame._common import InputError
-from noisegame._game.costs.curves import BuiltInCosts
 from noisegame._game.costs.custom import CustomCosts
+from noisegame._game.costs.family import CostFamily
 from noisegame._game.problem import Problem
 from noisegame._game.solvers.certificate import GOOD_GAP, Profile
 from noisegame._game.solvers.dual_newton import solve_dual
@@ -46,12 +46,12 @@ def methods(problem: Problem) -> Iterator[Method]:
     if problem.offsets is None:
         if not np.any(linear):
             yield _dual
-        if many and narrow and np.all(linear) and isinstance(problem.costs, BuiltInCosts):
+        if many and narrow and np.all(linear) and isinstance(problem.costs, CostFamily):
             yield solve_on_working_set
         if many or kinked:
             yield solve_proximally
     elif not problem.adaptive or not np.any(linear):
-        if problem.criterion.degree == 2:
+        if not problem.criterion.linear:
             yield solve_by_reweighting
         else:
             yield _dual if problem.adaptive else _dominant_strategies

@@ -1,6 +1,6 @@
 """Newton's method on the dual, whose unknown is a d × d matrix however many people there are.
 
-DualIterate the information B. It fixes everyone's gain gᵢ(B), and so what they would supply, λᵢ(B).
+Guess the information B. It fixes everyone's gain gᵢ(B), and so what they would supply, λᵢ(B).
 The equilibrium has X'Λ(B)X = B, which is the maximum of the concave function
 (q+1)·F(B⁻¹) + Σ min(cᵢ(z) − gᵢ(B)·z + pullᵢ/z). Each step works in a basis where B = I.
 """
@@ -17,7 +17,6 @@ from noisegame._game.solvers.certificate import Profile
 from noisegame._game.solvers.hessian import (
     cholesky,
     diagonalise,
-    pair_curvatures,
     pair_products,
     pairs,
     solve_cholesky,
@@ -59,7 +58,7 @@ def solve_dual(
         if size < tolerance or previous / 2 < size < 1e-7:  # the second: only rounding is left
             break
         previous = size
-        curvatures = pair_curvatures(guess.variances, problem.criterion.degree)
+        curvatures = problem.criterion.pair_curvatures(guess.variances)
         accuracy = min(0.1, max(size, 0.2 * tolerance / size))
         change = _newton_step(problem, guess, residual, curvatures, accuracy, thorough=step > 12)
         slope = float((residual * curvatures * change).sum())
@@ -73,8 +72,9 @@ def _respond(problem: Problem, root: Array, near: Array | None) -> DualIterate:
     """Return the best multiple of the guess B = (PP')⁻¹."""
     q = problem.criterion.degree
     root, variances = diagonalise(root, problem.criterion.root)
-    cost = (variances**q).sum()
-    unit_gains = squared_norms(problem.design.rows, root * np.sqrt(q * variances**q))
+    cost = problem.criterion.value(variances)
+    basis = root * np.sqrt(problem.criterion.log_slopes(variances))
+    unit_gains = squared_norms(problem.design.rows, basis)
     # With gains t·g, the best t has Σgλ(t·g) = q·F·t^(−1/(q+1)): Newton on log t, in a bracket.
     log_t, low, high, gains = 0.0, -np.inf, np.inf, unit_gains
     for attempt in range(60):

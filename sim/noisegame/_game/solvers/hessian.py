@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from noisegame._common import Array, Indices
+from noisegame._game.criteria import FrobeniusSquared, Trace
 from noisegame._game.problem import reciprocal
 from noisegame._game.solvers.certificate import Profile
 
@@ -19,12 +20,6 @@ def diagonalise(root: Array, criterion_root: Array) -> tuple[Array, Array]:
     if failed or not np.isfinite(values[0]):
         raise np.linalg.LinAlgError("The covariance is not finite.")
     return root @ rotation.T, np.maximum(values, 1e-18 * values[0]) ** 2
-
-
-def pair_curvatures(variances: Array, degree: int) -> Array:
-    """Return the second derivative of tr(V^q) in each entry of the information, where that is I."""
-    a, b = variances[:, None], variances
-    return a + b if degree == 1 else 2 * (a * a + a * b + b * b)
 
 
 @cache
@@ -51,14 +46,15 @@ def hessian(profile: Profile, people: Indices) -> tuple[Array, Array]:
     rows = problem.design.rows[people].T
     if problem.offsets is None:
         root, variances = diagonalise(profile.root, criterion.root)
-        curvatures = pair_curvatures(variances, criterion.degree)
+        curvatures = criterion.pair_curvatures(variances)
         return np.zeros(len(people)), pair_products(root.T @ rows, curvatures)
     noise = reciprocal(profile.precisions[people])
     factors = [np.empty((0, len(people)))]
     if problem.adaptive:
-        root, variances = diagonalise(profile.root, profile.tangent_root)
-        factors.append(pair_products(root.T @ rows, pair_curvatures(variances, 1)))
-    if criterion.degree == 2:  # 2·J'J, where J is the derivative of C·V·C'
+        tangent = Trace(profile.tangent_root)
+        root, variances = diagonalise(profile.root, tangent.root)
+        factors.append(pair_products(root.T @ rows, tangent.pair_curvatures(variances)))
+    if isinstance(criterion, FrobeniusSquared):  # 2·J'J, where J is the derivative of C·V·C'
         shared = (criterion.root @ profile.root) @ (profile.root.T @ rows)
         own = criterion.root @ problem.offsets[people].T * noise
         factors.append(np.sqrt(2) * (pair_products(shared) + pair_products(own)))

@@ -10,7 +10,9 @@ from typing import Self
 import numpy as np
 
 from noisegame._common import Array, Flags, Indices
-from noisegame._game.costs.curves import BuiltInCosts, Costs, PowerCosts
+from noisegame._game.costs.curves import Costs
+from noisegame._game.costs.family import CostFamily
+from noisegame._game.costs.power import PowerCosts
 from noisegame._game.information import squared_norms
 from noisegame._game.problem import Problem
 from noisegame._game.solvers.certificate import GOOD_GAP, Profile
@@ -74,7 +76,7 @@ def solve_proximally(problem: Problem) -> Profile | None:
     """Return the profile with the smallest gap among ever less stiffly anchored games."""
     last: DualIterate | Profile
     anchored: Flags
-    if isinstance(problem.costs, BuiltInCosts):
+    if isinstance(problem.costs, CostFamily):
         last, anchored = smoothed_iterate(problem), problem.nearly_linear
     else:
         last, anchored = rough_profile(problem), True

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from noisegame._common import Array
-from noisegame._game.criteria import Criterion
+from noisegame._game.criteria import Trace
 from noisegame._game.problem import Problem
 from noisegame._game.solvers.certificate import Profile
 from noisegame._game.solvers.dual_newton import solve_dual
@@ -25,7 +25,7 @@ def solve_by_reweighting(problem: Problem) -> Profile | None:
     weights, guess, error = identity, None, 1.0
     trials: list[tuple[Array, Array]] = []
     for _ in range(60):
-        weighted = replace(problem, criterion=Criterion(cholesky(weights.copy(), 0.0) @ unit))
+        weighted = replace(problem, criterion=Trace(cholesky(weights.copy(), 0.0) @ unit))
         if problem.adaptive:
             guess = solve_dual(weighted, guess, tolerance=max(0.03 * error**1.5, 1e-9))
             precisions = guess.precisions

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import qr
 
 from noisegame._common import Array, Indices
-from noisegame._game.costs.curves import PowerCosts
+from noisegame._game.costs.power import PowerCosts
 from noisegame._game.information import information_root, inverse_root
 from noisegame._game.problem import Problem
 from noisegame._game.solvers.certificate import Profile

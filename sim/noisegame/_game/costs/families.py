@@ -44,4 +44,6 @@ def parameters_of(cost: Cost) -> tuple[Any, Any]:
 
 def curves_of(cost: Cost, people: int, cap: float) -> Costs:
     """Return everyone's curves, refusing a cost that does not fit so many people."""
-    return (CustomCosts if isinstance(cost, CustomCost) else family_of(cost)).of(cost, people, cap)
+    if isinstance(cost, CustomCost):
+        return CustomCosts.of(cost, people, cap)
+    return family_of(cost).of(cost, people, cap)

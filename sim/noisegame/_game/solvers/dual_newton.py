@@ -80,7 +80,7 @@ def _respond(problem: Problem, root: Array, near: Array | None) -> DualIterate:
     for attempt in range(60):
         precisions, responses = _supply(problem, gains, near)
         bought = unit_gains @ precisions
-        excess = np.log(bought / (q * cost)) + log_t / (q + 1)
+        excess = float(np.log(bought / (q * cost))) + log_t / (q + 1)
         if not abs(excess) > 0.05 or attempt == 59:
             break
         if excess < 0:

@@ -54,7 +54,10 @@ class MarketResult(Result):
         """Write summary.json, report.html and the three tables as CSV, and return the folder."""
         scenario, figures = self._scenario, self.figures()
         report = render_page(
-            "_pricing/market.html", scenario=scenario, figures=figures, **self._words()
+            "_pricing/market.html",
+            scenario=scenario,
+            figures=figures,
+            **market_words.describe(self.summary),
         )
         files = {
             "summary.json": json_text(self.summary),
@@ -66,13 +69,10 @@ class MarketResult(Result):
         return write_files(folder, files, inputs=scenario.inputs, obsolete=["people_history.csv"])
 
     def _brief(self) -> Brief:
-        words = self._words()
+        words = market_words.describe(self.summary)
         heading = "As ε moves:" if words["private"] else "With the exponential mechanism instead:"
         passages = [*words["explanations"].values(), heading, words["tradeoff"]]
         return Brief(words["finding"], passages, words["caveats"])
-
-    def _words(self) -> dict[str, Any]:
-        return market_words.describe(self.summary)
 
 
 def run_market(scenario: ResolvedScenario, *, progress: Progress) -> MarketResult:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from noisegame._common import InputError, counted, dropped_rows, number, percent
+from noisegame._common import InputError, counted, number, percent
 from noisegame._scenario import MarketSetup, ResolvedScenario, Settings
 from noisegame._sweep import (
     Block,
@@ -77,7 +77,6 @@ class MarketStudy(StudyKind):
         return {title: measures_table(results, swept, names) for title, names in _TABLES.items()}
 
     def caveats(self, results: pd.DataFrame, settings: Settings) -> Iterator[str]:
-        yield from dropped_rows(results["rows_dropped"].max())
         if unsettled := (results["outcome"] != "settled").sum():
             yield (
                 f"In {unsettled:,} of {len(results):,} cells the buyers' best responses cycle or "

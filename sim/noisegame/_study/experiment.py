@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -149,7 +150,7 @@ class RegressionExperiment:
         drawn = self.game.features[rows] / np.abs(self.game.features).max(axis=0)
         _, values, directions = np.linalg.svd(np.linalg.qr(drawn, mode="r"))
         blind = np.abs(directions[values <= max(1e-10 * values[0], values[-1])]).max(axis=0) > 1e-7
-        names = ", ".join(str(self.names[column]) for column in np.flatnonzero(blind))
+        names = ", ".join(map(str, compress(self.names, blind)))
         return f"singular resample: the people drawn do not determine the coefficients {names}"
 
     def _fit(

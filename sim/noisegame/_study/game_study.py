@@ -24,10 +24,10 @@ from noisegame._common import (
 from noisegame._game import ESTIMATORS, Estimator, Game, built_in_cost, take_people
 from noisegame._privacy import NOISES
 from noisegame._simulation import truth_and_answers
-from noisegame._study.caveats import caveats
 from noisegame._study.experiment import RegressionExperiment, Resample
 from noisegame._study.kind import RegressionStudy
 from noisegame._study.response import FitChoice
+from noisegame._study.words import caveats
 from noisegame._sweep import Tally, blocks, headline
 
 Fits = str | Iterable[str] | Mapping[str, str | Estimator] | None

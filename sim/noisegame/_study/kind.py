@@ -6,9 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from noisegame._scenario import ResolvedScenario, Settings, evidence_caveats
+from noisegame._scenario import ResolvedScenario, Settings
 from noisegame._study import words
-from noisegame._study.caveats import caveats
 from noisegame._study.experiment import WORTH_COMPILING
 from noisegame._study.from_scenario import EPSILON_COLUMNS, experiment_of
 from noisegame._sweep import CostEstimate, Experiment, Measure, StudyKind, measures_table
@@ -63,10 +62,7 @@ class RegressionStudy(StudyKind):
 
     def caveats(self, results: pd.DataFrame, settings: Settings) -> Iterable[str]:
         resampled = "resample" in words.values_of(settings, "data.answers")
-        return caveats(results, list(settings.sweep), resampled=resampled)
-
-    def cell_caveats(self, scenario: ResolvedScenario) -> Iterable[str]:
-        return evidence_caveats(scenario.baseline, scenario.settings)
+        return words.caveats(results, list(settings.sweep), resampled=resampled)
 
     def context(self, settings: Settings) -> dict[str, Any]:
         answers = words.values_of(settings, "data.answers")

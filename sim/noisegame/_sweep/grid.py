@@ -16,12 +16,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from noisegame._common import MAX_CELLS, InputError, NoisegameWarning
-from noisegame._scenario import (
-    ResolvedScenario,
-    Settings,
-    changed,
-    validate,
-)
+from noisegame._scenario import ResolvedScenario, Settings, changed, validate_section
 from noisegame._sweep.kind import CostEstimate, StudyKind
 from noisegame._sweep.results import describe_cell, is_number, value_text
 
@@ -93,8 +88,8 @@ class Grid:
     def _variant(self, name: str, values: dict[str, Any]) -> tuple[Any, str]:
         try:
             alone = {name: self._document[name]} if name in self._document else {}
-            settings = validate(changed(alone, values), self.base.name)
-            return getattr(settings, name), self._text(settings, name)
+            section = validate_section(name, changed(alone, values), self.base.name)
+            return section, self._text(self.base.settings.model_copy(update={name: section}), name)
         except InputError:
             with naming_cell(values):
                 raise
@@ -117,7 +112,7 @@ class Grid:
             with naming_cell(values):
                 scenario = self.base.with_settings(values).check()
                 self.kind.experiment(scenario)
-            for caveat in self.kind.cell_caveats(scenario):
+            for caveat in scenario.caveats:
                 warnings.warn(caveat, NoisegameWarning, stacklevel=1)
 
 

@@ -68,10 +68,6 @@ class StudyKind(ABC):
         """Return the people and coefficients of a cell's table, if `cost` needs them."""
         return 0, 0
 
-    def cell_caveats(self, scenario: ResolvedScenario) -> Iterable[str]:
-        """Return what can be said of one cell before it is repeated."""
-        return ()
-
     def context(self, settings: Settings) -> dict[str, Any]:
         """Return what else the template needs."""
         return {}

@@ -12,7 +12,7 @@ import noisegame
 
 SMALLEST_KERNEL = """
 import numpy as np
-from noisegame._game import kernels
+from noisegame._game.response import kernels
 people = np.zeros((1, 4))
 kernels.move_all(np.ones(1), 0.25, people, np.zeros(8))
 print(people[0, kernels.PRECISION])
@@ -25,7 +25,7 @@ def run_installed(tmp_path):
     package = tmp_path / "noisegame"
     ignore = shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(noisegame.__file__).parent, package, ignore=ignore)
-    (package / "_game/__pycache__").touch()
+    (package / "_game/response/__pycache__").touch()
 
     def run(home):
         env = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}

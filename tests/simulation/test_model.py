@@ -11,7 +11,7 @@ import statsmodels.api as sm
 from scipy import stats
 
 import noisegame as ng
-from noisegame._simulation.violations import Violations
+from noisegame._simulation import Violations, accountant_of
 from played_games import identical_people, line
 
 both_engines = pytest.mark.parametrize("engine", ["agents", "arrays"])
@@ -110,9 +110,8 @@ def test_each_round_keeps_its_own_record_of_people_and_their_exposure(engine):
     assert (recorded.to_numpy() == seen).all()
     with np.errstate(divide="ignore"):
         inverse_variances = 1 / (1 / np.array(seen) - 1)
-    assert model._accountant.inverse_variance == pytest.approx(inverse_variances.sum(axis=0))
-    assert model._accountant.inverse_sd == pytest.approx(np.sqrt(inverse_variances).sum(axis=0))
-    assert (model._accountant.reports == 3).all()
+    assert accountant_of(model).spent == pytest.approx(inverse_variances.sum(axis=0))
+    assert (accountant_of(model).reports == 3).all()
     assert ng.Simulation(line(), engine=engine).run(1).people_history is None
 
 

@@ -1,9 +1,9 @@
 from .activation import settle as settle
 from .agents import Contributor as Contributor
 from .agents import Report as Report
-from .answers import truth_and_answers as truth_and_answers
 from .model import Simulation as Simulation
-from .model import accountant_of as accountant_of
-from .model import reports_of as reports_of
-from .result import Run as Run
+from .records import Run as Run
+from .state import accountant_of as accountant_of
+from .state import reports_of as reports_of
+from .state import truth_and_answers as truth_and_answers
 from .violations import Violations as Violations

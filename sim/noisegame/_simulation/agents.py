@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import mesa
 import numpy as np
 from numpy.typing import NDArray
+
+from noisegame._inference import Fit
+from noisegame._simulation.state import state_of
 
 if TYPE_CHECKING:
     from noisegame._simulation.model import Simulation
@@ -31,7 +33,7 @@ class Contributor(mesa.Agent):
         super().__init__(model)
         self._person = person
         self._answer = float(model.answers[person])
-        self._play = model._dynamics.play
+        self._play = state_of(model).play
 
     @property
     def person(self) -> int:
@@ -68,7 +70,7 @@ class Contributor(mesa.Agent):
 
     def report(self) -> Report:
         """Return the answer with this round's noise added, and the precision that it declares."""
-        return Report(self._answer + self.model._noise.item(self._person), self.precision)
+        return Report(self._answer + state_of(self.model).noise.item(self._person), self.precision)
 
 
 class Analyst(mesa.Agent):
@@ -78,14 +80,11 @@ class Analyst(mesa.Agent):
         estimate: the latest coefficients, or None while the reports do not determine them.
     """
 
-    def __init__(self, model: Simulation, estimator: Callable[[NDArray], NDArray | None]) -> None:
+    def __init__(self, model: Simulation) -> None:
         super().__init__(model)
         self.estimate: NDArray | None = None
-        self._estimator = estimator
-        self._weights: NDArray | None = None
 
     def fit(self, reports: NDArray, precisions: NDArray) -> None:
         """Estimate β as Lỹ. Under GLS, L = (X'ΛX)⁻¹X'Λ for the declared precisions Λ."""
-        self._weights = weights = self._estimator(precisions)
-        answered = np.where(precisions > 0, reports, 0.0)
-        self.estimate = None if weights is None else weights @ answered
+        fit = state_of(self.model).fit = Fit.announced(self.model.game, precisions)
+        self.estimate = fit.estimates(np.where(precisions > 0, reports, 0.0)) if fit else None

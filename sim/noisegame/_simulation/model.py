@@ -11,14 +11,14 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from noisegame._common import InputError, Seed, Streams, choice, seed_from, whole_number
-from noisegame._game import Game, Solution, problem_of
-from noisegame._privacy import NOISES, Accountant, added_variance, unit_noise
-from noisegame._simulation import collectors as records
+from noisegame._game import Game, Solution
+from noisegame._privacy import NOISES, added_variance
+from noisegame._simulation import records
 from noisegame._simulation.activation import Dynamics
 from noisegame._simulation.agents import Analyst, Contributor
-from noisegame._simulation.answers import truth_and_answers
 from noisegame._simulation.engines import AgentEngine, ArrayEngine, check_engine
-from noisegame._simulation.result import Run
+from noisegame._simulation.records import Run
+from noisegame._simulation.state import State, truth_and_answers
 from noisegame._simulation.violations import Violations
 
 
@@ -75,7 +75,7 @@ class Simulation(mesa.Model):
         seed = seed_from(rng)
         super().__init__(rng=seed)
         self._streams = Streams.of(seed)
-        self._noise_kind = choice(noise, NOISES, "noise")
+        self._noise = NOISES[choice(noise, NOISES, "noise")]
         self._violations = _violations or Violations()
         self.beta, self.answers = truth_and_answers(
             game, beta, answers, self._streams.answers, _answer_range
@@ -95,16 +95,11 @@ class Simulation(mesa.Model):
         people = len(self.answers)
         self.round = 0
         self.outcome: str | None = None
-        self._reports = np.full(people, np.nan)
-        self._declared = self.precisions
-        self._noise = np.zeros(people)
-        self._accountant = Accountant(people)
-        self._reports_are_linear = (
-            contributor.report is Contributor.report and self._violations.clip_reports is None
-        )
+        linear = contributor.report is Contributor.report and not self._violations.clip_reports
+        self._state = State(self._dynamics.play, self._noise, linear_reports=linear)
         self._record_people = record_people
         self._measures: dict[str, float] = {}
-        self.datacollector = records.collector(len(self.beta))
+        self.datacollector = records.collector(len(self.beta), self._measures)
 
         play = self._dynamics.play
         self._engine = (
@@ -112,7 +107,7 @@ class Simulation(mesa.Model):
             if engine == "agents"
             else ArrayEngine(play)
         )
-        self.analyst = Analyst(self, problem_of(self.game).weights)
+        self.analyst = Analyst(self)
         # Mesa 3.3 numbers agents in a table that would keep every model alive for good.
         getattr(mesa.Agent, "_ids", {}).pop(self, None)
         self._mid_round = False
@@ -127,12 +122,12 @@ class Simulation(mesa.Model):
 
         variances = added_variance(self._dynamics.play.precisions, self.game.inherent_variance)
         self._gather_reports(variances)
-        self.analyst.fit(self._reports, self._declared)
+        self.analyst.fit(self._state.reports, self._state.declared)
 
         self.round += 1
         status = self._dynamics.judge(by_chance=by_chance)
         self.outcome, self.running = status.outcome, status.outcome is None
-        self._measures = records.measure(self, status, variances)
+        self._measures |= records.measure(self, status, self._minimiser, variances)
         self.datacollector.collect(self)
         if self._record_people:
             records.add_people(self)
@@ -185,12 +180,12 @@ class Simulation(mesa.Model):
 
     def _gather_reports(self, variances: NDArray) -> None:
         # Always a fresh draw: rescaling an old one would give the answer away.
-        draws = unit_noise(self._streams.noise, self._noise_kind, len(variances))
-        self._noise = np.where(np.isfinite(variances), np.sqrt(variances) * draws, np.nan)
-        self._accountant.add(variances)
-        reports, declared = self._engine.reports(self.answers, self._noise)
-        self._declared = self._violations.declared(declared, self.game.inherent_variance)
-        self._reports = np.where(declared > 0, self._violations.recorded(reports), np.nan)
+        state, draws = self._state, self._noise.draw(self._streams.noise, len(variances))
+        state.noise = self._noise.added(draws, variances, self.answers)
+        state.accountant.add(variances)
+        reports, declared = self._engine.reports(self.answers, state.noise)
+        state.declared = self._violations.declared(declared, self.game.inherent_variance)
+        state.reports = np.where(declared > 0, self._violations.recorded(reports), np.nan)
 
     def _randomness(self) -> object:
         """Return the state of the generators that a behaviour draws from."""
@@ -201,13 +196,3 @@ class Simulation(mesa.Model):
         if self._mid_round:
             raise RuntimeError("An earlier round stopped part way. Build a new Simulation.")
         self._mesa_step()
-
-
-def reports_of(model: Simulation) -> NDArray:
-    """Return what the analyst received from each person in the latest round: NaN for nothing."""
-    return model._reports
-
-
-def accountant_of(model: Simulation) -> Accountant:
-    """Return what each person has given away over all the rounds."""
-    return model._accountant

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._game import problem_of, reciprocal, with_costs_times
+from noisegame._game import with_costs_times
+from noisegame._inference import Fit
 
 if TYPE_CHECKING:
     from noisegame._game import Game, Solution
@@ -57,12 +58,8 @@ class Violations:
         """Return the estimate's true covariance, also when people misdeclare their precisions."""
         if not self.understating_share:
             return profile.covariance
-        weights = problem_of(game).weights(
-            self.declared(profile.precisions, game.inherent_variance)
-        )
-        if weights is None:
-            return profile.covariance
-        return (weights * reciprocal(profile.precisions)) @ weights.T  # V = LΛ⁻¹L'
+        fit = Fit.announced(game, self.declared(profile.precisions, game.inherent_variance))
+        return fit.covariance_at(profile.precisions) if fit else profile.covariance
 
     def recorded(self, reports: NDArray) -> NDArray:
         """Return noisy answers as the questionnaire records them."""

@@ -7,8 +7,12 @@ from numpy.typing import NDArray
 from scipy.optimize.elementwise import find_root
 from scipy.special import exprel
 
-from noisegame.market._collusion import BISECTIONS, best_joint_reports, best_number_buying
-from noisegame.market._exponential import log_running_sum
+from noisegame.market._exponential import (
+    BISECTIONS,
+    best_joint_reports,
+    best_number_buying,
+    log_running_sum,
+)
 from noisegame.market._lottery import Lottery, Terms, log_of, shortfalls
 
 MAX_COLLUDERS = 200
@@ -75,6 +79,8 @@ def _roots_below(function: Callable[..., NDArray], values: NDArray, *rest: NDArr
 class Continuous(Lottery):
     """The announced prices only cut the range into the intervals whose probabilities are shown."""
 
+    title = "Continuous"
+    words = "draws any price in the range by the exponential mechanism"
     _weight: Weight | None = None
 
     @property

@@ -1,4 +1,4 @@
-"""What the mechanisms on a grid of prices share.
+"""What the mechanisms on a grid of prices share, and the one that has no privacy.
 
 A report matters only through its *level*, the number of prices that it accepts.
 """
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._common import InputError
-from noisegame.market._lottery import Lottery, Terms, shortfalls
+from noisegame.market._lottery import EQUAL_REVENUE, Lottery, Terms, shortfalls
 
 # Work is counted in elements of an array of exponentials; this much takes some seconds.
 MAX_WORK = 500_000_000
@@ -167,3 +167,34 @@ def _highest_lines(values: NDArray, slopes: NDArray, offsets: NDArray) -> NDArra
     slopes, offsets = slopes[first : last + 1], offsets[first : last + 1]
     parts = np.array_split(values, 1 + len(values) * len(slopes) // CHUNK)
     return first + np.concatenate([(v[:, None] * slopes - offsets).argmax(axis=1) for v in parts])
+
+
+class BestPrice(GridLottery):
+    """The baseline without privacy: always the lowest price that earns the most."""
+
+    title = "No privacy"
+    words = "charges whichever of {prices} earns the most, with no privacy"
+
+    def log_probabilities(self, counts: NDArray) -> NDArray:
+        best = shortfalls(self.prices * counts).argmin(axis=1)
+        return np.where(np.arange(len(self.prices)) == best[:, None], 0.0, -np.inf)
+
+    def draw(self, size: int, rng: np.random.Generator) -> NDArray:
+        return np.full(size, self.best_sale()[0])
+
+    def gain_bound(self, colluders: int) -> float:
+        return self.terms.max_valuation
+
+    def revenue_at_risk(self) -> float:
+        return 0.0
+
+    def lower_reports(self, levels: NDArray) -> Iterator[tuple[NDArray, NDArray]]:
+        revenues, lowered = self.prices * self.counts, self.prices * (self.counts - 1)
+        best_so_far = np.maximum.accumulate(revenues)
+        for level in levels:
+            accepted = np.append(0.0, best_so_far[:level])
+            given_up = np.append(np.maximum.accumulate(lowered[:level][::-1])[::-1], 0.0)
+            best = np.maximum(np.maximum(accepted, given_up), revenues[level:].max(initial=0.0))
+            chosen = np.searchsorted(best_so_far, best * (1 - EQUAL_REVENUE))
+            buys = chosen < np.arange(level + 1)
+            yield buys.astype(float), buys * self.prices[chosen]

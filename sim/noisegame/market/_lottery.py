@@ -40,6 +40,8 @@ def log_of(values: NDArray) -> NDArray:
 class Lottery(ABC):
     """One mechanism, facing one report from each buyer."""
 
+    title: ClassVar[str]  # for a menu
+    words: ClassVar[str]  # what the seller does, with a place for the {prices}
     # A lie by k buyers moves at most tanh(k·ε·sway) of the price's probability.
     sway: ClassVar[float] = 1 / 4
     max_prices: ClassVar[int] = 1_000_000

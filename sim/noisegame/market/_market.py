@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -20,13 +21,11 @@ from noisegame._common import (
     whole_number,
 )
 from noisegame.market import _inputs
-from noisegame.market._best_price import BestPrice
 from noisegame.market._continuous import Continuous
 from noisegame.market._exponential import Exponential, GumbelNoisyMax
-from noisegame.market._grid import accepting
+from noisegame.market._grid import BestPrice, accepting
 from noisegame.market._lottery import Lottery, Terms
 from noisegame.market._noisy_max import ExponentialNoisyMax, LaplaceNoisyMax
-from noisegame.market._results import Audit, Coalition
 
 MECHANISMS: dict[str, type[Lottery]] = {
     "exponential": Exponential,
@@ -42,10 +41,48 @@ MAX_EPSILON = 1e9
 NO_GAIN = 1e-14
 
 
+@dataclass(frozen=True)
+class Audit:
+    """The most that one buyer, by changing their report, changes any price's probability."""
+
+    largest_log_ratio: float
+    """The largest |log(P after / P before)|: infinite if a price becomes possible or impossible."""
+    epsilon: float
+    """The promise."""
+    holds: bool
+    """Whether the largest log-ratio is within the promise, up to rounding."""
+    buyer: int
+    """Who makes that change."""
+    report: float
+    """The report that they change to."""
+    price: float
+    """The price whose probability changes most."""
+
+
+@dataclass(frozen=True, eq=False)
+class Coalition:
+    """The joint lie that raises the members' total expected utility most.
+
+    `reports`, `gains` and `gain` are None for a coalition that is too large to solve.
+    """
+
+    members: tuple[int, ...]
+    reports: NDArray | None
+    """What each member reports."""
+    gains: NDArray | None
+    """What each member gains. Some may lose, for the others to repay."""
+    gain: float | None
+    """What they gain in total."""
+    bound: float
+    """The most that so many buyers could gain in total, in any market with this V and ε."""
+
+
 class Market:
     """Exact price probabilities, revenue and incentives to lie, with no sampling.
 
     The seller picks one price from the buyers' reports, and sells to all whose report reaches it.
+    The model follows Steven Wu, *Differential Privacy and Mechanism Design* (Algorithms for Private
+    Data Analysis, lecture 8). The arguments can be read back as attributes.
 
     Args:
         valuations: What the good is worth to each buyer, in [0, max_valuation].
@@ -57,6 +94,14 @@ class Market:
             "continuous" does so on all of [0, V]. "noisy_max_gumbel", "noisy_max_exponential"
             and "noisy_max_laplace" take the highest of ε·revenue/V plus noise of scale 1.
             "best_price" has no privacy: it takes the lowest price that earns the most.
+
+    Example:
+        >>> from noisegame.market import Market
+        >>> market = Market([1, 1, 2, 4], max_valuation=4, epsilon=1, prices=4)
+        >>> market.revenues().tolist(), round(market.expected_revenue(), 2)
+        ([4.0, 4.0, 3.0, 4.0], 3.79)
+        >>> bool(market.gains_from_lying().max() <= market.gain_bound()), market.audit().holds
+        (True, True)
     """
 
     def __init__(
@@ -159,7 +204,8 @@ class Market:
     def expected_utilities(self, reports: ArrayLike | None = None) -> NDArray:
         """Return each buyer's mean of valuation − price, counting 0 when they do not buy.
 
-        `reports` has one report for each buyer. By default all are truthful.
+        Args:
+            reports: One report for each buyer. By default all are truthful.
         """
         if reports is None:
             return self._truthful.utilities(self.valuations)
@@ -180,11 +226,18 @@ class Market:
         return self._best_lies[1].copy()
 
     def gain_bound(self) -> float:
-        """Return the most that one buyer's lie gains in any market with this V, ε and mechanism."""
+        """Return the most that one buyer's lie gains in any market with this V, ε and mechanism.
+
+        It sharpens the V·ε of the lecture's Claim 1.5, to V·tanh(ε/4) for "exponential".
+        """
         return self._truthful.gain_bound(1)
 
     def coalition(self, members: Iterable[int]) -> Coalition:
-        """Return the best joint lie of these buyers, counted from 0, the others being truthful."""
+        """Return the best joint lie of some buyers, the others being truthful.
+
+        Args:
+            members: The buyers who collude, counted from 0.
+        """
         names = tuple(_inputs.member_list(members, len(self.valuations)).tolist())
         if names not in self._coalitions:  # only the latest is kept: a model asks for it again
             self._coalitions = {names: self._best_joint_lie(names)}
@@ -200,12 +253,21 @@ class Market:
         return Audit(ratio, self.epsilon, ratio <= self.epsilon + rounding, buyer, report, price)
 
     def draw_prices(self, size: int, *, rng: Seed = None) -> NDArray:
-        """Run the mechanism `size` times on truthful reports. Real releases would spend size·ε."""
+        """Return prices drawn from truthful reports. Real releases would spend size·ε.
+
+        Args:
+            size: How many times to run the mechanism.
+            rng: A seed, or a NumPy generator to take one from.
+        """
         size = whole_number(size, "size")
         return self._truthful.draw(size, np.random.default_rng(seed_from(rng)))
 
     def tradeoff(self, epsilons: ArrayLike) -> pd.DataFrame:
-        """Return the revenue and the largest gain from lying at each ε, beside their bounds."""
+        """Return the revenue and the largest gain from lying at each ε, beside their bounds.
+
+        Args:
+            epsilons: The values of ε, each of which gets a row.
+        """
         tried = finite_array(epsilons, "epsilons").ravel()
         markets = (self if e == self.epsilon else self.replace(epsilon=e) for e in tried)
         rows = [
@@ -254,9 +316,6 @@ class Market:
         lies, gains = self._truthful.best_lies(np.arange(len(self.valuations)))
         pays = gains > NO_GAIN * self.max_valuation
         return np.where(pays, lies, self.valuations), np.where(pays, gains, 0.0)
-
-    def _facing(self, reports: NDArray) -> Lottery:
-        return lottery_of(self, reports)
 
 
 def lottery_of(market: Market, reports: NDArray) -> Lottery:

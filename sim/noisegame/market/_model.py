@@ -10,13 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from noisegame._common import InputError, Seed, choice, real_number, seed_from, whole_number
-from noisegame.market._agents import Buyer, Seller
-from noisegame.market._market import Market
+from noisegame._common import InputError, Seed, choice, seed_from, whole_number
+from noisegame.market._agents import Bids, Buyer, Seller
+from noisegame.market._market import Market, lottery_of
 
-BEHAVIOURS = ("truthful", "best_response", "coalition")
-# Nobody changes their report for less than this share of max_valuation.
-WORTH_MOVING = 1e-12
 HISTORY = (
     "round",
     "price",
@@ -60,6 +57,12 @@ class MarketSimulation(mesa.Model):
         outcome: None while reports still change, then "settled" or "cycle". `step` goes on after
             that, and draws a fresh price each time.
         seller: The agent who holds the latest `price`, and in `customers` who bought at it.
+
+    Example:
+        >>> from noisegame.market import Market, MarketSimulation
+        >>> market = Market([1, 1, 2, 4], max_valuation=4, epsilon=1, prices=4)
+        >>> MarketSimulation(market, behaviour="best_response", rng=0).run().outcome
+        'settled'
     """
 
     def __init__(
@@ -81,13 +84,11 @@ class MarketSimulation(mesa.Model):
             raise InputError(f"buyer must be a subclass of Buyer, not {buyer!r}.")
         super().__init__(rng=seed_from(rng))
         self.market = market
-        self._behaviour = choice(behaviour, BEHAVIOURS, "behaviour")
         self._engine = choice(engine, ("agents", "arrays"), "engine")
         self._built_in = buyer is Buyer
         if engine == "arrays" and not self._built_in:
             raise InputError('The array engine cannot run your Buyer. Use engine="agents".')
-        self._agreed_reports = agreed_reports(market, behaviour, coalition)
-        self._lottery = market._facing(market.valuations)
+        self._bids = Bids(market, behaviour, coalition)
         self._truthful_utilities = market.expected_utilities()
         self._round_of_state = {self._state(): 0}
         self.round = 0
@@ -109,17 +110,17 @@ class MarketSimulation(mesa.Model):
     @property
     def reports(self) -> NDArray:
         """Each buyer's latest report."""
-        return self._lottery.reports.copy()
+        return self._bids.lottery.reports.copy()
 
     def step(self) -> None:
         """Play one round."""
         if self._engine == "agents":
             self.agents_by_type[self._buyer].do("step")
-        elif self._behaviour == "best_response":
+        elif self._bids.behaviour == "best_response":
             for index in range(len(self.market.valuations)):
-                self._lottery.revise(index, self._best_response(index))
+                self._bids.lottery.revise(index, self._bids.best_response(index))
         else:
-            self._lottery = self.market._facing(self._agreed_reports)
+            self._bids.lottery = lottery_of(self.market, self._bids.agreed)
         self.seller.step()
         self.round += 1
         self._judge()
@@ -145,34 +146,15 @@ class MarketSimulation(mesa.Model):
         history = self.datacollector.get_model_vars_dataframe()
         return MarketRun(self.outcome or "max_rounds", self._cycle_length, history, self._people())
 
-    def _submit(self, index: int, report: float) -> None:
-        if report != self._lottery.reports[index]:
-            name = f"The report of buyer {index}"
-            checked = real_number(report, name, at_least=0, at_most=self.market.max_valuation)
-            self._lottery.revise(index, checked)
-
-    def _best_response(self, index: int) -> float:
-        lottery, me = self._lottery, np.array([index])
-        valuation, present = self.market.valuations[me], float(lottery.reports[index])
-        staying = lottery.utilities(valuation, me)[0]
-        lottery.revise(index, valuation[0])
-        (lie,), (gain,) = lottery.best_lies(me)
-        best = lottery.utilities(valuation, me)[0] + max(gain, 0.0)
-        lottery.revise(index, present)
-        threshold = WORTH_MOVING * self.market.max_valuation
-        if best <= staying + threshold:
-            return present
-        return float(lie if gain > threshold else valuation[0])
-
     def _state(self) -> bytes:
-        return blake2b(self._lottery.reports.tobytes(), digest_size=16).digest()
+        return blake2b(self._bids.lottery.reports.tobytes(), digest_size=16).digest()
 
     def _judge(self) -> None:
         """Set the outcome. The order is fixed, so reports that come back will do so for ever."""
         state = self._state()
         length = self.round - self._round_of_state.get(state, self.round)
         self._round_of_state[state] = self.round
-        if length == 1 or (self._built_in and self._behaviour != "best_response"):
+        if length == 1 or (self._built_in and self._bids.behaviour != "best_response"):
             self.outcome, self._cycle_length = "settled", None
         elif length > 1 and self._built_in:  # a user's own buyer may remember, or toss coins
             self.outcome, self._cycle_length = "cycle", length
@@ -181,9 +163,9 @@ class MarketSimulation(mesa.Model):
         self.running = self.outcome is None
 
     def _measure(self) -> dict[str, float]:
-        valuations, reports = self.market.valuations, self._lottery.reports
+        valuations, reports = self.market.valuations, self._bids.lottery.reports
         customers, lying = self.seller.customers, reports != valuations
-        chance, payment = self._lottery.purchases(reports)
+        chance, payment = self._bids.lottery.purchases(reports)
         gains = valuations * chance - payment - self._truthful_utilities
         return {
             "round": self.round,
@@ -207,31 +189,7 @@ class MarketSimulation(mesa.Model):
                 "reported": self.reports,
                 "bought": customers,
                 "utility": np.where(customers, valuations - self.seller.price, 0.0),
-                "expected_utility": self._lottery.utilities(valuations),
+                "expected_utility": self._bids.lottery.utilities(valuations),
                 "truthful_utility": self._truthful_utilities,
             }
         ).rename_axis("buyer")
-
-
-def agreed_reports(market: Market, behaviour: str, coalition: Iterable[int] | None) -> NDArray:
-    """Return the truth, but for a coalition's joint lie. Refuse play that cannot be simulated."""
-    if (behaviour == "coalition") != (coalition is not None):
-        raise InputError('Give behaviour="coalition" and coalition=[its buyers] together.')
-    most = market._truthful.max_responders()
-    if behaviour == "best_response" and len(market.valuations) > most:
-        raise InputError(
-            f"With this mechanism and these prices, best responses in turn are limited to {most:,} "
-            f"buyers, and there are {len(market.valuations):,}. Use fewer, or behaviour = "
-            '"truthful", which still gives each buyer\'s best lie.'
-        )
-    reports = market.valuations.copy()
-    if coalition is not None:
-        plot = market.coalition(coalition)
-        if plot.reports is None:
-            raise InputError(
-                f"A coalition of {len(plot.members):,} is too large to solve with this mechanism "
-                f"and {len(market.prices):,} prices; it gains at most {plot.bound:.4g}. Use fewer "
-                'members or prices, or behaviour = "truthful" for the bound alone.'
-            )
-        reports[list(plot.members)] = plot.reports
-    return reports

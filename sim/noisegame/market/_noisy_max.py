@@ -5,15 +5,19 @@ With scores s, P(j) = ∫ h(z − sⱼ)·∏ₖ cdf(z − sₖ) dz, where h = pd
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from noisegame.market._exponential import noisy_argmax
 from noisegame.market._grid import GridLottery, running_sum
-from noisegame.market._quadrature import REACH, nodes_between_kinks, unit_rule
 
 NODES_AT_ONCE = 512
+# Noise of scale 1 is never this large: e^-48 is lost in rounding, even times 10,000 prices.
+REACH = 48
+# Narrow panels need fewer nodes for the same accuracy: (wider than, up to, nodes).
+PANELS = ((0.0, 0.002, 3), (0.002, 0.02, 5), (0.02, 0.2, 8), (0.2, np.inf, 12))
 
 
 class NoisyMax(GridLottery):
@@ -59,6 +63,8 @@ class NoisyMax(GridLottery):
 class ExponentialNoisyMax(NoisyMax):
     """Exponential noise, which is also known as permute-and-flip."""
 
+    title = "Noisy max, exp."
+    words = "picks from {prices} by report-noisy-max with exponential noise"
     effort = 32
 
     def cdf_and_hazard(self, noise: NDArray) -> tuple[NDArray, NDArray]:
@@ -82,6 +88,8 @@ class ExponentialNoisyMax(NoisyMax):
 
 
 class LaplaceNoisyMax(NoisyMax):
+    title = "Noisy max, Laplace"
+    words = "picks from {prices} by report-noisy-max with Laplace noise"
     effort = 800
 
     def cdf_and_hazard(self, noise: NDArray) -> tuple[NDArray, NDArray]:
@@ -147,3 +155,30 @@ def _add_integrals(
     _add_integrals(tables[:half], truths[:half], first, accepted, given_up, too_dear[:half])
     rest = slice(half + 1, None)
     _add_integrals(tables[rest], truths[rest], pivot + 1, accepted, given_up, too_dear[rest])
+
+
+@cache
+def unit_rule(order: int) -> tuple[NDArray, NDArray]:
+    """Return the Gauss-Legendre nodes and weights on [0, 1]."""
+    nodes, weights = np.polynomial.legendre.leggauss(order)
+    return (nodes + 1) / 2, weights / 2
+
+
+def nodes_between_kinks(kinks: NDArray, lowest: float) -> tuple[NDArray, NDArray]:
+    """Return nodes and weights from `lowest` upwards, for a product of noise distributions.
+
+    The integrand is smooth between kinks, varies on a scale of 1 near them, and is flat far away.
+    """
+    kinks = np.append(kinks[kinks > lowest], lowest)
+    near = np.unique(np.floor(kinks))[:, None] + np.arange(-12, 14)
+    far = np.unique(kinks // 4 * 4)[:, None] + np.arange(-REACH, REACH + 8, 4)
+    edges = np.unique(np.concatenate([kinks, near.ravel(), far.ravel()]))
+    edges = edges[edges >= lowest]
+    starts, widths = edges[:-1, None], np.diff(edges)[:, None]
+    nodes, weights = [], []
+    for narrowest, widest, order in PANELS:
+        chosen = (narrowest < widths[:, 0]) & (widths[:, 0] <= widest)
+        unit_nodes, unit_weights = unit_rule(order)
+        nodes.append((starts[chosen] + widths[chosen] * unit_nodes).ravel())
+        weights.append((widths[chosen] * unit_weights).ravel())
+    return np.concatenate(nodes), np.concatenate(weights)

@@ -1,9 +1,9 @@
-"""What is measured after each round, and the tables that hold it."""
+"""What is measured after each round, the tables that hold it, and what a run returns."""
 
 from __future__ import annotations
 
 import math
-from functools import partial
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import mesa
@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from noisegame._game import problem_of
+from noisegame._game import Solution, problem_of
 from noisegame._privacy import added_variance
 from noisegame._simulation.activation import Status
+from noisegame._simulation.state import state_of
 
 if TYPE_CHECKING:
     from noisegame._simulation.model import Simulation
@@ -35,18 +36,63 @@ _MEASURES = (
 )
 
 
-def collector(coefficients: int) -> mesa.DataCollector:
+_MEANINGS = {
+    "converged": "a certified equilibrium",
+    "settled": "nobody moves, but there is no certificate",
+    "cycle": "play repeats itself without reaching an equilibrium",
+    "trivial": "no estimate exists, and nobody moves",
+    "max_rounds": "stopped while play was still going on",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Run:
+    """How play ended.
+
+    Attributes:
+        outcome: "converged", "settled", "cycle", "trivial" or "max_rounds".
+        rounds: how many were played.
+        precisions: everyone's precision in the last round, (n,).
+        estimate: the analyst's last estimate, (d,), or None if none exists.
+        history: a row for each round.
+        people: a row for each person, in the last round.
+        people_history: a row for each round and person, or None without `record_people`.
+    """
+
+    outcome: str
+    rounds: int
+    precisions: NDArray
+    estimate: NDArray | None
+    history: pd.DataFrame
+    people: pd.DataFrame
+    people_history: pd.DataFrame | None
+
+    def __repr__(self) -> str:
+        last = self.history.iloc[-1]
+        return (
+            f"Run of {len(self.people):,} people\n"
+            f"  outcome          {self.outcome} ({_MEANINGS[self.outcome]})\n"
+            f"  rounds           {self.rounds}\n"
+            f"  mean kept        {last['mean_kept']:.4g}\n"
+            f"  estimation cost  {last['estimation_cost']:.6g}"
+        )
+
+
+def collector(coefficients: int, latest: dict[str, float]) -> mesa.DataCollector:
     """Return a collector with a column for each measure and each estimated coefficient."""
     columns = [*_MEASURES, *_estimate_columns(coefficients)]
     return mesa.DataCollector(
-        model_reporters={column: partial(_latest, column) for column in columns},
+        model_reporters={column: [latest.get, [column]] for column in columns},
         tables={"people": ["round", "precision", "reported"]},
     )
 
 
-def measure(model: Simulation, status: Status, added_variances: NDArray) -> dict[str, float]:
+def measure(
+    model: Simulation, status: Status, minimiser: Solution, added_variances: NDArray
+) -> dict[str, float]:
     """Return this round's row of the history."""
-    now, minimiser, play = status.solution, model._minimiser, model._dynamics.play
+    state = state_of(model)
+    now, play, fit = status.solution, state.play, state.fit if state.linear_reports else None
     if (estimate := model.analyst.estimate) is None:
         estimate = np.full(len(model.beta), np.nan)
     return {
@@ -63,7 +109,11 @@ def measure(model: Simulation, status: Status, added_variances: NDArray) -> dict
         "mean_kept": float(now.kept.mean()),
         "opted_out": int(np.count_nonzero(now.precisions == 0)),
         "squared_error": float(np.sum((estimate - model.beta) ** 2)),
-        "expected_squared_error": _expected_squared_error(model, added_variances),
+        "expected_squared_error": fit.expected_squared_error(
+            model.answers, model.beta, added_variances
+        )
+        if fit
+        else math.nan,
         **dict(zip(_estimate_columns(len(estimate)), estimate.tolist(), strict=True)),
     }
 
@@ -76,8 +126,8 @@ def people(model: Simulation) -> pd.DataFrame:
         "kept": precisions / problem_of(model.game).cap,
         "noise_sd": np.sqrt(added_variance(precisions, variance)),
         "answer": model.answers,
-        "reported": model._reports,
-        "declared_precision": model._declared,
+        "reported": state_of(model).reports,
+        "declared_precision": state_of(model).declared,
         "privacy_cost": problem_of(model.game).costs.value(precisions),
     }
     return pd.DataFrame(columns).rename_axis("person")
@@ -85,7 +135,11 @@ def people(model: Simulation) -> pd.DataFrame:
 
 def add_people(model: Simulation) -> None:
     """Record everyone in one row of arrays: Mesa's agent rows would take over five times more."""
-    row = {"round": model.round, "precision": model.precisions, "reported": model._reports.copy()}
+    row = {
+        "round": model.round,
+        "precision": model.precisions,
+        "reported": state_of(model).reports.copy(),
+    }
     model.datacollector.add_table_row("people", row)
 
 
@@ -104,19 +158,5 @@ def people_history(model: Simulation) -> pd.DataFrame:
     )
 
 
-def _expected_squared_error(model: Simulation, added_variances: NDArray) -> float:
-    """Return |Ly − β|² + Σ|lᵢ|²sᵢ²: the answers are fixed, and only the added noise is drawn."""
-    weights = model.analyst._weights
-    if weights is None or not model._reports_are_linear:
-        return math.nan
-    bias = weights @ model.answers - model.beta
-    variances = np.where(np.isfinite(added_variances), added_variances, 0.0)
-    return float(bias @ bias + np.einsum("ji,ji->i", weights, weights) @ variances)
-
-
 def _estimate_columns(coefficients: int) -> list[str]:
     return [f"estimate_{index}" for index in range(coefficients)]
-
-
-def _latest(column: str, model: Simulation) -> float:
-    return model._measures[column]

@@ -1,12 +1,44 @@
-"""The truth that the analyst is after, and everyone's private answer."""
+"""What a simulation's agents share: the answers, the precisions and the latest reports."""
+
+from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from noisegame._common import InputError, finite_array, read_only
-from noisegame._game import Game, problem_of
+from noisegame._game import Game, Play, problem_of
+from noisegame._inference import Fit
+from noisegame._privacy import Accountant, Noise
+
+if TYPE_CHECKING:
+    from noisegame._simulation.model import Simulation
+
+
+class State:
+    def __init__(self, play: Play, noise: Noise, *, linear_reports: bool) -> None:
+        self.play, self.linear_reports = play, linear_reports
+        self.noise = np.zeros(len(play.precisions))
+        self.reports = np.full(len(play.precisions), np.nan)
+        self.declared = play.precisions.copy()
+        self.accountant = Accountant(len(play.precisions), noise)
+        self.fit: Fit | None = None
+
+
+def state_of(model: Simulation) -> State:
+    return model._state
+
+
+def reports_of(model: Simulation) -> NDArray:
+    """Return what the analyst received from each person in the latest round: NaN for nothing."""
+    return state_of(model).reports
+
+
+def accountant_of(model: Simulation) -> Accountant:
+    """Return what each person has given away over all the rounds."""
+    return state_of(model).accountant
 
 
 def truth_and_answers(

@@ -5,7 +5,8 @@ import pytest
 
 from market_oracle import GRIDS, MECHANISMS, PRIVATE_GRIDS, lecture
 from noisegame import InputError, NoisegameWarning
-from noisegame.market import MECHANISMS, Market
+from noisegame import market as pricing
+from noisegame.market import Market
 
 
 @pytest.mark.parametrize("valuations", [[0.1, 0.1, 0.3], [0.7, 0.7, 2.1]])
@@ -103,7 +104,7 @@ def test_an_audit_out_of_reach_is_refused_at_once():
         lecture(prices=2000, mechanism="noisy_max_laplace").audit()
 
 
-@pytest.mark.parametrize("mechanism", MECHANISMS.values())
+@pytest.mark.parametrize("mechanism", pricing.MECHANISMS.values())
 def test_each_mechanism_has_its_own_title_and_words(mechanism):
     assert vars(mechanism)["title"]
     assert "{" not in vars(mechanism)["words"].format(prices="9 prices")

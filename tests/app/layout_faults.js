@@ -10,7 +10,7 @@
     a.left < b.right - 1 && b.left < a.right - 1 && a.top < b.bottom - 3 && b.top < a.bottom - 3;
   const screen = {left: 0, top: 0, right: innerWidth, bottom: innerHeight};
 
-  for (const part of all('.ng, .ng *:not(svg, svg *, option, select, input, [aria-hidden])')) {
+  for (const part of all('.ng, .ng *:not(svg, svg *, option, select, input, [aria-hidden])').filter(part => part.checkVisibility())) {
     const card = part.parentElement.closest('.card');
     if (!within(box(part), card ? box(card) : screen)) faults.push(`outside: ${name(part)}`);
     const hides = getComputedStyle(part).overflow !== 'visible';

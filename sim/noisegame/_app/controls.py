@@ -1,13 +1,15 @@
 """The page's controls. Each changes one scenario key, to one of a fixed list of values."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any, Literal
 
 from noisegame._app.chart import Props, as_number, as_share
 from noisegame._common import InputError
-from noisegame._scenario import ResolvedScenario
+from noisegame._game import COST_FAMILIES, CRITERIA, CostFamily
+from noisegame._scenario import POLICIES, Policy, ResolvedScenario
+from noisegame.market import BEHAVIOURS, MECHANISMS
 
 OWN = "own"  # the value of a control whose key the scenario sets in some other way
 
@@ -24,9 +26,10 @@ class Control:
     read: Callable[[ResolvedScenario], object] | None = None
     write: Callable[[Any], dict[str, object]] | None = None
     live: bool = False  # acts while it is dragged
+    folded: bool = False
 
-    def starting_value(self, scenario: ResolvedScenario) -> Any:
-        """Return the value that a scenario has before any control is moved."""
+    def value_in(self, scenario: ResolvedScenario) -> Any:
+        """Return the value that a scenario has for this control."""
         if self.read is None:
             value: object = reduce(getattr, self.key.split("."), scenario.settings)
         else:
@@ -50,13 +53,14 @@ class Control:
 
     def props(self, value: Any, start: Any) -> Props:
         whole = self.kind == "whole"
-        offered = {} if whole else self._offered(start)
+        offered = {} if whole else self._offered(OWN if value == OWN else start)
         return {
             "key": self.key,
             "label": self.label,
             "help": self.help,
             "kind": "menu" if self.kind == "buttons" and start == OWN else self.kind,
             "live": self.live,
+            "folded": self.folded,
             "value": str(value) if whole else value,  # JavaScript would round a long seed
             "choices": list(offered.items()),
         }
@@ -69,19 +73,36 @@ class Control:
         return dict(sorted({**self.choices, start: self.text(start)}.items()))
 
 
-def _slider(key: str, label: str, help: str, stops: list[float], **options: Any) -> Control:
+def _slider(key: str, label: str, help: str, stops: Sequence[float], **options: Any) -> Control:
     text = options.get("text", as_number)
     return Control(key, label, help, "slider", {stop: text(stop) for stop in stops}, **options)
 
 
-def _exponent(scenario: ResolvedScenario) -> object:
-    cost = scenario.settings.cost
-    return cost.exponent if cost.family == "power" else None
+def _shape(family: type[CostFamily]) -> Control:
+    """Moving a family's slider puts that family in force."""
+    key, least = f"cost.{family.shape_key}", family.shape_bounds.get("at_least", 0)
+    return _slider(
+        key,
+        f"Cost {family.shape_key}",
+        "How fast the cost of being precise rises.",
+        [stop for stop in (0.25, 0.5, 1, 1.1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4, 5) if stop >= least],
+        own_text="not in use",
+        read=lambda s: s.settings.cost.shape if s.settings.cost.family == family.name else None,
+        write=lambda shape: {"cost.family": family.name, key: shape},
+        folded=family.name != "power",
+    )
 
 
-def _floor(scenario: ResolvedScenario) -> object:
-    policy = scenario.settings.policy
-    return None if policy.refusable_min_kept else policy.min_kept
+def _policy(policy: Policy) -> Control:
+    return _slider(
+        policy.key,
+        policy.title,
+        policy.help,
+        policy.stops,
+        text=policy.text,
+        write=lambda value: dict.fromkeys(policy.excludes if value else ()) | {policy.key: value},
+        folded=policy.key != "policy.min_kept",
+    )
 
 
 def _buyers(scenario: ResolvedScenario) -> object:
@@ -104,14 +125,7 @@ REGRESSION = (
         [2, 3, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000, 100_000],
         read=lambda scenario: scenario.settings.data.people or scenario.baseline.people,
     ),
-    _slider(
-        "cost.exponent",
-        "Cost exponent",
-        "How fast the cost of being precise rises.",
-        [1, 1.1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4, 5],
-        read=_exponent,
-        write=lambda exponent: {"cost.family": "power", "cost.exponent": exponent},
-    ),
+    *map(_shape, COST_FAMILIES.values()),
     _slider(
         "cost.mean_kept",
         "How much people keep",
@@ -126,23 +140,15 @@ REGRESSION = (
         "Spread of costs",
         "At 0, all mind alike. Higher, some mind more.",
         [0, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3],
+        folded=True,
     ),
-    _slider(
-        "policy.min_kept",
-        "Floor",
-        "The least precision that anyone may keep.",
-        [0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1],
-        text=as_share,
-        own_text="refusable",
-        read=_floor,
-        write=lambda floor: {"policy.refusable_min_kept": None, "policy.min_kept": floor},
-    ),
+    *map(_policy, POLICIES.values()),
     Control(
         "contributors.criterion",
         "Criterion",
         "How people judge the estimate’s error.",
         "menu",
-        {"trace": "Trace", "frobenius_squared": "Frobenius²", "prediction": "Prediction"},
+        {name: criterion.title for name, criterion in CRITERIA.items()},
         own_text="Own weights",
     ),
     Control(
@@ -189,21 +195,14 @@ MARKET = (
         "Mechanism",
         "How the seller turns reports into a price.",
         "menu",
-        {
-            "exponential": "Exponential",
-            "continuous": "Continuous",
-            "noisy_max_gumbel": "Noisy max, Gumbel",
-            "noisy_max_exponential": "Noisy max, exp.",
-            "noisy_max_laplace": "Noisy max, Laplace",
-            "best_price": "No privacy",
-        },
+        {name: mechanism.title for name, mechanism in MECHANISMS.items()},
     ),
     Control(
         "market.behaviour",
         "Behaviour",
         "Buyers tell the truth, or the lie that pays best.",
         "menu",
-        {"truthful": "Truthful", "best_response": "Best response", "coalition": "Coalition"},
+        BEHAVIOURS,
     ),
     _SEED,
 )

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 
 from noisegame._app.chart import Axis, Chart, Props, as_number, as_share
 from noisegame._app.view import MOST_DRAWN, View, figure, outcome_figure
-from noisegame._common import counted, dropped_rows, number, percent
-from noisegame._pricing import highest_in_each_part, revenue_curve
+from noisegame._common import counted, number, percent
+from noisegame._pricing import highest_in_each_part, price_density, revenue_curve
 from noisegame._report import BLUE, GREY, INK, STRATEGIC
 from noisegame._scenario import MarketSetup, ResolvedScenario
 from noisegame.market import caveats_of, lottery_of
@@ -75,7 +75,7 @@ class MarketView(View):
             "features": [],
             "main": [self._draw_revenue(revenue, price), self._draw_prices(drawn)],
             "side": [self._draw_valuations(price), self._gain_chart, self._epsilon_chart],
-            "caveats": [*dropped_rows(self._setup.rows_dropped), *caveats_of(market)],
+            "caveats": [*self.scenario.caveats, *caveats_of(market)],
         }
 
     def _money_axis(self, label: str, steps: int) -> Axis:
@@ -100,30 +100,25 @@ class MarketView(View):
 
     def _draw_prices(self, drawn: NDArray) -> Props:
         market, reports = self._market, self.model.reports
-        continuous = market.mechanism == "continuous"
-        lottery = lottery_of(market.replace(prices=200) if continuous else market, reports)
-        prices, chances = lottery.terms.prices, lottery.probabilities()
-        counting = not continuous and len(prices) <= _MOST_COUNTED and len(drawn) >= _FEWEST_DRAWS
-        seen = (drawn[:, None] == prices).mean(axis=0) if counting else np.zeros(1)
-        if continuous:
-            axis = Axis.from_zero(chances / prices[0], label="Density")
+        title, across = "How likely each price is, given the reports", self._money_axis("Price", 9)
+        if market.mechanism == "continuous":
+            edges, density = price_density(market.replace(valuations=reports))
+            chart = Chart("prices", title, across, Axis.from_zero(density, label="Density"))
+            chart.band((edges[1:] + edges[:-1]) / 2, 0, density, BLUE, opacity=0.8)
         else:
-            axis = Axis.from_zero(
-                chances, np.ceil(10 * seen) / 10, label="Probability", text=as_share
-            )
-        title = "How likely each price is, given the reports"
-        chart = Chart("prices", title, self._money_axis("Price", 9), axis)
-        if continuous:
-            chart.band(prices - prices[0] / 2, 0, chances / prices[0], BLUE, opacity=0.8)
-        else:
-            shown = highest_in_each_part(chances)
+            lottery = lottery_of(market, reports)
+            prices, chances = lottery.terms.prices, lottery.probabilities()
+            counting = len(prices) <= _MOST_COUNTED and len(drawn) >= _FEWEST_DRAWS
+            seen = (drawn[:, None] == prices).mean(axis=0) if counting else np.zeros(1)
+            top = np.ceil(10 * seen) / 10
+            axis = Axis.from_zero(chances, top, label="Probability", text=as_share)
+            chart, shown = Chart("prices", title, across, axis), highest_in_each_part(chances)
             radius = _radius(len(shown))
             chart.stems(prices[shown], 0, chances[shown], BLUE, width=0.6 * radius, opacity=0.7)
             chart.dots(prices[shown], chances[shown], BLUE, radius, label="Exact")
-        if counting:
-            chart.dots(
-                prices, seen, INK, 0.3, hollow=True, width=0.1, label="Share of the draws so far"
-            )
+            if counting:
+                label = "Share of the draws so far"
+                chart.dots(prices, seen, INK, 0.3, hollow=True, width=0.1, label=label)
         chart.upright(drawn[-1] if len(drawn) else np.nan, STRATEGIC)
         return chart.props()
 

@@ -29,7 +29,7 @@ class PageState:
     def open(self, choice: str, scenario: ResolvedScenario) -> None:
         """Start a scenario afresh. One that is not built in joins the menu."""
         self.view = self._first = self._build(scenario, {})
-        self._starts = {key: c.starting_value(scenario) for key, c in self._controls.items()}
+        self._starts = {key: c.value_in(scenario) for key, c in self._controls.items()}
         self._choice, self._base = choice, scenario
         self._values: dict[str, Any] = {}
         self.feature: str | None = None
@@ -44,7 +44,13 @@ class PageState:
             choice = str(value)
             self.open(choice, self._own.get(choice) or presets.load_preset(choice))
         elif key in self._controls:
-            values = self._values | {key: self._controls[key].accept(value, self._starts[key])}
+            control = self._controls[key]
+            value = control.accept(value, self._starts[key])
+            written = control.changes(value).keys()  # a control that wrote any of these gives way
+            kept = {
+                k: v for k, v in self._values.items() if written.isdisjoint(self._changes({k: v}))
+            }
+            values = kept | {key: value}
             self.view = self._build(self._base, self._changes(values))
             self._values = values
         else:
@@ -86,7 +92,7 @@ class PageState:
             "value": self._choice,
             "choices": [*own, *((name, name) for name in built_in)],
         }
-        values = self._starts | self._values
+        values = {key: c.value_in(self.view.scenario) for key, c in self._controls.items()}
         rest = [c.props(values[key], self._starts[key]) for key, c in self._controls.items()]
         lessons = [
             (name, presets.LESSONS[name].title) for name in built_in if name in presets.LESSONS

@@ -2,20 +2,20 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
 from noisegame._app.chart import Axis, Chart, Props, as_number, as_share
 from noisegame._app.view import MOST_DRAWN
 from noisegame._common import printable
 from noisegame._game import Efficiency
+from noisegame._inference import normal_quantile
 from noisegame._privacy import added_variance
 from noisegame._report import GREY, HONEST, OPTIMUM, STRATEGIC, TRUTH
+from noisegame._run import drawn_people
 from noisegame._scenario import ResolvedScenario
 from noisegame._simulation import Simulation, reports_of
 
 _MOST_LINKED = 300  # beyond this many people, lines from answers to reports hide the points
 _FIT = "#8f3a00"  # the reports' colour, darkened to stand out from a crowd of them
-_CARRIER = 20  # times the mean precision
 _FEW_VALUES = 30  # a feature with no more values than this is spread sideways
 
 
@@ -30,7 +30,7 @@ class PeoplePicture:
         self._means = features.mean(axis=0)
         self.columns: list[int] = np.flatnonzero(np.ptp(features, axis=0) > 0).tolist()
         seed, settled = scenario.settings.seed, efficiency.equilibrium
-        self._shown = shown = _sample(settled.kept, seed)
+        self._shown = shown = drawn_people(settled.kept, seed, MOST_DRAWN)
         self._kept_axis = _kept_axis(settled.kept)
         self._most_kept = float(settled.kept.max()) or 1.0
         self._sideways = np.random.default_rng(seed).uniform(-0.25, 0.25, len(shown))
@@ -74,7 +74,7 @@ class PeoplePicture:
         fit, half = np.full((2, len(grid)), np.nan)
         if estimate is not None and np.isfinite(covariance).all():
             fit = rows @ estimate
-            half = ndtri(0.975) * np.sqrt(((rows @ covariance) * rows).sum(axis=1).clip(0))
+            half = normal_quantile(0.05) * np.sqrt(((rows @ covariance) * rows).sum(axis=1).clip(0))
         colour = STRATEGIC if played else HONEST
         linked = slice(None if len(shown) <= _MOST_LINKED else 0)
         chart.stems(x[linked], answers[linked], reports[linked], GREY, width=0.06, opacity=0.45)
@@ -143,11 +143,3 @@ def _kept_axis(kept: NDArray) -> Axis:
         return Axis(0, 1.06, "Kept", steps=3, text=as_share)
     low = 10 ** np.floor(np.log10(kept.min()))
     return Axis(low, 1.5, "Kept, log", log=True, steps=3, text=as_share)
-
-
-def _sample(kept: NDArray, seed: int) -> NDArray:
-    """A few people may carry everyone, and a plain sample would miss them."""
-    order = np.random.default_rng(seed).permutation(len(kept))
-    carriers = np.flatnonzero(kept[order] > _CARRIER * kept.mean())[: MOST_DRAWN // 5]
-    others = np.delete(order, carriers)[: MOST_DRAWN - len(carriers)]
-    return np.union1d(order[carriers], others)

@@ -10,7 +10,7 @@ from noisegame._app.people_picture import PeoplePicture
 from noisegame._app.view import View, figure, outcome_figure
 from noisegame._common import counted, number, percent, printable
 from noisegame._game import Solution
-from noisegame._run import named_history, survey_caveats
+from noisegame._run import convergence_path, game_caveats, honest_fit, named_history
 from noisegame._scenario import ResolvedScenario
 
 _NOTHING = 1e-12  # a smaller share kept is rounding error, and shown as none
@@ -32,7 +32,7 @@ class RegressionView(View):
             for profile in (self._efficiency.equilibrium, self._efficiency.optimum)
         ]
         self._picture = PeoplePicture(scenario, model, self._efficiency)
-        self._caveats = list(self._find_caveats())
+        self._caveats = list(map(printable, game_caveats(scenario, model.game, self._efficiency)))
 
     def step(self) -> bool:
         before = self.model.outcome
@@ -59,8 +59,7 @@ class RegressionView(View):
         kept = np.where(now.kept < _NOTHING, 0, now.kept)
         covariance = self._covariance(now)
         error = self._against_honest(covariance, column)
-        history = model.history
-        honest_estimate = self._survey.design.least_squares(model.answers)
+        history, honest = model.history, honest_fit(self.scenario, model)
         return {
             "round": model.round,
             "sentence": self._sentence(kept, error),
@@ -80,14 +79,14 @@ class RegressionView(View):
             "features": [(names[j], printable(names[j])) for j in picture.columns],
             "feature": names[column],
             "main": [
-                picture.answers(column, kept, covariance, honest_estimate),
+                picture.answers(column, kept, covariance, honest.estimate),
                 picture.precisions(column, kept),
             ],
             "side": [
-                charts.gap(history, self._start, self._efficiency.equilibrium)
+                charts.gap(convergence_path(history, self._start, self._efficiency.equilibrium))
                 if not self._refusable
                 else charts.regret(history),
-                charts.error(history, float(np.square(honest_estimate - model.beta).sum())),
+                charts.error(history, honest.squared_error),
                 charts.comparison(
                     self._efficiency,
                     [errors[column] for errors in self._errors],
@@ -122,17 +121,6 @@ class RegressionView(View):
             "cycle": "Everyone overshoots, again and again: people now",
         }
         return f"{openings.get(model.outcome, 'Nobody moves any more: people')} {result}"
-
-    def _find_caveats(self) -> list[str]:
-        found = survey_caveats(self.scenario)
-        estimator = self.model.game.estimator
-        if self._refusable:
-            found.insert(0, "With a minimum that people may refuse, play has no certificate.")
-        if not self._efficiency.certified:
-            found.insert(0, "The equilibrium and the social optimum are not certified.")
-        if not getattr(estimator, "certified", True):
-            found.insert(0, "The best estimator is not certified: a better one may exist.")
-        return [printable(caveat) for caveat in found]
 
 
 def _times(ratio: float) -> str:

@@ -1,28 +1,27 @@
 """The three panels beside the main picture."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
 from noisegame._app.chart import Axis, Chart, Props
 from noisegame._app.view import round_axis
 from noisegame._common import number, percent
-from noisegame._game import CERTIFIED_GAP, Efficiency, Solution
+from noisegame._game import CERTIFIED_GAP, Efficiency
 from noisegame._report import GREY, HONEST, OPTIMUM, STRATEGIC, TRUTH
 
 _ROUNDING = 1e-16  # a smaller gap is drawn here, as a log scale has no zero
 
 
-def gap(history: pd.DataFrame, start: Solution, equilibrium: Solution) -> Props:
+def gap(path: pd.DataFrame) -> Props:
     """Draw the potential above its minimum, from the profile before the first round."""
-    least = equilibrium.potential
-    above = np.append(start.potential - least, history["potential_gap"].to_numpy(float))
-    with np.errstate(all="ignore"):
-        shares = (above / least).clip(_ROUNDING)
-    rounds, axis = np.arange(len(shares)), Axis.powers(shares, 1, CERTIFIED_GAP / 10)
-    chart = Chart("gap", "Distance from equilibrium", round_axis(len(history)), axis)
+    rounds, shares = path["round"], path["gap_share"]
+    axis = Axis.powers(shares, 1, CERTIFIED_GAP / 10)
+    chart = Chart("gap", "Distance from equilibrium", round_axis(len(path) - 1), axis)
     chart.level(CERTIFIED_GAP, GREY, dashed=True, label="Close enough")
     chart.line(rounds, shares, STRATEGIC, label="Potential’s relative gap")
-    chart.dots(rounds, shares, STRATEGIC, _radius(history))
+    chart.dots(rounds, shares, STRATEGIC, _radius(path))
     return chart.props()
 
 
@@ -51,7 +50,7 @@ def error(history: pd.DataFrame, honest: float) -> Props:
 def comparison(efficiency: Efficiency, errors: list[float], *, refusable: bool) -> Props:
     """Set the equilibrium beside the social optimum, as pairs of bars. `errors` are theirs."""
     both = (efficiency.equilibrium, efficiency.optimum)
-    measures = [
+    measures: list[tuple[str, list[float], Callable[[float], str]]] = [
         ("Precision kept", [float(each.kept.mean()) for each in both], percent),
         ("Standard error", errors, _short),
         ("Cost to all", [each.social_cost for each in both], _short),

@@ -29,8 +29,13 @@
         <button title="Key: R" @click="reset">Reset</button>
       </div>
       <p class="message" role="alert" v-if="messages.play">{{ messages.play }}</p>
-      <ng-control v-for="control in panel.controls" :key="panel.page + control.key"
+      <ng-control v-for="control in controls(false)" :key="panel.page + control.key"
                   :control="control" :message="messages[control.key]" @set="set"></ng-control>
+      <details v-if="controls(true).length">
+        <summary>More controls</summary>
+        <ng-control v-for="control in controls(true)" :key="panel.page + control.key"
+                    :control="control" :message="messages[control.key]" @set="set"></ng-control>
+      </details>
       <ng-guide v-if="panel.page === 'market'" page="market"></ng-guide>
     </aside>
 
@@ -95,6 +100,7 @@ module.exports = {
     playing() { this.pausing = false; },
   },
   methods: {
+    controls(folded) { return (this.panel.controls || []).filter(each => each.folded === folded); },
     toggle() {
       this.pausing = this.running;
       this.ask({action: this.pausing ? 'pause' : 'play'});

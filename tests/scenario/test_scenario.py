@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from statsmodels.datasets import anes96
 
 import noisegame as ng
-from noisegame._scenario import cache as groundwork
+from noisegame._scenario import cache
 from noisegame._scenario.examples import descriptions, example_path
 
 FORMULA = "selfLR ~ age + C(educ) + income + TVnews"
@@ -62,7 +62,7 @@ def test_the_scale_is_found_once_on_the_baseline(anes, change, monkeypatch):
     alone = ng.Scenario.load("anes96", settings=change)
     assert alone.game().cost.scale == pytest.approx(0.00248422, rel=2e-6)
     anes.game()
-    monkeypatch.setattr(groundwork, "scale_for_mean_kept", None)
+    monkeypatch.setattr(cache, "scale_for_mean_kept", None)
     assert anes.with_settings(change).game().cost.scale == alone.game().cost.scale
 
 
@@ -93,7 +93,7 @@ def test_copying_the_people_follows_the_scaling_law(anes):
 def test_a_remainder_takes_each_person_at_most_once_more(pilot):
     survey = of(pilot, data__people=95, cost__scale="worry")._resolved.survey
     assert sorted(np.bincount(survey.source_rows)[1:]) == [2] * 25 + [3] * 15
-    assert_array_equal(survey.scales, pilot.worry.to_numpy()[survey.source_rows - 1])
+    assert_array_equal(survey.contributors.cost.scale, pilot.worry.to_numpy()[survey.source_rows - 1])
 
 
 def test_a_synthetic_population_has_the_stated_moments():
@@ -102,8 +102,8 @@ def test_a_synthetic_population_has_the_stated_moments():
         settings={"data.synthetic": {"size": 40_000, "correlation": -0.2}, "cost.scale": 3},
     )._resolved.survey
     assert_allclose(np.cov(survey.features[:, 1:].T), 1.2 * np.eye(5) - 0.2, atol=0.03)
-    assert np.log(survey.scales).std() == pytest.approx(1, abs=0.02)
-    assert np.median(survey.scales) == pytest.approx(3, rel=0.03)
+    assert np.log(survey.contributors.cost.scale).std() == pytest.approx(1, abs=0.02)
+    assert np.median(survey.contributors.cost.scale) == pytest.approx(3, rel=0.03)
 
 
 def test_more_synthetic_people_join_the_same_first_ones_at_the_same_scale():

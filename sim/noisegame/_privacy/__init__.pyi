@@ -2,4 +2,3 @@ from .accountant import Accountant as Accountant
 from .noise import NOISES as NOISES
 from .noise import Noise as Noise
 from .noise import added_variance as added_variance
-from .noise import unit_noise as unit_noise

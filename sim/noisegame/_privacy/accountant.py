@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._privacy.noise import NOISES, Noise
+from noisegame._privacy.noise import Noise
 
 
 class Accountant:
     """Each person's total privacy loss, which is infinite after a report with no noise."""
 
-    def __init__(self, people: int, noise: Noise = NOISES["gaussian"]) -> None:
+    def __init__(self, people: int, noise: Noise) -> None:
         self.noise = noise
         self.spent = np.zeros(people)
         self.reports = np.zeros(people, dtype=int)

@@ -127,10 +127,6 @@ class Uniform(Noise):
 NOISES: dict[str, Noise] = {noise.name: noise for noise in (Gaussian(), Laplace(), Uniform())}
 
 
-def unit_noise(rng: np.random.Generator, kind: str, size: Shape) -> NDArray:
-    return NOISES[kind].draw(rng, size)
-
-
 def added_variance(precisions: ArrayLike, inherent_variance: float) -> NDArray:
     """Return 1/λ − σ²: exactly 0 at the cap, and infinite for someone who gives nothing."""
     precisions = np.asarray(precisions, dtype=float)

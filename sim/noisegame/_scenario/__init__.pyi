@@ -1,5 +1,4 @@
 from .cache import Cache as Cache
-from .cache import baseline_game as baseline_game
 from .document import changed as changed
 from .document import read_document as read_document
 from .evidence import evidence_caveats as evidence_caveats
@@ -16,9 +15,10 @@ from .policies import POLICIES as POLICIES
 from .policies import Policy as Policy
 from .policies import policy_label as policy_label
 from .policies import stated_policies as stated_policies
+from .policies import under_policies as under_policies
 from .privacy import Guarantee as Guarantee
 from .privacy import spread_of as spread_of
-from .refusable import play_refusable as play_refusable
+from .policies import play_refusable as play_refusable
 from .resolved import ResolvedScenario as ResolvedScenario
 from .scenario import Scenario as Scenario
 from .scenario import ScenarioLike as ScenarioLike
@@ -26,6 +26,7 @@ from .scenario import resolve as resolve
 from .starter import read_export as read_export
 from .starter import starter_scenario as starter_scenario
 from .survey import Survey as Survey
+from .survey import baseline_game as baseline_game
 from .survey import copied_rows as copied_rows
 from .validation import table_keys as table_keys
 from .validation import validate as validate

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from noisegame._common import InputError, check_size, user_path
-from noisegame._game import Game, scale_for_mean_kept
+from noisegame._game import scale_for_mean_kept
 from noisegame._scenario.evidence import with_recovered_costs
 from noisegame._scenario.examples import example_path
 from noisegame._scenario.keys.settings import Settings
 from noisegame._scenario.population import Population, synthetic_population, table_population
-from noisegame._scenario.survey import Survey, copied_rows
+from noisegame._scenario.survey import Survey, baseline_game, copied_rows
 from noisegame._tables import READING_KEYS, Table, TableKeys, read_table
 
 _POPULATION_KEYS = {*TableKeys.model_fields, "file", "example", "synthetic", "formula"}
@@ -75,7 +75,7 @@ class Cache:
                 cost.model_dump(),
                 settings.seed if cost.spread else None,
                 survey.inherent_variance,
-                settings.contributors.criterion,
+                settings.contributors.model_dump(exclude={"noise"}),
             )
         )
         if known_as not in self._cost_scales:
@@ -90,7 +90,7 @@ class Cache:
             if data.synthetic is not None:
                 found = synthetic_population(data.synthetic, data.synthetic.size, settings.seed)
             elif (table := self.table(settings)) is not None:
-                found = table_population(table, data, settings.cost)
+                found = table_population(table, settings)
             else:
                 raise InputError(
                     'The scenario has no people. Under [data], set file = "your_table.csv" or '
@@ -98,16 +98,6 @@ class Cache:
                 )
             latest = self.latest = (known_as, found)
         return latest[1]
-
-
-def baseline_game(survey: Survey, settings: Settings) -> Game:
-    """Return the game that fixes the cost scale: GLS, no floor and no policy."""
-    return Game(
-        survey.design,
-        cost=survey.cost,
-        inherent_variance=survey.inherent_variance,
-        criterion=settings.contributors.criterion,
-    )
 
 
 def resized(baseline: Survey, settings: Settings) -> Survey:
@@ -136,5 +126,5 @@ def resized(baseline: Survey, settings: Settings) -> Survey:
 def _population_key(settings: Settings) -> str:
     seed = settings.seed if settings.data.synthetic else None
     return settings.data.model_dump_json(include=_POPULATION_KEYS) + repr(
-        (seed, settings.cost.columns)
+        (seed, settings.columns)
     )

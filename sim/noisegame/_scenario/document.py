@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from noisegame._common import InputError
+from noisegame._game import COST_FAMILIES
+from noisegame._scenario.policies import POLICIES
 from noisegame._tables import TableKeys
 
 Document = dict[str, Any]
@@ -26,7 +28,7 @@ _SCALE_KEYS = ("cost.scale", "cost.mean_kept", "cost.chosen_precision", "cost.ch
 _ALTERNATIVES = (
     _SCALE_KEYS,
     ("data.file", "data.example", "data.synthetic"),
-    ("policy.min_kept", "policy.refusable_min_kept"),
+    *((key, *policy.excludes) for key, policy in POLICIES.items()),
     ("goal.margin", "goal.effect"),
     ("goal.margin", "goal.power"),
     ("market.valuations", "market.file", "market.distribution"),
@@ -111,7 +113,7 @@ def _displaced(document: Document, key: str, value: object) -> list[str]:
     elif key.startswith("cost.chosen_"):
         old.append("cost.spread")
     elif key == "cost.family":
-        old.append("cost.rate" if value == "power" else "cost.exponent")
+        old += [f"cost.{kind.shape_key}" for name, kind in COST_FAMILIES.items() if name != value]
     elif key == "data.synthetic" and _get(document, key) is None:
         old += [f"data.{name}" for name in _TABLE_ONLY]
     elif key == "data.answers" and value != "model":

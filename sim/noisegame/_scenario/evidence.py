@@ -38,27 +38,22 @@ def with_recovered_costs(survey: Survey, game: Game, settings: Settings, table: 
         flat_at_zero = problem.costs.slope(np.zeros_like(chosen)) == 0
         judged = np.where((kept == 0) & flat_at_zero, _NEXT_TO_NOTHING * chosen.mean(), chosen)
         scales = profile.gains / problem.costs.slope(judged)
-        linear = problem.costs.curvature(np.full_like(chosen, problem.cap)) == 0
+    linear = _is_linear(survey)
     scales[linear & (kept == 0)] *= _INSIDE_THE_EDGE
     scales[linear & (kept == 1)] /= _INSIDE_THE_EDGE
     matters = profile.gains > 0  # someone whose features are all zero moves no estimate
     if (faulty := matters & ~((scales > 0) & (scales < np.inf))).any():
         raise InputError(
             f"{_place(survey, settings, table, faulty)}: the cost scale that explains this choice "
-            f"is too extreme to compute with. Lower cost.{_shape_key(settings)}."
+            f"is too extreme to compute with. Lower cost.{settings.cost.kind.shape_key}."
         )
-    return replace(survey, scales=np.where(matters, scales, np.median(scales[matters])))
+    scales = np.where(matters, scales, np.median(scales[matters]))
+    return replace(survey, contributors=survey.contributors.with_costs_times(scales))
 
 
 def _checked_kept(survey: Survey, settings: Settings, table: Table) -> NDArray:
     """Return the share that each person kept, refusing choices that nobody can make."""
     values = survey.columns[str(settings.cost.evidence)]
-    if (faulty := values < 0).any():
-        raise InputError(
-            f"{_place(survey, settings, table, faulty)}: a precision or a standard deviation "
-            f"cannot be negative, and {values[faulty][0]:g} was found. Correct the table, or list "
-            "the value under data.missing_codes."
-        )
     cap = 1 / survey.inherent_variance
     if settings.cost.chosen_precision and (faulty := values > cap * (1 + _ROUNDING)).any():
         raise InputError(
@@ -115,8 +110,14 @@ def opted_out_of_pilot(survey: Survey, settings: Settings) -> int:
 
 def _many_equilibria(survey: Survey, kept: NDArray) -> bool:
     """Whether more people are indifferent than the information has entries to pin them down."""
-    linear, coefficients = survey.cost_family == "power" and survey.shapes == 1, len(survey.beta)
+    linear, coefficients = _is_linear(survey), len(survey.beta)
     return (linear & (kept > 0) & (kept < 1)).sum() > coefficients * (coefficients + 1) / 2
+
+
+def _is_linear(survey: Survey) -> NDArray:
+    people = survey.contributors
+    with np.errstate(all="ignore"):
+        return people.costs.curvature(np.full(len(people), people.cap)) == 0
 
 
 def _kept(survey: Survey, settings: Settings) -> NDArray:
@@ -130,7 +131,3 @@ def _kept(survey: Survey, settings: Settings) -> NDArray:
 def _place(survey: Survey, settings: Settings, table: Table, who: NDArray) -> str:
     assert survey.source_rows is not None, "evidence comes from a table"
     return table.place(str(settings.cost.evidence), survey.source_rows[who])
-
-
-def _shape_key(settings: Settings) -> str:
-    return "exponent" if settings.cost.family == "power" else "rate"

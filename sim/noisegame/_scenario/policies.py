@@ -5,8 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from noisegame._common import percent
+import numpy as np
+
+from noisegame._common import Array, percent, stream
+from noisegame._game import Game
 from noisegame._scenario.keys.settings import Settings
+from noisegame._scenario.survey import Survey
 
 
 class Policy(ABC):
@@ -20,6 +24,10 @@ class Policy(ABC):
     adoptable = True  # False for an assumption about people, which nobody can decree
     compels = False  # makes people answer who would rather not
     excludes: tuple[str, ...] = ()  # the policies that cannot stand beside it
+
+    @abstractmethod
+    def apply(self, value: float, survey: Survey, seed: int) -> Survey:
+        """Return the survey with its people under this policy."""
 
     @abstractmethod
     def levels(self, kept: float, pilot_kept: float, settings: Settings) -> Sequence[float]:
@@ -46,6 +54,9 @@ class Floor(Policy):
     compels = True
     excludes = ("policy.refusable_min_kept",)
 
+    def apply(self, value: float, survey: Survey, seed: int) -> Survey:
+        return survey.changed(min_kept=value)
+
     def levels(self, kept: float, pilot_kept: float, settings: Settings) -> Sequence[float]:
         # A floor near what the pilot kept makes the usual rule true; a lower one may still bind.
         lowest = max(1.25 * kept, pilot_kept / 3)
@@ -58,6 +69,9 @@ class RefusableMinimum(Policy):
     help = "People keep at least this much, or opt out."
     wording = "refusable minimum of {}"
     excludes = ("policy.min_kept",)
+
+    def apply(self, value: float, survey: Survey, seed: int) -> Survey:
+        return survey  # it is no bound on anyone: a simulation plays it
 
     def levels(self, kept: float, pilot_kept: float, settings: Settings) -> Sequence[float]:
         if settings.analyst.estimator == "ols":  # nobody can leave, so it would be a floor
@@ -75,6 +89,17 @@ class HonestShare(Policy):
     adoptable = False
     compels = True
 
+    def apply(self, value: float, survey: Survey, seed: int) -> Survey:
+        # Whole copies of the table are honest first, so that no kind of person is favoured.
+        length = survey.copy_length
+        copies, remainder = divmod(round(value * survey.people), length)
+        floors = np.full(survey.people, survey.contributors.min_kept)
+        floors[: copies * length] = 1.0
+        next_copy = floors[copies * length :][:length]
+        # A larger share keeps the honest people of a smaller one.
+        next_copy[stream(seed, "honest people").permutation(len(next_copy))[:remainder]] = 1.0
+        return survey.changed(min_kept=floors)
+
     def levels(self, kept: float, pilot_kept: float, settings: Settings) -> Sequence[float]:
         return 0.1, 0.25
 
@@ -89,6 +114,13 @@ def stated_policies(settings: Settings) -> dict[str, float]:
     return {f"policy.{name}": value for name, value in settings.policy if value}
 
 
+def under_policies(survey: Survey, settings: Settings) -> Survey:
+    """Return the survey under every policy in force."""
+    for key, value in stated_policies(settings).items():
+        survey = POLICIES[key].apply(value, survey, settings.seed)
+    return survey
+
+
 def policy_label(keys: Mapping[str, Any]) -> str:
     """Return some policies in words, with "analyst.estimator" if that is among the keys."""
     parts = [policy.label(keys[key]) for key, policy in POLICIES.items() if keys.get(key)]
@@ -96,6 +128,19 @@ def policy_label(keys: Mapping[str, Any]) -> str:
         parts.append("best estimator" if estimator == "best" else estimator.upper())
     label = ", ".join(parts) or "no policy"
     return label[0].upper() + label[1:]
+
+
+def play_refusable(game: Game, settings: Settings, max_rounds: int) -> tuple[Array, str]:
+    """Return the precisions and the outcome of play in turn, from the honest start."""
+    from noisegame._simulation import settle  # numba is slow to import
+
+    return settle(
+        game,
+        refusable_min_kept=settings.policy.refusable_min_kept,
+        rng=settings.seed,
+        order="fixed" if settings.dynamics.order == "fixed" else "shuffled",
+        max_rounds=max_rounds,
+    )
 
 
 def _rounded(value: float) -> float:

@@ -1,17 +1,24 @@
 """The people of a scenario before costs come into it: a table's rows, or a synthetic draw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
+from typing import Any
 
 import numpy as np
 
-from noisegame._common import InputError, check_size, stream
+from noisegame._common import Array, Indices, InputError, check_size, stream
 from noisegame._game import Design
-from noisegame._scenario.keys.regression import CostKeys, DataKeys, SyntheticKeys
-from noisegame._tables import ModelData, Table, model_data
+from noisegame._scenario.keys.regression import SyntheticKeys
+from noisegame._scenario.keys.settings import Settings
+from noisegame._tables import Table, model_data
 
 # Residuals this small beside the answers are rounding error.
 _PERFECT_FIT = 1e-12
+_BOUNDS = {
+    "above": (np.greater, "must be above {:g}"),
+    "at_least": (np.greater_equal, "must be at least {:g}"),
+    "at_most": (np.less_equal, "must be at most {:g}"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,90 +27,100 @@ class Population:
 
     design: Design
     coefficient_names: tuple[str, ...]
-    answer_name: str
-    answers: np.ndarray | None
-    columns: dict[str, np.ndarray]
-    source_rows: np.ndarray | None
-    rows_dropped: int
+    answer_name: str = "y"
+    table_answers: Array | None = None
+    columns: dict[str, Array] = field(default_factory=dict)  # those that keys name
+    source_rows: Indices | None = None
+    rows_dropped: int = 0
     caveats: tuple[str, ...] = ()
 
-    def per_person(self, value: float | str) -> float | np.ndarray:
+    @property
+    def features(self) -> Array:
+        return self.design.features
+
+    @property
+    def people(self) -> int:
+        return len(self.features)
+
+    def per_person(self, value: float | str) -> float | Array:
         """Return a key's number, or the column that it names."""
         return self.columns[value] if isinstance(value, str) else value
 
-    def beta(self, keys: DataKeys) -> np.ndarray:
-        """Return the true coefficients: the scenario's, or else the table's own fit."""
-        names = self.coefficient_names
-        if isinstance(keys.beta, list):
-            if len(keys.beta) != len(names):
-                raise InputError(
-                    f"data.beta has {len(keys.beta)} values for {len(names)} coefficients. "
-                    f"Give one for each of: {', '.join(names)}."
-                )
-            return np.array(keys.beta)
-        answers = self.answers
-        beta = np.ones(len(names)) if answers is None else self.design.least_squares(answers)
-        for name, value in (keys.beta or {}).items():
-            if name not in names:
-                nearest = get_close_matches(name, names, 1, cutoff=0)[0]
-                raise InputError(
-                    f'data.beta names "{name}", which is not a coefficient. '
-                    f'Did you mean "{nearest}"?'
-                )
-            beta[names.index(name)] = value
-        return beta
+    def fields_at(self, rows: Indices) -> dict[str, Any]:
+        """Return, for these rows, the fields beside the design that have a value for each."""
+        own = {"table_answers": self.table_answers, "source_rows": self.source_rows}
+        return {name: values.take(rows) for name, values in own.items() if values is not None} | {
+            "columns": {name: values[rows] for name, values in self.columns.items()}
+        }
 
-    def inherent_variance(self, keys: DataKeys) -> float:
-        """Return σ²: the scenario's, or else the table's residual variance."""
-        if keys.inherent_variance is not None or self.answers is None:
-            return keys.inherent_variance or 1.0
-        basis = self.design.rows
-        people, coefficients = basis.shape
-        with np.errstate(over="ignore", invalid="ignore"):
-            residual = np.linalg.norm(self.answers - basis @ (basis.T @ self.answers))
-            size = np.linalg.norm(self.answers)
-        if not np.isfinite(size):
-            raise InputError(f'The answers in "{self.answer_name}" are too large. Rescale them.')
-        if people == coefficients or residual <= _PERFECT_FIT * size:
+
+def true_coefficients(population: Population, settings: Settings) -> Array:
+    """Return β: the scenario's, or else the table's own fit."""
+    names, stated = population.coefficient_names, settings.data.beta
+    if isinstance(stated, list):
+        if len(stated) != len(names):
             raise InputError(
-                f'The formula fits "{self.answer_name}" perfectly, so the table shows no inherent '
-                "variance. Set data.inherent_variance, or remove the features that give the "
-                "answer away."
+                f"data.beta has {len(stated)} values for {len(names)} coefficients. "
+                f"Give one for each of: {', '.join(names)}."
             )
-        return float(residual**2 / (people - coefficients))
+        return np.array(stated)
+    answers = population.table_answers
+    beta = np.ones(len(names)) if answers is None else population.design.least_squares(answers)
+    for name, value in (stated or {}).items():
+        if name not in names:
+            nearest = get_close_matches(name, names, 1, cutoff=0)[0]
+            raise InputError(
+                f'data.beta names "{name}", which is not a coefficient. Did you mean "{nearest}"?'
+            )
+        beta[names.index(name)] = value
+    return beta
 
 
-def table_population(table: Table, keys: DataKeys, cost: CostKeys) -> Population:
-    """Return a table's people, with the further columns that the costs name."""
+def inherent_variance(population: Population, settings: Settings) -> float:
+    """Return σ²: the scenario's, or else the table's residual variance."""
+    answers, name = population.table_answers, population.answer_name
+    if settings.data.inherent_variance is not None or answers is None:
+        return settings.data.inherent_variance or 1.0
+    basis = population.design.rows
+    people, coefficients = basis.shape
+    with np.errstate(over="ignore", invalid="ignore"):
+        residual = np.linalg.norm(answers - basis @ (basis.T @ answers))
+        size = np.linalg.norm(answers)
+    if not np.isfinite(size):
+        raise InputError(f'The answers in "{name}" are too large. Rescale them.')
+    if people == coefficients or residual <= _PERFECT_FIT * size:
+        raise InputError(
+            f'The formula fits "{name}" perfectly, so the table shows no inherent variance. Set '
+            "data.inherent_variance, or remove the features that give the answer away."
+        )
+    return float(residual**2 / (people - coefficients))
+
+
+def table_population(table: Table, settings: Settings) -> Population:
+    """Return a table's people, with the further columns that keys name."""
+    keys, named = settings.data, settings.columns
     if keys.formula is None:
         raise InputError('data.formula is missing. Add one such as formula = "answer ~ age".')
-    data = model_data(table, keys.formula, keys, extra_columns=tuple(cost.columns.values()))
-    _check_cost_columns(table, data, cost)
-    names = tuple(data.coefficient_names)
+    data = model_data(table, keys.formula, keys, extra_columns=tuple(named.values()))
+    for key, column in named.items():
+        for bound, limit in settings.column_bounds(key).items():
+            allowed, rule = _BOUNDS[bound]
+            if (faulty := ~allowed(data.extra[column], limit)).any():
+                rule = rule.format(limit).replace("must be at least 0", "cannot be negative")
+                raise InputError(
+                    f"{table.place(column, data.source_rows[faulty])}: {key} {rule}, and "
+                    f"{data.extra[column][faulty][0]:g} was found. Correct the table, or {key}."
+                )
     return Population(
-        design=Design.of(data.features, names=names),
-        coefficient_names=names,
+        design=Design.of(data.features, names=data.coefficient_names),
+        coefficient_names=data.coefficient_names,
         answer_name=data.answer_name,
-        answers=data.answers,
-        columns=dict(data.extra),
+        table_answers=data.answers,
+        columns=data.extra,
         source_rows=data.source_rows,
         rows_dropped=data.rows_dropped,
         caveats=data.caveats,
     )
-
-
-def _check_cost_columns(table: Table, data: ModelData, cost: CostKeys) -> None:
-    for key, allowed, rule in [
-        ("scale", lambda values: values >= 0, "cannot be negative"),
-        ("exponent", lambda values: values >= 1, "must be at least 1"),
-        ("rate", lambda values: values > 0, "must be above 0"),
-    ]:
-        column = getattr(cost, key)
-        if isinstance(column, str) and (faulty := ~allowed(data.extra[column])).any():
-            raise InputError(
-                f"{table.place(column, data.source_rows[faulty])}: a cost's {key} {rule}, and "
-                f"{data.extra[column][faulty][0]:g} was found. Correct the table, or cost.{key}."
-            )
 
 
 def synthetic_population(keys: SyntheticKeys, people: int, seed: int) -> Population:
@@ -119,4 +136,4 @@ def synthetic_population(keys: SyntheticKeys, people: int, seed: int) -> Populat
         features[:, 1:] *= a
         features[:, 1:] += shared
     names = ("Intercept", *(f"x{j + 1}" for j in range(count)))
-    return Population(Design.of(features, names=names), names, "y", None, {}, None, 0)
+    return Population(Design.of(features, names=names), names)

@@ -39,7 +39,7 @@ class Guarantee:
             noise.delta(settings.privacy.delta),
             _why_precisions_tell(survey, settings) or noise.fails_because,
             _share_outside(answer_range, survey) if drawn else 0.0,
-            () if drawn else tuple(dict.fromkeys(settings.cost.columns.values())),
+            () if drawn else tuple(dict.fromkeys(settings.columns.values())),
         )
 
     @property
@@ -75,11 +75,11 @@ def _why_precisions_tell(survey: Survey, settings: Settings) -> str | None:
     if settings.violations.extreme_sensitivity:
         return f"people's costs depend on their answers (extreme_sensitivity), {reveals}"
     if settings.data.answers != "model":
-        for key, column in settings.cost.columns.items():
+        for key, column in settings.columns.items():
             in_the_answer = re.search(rf"(?<!\w){re.escape(column)}(?![\w(])", survey.answer_name)
             answers = np.asarray(survey.table_answers)
             if in_the_answer or np.array_equal(survey.columns[column], answers):
-                return f"people's costs depend on their answers (cost.{key}), {reveals}"
+                return f"people's costs depend on their answers ({key}), {reveals}"
     return None
 
 

@@ -13,13 +13,14 @@ import tomli_w
 
 from noisegame._common import InputError, NoisegameWarning, check_memory, dropped_rows, user_path
 from noisegame._game import LOSES_DIGITS, Game
-from noisegame._scenario.cache import Cache, baseline_game, resized
+from noisegame._scenario.cache import Cache, resized
 from noisegame._scenario.document import changed, read_document
 from noisegame._scenario.evidence import evidence_caveats
 from noisegame._scenario.examples import example_path, example_paths
 from noisegame._scenario.keys.settings import FORMAT, Settings
+from noisegame._scenario.policies import under_policies
 from noisegame._scenario.privacy import Guarantee
-from noisegame._scenario.survey import Survey
+from noisegame._scenario.survey import Survey, baseline_game
 from noisegame._scenario.validation import validate, with_changes
 from noisegame._simulation import Violations
 from noisegame._tables import SUFFIXES, Table
@@ -193,7 +194,7 @@ class ResolvedScenario:
 
     def game_of(self, survey: Survey) -> Game:
         """Return the game that these people play under the scenario's rules."""
-        game = baseline_game(survey, self.settings).replace(min_kept=survey.min_kept)
+        game = baseline_game(under_policies(survey, self.settings), self.settings)
         estimator = self.settings.analyst.estimator
         return game.replace(estimator=game.best_estimator() if estimator == "best" else estimator)
 

@@ -1,119 +1,99 @@
-"""A survey: people, their costs and floors, and the truth that the analyst is after."""
+"""A survey: a population with its costs and bounds, and the truth that the analyst is after."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from noisegame._common import stream
-from noisegame._game import Design, ExponentialCost, PowerCost
-from noisegame._scenario.keys.regression import PolicyKeys
+from noisegame._common import Array, Indices, stream
+from noisegame._game import PER_PERSON, Game, People, game_of, parameters_of
 from noisegame._scenario.keys.settings import Settings
-from noisegame._scenario.population import Population
-
-PerPerson = float | np.ndarray
+from noisegame._scenario.population import Population, inherent_variance, true_coefficients
 
 
-@dataclass(frozen=True, eq=False)
-class Survey:
-    """Everything about the people that a game needs. A number stands for everyone."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Survey(Population):
+    """Everything about the people that a game needs."""
 
-    design: Design
-    coefficient_names: tuple[str, ...]
-    answer_name: str
-    table_answers: np.ndarray | None
-    beta: np.ndarray
-    inherent_variance: float
-    cost_family: str
-    shapes: PerPerson  # exponents or rates
-    scales: PerPerson
-    cost_scale: float | None  # the factor that `scales` share; None if a column gives them whole
-    floors_among: Callable[[int], PerPerson]  # `min_kept`, for so many people
-    source_rows: np.ndarray | None
-    rows_dropped: int
-    columns: dict[str, np.ndarray] = field(default_factory=dict)  # those that [cost] names
+    contributors: People
+    beta: Array
+    cost_scale: float | None  # the factor that their costs share; None if a column gives them whole
+    copy_length: int  # the rows repeat after so many, if the survey is made of copies
+    # Only until the planner reads `contributors`.
+    settings: Settings
+    scales: Any = None
+    shapes: Any = None
+
+    def __post_init__(self) -> None:
+        if self.design is not self.contributors.design:
+            cost = self.settings.cost.kind.public(self.scales, self.shapes)
+            vars(self)["contributors"] = People(self.design, cost, self.inherent_variance)
+        vars(self)["scales"], vars(self)["shapes"] = parameters_of(self.contributors.cost)
+
+    @property
+    def min_kept(self) -> Any:
+        from noisegame._scenario.policies import under_policies
+
+        return under_policies(self, self.settings).contributors.min_kept
 
     @classmethod
     def of(cls, population: Population, settings: Settings) -> "Survey":
-        """Return the survey before any scale is found: `scales` are only what the keys state."""
-        keys, people = settings.cost, len(population.design.rows)
+        """Return the survey before any scale is found: the costs are only what the keys state."""
+        keys = settings.cost
         scales = population.per_person(1.0 if keys.scale is None else keys.scale)
         if keys.spread:
-            normal = stream(settings.seed, "costs").standard_normal(people)
+            normal = stream(settings.seed, "costs").standard_normal(population.people)
             scales = scales * np.exp(keys.spread * normal)
+        beta = true_coefficients(population, settings)
+        contributors = People(
+            population.design,
+            keys.kind.public(scales, population.per_person(keys.shape)),
+            inherent_variance(population, settings),
+            **{k: population.per_person(v) for k, v in settings.contributors if k in PER_PERSON},
+        )
         return cls(
-            design=population.design,
-            coefficient_names=population.coefficient_names,
-            answer_name=population.answer_name,
-            table_answers=population.answers,
-            beta=population.beta(settings.data),
-            inherent_variance=population.inherent_variance(settings.data),
-            cost_family=keys.family,
-            shapes=population.per_person(keys.shape),
-            scales=scales,
+            **vars(population),
+            contributors=contributors,
+            beta=beta,
+            settings=settings,
             cost_scale=keys.scale if isinstance(keys.scale, float) else None,
-            floors_among=partial(_floors, settings.policy, settings.seed, people),
-            source_rows=population.source_rows,
-            rows_dropped=population.rows_dropped,
-            columns=population.columns,
+            copy_length=population.people,
         )
 
     @property
-    def features(self) -> np.ndarray:
-        return self.design.features
+    def inherent_variance(self) -> float:
+        return self.contributors.inherent_variance
 
     @property
-    def people(self) -> int:
-        return len(self.features)
-
-    @property
-    def min_kept(self) -> PerPerson:
-        """The policy's floors, with 1 for the people who are not strategic."""
-        return self.floors_among(self.people)
-
-    @property
-    def honest_variances(self) -> np.ndarray:
+    def honest_variances(self) -> Array:
         """The diagonal of σ²(X'X)⁻¹: each coefficient's variance if nobody adds noise."""
         return self.inherent_variance * np.square(self.design.to_coefficients).sum(axis=1)
 
-    @property
-    def cost(self) -> PowerCost | ExponentialCost:
-        if self.cost_family == "power":
-            return PowerCost(scale=self.scales, exponent=self.shapes)
-        return ExponentialCost(scale=self.scales, rate=self.shapes)
+    def changed(self, **fields: Any) -> "Survey":
+        """Return the survey with some of the contributors' fields changed."""
+        return replace(self, contributors=replace(self.contributors, **fields))
 
     def at_scale(self, factor: float) -> "Survey":
         """Return the survey with every cost multiplied by the scale that was found."""
-        return replace(self, scales=self.scales * factor, cost_scale=factor)
+        return replace(
+            self, contributors=self.contributors.with_costs_times(factor), cost_scale=factor
+        )
 
-    def take(self, rows: np.ndarray) -> "Survey":
+    def take(self, rows: Indices) -> "Survey":
         """Return the survey of these people, repeats allowed. The truth stays as it is."""
-        per_person = {
-            name: value[rows]
-            for name in ("table_answers", "shapes", "scales", "source_rows")
-            if isinstance(value := getattr(self, name), np.ndarray)
-        }
-        design = Design.of(self.features[rows], names=self.coefficient_names)
-        columns = {name: values[rows] for name, values in self.columns.items()}
-        return replace(self, design=design, columns=columns, **per_person)
+        contributors = self.contributors.take(rows)
+        return replace(
+            self, design=contributors.design, contributors=contributors, **self.fields_at(rows)
+        )
 
 
-def copied_rows(available: int, people: int, seed: int) -> np.ndarray:
+def baseline_game(survey: Survey, settings: Settings) -> Game:
+    """Return the game of these people just as they are, under GLS."""
+    return game_of(survey.contributors, criterion=settings.contributors.criterion)
+
+
+def copied_rows(available: int, people: int, seed: int) -> Indices:
     """Return `people` rows: whole copies of those available, then a seeded remainder."""
     copies, remainder = divmod(people, available)
     rest = np.sort(stream(seed, "remainder").permutation(available)[:remainder])
     return np.concatenate([np.tile(np.arange(available), copies), rest])
-
-
-def _floors(policy: PolicyKeys, seed: int, available: int, people: int) -> PerPerson:
-    if not policy.honest_share:
-        return policy.min_kept
-    # Whole copies of the table are honest first, so that no kind of person is favoured.
-    copies, remainder = divmod(round(policy.honest_share * people), available)
-    floors = np.full(people, policy.min_kept)
-    floors[: copies * available] = 1.0
-    next_copy = floors[copies * available :][:available]
-    # A larger share keeps the honest people of a smaller one.
-    next_copy[stream(seed, "honest people").permutation(len(next_copy))[:remainder]] = 1.0
-    return floors

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from noisegame._common import Section
+from noisegame._game import COST_FAMILIES, CostFamily
 from noisegame._tables import TableKeys
 
 DEFAULT_MEAN_KEPT = 0.25
@@ -97,10 +98,12 @@ class CostKeys(Section):
 
     @model_validator(mode="after")
     def _one_way_to_the_scale(self) -> Self:
-        if self.family == "power" and self.given("rate"):
-            raise ValueError('rate goes with family = "exponential". Set that, or remove rate')
-        if self.family == "exponential" and self.given("exponent"):
-            raise ValueError('exponent goes with family = "power". Remove it, or set rate instead')
+        for family in COST_FAMILIES.values():
+            if family.shape_key != self.kind.shape_key and self.given(family.shape_key):
+                raise ValueError(
+                    f'{family.shape_key} goes with family = "{family.name}". Set that, or give '
+                    f"{self.kind.shape_key} instead"
+                )
         ways = self.given("chosen_precision", "chosen_noise_sd", "scale", "mean_kept")
         if ways == ["scale", "mean_kept"] and isinstance(self.scale, str):
             return self
@@ -111,9 +114,13 @@ class CostKeys(Section):
         return self
 
     @property
+    def kind(self) -> type[CostFamily]:
+        return COST_FAMILIES[self.family]
+
+    @property
     def shape(self) -> float | str:
         """The exponent or the rate, whichever the family has."""
-        return self.exponent if self.family == "power" else self.rate
+        return getattr(self, self.kind.shape_key)
 
     @property
     def evidence(self) -> str | None:
@@ -126,11 +133,6 @@ class CostKeys(Section):
         if self.mean_kept is None and self.scale is None and self.evidence is None:
             return DEFAULT_MEAN_KEPT
         return self.mean_kept
-
-    @property
-    def columns(self) -> dict[str, str]:
-        """The table's columns that are named here, by key."""
-        return {key: value for key, value in self if isinstance(value, str) and key != "family"}
 
 
 class ContributorKeys(Section):

@@ -1,10 +1,12 @@
 """A whole scenario file."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from noisegame._common import Section
+from noisegame._game import PER_PERSON
 from noisegame._scenario.keys.goal import GoalKeys
 from noisegame._scenario.keys.market import MarketKeys, PrivacyKeys
 from noisegame._scenario.keys.regression import (
@@ -59,10 +61,23 @@ class Settings(Section):
                 f"[{others[0]}] belongs to a regression scenario, and has no effect beside "
                 "[market]. Remove one of them"
             )
-        if self.data.synthetic is not None and self.cost.columns:
-            key, column = min(self.cost.columns.items())
+        if self.data.synthetic is not None and self.columns:
+            key, column = min(self.columns.items())
             raise ValueError(
-                f'cost.{key} names the column "{column}", but a synthetic population has no '
+                f'{key} names the column "{column}", but a synthetic population has no '
                 "table. Give a number without quotes, and cost.spread to make people differ"
             )
         return self
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The table's columns that give a number for each person, by the key that names them."""
+        stated = {f"cost.{key}": value for key, value in self.cost if key != "family"}
+        stated |= {f"contributors.{k}": v for k, v in self.contributors if k in PER_PERSON}
+        return {key: value for key, value in stated.items() if isinstance(value, str)}
+
+    def column_bounds(self, key: str) -> Mapping[str, float]:
+        """Return the bounds on the column that a key names."""
+        name = key.rpartition(".")[2]
+        known = PER_PERSON | {self.cost.kind.shape_key: self.cost.kind.shape_bounds}
+        return known.get(name, {"at_least": 0})

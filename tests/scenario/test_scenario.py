@@ -93,7 +93,9 @@ def test_copying_the_people_follows_the_scaling_law(anes):
 def test_a_remainder_takes_each_person_at_most_once_more(pilot):
     survey = of(pilot, data__people=95, cost__scale="worry")._resolved.survey
     assert sorted(np.bincount(survey.source_rows)[1:]) == [2] * 25 + [3] * 15
-    assert_array_equal(survey.contributors.cost.scale, pilot.worry.to_numpy()[survey.source_rows - 1])
+    assert_array_equal(
+        survey.contributors.cost.scale, pilot.worry.to_numpy()[survey.source_rows - 1]
+    )
 
 
 def test_a_synthetic_population_has_the_stated_moments():

@@ -13,12 +13,12 @@ from .keys.settings import Settings as Settings
 from .market import MarketSetup as MarketSetup
 from .policies import POLICIES as POLICIES
 from .policies import Policy as Policy
+from .policies import play_refusable as play_refusable
 from .policies import policy_label as policy_label
 from .policies import stated_policies as stated_policies
 from .policies import under_policies as under_policies
 from .privacy import Guarantee as Guarantee
 from .privacy import spread_of as spread_of
-from .policies import play_refusable as play_refusable
 from .resolved import ResolvedScenario as ResolvedScenario
 from .scenario import Scenario as Scenario
 from .scenario import ScenarioLike as ScenarioLike

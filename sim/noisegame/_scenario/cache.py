@@ -125,6 +125,4 @@ def resized(baseline: Survey, settings: Settings) -> Survey:
 
 def _population_key(settings: Settings) -> str:
     seed = settings.seed if settings.data.synthetic else None
-    return settings.data.model_dump_json(include=_POPULATION_KEYS) + repr(
-        (seed, settings.columns)
-    )
+    return settings.data.model_dump_json(include=_POPULATION_KEYS) + repr((seed, settings.columns))

@@ -60,7 +60,7 @@ def whiten_estimator(estimator: str | Estimator, design: Design) -> tuple[bool, 
             )
         gls = choice(estimator, ESTIMATORS, "estimator") == "gls"
         return gls, None if gls else design.rows
-    adaptive, rows, shape = estimator._adaptive, estimator._rows, design.rows.shape
+    adaptive, rows, shape = estimator._adaptive, estimator._rows, design.rows.shape  # noqa: SLF001
     if rows.shape != shape:
         raise InputError(
             f"The estimator's matrix has shape {estimator.matrix.shape}. With {shape[0]:,} people "

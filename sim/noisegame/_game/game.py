@@ -177,17 +177,17 @@ def game_of(people: People, **rules: Any) -> Game:
 
 
 def people_of(game: Game) -> People:
-    return game._people
+    return game._people  # noqa: SLF001
 
 
 def problem_of(game: Game) -> Problem:
     """Return the game in the solver's coordinates."""
-    return game._problem
+    return game._problem  # noqa: SLF001
 
 
 def solve_equilibrium(game: Game) -> Solution:
     """Return the equilibrium with no warning, for callers that give their own caveats."""
-    return game._equilibrium
+    return game._equilibrium  # noqa: SLF001
 
 
 def with_costs_times(game: Game, factor: PerPerson) -> Game:

@@ -53,7 +53,7 @@ class Solution:
 
 def is_balanced(solution: Solution) -> bool:
     """Say whether even the variances that the criterion all but ignores can be trusted."""
-    return solution._balanced
+    return solution._balanced  # noqa: SLF001
 
 
 def describe(problem: Problem, precisions: Array, profile: Profile | None) -> Solution:

@@ -62,4 +62,4 @@ class Result(ABC):
 
 def brief_of(result: Result) -> Brief:
     """Return what a result shows of itself."""
-    return result._brief()
+    return result._brief()  # noqa: SLF001

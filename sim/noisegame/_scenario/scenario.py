@@ -126,7 +126,7 @@ ScenarioLike = Scenario | str | PathLike[str]
 def resolve(scenario: ScenarioLike) -> ResolvedScenario:
     """Return what is behind a scenario, loading it if it is a file's path or a built-in name."""
     if isinstance(scenario, Scenario):
-        return scenario._resolved
+        return scenario._resolved  # noqa: SLF001
     if not isinstance(scenario, str | PathLike):
         raise InputError(
             f"This needs a Scenario, a file's path or a built-in name, not a "

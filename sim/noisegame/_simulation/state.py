@@ -28,7 +28,7 @@ class State:
 
 
 def state_of(model: Simulation) -> State:
-    return model._state
+    return model._state  # noqa: SLF001
 
 
 def reports_of(model: Simulation) -> NDArray:

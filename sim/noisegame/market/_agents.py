@@ -108,7 +108,7 @@ class Bids:
 
 
 def bids_of(model: "MarketSimulation") -> Bids:
-    return model._bids
+    return model._bids  # noqa: SLF001
 
 
 def _agreed_reports(market: Market, behaviour: str, coalition: Iterable[int] | None) -> NDArray:

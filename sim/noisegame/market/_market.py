@@ -320,9 +320,9 @@ class Market:
 
 def lottery_of(market: Market, reports: NDArray) -> Lottery:
     """Return the distribution of the price, given a report from each buyer."""
-    return MECHANISMS[market.mechanism](market._terms, reports)
+    return MECHANISMS[market.mechanism](market._terms, reports)  # noqa: SLF001
 
 
 def caveats_of(market: Market) -> list[str]:
     """Return what building the market warned of."""
-    return market._caveats
+    return market._caveats  # noqa: SLF001

@@ -2,6 +2,10 @@
 
 import csv
 import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +13,14 @@ import pandas as pd
 import pytest
 
 from noisegame import InputError
-from noisegame._common.output import RECORD, check_folder, json_text, write_files
+from noisegame._common import check_folder, json_text, locked_folder, output
+from noisegame._common.output import LOCK, RECORD
+
+write_files = partial(output.write_files, job="run")
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != LOCK}
 
 
 def test_our_own_files_are_replaced_and_others_left_alone(tmp_path):
@@ -53,21 +60,66 @@ def test_a_link_or_a_folder_in_the_way_is_refused(tmp_path):
             check_folder(tmp_path, [name])
 
 
-def test_checking_creates_nothing_and_finds_a_folder_that_cannot_exist(tmp_path):
-    check_folder(tmp_path / "a" / "b", ["x"])
+def test_a_job_that_writes_nothing_leaves_no_folder(tmp_path):
+    with locked_folder(tmp_path / "a" / "b", ["x"], job="run"):
+        assert (tmp_path / "a" / "b").is_dir()
     assert contents(tmp_path) == {}
     (tmp_path / "a").touch()
     with pytest.raises(InputError, match="is not a folder"):
-        check_folder(tmp_path / "a" / "b", ["x"])
+        write_files(tmp_path / "a" / "b", {"x": "new"})
 
 
-def test_a_folder_without_permission_is_found(tmp_path, monkeypatch):
-    def refuse(**_):
-        raise PermissionError(13, "Permission denied")
+def test_a_folder_without_permission_is_found_before_the_work(tmp_path, monkeypatch):
+    def mkdir(path, *_, **__):
+        if path != tmp_path:  # root may write anywhere
+            raise PermissionError(13, "Permission denied")
 
-    monkeypatch.setattr("tempfile.TemporaryFile", refuse)  # root may write anywhere
+    monkeypatch.setattr(Path, "mkdir", mkdir)
     with pytest.raises(InputError, match="Permission denied"):
-        check_folder(tmp_path, ["x"])
+        locked_folder(tmp_path, ["x"], job="run").__enter__()
+
+
+def test_a_locked_folder_takes_its_holders_writes_and_refuses_others(tmp_path):
+    with locked_folder(tmp_path, ["a"], job="run"), ThreadPoolExecutor(1) as other:
+        write_files(tmp_path, {"a": "holder"})
+        with pytest.raises(InputError, match="Another noisegame command is running"):
+            other.submit(write_files, tmp_path, {"a": "other"}).result()
+    assert (tmp_path / "a").read_text() == "holder"
+    with ThreadPoolExecutor(1) as other:
+        other.submit(write_files, tmp_path, {"a": "other"}).result()
+    assert (tmp_path / "a").read_text() == "other"
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_one_jobs_results_are_not_replaced_by_anothers(tmp_path, named):
+    write_files(tmp_path, {"study.json": "{}", "report.html": "study"}, job="study")
+    if not named:  # as the first release wrote it
+        record = json.loads((tmp_path / RECORD).read_text())
+        (tmp_path / RECORD).write_text(json_text({"format": 1, "files": record["files"]}))
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match="holds the results of `study`"):
+        write_files(tmp_path, {"report.html": "run"})
+    assert contents(tmp_path) == before
+    for name in ("study.json", "report.html"):
+        (tmp_path / name).unlink()
+    write_files(tmp_path, {"report.html": "run"})
+    assert (tmp_path / "report.html").read_text() == "run"
+
+
+@pytest.mark.parametrize("held", ["a", "b", "stale", RECORD])
+def test_a_file_held_open_leaves_the_folder_all_old(tmp_path, monkeypatch, held):
+    def replace(path, target, original=Path.replace):
+        if tmp_path / held in (path, target):
+            raise PermissionError(13, "The file is in use")
+        return original(path, target)
+
+    write_files(tmp_path, {"a": "old", "b": "old", "stale": "old"})
+    before = contents(tmp_path)
+    monkeypatch.setattr(Path, "replace", replace)
+    with pytest.raises(PermissionError) as caught:
+        write_files(tmp_path, {"a": "new", "added": "new", "b": "new"}, obsolete=["stale"])
+    assert caught.value.filename == str(tmp_path / held)
+    assert contents(tmp_path) == before
 
 
 def test_a_full_disk_leaves_earlier_results_whole(tmp_path):
@@ -77,23 +129,34 @@ def test_a_full_disk_leaves_earlier_results_whole(tmp_path):
 
     write_files(tmp_path, {"a.txt": "first", "b.txt": "first"})
     before = contents(tmp_path)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(OSError, match=r"No space.*b\.txt"):
         write_files(tmp_path, {"a.txt": "second", "b.txt": fill_the_disk})
     assert contents(tmp_path) == before
 
 
-def test_a_kill_between_two_files_does_not_lock_us_out(tmp_path, monkeypatch):
-    def replace(path, target, original=Path.replace):
-        if path.name == "b.txt":
-            raise KeyboardInterrupt
-        return original(path, target)
+KILLED_WRITES = """
+import itertools, os, pathlib, sys
+from noisegame._common import write_files
 
-    write_files(tmp_path, {"a.txt": "first", "b.txt": "first"})
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Path, "replace", replace)
-        write_files(tmp_path, {"a.txt": "second", "b.txt": "second"})
-    write_files(tmp_path, {"a.txt": "third", "b.txt": "third"})
-    assert (tmp_path / "b.txt").read_text() == "third"
+for last, folder in enumerate(sys.argv[1:]):
+    if not os.fork():
+        moves, replace = itertools.count(), os.replace
+        os.replace = lambda *paths: os._exit(9) if next(moves) == last else replace(*paths)
+        write_files(folder, {"a": "new", "b": "new", "added": "new"}, job="run")
+        os._exit(0)
+    assert os.wait()[1]
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="forks")
+def test_a_kill_at_any_move_mixes_nothing_and_is_undone_by_the_next_job(tmp_path):
+    folders = [write_files(tmp_path / str(move), {"a": "old", "b": "old"}) for move in range(7)]
+    before = contents(folders[0])
+    subprocess.run([sys.executable, "-c", KILLED_WRITES, *folders], check=True)
+    for folder in folders:
+        assert len({path.read_text() for path in folder.glob("[!.]*")}) <= 1
+        with locked_folder(folder, ["a", "b", "added"], job="run"):
+            assert contents(folder) == before
 
 
 def test_an_obsolete_file_goes_only_if_it_is_ours(tmp_path):

@@ -1,5 +1,7 @@
 """The commands. Each imports the package's heavy parts only once it runs, to keep --help quick."""
 
+import atexit
+import gc
 import os
 from typing import Annotated
 
@@ -50,4 +52,8 @@ def main() -> None:
     """Run the command line, and exit with its status."""
     # Arrow's own allocator reserves 1 GB of addresses, which a cap such as `ulimit -v` counts.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Imports make millions of objects that all live on. Looking among them for garbage, as they
+    # are made and again on exit, would take a fifth of a short command.
+    gc.set_threshold(200_000, 20, 20)
+    atexit.register(gc.freeze)
     app(prog_name="noisegame")

@@ -11,6 +11,7 @@ from noisegame._cli.terminal import tell
 from noisegame._common import InputError, NoisegameWarning
 
 BAD_INPUT, OTHER_FAILURE = 2, 1
+_ROOM_FOR_A_LIBRARY = 250e6  # bytes; numba's compiler is the largest
 
 Arguments = ParamSpec("Arguments")
 
@@ -30,14 +31,41 @@ def guarded(command: Callable[Arguments, None]) -> Callable[Arguments, None]:
             _fail(str(error), BAD_INPUT)
         except KeyboardInterrupt:
             _fail("Interrupted. Results saved earlier are whole.", OTHER_FAILURE)
-        except MemoryError:
-            _fail("The machine ran out of memory. Use fewer people or coefficients.", OTHER_FAILURE)
         except BrokenPipeError:
             raise  # as after `| head`, which typer ends quietly
-        except OSError as error:
-            _fail(f"{error}. Results saved earlier are whole.", OTHER_FAILURE)
+        except UnicodeEncodeError as error:
+            if error.reason != "surrogates not allowed":
+                raise
+            _fail(_not_utf8(error), BAD_INPUT)
+        except (MemoryError, OSError, ImportError) as error:
+            _fail(_machine_fault(error), OTHER_FAILURE)
 
     return wrapper
+
+
+def _not_utf8(error: UnicodeEncodeError) -> str:
+    line = next(line for line in error.object.splitlines() if error.object[error.start] in line)
+    return (
+        f"The name of a file or folder is not UTF-8, in: {line.strip()[:200]}. Rename it, using "
+        "only letters that show properly."
+    )
+
+
+def _machine_fault(error: Exception) -> str:
+    from noisegame._common import free_memory
+
+    # A library that finds no room to load reports a missing file, or a failed import.
+    if isinstance(error, MemoryError) or free_memory() < _ROOM_FOR_A_LIBRARY:
+        return (
+            "There is too little memory. Run it with more (2 GB is enough for a small scenario), "
+            "or use fewer people or coefficients."
+        )
+    if isinstance(error, ImportError):
+        return f"A library could not be loaded: {error}. Install noisegame again."
+    assert isinstance(error, OSError)
+    cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    held = " If another program has it open, close it." * isinstance(error, PermissionError)
+    return f"{cause}.{held} Results saved earlier are whole."
 
 
 def _fail(message: str, status: int) -> NoReturn:

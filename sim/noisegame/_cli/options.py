@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -65,12 +64,6 @@ def _value(text: str) -> object:
     return value
 
 
-def output_folder(
-    out: Path | None, scenario: "ResolvedScenario", command: str, names: Iterable[str]
-) -> Path:
-    """Return where results go, having made sure that these files can be written there."""
-    from noisegame._common import check_folder
-
-    folder = Path("results", scenario.name, command) if out is None else out
-    check_folder(folder, names, inputs=scenario.inputs)
-    return folder
+def output_folder(out: Path | None, scenario: "ResolvedScenario", job: str, *_: object) -> Path:
+    """Return where results go."""
+    return Path("results", scenario.name, job) if out is None else out

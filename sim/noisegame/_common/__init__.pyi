@@ -20,9 +20,10 @@ from .limits import check_people as check_people
 from .limits import check_size as check_size
 from .limits import free_memory as free_memory
 from .output import check_folder as check_folder
-from .output import json_text as json_text
-from .output import jsonable as jsonable
-from .output import write_csv as write_csv
+from .formats import json_text as json_text
+from .formats import jsonable as jsonable
+from .formats import write_csv as write_csv
+from .output import locked_folder as locked_folder
 from .output import write_files as write_files
 from .progress import Progress as Progress
 from .progress import as_progress as as_progress

@@ -1,68 +1,120 @@
-"""Write results into a folder: all or nothing, and never over a file that is not ours.
+"""Output folders: one job at a time, all or nothing, and never over a file that is not ours.
 
-A hidden record in the folder lists the digest of each file that was written there.
+A hidden record in the folder names the job, and lists the digest of each file that it wrote.
 """
 
-import csv
 import hashlib
-import io
 import json
-import math
 import os
-import re
-import tempfile
-from collections.abc import Callable, Iterable, Mapping
+import secrets
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import NamedTuple, TypeAlias
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
+from filelock import FileLock, Timeout
 
 from noisegame._common.checks import user_path
 from noisegame._common.errors import InputError
+from noisegame._common.formats import json_text, write_csv
 
 FORMAT = 1
-RECORD = ".noisegame.json"
+RECORD, LOCK = ".noisegame.json", ".noisegame.lock"
 
+Folder: TypeAlias = str | os.PathLike[str]
 Content: TypeAlias = str | bytes | pd.DataFrame | Callable[[Path], object]
 
 _CURE = "Choose another output folder (--out)"
-_FORMULA_START = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
-_SIGNED_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_STAGING, _REPLACED = ".writing-", "replaced"
+# A record that names no job is known by a file that only one job writes.
+_JOB_BY_FILE = {
+    "study.json": "study",
+    "results.parquet": "study",
+    "history.csv": "run",
+    "curve.csv": "plan",
+}
 
 
-def check_folder(
-    folder: str | os.PathLike[str], names: Iterable[str], *, inputs: Iterable[Path] = ()
-) -> None:
-    """Refuse a folder in which these files cannot be written. Creates nothing."""
-    folder, inputs = user_path(folder), [path for path in inputs if path.exists()]
+class Record(NamedTuple):
+    job: str | None
+    files: dict[str, list[str]]
+
+    @classmethod
+    def read(cls, folder: Path) -> "Record":
+        path = folder / RECORD
+        if not path.exists():
+            return cls(None, {})
+        try:
+            fields = json.loads(path.read_bytes())
+            if fields["format"] != FORMAT:
+                raise InputError(f"{folder} was written by a newer noisegame. {_CURE}, or upgrade.")
+            files = {name: list(digests) for name, digests in fields["files"].items()}
+        except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, AttributeError):
+            raise InputError(
+                f"{path} is damaged, so noisegame cannot tell which files are its own. {_CURE}."
+            ) from None
+        inferred = next((job for name, job in _JOB_BY_FILE.items() if name in files), None)
+        return cls(fields.get("job", inferred), files)
+
+    def owns(self, path: Path) -> bool:
+        """Say whether the file is just as noisegame wrote it."""
+        return path.is_file() and _digest(path) in self.files.get(path.name, [])
+
+
+@contextmanager
+def locked_folder(
+    folder: Folder, names: Iterable[str], *, job: str, inputs: Iterable[Path] = ()
+) -> Iterator[Path]:
+    """Make and hold a folder in which `job` can write these files. One thread may nest calls."""
+    folder = user_path(folder)
+    with _refusing(folder):
+        made = _make(folder)
+        # The system drops this lock when its holder dies, so a kill leaves none behind.
+        lock = FileLock(folder.resolve() / LOCK, is_singleton=True)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise InputError(
+                f"Another noisegame command is running in {folder}. Wait for it to end, or "
+                f"{_CURE.lower()}."
+            ) from None
     try:
-        nearest = next(p for p in (folder, *folder.absolute().parents) if os.path.lexists(p))
-        if not nearest.is_dir():
-            raise InputError(f"Results cannot go in {folder}: {nearest} is not a folder. {_CURE}.")
-        tempfile.TemporaryFile(dir=nearest).close()
-        written = _read_record(folder)
+        with _refusing(folder):
+            for leftover in folder.glob(_STAGING + "?" * 8):
+                _end_write(folder, leftover)
+            _new_staging(folder).rmdir()  # the lock's file may be writable where the folder is not
+            _check_job(folder, job)
+        check_folder(folder, names, inputs=inputs)
+        yield folder
+    finally:
+        lock.release()
+        _remove_if_unused(folder, made)
+
+
+def check_folder(folder: Path, names: Iterable[str], *, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a folder in which one of these names belongs to a file that we may not replace."""
+    with _refusing(folder):
+        record, inputs = Record.read(folder), [path for path in inputs if path.exists()]
         for path in (folder / name for name in names):
             if not os.path.lexists(path):
                 continue
             if path.exists() and any(path.samefile(source) for source in inputs):
                 raise InputError(f"{path} is this scenario's own input. {_CURE}.")
-            if path.is_symlink() or not path.is_file() or path.name not in written:
+            if path.is_symlink() or not path.is_file() or path.name not in record.files:
                 raise InputError(f"{path} was not written by noisegame. {_CURE}, or move it away.")
-            if _digest(path) not in written[path.name]:
+            if not record.owns(path):
                 raise InputError(
                     f"{path} has been edited since noisegame wrote it. {_CURE}, or move it away."
                 )
-    except OSError as error:
-        raise InputError(f"Results cannot go in {folder}: {error.strerror}. {_CURE}.") from None
 
 
 def write_files(
-    folder: str | os.PathLike[str],
+    folder: Folder,
     files: Mapping[str, Content],
     *,
+    job: str = "",
     inputs: Iterable[Path] = (),
     obsolete: Iterable[str] = (),
 ) -> Path:
@@ -71,61 +123,104 @@ def write_files(
     A frame is written as CSV, and a function is called with the path to write. `obsolete` names
     files that an earlier run may have left, and that would be mistaken for this one's.
     """
-    folder, inputs = user_path(folder), tuple(inputs)
-    check_folder(folder, files, inputs=inputs)
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as temporary:
-        staging = Path(temporary)
-        for name, content in files.items():
-            _write(staging / name, content)
-        old, new = _read_record(folder), {name: [_digest(staging / name)] for name in files}
-        # While the files are swapped the record owns both versions, in case we are killed.
-        _write_record(folder, staging, old | {name: old.get(name, []) + new[name] for name in new})
-        for name in files:
-            (staging / name).replace(folder / name)
-        for path in (folder / name for name in obsolete if name not in files):
-            ours = path.is_file() and _digest(path) in old.pop(path.name, [])
-            if ours and path.resolve() not in [source.resolve() for source in inputs]:
-                path.unlink()
-        _write_record(folder, staging, old | new)
+    inputs = tuple(inputs)
+    with locked_folder(folder, files, job=job, inputs=inputs) as folder:
+        record, sources = Record.read(folder), [source.resolve() for source in inputs]
+        stale = [
+            name
+            for name in obsolete
+            if record.owns(folder / name) and (folder / name).resolve() not in sources
+        ]
+        staging = _new_staging(folder)
+        try:
+            for name, content in files.items():
+                with _naming(folder / name):
+                    _write(staging / name, content)
+            digests = {name: record.files[name] for name in record.files if name not in stale}
+            digests |= {name: [_digest(staging / name)] for name in files}
+            with _naming(folder / RECORD):
+                document = {"format": FORMAT, "job": job, "files": digests}
+                _write(staging / RECORD, json_text(document))
+            _swap(folder, staging, [*files], stale)
+        finally:
+            _end_write(folder, staging)
     return folder
 
 
-def jsonable(value: Any) -> Any:
-    """Return nested values in JSON's types. What is not a finite number becomes None."""
-    if isinstance(value, Mapping):
-        return {str(key): jsonable(item) for key, item in value.items()}
-    if isinstance(value, np.ndarray | np.generic):
-        return jsonable(value.tolist())
-    if isinstance(value, list | tuple):
-        return [jsonable(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+def _swap(folder: Path, staging: Path, names: list[str], stale: list[str]) -> None:
+    """Take every old file out before any new one goes in, so that even a kill mixes none."""
+    (staging / _REPLACED).mkdir()
+    for name in [*names, *stale]:
+        with _naming(folder / name), suppress(FileNotFoundError):
+            (folder / name).replace(staging / _REPLACED / name)
+    for name in [*names, RECORD]:  # the record goes last, and so commits the write
+        with _naming(folder / name):
+            (staging / name).replace(folder / name)
 
 
-def json_text(summary: object) -> str:
-    """Return a summary as strict JSON, as `--json` prints it and summary.json holds it."""
-    return json.dumps(jsonable(summary), indent=2, allow_nan=False) + "\n"
+def _end_write(folder: Path, staging: Path) -> None:
+    """Remove a staging folder, having undone its swap if that began and did not finish."""
+    if (staging / _REPLACED).is_dir() and (staging / RECORD).exists():
+        old, new = Record.read(folder), Record.read(staging)
+        for path in (folder / name for name in new.files):
+            if new.owns(path) and not old.owns(path):
+                path.unlink()
+        for path in (staging / _REPLACED).iterdir():
+            if not os.path.lexists(folder / path.name):
+                path.rename(folder / path.name)
+    shutil.rmtree(staging, ignore_errors=True)  # what stays is cleared by the next write
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """Write a frame without its index, so that a spreadsheet shows its labels as text."""
-    header = io.StringIO()
-    csv.writer(header, lineterminator="\n").writerow(_as_text(name) for name in frame.columns)
-    columns = [
-        pa.array(column, from_pandas=True)
-        if pd.api.types.is_numeric_dtype(column)
-        else pa.array(column.astype(object).map(_as_text, na_action="ignore"), from_pandas=True)
-        for _, column in frame.items()
-    ]
-    table = pa.table(columns, names=[str(j) for j in range(len(columns))])
-    with path.open("wb") as file:
-        file.write(header.getvalue().encode())
-        pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False))
+def _new_staging(folder: Path) -> Path:
+    # Not tempfile: on Windows it retries almost for ever in a folder that cannot be written, and
+    # files made in its folders keep their owner-only rights.
+    staging = folder / f"{_STAGING}{secrets.token_hex(4)}"
+    staging.mkdir()
+    return staging
 
 
-def _as_text(label: object) -> str:
-    text = str(label)
-    return f"'{text}" if _FORMULA_START.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
+def _check_job(folder: Path, job: str) -> None:
+    record = Record.read(folder)
+    if record.job not in (None, job) and any((folder / name).exists() for name in record.files):
+        raise InputError(
+            f"{folder} holds the results of `{record.job}`, and those of `{job}` would replace "
+            f"some of them. {_CURE}."
+        )
+
+
+def _make(folder: Path) -> list[Path]:
+    """Make the folder, and return the folders that this made, the deepest first."""
+    lineage = [folder, *folder.parents]
+    absent = [path for path in lineage if not os.path.lexists(path)]
+    if not (nearest := next(path for path in lineage if path not in absent)).is_dir():
+        raise InputError(f"Results cannot go in {folder}: {nearest} is not a folder. {_CURE}.")
+    folder.mkdir(parents=True, exist_ok=True)
+    return absent
+
+
+def _remove_if_unused(folder: Path, made: list[Path]) -> None:
+    with suppress(OSError):
+        if made and {path.name for path in folder.iterdir()} <= {LOCK}:
+            (folder / LOCK).unlink(missing_ok=True)
+            for path in made:
+                path.rmdir()
+
+
+@contextmanager
+def _refusing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Results cannot go in {folder}: {error}. {_CURE}.") from None
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Make an error from the disk name the user's file, and not the staged one or none."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
 
 
 def _write(path: Path, content: Content) -> None:
@@ -142,23 +237,3 @@ def _write(path: Path, content: Content) -> None:
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _read_record(folder: Path) -> dict[str, list[str]]:
-    path = folder / RECORD
-    if not path.exists():
-        return {}
-    try:
-        record = json.loads(path.read_bytes())
-        if record["format"] != FORMAT:
-            raise InputError(f"{folder} was written by a newer noisegame. {_CURE}, or upgrade.")
-        return {name: list(digests) for name, digests in record["files"].items()}
-    except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, AttributeError):
-        raise InputError(
-            f"{path} is damaged, so noisegame cannot tell which files are its own. {_CURE}."
-        ) from None
-
-
-def _write_record(folder: Path, staging: Path, files: dict[str, list[str]]) -> None:
-    _write(staging / RECORD, json_text({"format": FORMAT, "files": files}))
-    (staging / RECORD).replace(folder / RECORD)

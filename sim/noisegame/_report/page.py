@@ -14,7 +14,7 @@ from noisegame._report.style import image_bytes
 if TYPE_CHECKING:
     from noisegame._scenario import ResolvedScenario
 
-_LIBRARIES = ("mesa", "numpy", "scipy", "numba", "pandas", "formulaic", "seaborn")
+_LIBRARIES = ("mesa", "numpy", "scipy", "numba", "pandas", "formulaic", "matplotlib")
 
 
 def _image_address(figure: Figure) -> str:

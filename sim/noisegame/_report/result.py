@@ -4,12 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from noisegame._common import counted, number, printable
-from noisegame._report.page import render
 
 _MOST_ROWS = 60
 
@@ -34,6 +35,8 @@ class Brief:
         return "\n\n".join(map(self._as_text, [self.finding, *self.shortened(), *self.caveats]))
 
     def html(self) -> str:
+        from noisegame._report.page import render  # the terminal need not wait for matplotlib
+
         return render("brief.html", brief=self)
 
     def _as_text(self, passage: str | pd.DataFrame) -> str:
@@ -49,6 +52,9 @@ class Result(ABC):
     """Shows as its finding, its main tables and its caveats."""
 
     summary: Mapping[str, Any]
+
+    @abstractmethod
+    def save(self, folder: str | PathLike[str]) -> Path: ...
 
     @abstractmethod
     def _brief(self) -> Brief: ...

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
-import seaborn as sns
 from matplotlib import rcsetup
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -17,25 +16,42 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from noisegame._common import percent, printable
 
-PALETTE = sns.color_palette("colorblind").as_hex()
+# Seaborn's colour-blind palette and white grid, stated here because importing it takes a second.
+PALETTE = [
+    *("#0173b2", "#de8f05", "#029e73", "#d55e00", "#cc78bc"),
+    *("#ca9161", "#fbafe4", "#949494", "#ece133", "#56b4e9"),
+]
 BLUE, ORANGE, GREEN, VERMILION = PALETTE[:4]
 GREY, INK = "#8a8f98", "#1f2933"
 # One meaning for each colour, in every figure.
 HONEST, STRATEGIC, OPTIMUM, TRUTH = BLUE, VERMILION, GREEN, INK
 
 _THEME: dict[Any, Any] = {
-    **sns.axes_style("whitegrid"),
-    **sns.plotting_context("notebook", font_scale=0.9),
+    **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 10.8),
+    **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 9.9),
+    **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.color", "ytick.color"], ".15"),
+    **dict.fromkeys(["figure.facecolor", "axes.facecolor", "patch.edgecolor"], "white"),
+    **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 6),
+    "axes.axisbelow": True,
+    "axes.edgecolor": ".8",
+    "axes.grid": True,
+    "axes.linewidth": 1.25,
     "axes.prop_cycle": rcsetup.cycler(color=PALETTE),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlelocation": "left",
     "axes.titleweight": "bold",
+    "font.family": ["sans-serif"],
     "font.sans-serif": ["DejaVu Sans", "Verdana", "sans-serif"],
     "grid.color": "#e6e8eb",
+    "grid.linewidth": 1,
     "legend.frameon": False,
+    "lines.solid_capstyle": "round",
+    "patch.force_edgecolor": True,
     "text.parse_math": True,
     "text.usetex": False,
+    "xtick.bottom": False,
+    "ytick.left": False,
 }
 
 

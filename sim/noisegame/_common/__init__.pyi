@@ -13,6 +13,9 @@ from .checks import whole_number as whole_number
 from .errors import InputError as InputError
 from .errors import NoisegameWarning as NoisegameWarning
 from .errors import require_extra as require_extra
+from .formats import json_text as json_text
+from .formats import jsonable as jsonable
+from .formats import write_csv as write_csv
 from .limits import MAX_CELLS as MAX_CELLS
 from .limits import MAX_COEFFICIENTS as MAX_COEFFICIENTS
 from .limits import check_memory as check_memory
@@ -20,9 +23,6 @@ from .limits import check_people as check_people
 from .limits import check_size as check_size
 from .limits import free_memory as free_memory
 from .output import check_folder as check_folder
-from .formats import json_text as json_text
-from .formats import jsonable as jsonable
-from .formats import write_csv as write_csv
 from .output import locked_folder as locked_folder
 from .output import write_files as write_files
 from .progress import Progress as Progress

@@ -1,15 +1,17 @@
-"""Fit a linear estimator to reports, with the two standard errors that an analyst could quote."""
+"""A linear estimator's fit to reports, and its model-based, robust and design-based errors."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from noisegame._game import Estimator, Game, problem_of, reciprocal
+from noisegame._common import Array, InputError
+from noisegame._game import Estimator, Game, gram, people_of, problem_of, reciprocal
+from noisegame._inference.survey_design import SurveyDesign
 
 _PIVOTAL = 1e-7  # A leverage this near to 1 leaves no residual to learn a variance from.
 _NO_INFLUENCE = 1e-12  # The share of a coefficient's variance that is only rounding.
@@ -20,67 +22,147 @@ def normal_quantile(alpha: float) -> float:
     return float(-ndtri(alpha / 2))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fit:
-    """An estimator's weights L, given what people declared. Reports come a row per replicate."""
+    """An estimator's weights L, given what people declared. Reports come a row per replicate.
 
-    features: NDArray  # (people, coefficients)
-    weights: NDArray  # (coefficients, people), zero for those who opt out
-    declared_variances: NDArray  # (people,), zero for those who opt out
+    A row that stands for several people has their total weight, and one person's variance.
+    """
+
+    features: Array  # (people, coefficients)
+    weights: Array  # (coefficients, people), zero for those who opt out
+    declared_variances: Array  # (people,), zero for those who opt out
+    design: SurveyDesign
+    counts: Array | float = 1.0
 
     @classmethod
-    def announced(cls, game: Game, declared: NDArray) -> Fit | None:
+    def announced(
+        cls, game: Game, declared: Array, design: SurveyDesign | None = None
+    ) -> Fit | None:
         """Return the fit that the analyst committed to, or None if it gives no estimate."""
-        return cls._with(game, problem_of(game).weights(declared), declared)
+        if design is None or design.weights is None:
+            return cls._with(game, problem_of(game).weights(declared), declared, design)
+        if game.estimator == "ols" and not declared.all():
+            return None
+        return cls.of(game, game.estimator, declared, design)
 
     @classmethod
-    def of(cls, game: Game, estimator: str | Estimator, declared: NDArray) -> Fit | None:
+    def of(
+        cls,
+        game: Game,
+        estimator: str | Estimator,
+        declared: Array,
+        design: SurveyDesign | None = None,
+    ) -> Fit | None:
         """Return any fit to the reports that came, or None if none exists."""
         trusted = declared
         if estimator == "ols":  # equal weights for those who report
             estimator, trusted = "gls", (declared > 0).astype(float)
+        if design is not None and design.weights is not None:
+            if estimator != "gls":
+                raise InputError(
+                    'Sampling weights work with the estimators "gls" and "ols" only. Choose one '
+                    "of those, or remove design.weights."
+                )
+            trusted = design.weighted(trusted)
         weights = problem_of(game).with_estimator(estimator).weights(trusted)
-        return cls._with(game, weights, declared)
+        return cls._with(game, weights, declared, design)
 
     @classmethod
-    def _with(cls, game: Game, weights: NDArray | None, declared: NDArray) -> Fit | None:
-        return None if weights is None else cls(game.features, weights, reciprocal(declared))
+    def _with(
+        cls, game: Game, weights: Array | None, declared: Array, design: SurveyDesign | None
+    ) -> Fit | None:
+        if weights is None:
+            return None
+        design = design or SurveyDesign(len(declared))
+        return cls(
+            game.features,
+            weights,
+            reciprocal(declared),
+            design,
+            getattr(people_of(game), "counts", 1.0),
+        )
 
-    def estimates(self, reports: NDArray) -> NDArray:
+    def with_contrasts(self, contrasts: Array) -> Fit:
+        """Return the fit with these combinations of the coefficients as further estimates."""
+        return replace(self, weights=np.vstack([self.weights, contrasts @ self.weights]))
+
+    def estimates(self, reports: Array) -> Array:
         return reports @ self.weights.T
 
-    def covariance(self, variances: NDArray) -> NDArray:
-        """Return L·diag(variances)·L', the covariance when reports have these variances."""
-        return (self.weights * variances) @ self.weights.T
+    def residuals(self, reports: Array, estimates: Array) -> Array:
+        return reports - estimates[..., : self.features.shape[1]] @ self.features.T
 
-    def covariance_at(self, precisions: NDArray) -> NDArray:
+    def covariance(self, variances: Array | float) -> Array:
+        """Return L·diag(variances)·L', the covariance when reports have these variances."""
+        return gram(self.weights.T, variances * self._per_person)
+
+    def covariance_at(self, precisions: Array) -> Array:
         """Return the covariance when these are people's true precisions."""
         return self.covariance(reciprocal(precisions))
 
-    def expected_squared_error(self, answers: NDArray, truth: NDArray, added: NDArray) -> float:
+    def expected_squared_error(self, answers: Array, truth: Array, added: Array) -> float:
         """Return |Ly − β|² + Σ|lᵢ|²sᵢ²: the answers are fixed, and only the noise is drawn."""
         bias = self.estimates(answers) - truth
-        return float(bias @ bias + self.covariance(np.nan_to_num(added, posinf=0)).trace())
+        return float(bias @ bias + self._variances(np.nan_to_num(added, posinf=0)).sum())
 
     @cached_property
-    def declared_errors(self) -> NDArray:
+    def declared_errors(self) -> Array:
         """Declared variances are known, so no residual variance rescales these."""
-        return np.sqrt(self.weights**2 @ self.declared_variances)
+        return np.sqrt(self._variances(self.declared_variances))
 
     @cached_property
     def degrees_of_freedom(self) -> int:
-        return int(np.count_nonzero(self.declared_variances)) - len(self.weights)
-
-    def hc3_errors(self, reports: NDArray, estimates: NDArray) -> NDArray:
-        """Return √Σ (lᵢeᵢ/(1 − hᵢ))², or NaN for a coefficient that rests on a pivotal person."""
-        residuals = reports - estimates @ self.features.T
-        inflated_weights, undefined = self._hc3_weights
-        return np.where(undefined, np.nan, np.sqrt(residuals**2 @ inflated_weights.T))
+        """Those of the t distribution that goes with `robust_errors`."""
+        heard = self.declared_variances > 0
+        if self.design.is_plain:
+            return round(np.sum(heard * self.counts)) - self.features.shape[1]
+        return self.design.degrees_of_freedom_among(heard)
 
     @cached_property
-    def _hc3_weights(self) -> tuple[NDArray, NDArray]:
-        room = 1 - np.einsum("ij,ji->i", self.features, self.weights)  # 1 − leverage
+    def effective_rows(self) -> float:
+        """(Σwλ)²/Σ(wλ)², how many rows carry the fit. Robust errors fail when few do."""
+        trusted = self.design.weighted(reciprocal(self.declared_variances))
+        return float(np.sum(trusted * self.counts) ** 2 / np.sum(trusted**2 * self.counts))
+
+    def robust_errors(self, reports: Array, estimates: Array) -> Array:
+        """Return the design's Taylor errors, or with a plain design those of HC3."""
+        if self.design.is_plain:
+            return self.hc3_errors(reports, estimates)
+        residuals, deviations = (
+            np.atleast_2d(self.residuals(reports, estimates)),
+            self.design.deviations,
+        )
+        errors = [[np.linalg.norm(deviations(row * e)) for row in self.weights] for e in residuals]
+        return np.reshape(errors, estimates.shape)
+
+    def hc3_errors(self, reports: Array, estimates: Array) -> Array:
+        """Return √Σ (lᵢeᵢ/(1 − hᵢ))², or NaN for a coefficient that rests on a pivotal person."""
+        room, undefined = self._room
+        variances = self._variances((self.residuals(reports, estimates) / room) ** 2)
+        return np.where(undefined, np.nan, np.sqrt(variances))
+
+    def _variances(self, variances: Array) -> Array:
+        """Return the diagonal of `covariance`, for each replicate's variances."""
+        variances = variances * self._per_person
+        if variances.ndim == 1:  # without a copy of the weights
+            return np.einsum("ji,ji,i->j", self.weights, self.weights, variances)
+        return variances @ self._squared_weights.T
+
+    @cached_property
+    def _squared_weights(self) -> Array:
+        return self.weights**2
+
+    @cached_property
+    def _per_person(self) -> Array:
+        return reciprocal(np.broadcast_to(self.counts, len(self.features)))
+
+    @cached_property
+    def _room(self) -> tuple[Array, NDArray[np.bool_]]:
+        """1 − each person's leverage, and the estimates that rest on someone who has none."""
+        own = self.weights[: self.features.shape[1]]
+        room = 1 - np.einsum("ij,ji->i", self.features, own) * self._per_person
         pivotal = np.abs(room) < _PIVOTAL
-        from_pivotal = self.weights[:, pivotal] ** 2 @ self.declared_variances[pivotal]
+        from_pivotal = self._variances(self.declared_variances * pivotal)
         undefined = from_pivotal > _NO_INFLUENCE * self.declared_errors**2
-        return (self.weights / np.where(pivotal, np.inf, room)) ** 2, undefined
+        return np.where(pivotal, np.inf, room), undefined

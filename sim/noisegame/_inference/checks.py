@@ -1,0 +1,71 @@
+"""Two tests of what GLS assumes about real reports. Each gives None where it does not exist."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import fdtrc, stdtr
+
+from noisegame._inference.real_reports import FittedReports, weighted_residuals
+
+_ROUNDING = 1e-14  # a sum of squares this small beside its source's is zero
+
+
+class Slope(NamedTuple):
+    """The variance that reports really gain, for each unit that is declared."""
+
+    value: float
+    p_value: float
+
+
+def selection_check(fitted: FittedReports) -> float | None:
+    """Return the p-value of "the noise does not depend on the answer", by Hausman's test.
+
+    If it does, GLS is biased and OLS is not, so the two differ by more than their Taylor variance.
+    """
+    gls, ols, whiten = fitted.gls, fitted.ols, fitted.features.from_coefficients
+    gls_residuals, ols_residuals = fitted.residuals(gls), fitted.residuals(ols)
+    covariance = fitted.design.taylor(
+        row @ gls.weights * gls_residuals - row @ ols.weights * ols_residuals for row in whiten
+    )
+    variances, directions = np.linalg.eigh(covariance)
+    # The fits cannot differ in a direction in which everyone has the same noise.
+    free = variances > _ROUNDING * np.mean(ols_residuals**2 + fitted.added_variances)
+    rank, freedom = int(free.sum()), _freedom(fitted)
+    if not rank or freedom < len(whiten):
+        return None
+    difference = whiten @ (fitted.beta - ols.estimates(fitted.values)) @ directions[:, free]
+    wald, left = np.sum(difference**2 / variances[free]), freedom - rank + 1
+    return float(fdtrc(rank, left, wald * left / (freedom * rank)))
+
+
+def declared_noise_check(fitted: FittedReports) -> Slope | None:
+    """Test that squared residuals rise one for one with the declared variance, given the features.
+
+    By Frisch and Waugh, the slope is that of what the features and a constant leave of the two.
+    """
+    weights, features = fitted.precisions**2, fitted.features
+    ones = weighted_residuals(features, np.ones(len(weights)), weights)
+    lacks_constant = weights @ ones**2 > _ROUNDING * weights.sum()
+
+    def unexplained(values: np.ndarray) -> np.ndarray:
+        rest = weighted_residuals(features, values, weights)
+        return (
+            rest - ones * (weights * ones @ rest) / (weights @ ones**2) if lacks_constant else rest
+        )
+
+    declared, squares = (
+        unexplained(fitted.added_variances),
+        unexplained(fitted.residuals(fitted.gls) ** 2),
+    )
+    spread, freedom = weights @ declared**2, _freedom(fitted)
+    if spread <= _ROUNDING * (weights @ fitted.added_variances**2) or freedom < 1:
+        return None
+    slope = weights * declared @ squares / spread
+    influence = weights * declared * (squares - slope * declared) / spread
+    if not (error := np.linalg.norm(fitted.design.deviations(influence))):
+        return None
+    return Slope(float(slope), float(2 * stdtr(freedom, -abs(slope - 1) / error)))
+
+
+def _freedom(fitted: FittedReports) -> int:
+    return fitted.design.degrees_of_freedom_among(fitted.precisions > 0)

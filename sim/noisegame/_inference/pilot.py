@@ -1,0 +1,78 @@
+"""The error of a survey yet to be fielded, from a pilot's residuals and its design."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from noisegame._common import Array, Indices
+from noisegame._game import Design, Game, people_of
+from noisegame._inference.linear_fit import Fit
+from noisegame._inference.real_reports import weighted_residuals
+from noisegame._inference.survey_design import SurveyDesign
+from noisegame._privacy import added_variance
+
+
+@dataclass(frozen=True, eq=False)
+class Pilot:
+    """What a pilot shows of the answers' own variance, unequal and clustered as it may be."""
+
+    features: Design
+    design: SurveyDesign
+    residuals: Array  # of the fit weighted by the sampling weights alone; 0 for a refusal
+    noise_variances: Array  # what the pilot's own noise adds to them
+    unseen_variances: Array  # σ² for those who refused, and otherwise 0
+
+    @classmethod
+    def of(
+        cls,
+        features: Design,
+        answers: Array,
+        design: SurveyDesign | None,
+        inherent_variance: float,
+        added_variances: Array | None = None,
+    ) -> Pilot:
+        """Take honest answers, or unbiased reports with their added variances. NaN is a refusal."""
+        design, heard = design or SurveyDesign(len(answers)), ~np.isnan(answers)
+        weights = design.weighted(heard * (1.0 if design.counts is None else design.counts))
+        residuals = weighted_residuals(features, np.where(heard, answers, 0), weights)
+        noise = np.where(heard, 0.0 if added_variances is None else added_variances, 0.0)
+        return cls(features, design, residuals, noise, inherent_variance * ~heard)
+
+    def covariance(
+        self,
+        game: Game,
+        precisions: Array,
+        rows: Indices | None = None,
+        design_effect: float = 1.0,
+        declared: Array | None = None,
+    ) -> Array | None:
+        """Return the estimate's covariance in a game of any size, or None if none exists.
+
+        `rows` gives the pilot's row behind each of the game's. A larger game has more clusters,
+        not larger ones. Noise is independent between people, so only the answers' part is inflated
+        by clustering or by `design_effect`.
+        """
+        rows = np.arange(len(precisions)) if rows is None else rows
+        counts = np.broadcast_to(getattr(people_of(game), "counts", 1.0), len(rows))
+        pilot_counts = 1.0 if self.design.counts is None else self.design.counts
+        multiple = counts.sum() / np.broadcast_to(pilot_counts, self.design.rows).sum()
+        design = self.design.take(rows, counts / multiple)
+        fit = Fit.announced(game, precisions if declared is None else declared, design)
+        if fit is None:
+            return None
+        residuals = self.residuals[rows]
+        own = design.taylor(row * residuals for row in fit.weights) / multiple
+        if self.noise_variances.any():
+            own = self._positive_part(own - fit.covariance(self.noise_variances[rows]))
+        if self.unseen_variances.any():
+            own += fit.covariance(self.unseen_variances[rows])
+        added = np.nan_to_num(added_variance(precisions, game.inherent_variance), posinf=0)
+        return design_effect * own + fit.covariance(added)
+
+    def _positive_part(self, covariance: Array) -> Array:
+        """Clip negative variances in whitened coordinates, so that units make no difference."""
+        whiten, back = self.features.from_coefficients, self.features.to_coefficients
+        values, vectors = np.linalg.eigh(whiten @ covariance @ whiten.T)
+        return covariance - (back @ vectors * values.clip(max=0)) @ (back @ vectors).T

@@ -1,0 +1,117 @@
+"""The fit to reports that people really blurred, when the inherent variance is unknown."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from noisegame._common import Array, InputError, counted
+from noisegame._game import Design, inverse_root, reciprocal
+from noisegame._inference.linear_fit import Fit
+from noisegame._inference.survey_design import SurveyDesign
+
+_TOLERANCE = 1e-11
+_MOST_STEPS = 100
+# If σ² is estimated at 0, an honest report's variance is taken as this share of the average one.
+_LEAST_VARIANCE = 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class FittedReports:
+    """Unbiased reports, with GLS and OLS fitted to them. Arrays hold 0 for those who refused."""
+
+    features: Design
+    design: SurveyDesign
+    values: Array
+    added_variances: Array
+    inherent_variance: float
+    precisions: Array  # 1/(σ² + s²)
+
+    @cached_property
+    def gls(self) -> Fit:
+        return self._fit(self.precisions)
+
+    @cached_property
+    def ols(self) -> Fit:
+        return self._fit(np.sign(self.precisions))
+
+    @cached_property
+    def beta(self) -> Array:
+        """The GLS estimate."""
+        return self.gls.estimates(self.values)
+
+    @property
+    def kept(self) -> Array:
+        """σ²/(σ² + s²): what each report is worth, in honest answers."""
+        honest = (self.added_variances == 0) & (self.precisions > 0)
+        return np.where(honest, 1.0, self.inherent_variance * self.precisions)
+
+    def residuals(self, fit: Fit) -> Array:
+        return fit.residuals(self.values, fit.estimates(self.values)) * (self.precisions > 0)
+
+    def _fit(self, trusted: Array) -> Fit:
+        trusted = self.design.weighted(trusted)
+        root = _root(self.features, trusted)
+        weights = self.features.to_coefficients @ root @ root.T @ self.features.rows.T
+        weights *= trusted
+        return Fit(self.features.features, weights, reciprocal(self.precisions), self.design)
+
+
+def fit_reports(
+    features: Design, values: Array, added_variances: Array, design: SurveyDesign | None = None
+) -> FittedReports:
+    """Fit unbiased reports, of which NaN is a refusal, given the variance that each one added."""
+    heard, coefficients = ~np.isnan(values), features.rows.shape[1]
+    if (count := int(heard.sum())) <= coefficients:
+        raise InputError(
+            f"Only {counted(count, 'person', 'people')} reported, which is too few to estimate "
+            f"{counted(coefficients, 'coefficient')} and their errors. Use fewer features, or "
+            "check that the answer's column is the right one."
+        )
+    values, added = np.where(heard, values, 0), np.where(heard, added_variances, 0)
+    variance, precisions = _paule_mandel(features, values, added, heard)
+    design = design or SurveyDesign(len(values))
+    return FittedReports(features, design, values, added, variance, precisions)
+
+
+def weighted_residuals(features: Design, values: Array, weights: Array) -> Array:
+    """Return the residuals of weighted least squares, with 0 where the weight is 0."""
+    root, rows = _root(features, weights), features.rows
+    return (values - rows @ (root @ (root.T @ ((weights * values) @ rows)))) * (weights > 0)
+
+
+def _paule_mandel(
+    features: Design, values: Array, added: Array, heard: Array
+) -> tuple[float, Array]:
+    """Return the σ² ≥ 0 at which Q = Σeᵢ²/(σ² + sᵢ²) is n − d, and the precisions there.
+
+    1/Q is concave and nearly linear in σ², so Newton's method on it takes a few steps.
+    """
+    target = heard.sum() - features.rows.shape[1]
+    variance = np.sum(weighted_residuals(features, values, heard * 1.0) ** 2) / target
+    least = _LEAST_VARIANCE * (variance + added[heard].mean()) or 1.0
+    for _ in range(_MOST_STEPS):
+        precisions = heard / np.maximum(variance + added, least)
+        squares = precisions * weighted_residuals(features, values, precisions) ** 2
+        total, before = squares.sum(), variance
+        step = (total / target - 1) * total / (squares @ precisions) if total else -variance
+        variance = max(variance + step, 0.0)
+        if abs(variance - before) <= _TOLERANCE * before + least:
+            break
+    variance = float(variance) if variance > 2 * least else 0.0
+    return variance, heard / np.maximum(variance + added, least)
+
+
+def _root(features: Design, weights: Array) -> Array:
+    """Return P with PP' = (Q'WQ)⁻¹, refusing weights that leave a coefficient unknown."""
+    if (root := inverse_root(features.rows, weights)) is not None:
+        return root
+    problem = "The reports that count cannot tell the coefficients apart"
+    try:
+        Design.of(features.features[weights > 0], names=features.names)
+    except InputError as error:
+        problem = f"{problem}, once refusals and weights of 0 are left out. {error}"
+        raise InputError(problem) from None
+    raise InputError(f"{problem}: a few outweigh the rest. Check the noise and the weights.")

@@ -1,0 +1,198 @@
+"""Sampling weights, strata and clusters, and the Taylor variance that they give a total."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from noisegame._common import Array, Indices, InputError, printable
+
+
+@dataclass(frozen=True, eq=False)
+class SurveyDesign:
+    """How people were sampled. With no clusters each person is one; with no strata there is one.
+
+    Clusters are taken to be drawn with replacement, so there is no finite-population correction.
+    """
+
+    rows: int
+    weights: Array | None = None
+    strata: Indices | None = None  # codes from 0, a row each
+    clusters: Indices | None = None  # likewise, and no code is in two strata
+    counts: Array | None = None  # how many people each row stands for
+
+    @classmethod
+    def of(
+        cls,
+        rows: int,
+        *,
+        weights: Array | None = None,
+        strata: ArrayLike | None = None,
+        clusters: ArrayLike | None = None,
+        counts: Array | None = None,
+        names: Mapping[str, str] | None = None,
+        source_rows: NDArray | None = None,
+    ) -> SurveyDesign:
+        """Check a design's columns. `names` (by key) and `source_rows` serve the messages."""
+
+        def place(key: str, row: int) -> str:
+            column = f'design.{key} (column "{printable(names[key])}")' if names else key
+            where = f"row {row}" if source_rows is None else f"line {source_rows[row]}"
+            return f"{column}, {where}"
+
+        if weights is not None:
+            if not (usable := np.isfinite(weights) & (weights >= 0)).all():
+                row = int(usable.argmin())
+                raise InputError(
+                    f"{place('weights', row)}: the weight is {weights[row]:g}, but must be 0 or "
+                    "more. Correct it, or list it in data.missing_codes if it marks a gap."
+                )
+            if not weights.any():
+                raise InputError(
+                    f"{place('weights', 0)}: this weight is 0, and so is every other. Name the "
+                    "column of sampling weights, or remove the key."
+                )
+        codes, labels = {}, {}
+        for key, column in {"strata": strata, "clusters": clusters}.items():
+            if column is not None:
+                codes[key], labels[key] = pd.factorize(np.asarray(column))
+                if (codes[key] < 0).any():
+                    raise InputError(f"{place(key, codes[key].argmin())} is blank. Fill it in.")
+        if len(codes) == 2:  # a cluster's label counts within its stratum
+            codes["clusters"] = pd.factorize(codes["strata"] * rows + codes["clusters"])[0]
+        design = cls(rows, weights, codes.get("strata"), codes.get("clusters"), counts)
+        if codes and design._stratum_sizes.min() < 2:
+            unit = "person" if clusters is None else "cluster"
+            if strata is None:
+                raise InputError(
+                    f"{place('clusters', 0)}: everyone is in this one cluster, so the variance "
+                    "between clusters is unknown. Name another column, or remove the key."
+                )
+            lone = design._stratum_sizes.argmin()
+            raise InputError(
+                f"{place('strata', np.argmax(codes['strata'] == lone))}: the stratum "
+                f'"{printable(labels["strata"][lone])}" has only one {unit}, so its variance is '
+                "unknown. Merge it with a similar stratum by giving both one label, or remove "
+                "design.strata."
+            )
+        return design
+
+    @property
+    def is_plain(self) -> bool:
+        return self.weights is None and self.strata is None and self.clusters is None
+
+    @property
+    def degrees_of_freedom(self) -> int:
+        """The clusters less the strata."""
+        return self.degrees_of_freedom_among(np.ones(self.rows, bool))
+
+    def degrees_of_freedom_among(self, heard: NDArray[np.bool_]) -> int:
+        """Count only the clusters and strata in which somebody with a weight was heard."""
+        heard = heard if self.weights is None else heard & (self.weights > 0)
+        units = self._unit_counts * (self._unit_totals(heard) > 0)
+        return round(units.sum()) - np.count_nonzero(np.bincount(self._unit_strata, units))
+
+    def weighted(self, values: Array) -> Array:
+        """Return a value for each row, times its sampling weight."""
+        return values if self.weights is None else values * self.weights
+
+    def take(self, rows: Indices, counts: Array | None = None) -> SurveyDesign:
+        """Return the design of these rows. One that is repeated stays in its cluster."""
+        if counts is None and self.counts is not None:
+            counts = self.counts[rows]
+        weights = None if self.weights is None else self.weights[rows]
+        strata, clusters = (
+            None if codes is None else pd.factorize(codes[rows])[0]
+            for codes in (self.strata, self.clusters)
+        )
+        return SurveyDesign(len(rows), weights, strata, clusters, counts)
+
+    def taylor(self, influences: Iterable[Array]) -> Array:
+        """Return T(u), the covariance of some totals, given what each row adds to each of them."""
+        deviations = np.fromiter(map(self.deviations, influences), (float, len(self._scales)))
+        return deviations @ deviations.T
+
+    def deviations(self, influence: Array) -> Array:
+        """Return a number for each cluster, whose squares add up to the variance of one total."""
+        totals = self._unit_totals(influence)
+        if self.strata is None:
+            means = totals.sum() / self._stratum_sizes
+        else:
+            means = np.bincount(self._unit_strata, totals) / self._stratum_sizes
+            means = means[self._unit_strata]
+        return (totals - self._unit_counts * means) * self._scales
+
+    def inflated(self, residuals: Array) -> Array:
+        """Return residuals whose resampled clusters vary by T, rather than (nₕ − 1)/nₕ of it."""
+        strata, weights = self._row_strata, self.weighted(np.ones(self.rows))
+        totals = np.bincount(strata, weights)
+        means = (np.bincount(strata, weights * residuals) / np.where(totals, totals, 1))[strata]
+        return means + (residuals - means) * self._inflation[strata]
+
+    def resample(
+        self, rng: np.random.Generator, multiple: float = 1.0
+    ) -> tuple[Indices, SurveyDesign]:
+        """Draw `multiple` times each stratum's clusters, with replacement, and at least two.
+
+        Returns the rows drawn and their design, in which each draw is a cluster of its own.
+        """
+        sizes = np.bincount(self._unit_strata)
+        strata = np.repeat(np.arange(len(sizes)), np.rint(multiple * sizes).clip(2).astype(int))
+        places = (sizes.cumsum() - sizes)[strata] + rng.integers(sizes[strata])
+        units = np.argsort(self._unit_strata, kind="stable")[places]
+        if self.clusters is None:
+            return units, self.take(units)
+        members = np.bincount(self.clusters)
+        drawn = members[units]
+        clusters = np.repeat(np.arange(len(units)), drawn)
+        shifts = members.cumsum()[units] - drawn.cumsum()
+        rows = self._by_cluster[np.arange(len(clusters)) + shifts[clusters]]
+        taken = self.take(rows)
+        return rows, SurveyDesign(len(rows), taken.weights, taken.strata, clusters, taken.counts)
+
+    # A unit is a cluster, or without clusters a row, which counts as all of its people.
+
+    def _unit_totals(self, values: NDArray) -> NDArray:
+        return values if self.clusters is None else np.bincount(self.clusters, values)
+
+    @cached_property
+    def _row_strata(self) -> Indices:
+        return np.zeros(self.rows, np.intp) if self.strata is None else self.strata
+
+    @cached_property
+    def _unit_strata(self) -> Indices:
+        if self.clusters is None:
+            return self._row_strata
+        strata = np.empty(self.clusters.max() + 1, np.intp)
+        strata[self.clusters] = self._row_strata
+        return strata
+
+    @cached_property
+    def _unit_counts(self) -> Array:
+        if self.clusters is None and self.counts is not None:
+            return np.broadcast_to(self.counts, self.rows)
+        return np.broadcast_to(1.0, len(self._unit_strata))
+
+    @cached_property
+    def _stratum_sizes(self) -> Array:
+        return np.bincount(self._unit_strata, self._unit_counts).astype(float)
+
+    @cached_property
+    def _inflation(self) -> Array:
+        """√(nₕ/(nₕ − 1)), or NaN for a stratum that `take` has left with one cluster."""
+        sizes = self._stratum_sizes
+        return np.sqrt(sizes / np.where(sizes > 1, sizes - 1, np.nan))
+
+    @cached_property
+    def _scales(self) -> Array:
+        counts = self._unit_counts
+        return self._inflation[self._unit_strata] / np.sqrt(np.where(counts > 0, counts, np.inf))
+
+    @cached_property
+    def _by_cluster(self) -> Indices:
+        return np.argsort(np.asarray(self.clusters), kind="stable")

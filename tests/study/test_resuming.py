@@ -1,6 +1,8 @@
 import json
 import shutil
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +10,7 @@ import pytest
 
 import noisegame as ng
 from noisegame._study.experiment import RegressionExperiment
-from noisegame._sweep import report as study_page
+from noisegame._sweep import figures
 from study_scenarios import assert_identical, pilot, write_pilot
 
 FORMAT_1 = Path(__file__).parent / "format_1"
@@ -16,7 +18,7 @@ FORMAT_1 = Path(__file__).parent / "format_1"
 
 @pytest.fixture(autouse=True)
 def quick_report(monkeypatch):
-    monkeypatch.setattr(study_page, "study_figures", lambda *_: {})
+    monkeypatch.setattr(figures, "study_figures", lambda *_: {})
 
 
 @pytest.fixture
@@ -119,12 +121,13 @@ def test_two_studies_cannot_write_one_folder(scenario, tmp_path):
 
     def intrude(stage, done, total):
         if total:
-            with pytest.raises(ng.InputError, match="Another study is running") as refusal:
-                ng.study(scenario, folder=tmp_path / "out")
-            refusals.append(refusal)
+            with ThreadPoolExecutor(1) as other_thread:
+                attempt = other_thread.submit(ng.study, scenario, folder=tmp_path / "out")
+            refusals.append(str(attempt.exception()))
 
     ng.study(scenario, folder=tmp_path / "out", progress=intrude)
     assert refusals
+    assert all("Another noisegame command is running" in refusal for refusal in refusals)
 
 
 def test_a_full_disk_keeps_what_was_finished(scenario, tmp_path, monkeypatch, drawn):
@@ -163,8 +166,8 @@ def test_a_later_format_and_a_damaged_store_are_refused(scenario, tmp_path):
     with pytest.raises(ng.InputError, match="damaged"):
         ng.study(scenario, folder=out)
     manifest = json.loads((out / "study.json").read_text())
-    (out / "study.json").write_text(json.dumps(manifest | {"format": 2}))
-    with pytest.raises(ng.InputError, match="format 2"):
+    (out / "study.json").write_text(json.dumps(manifest | {"format": 3}))
+    with pytest.raises(ng.InputError, match="format 3"):
         ng.study(scenario, folder=out)
 
 
@@ -178,6 +181,37 @@ def test_a_folder_of_format_1_opens_and_extends(tmp_path, drawn):
     assert not drawn
     larger = scenario.with_settings({"study.replicates": 400, "sweep.cost.exponent": [1.5, 2, 3]})
     extended = ng.study(larger, folder=folder).results
-    assert sum(drawn) == 200 + 200 + 400
+    assert sum(drawn) == 2 * 50 + 200 + 200 + 400  # the first hundred check the stored moments
     # Another machine's BLAS rounds differently from the one that wrote the folder.
+    pd.testing.assert_frame_equal(extended, ng.study(larger).results, rtol=1e-5, atol=1e-6)
+
+
+def flip_a_bit(folder, table, column, place):
+    with closing(sqlite3.connect(folder / "progress.sqlite")) as database, database:
+        rowid, stored = database.execute(f"SELECT rowid, {column} FROM {table}").fetchone()
+        damaged = bytearray(stored)
+        damaged[place(len(stored))] ^= 0x10
+        database.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (bytes(damaged), rowid))
+
+
+def a_sum_of_squares(length):
+    return 2 * length // 5 + 6  # its exponent's last bit, which doubles or halves it
+
+
+@pytest.mark.parametrize(("table", "column"), [("tallies", "sums"), ("results", "columns")])
+def test_one_flipped_bit_is_refused(scenario, tmp_path, table, column):
+    out = ng.study(scenario).save(tmp_path / "out")
+    before = (out / "results.csv").read_bytes()
+    flip_a_bit(out, table, column, a_sum_of_squares)
+    with pytest.raises(ng.InputError, match=r"progress\.sqlite is damaged"):
+        ng.study(scenario, folder=out)
+    assert (out / "results.csv").read_bytes() == before
+
+
+def test_a_flipped_bit_in_a_folder_of_format_1_changes_no_result(tmp_path):
+    shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
+    flip_a_bit(tmp_path / "study", "tallies", "sums", a_sum_of_squares)
+    larger = ng.Scenario.load(tmp_path / "pilot.toml", settings={"study.replicates": 400})
+    with pytest.warns(ng.NoisegameWarning, match="progress of 1 cell .* is damaged"):
+        extended = ng.study(larger, folder=tmp_path / "study").results
     pd.testing.assert_frame_equal(extended, ng.study(larger).results, rtol=1e-5, atol=1e-6)

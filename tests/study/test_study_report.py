@@ -41,7 +41,7 @@ def test_the_finding_tells_a_shortfall_from_monte_carlo_error():
     sound = pilot({"sweep.violations.understating_share": [0]})
     broken = sound.with_settings({"sweep.violations.understating_share": [0, 0.4]})
     assert "None falls short" in repr(ng.study(sound))
-    assert "understating_share = 0.4" in repr(ng.study(broken))
+    assert "the understating share is 0.4" in repr(ng.study(broken))
 
 
 def test_a_bias_is_named_whether_or_not_the_intervals_fall_short(tmp_path):

@@ -1,6 +1,6 @@
 """`noisegame study`"""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,11 +9,15 @@ from noisegame._cli.options import (
     OutOption,
     ScenarioArgument,
     SetOption,
-    load_scenario,
     output_folder,
 )
-from noisegame._cli.results import print_result
-from noisegame._cli.terminal import progress_bar, tell
+from noisegame._cli.results import perform
+from noisegame._cli.terminal import tell
+from noisegame._common import Progress
+
+if TYPE_CHECKING:
+    from noisegame._report import Result
+    from noisegame._scenario import Scenario
 
 
 def study(
@@ -35,21 +39,18 @@ def study(
     Writes results.parquet, results.csv and report.html. Run it again to resume after an
     interruption, or to add replicates or cells.
     """
-    scenario = load_scenario(source, assignments)
-    from noisegame import _study as job  # after the checks, so that a mistake shows sooner
-    from noisegame._scenario import Scenario
 
-    folder = output_folder(out, scenario, "study", [])
+    def work(scenario: "Scenario", progress: Progress) -> "Result":
+        from noisegame._scenario import resolve
+        from noisegame._study import (
+            unsaved_study,
+        )  # after the checks, so that a mistake shows sooner
+
+        folder = output_folder(out, resolve(scenario), "study")
+        return unsaved_study(scenario, folder, workers, scheduler, progress)
+
     try:
-        with progress_bar() as progress:
-            result = job.study(
-                Scenario(scenario),
-                folder=folder,
-                workers=workers,
-                scheduler=scheduler,
-                progress=progress,
-            )
+        perform("study", source, out, assignments, as_json, names=lambda _: (), work=work)
     except KeyboardInterrupt:
         tell("Run the same command again to carry on from what was finished.")
         raise
-    print_result(result, folder, as_json=as_json)

@@ -13,12 +13,13 @@ from noisegame._sweep import (
     Block,
     CostEstimate,
     Draws,
+    Experiment,
     Measure,
     Moments,
     StudyKind,
-    describe_cell,
     mean_columns,
     measures_table,
+    where,
 )
 from noisegame.market import MarketRun, lottery_of, running_sum
 
@@ -50,8 +51,14 @@ _TABLES = {
         "revenue", "exact_revenue", "best_revenue", "welfare", "exact_welfare", "price",
         "exact_price",
     ),
-    "The lies": ("exact_largest_gain", "gain_bound", "liars", "gain_from_lying", "outcome"),
+    "One buyer who lies among truthful ones": ("exact_largest_gain", "gain_bound"),
+    "The lies that were played": ("liars", "gain_from_lying", "outcome"),
 }  # fmt: skip
+_HEADINGS = {
+    "exact_largest_gain": "Largest gain of one buyer",
+    "gain_bound": "Bound on one buyer's gain, in any market",
+    "gain_from_lying": "Total gain of all the liars",
+}
 
 
 class MarketStudy(StudyKind):
@@ -74,7 +81,10 @@ class MarketStudy(StudyKind):
         return [measure for measure in _MEASURES if results[measure.column].notna().any()]
 
     def tables(self, results: pd.DataFrame, swept: list[str]) -> dict[str, pd.DataFrame]:
-        return {title: measures_table(results, swept, names) for title, names in _TABLES.items()}
+        return {
+            title: measures_table(results, swept, names, _HEADINGS)
+            for title, names in _TABLES.items()
+        }
 
     def caveats(self, results: pd.DataFrame, settings: Settings) -> Iterator[str]:
         if unsettled := (results["outcome"] != "settled").sum():
@@ -95,13 +105,13 @@ class MarketStudy(StudyKind):
                 share = f", {percent(low['exact_revenue'] / low['best_revenue'])} of the best"
             return f"The seller can expect a revenue of {number(revenue.min())}{everywhere}{share}."
         least, most = (
-            f"{number(row['exact_revenue'])} ({describe_cell(row[list(settings.sweep)].to_dict())})"
+            number(row["exact_revenue"]) + "," + where(row, list(settings.sweep))
             for row in (low, high)
         )
-        return f"The expected revenue runs from {least} to {most}."
+        return f"The expected revenue runs from {least}, to {most}."
 
 
-class MarketExperiment:
+class MarketExperiment(Experiment):
     def __init__(self, scenario: ResolvedScenario) -> None:
         if unused := scenario.settings.study.given("fit", "hc3", "alpha"):
             raise InputError(f"study.{unused[0]} has no effect on a market. Remove it.")

@@ -20,7 +20,7 @@ from noisegame._privacy import NOISES
 from noisegame._simulation import Violations
 from noisegame._study import performance
 from noisegame._study.response import FitChoice, Play, Response, play_equilibrium
-from noisegame._sweep import Block, Draws, Moments, mean_columns
+from noisegame._sweep import Block, Draws, Experiment, Moments, mean_columns
 
 _ANSWERS, _NOISE = 0, 1  # Separate streams: another noise leaves the answers as they were.
 _CACHED_NUMBERS, _MOST_NUMBERS = 2**16, 2**23
@@ -37,7 +37,7 @@ class Resample:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class RegressionExperiment:
+class RegressionExperiment(Experiment):
     """Answers are drawn around `truth`, unless `answers` gives everyone's own."""
 
     game: Game

@@ -1,8 +1,10 @@
 """`study`: a Monte Carlo study of a scenario, of whichever kind it is."""
 
+import warnings
 from os import PathLike
 
-from noisegame._common import Progress, as_progress
+from noisegame._common import NoisegameWarning, Progress, as_progress
+from noisegame._report import brief_of
 from noisegame._scenario import ScenarioLike, resolve
 from noisegame._study.kind import RegressionStudy
 from noisegame._sweep import StudyKind, StudyResult, run_study
@@ -41,12 +43,27 @@ def study(
         >>> results["people"].unique().tolist()
         [50, 200]
     """
-    resolved, report = resolve(scenario), as_progress(progress)
+    result = unsaved_study(scenario, folder, workers, scheduler, as_progress(progress))
+    if folder is not None:
+        result.save(folder)
+    for caveat in brief_of(result).caveats:
+        warnings.warn(caveat, NoisegameWarning, stacklevel=2)
+    return result
+
+
+def unsaved_study(
+    scenario: ScenarioLike,
+    folder: str | PathLike[str] | None,
+    workers: int | None,
+    scheduler: str | None,
+    progress: Progress,
+) -> StudyResult:
+    resolved = resolve(scenario)
     kind: StudyKind = RegressionStudy()
     if resolved.settings.market is not None:
         from noisegame._pricing import MarketStudy  # Mesa is slow to import
 
         kind = MarketStudy()
     return run_study(
-        resolved, kind, folder=folder, workers=workers, scheduler=scheduler, report=report
+        resolved, kind, folder=folder, workers=workers, scheduler=scheduler, report=progress
     )

@@ -64,7 +64,7 @@ class RegressionStudy(StudyKind):
         resampled = "resample" in words.values_of(settings, "data.answers")
         return words.caveats(results, list(settings.sweep), resampled=resampled)
 
-    def context(self, settings: Settings) -> dict[str, Any]:
+    def context(self, results: pd.DataFrame, settings: Settings) -> dict[str, Any]:
         answers = words.values_of(settings, "data.answers")
         return {"violations": words.violations(settings), "answers": answers}
 

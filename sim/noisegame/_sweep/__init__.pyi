@@ -1,3 +1,4 @@
+from .experiment import BLOCK_SIZE as BLOCK_SIZE
 from .experiment import Block as Block
 from .experiment import Draws as Draws
 from .experiment import Experiment as Experiment
@@ -10,10 +11,9 @@ from .kind import StudyKind as StudyKind
 from .moments import Moments as Moments
 from .moments import mean_columns as mean_columns
 from .moments import root_mcse as root_mcse
-from .report import measures_table as measures_table
-from .results import describe_cell as describe_cell
 from .results import failure_caveats as failure_caveats
 from .results import headline as headline
 from .results import per_cell as per_cell
 from .results import where as where
+from .tables import measures_table as measures_table
 from .tally import Tally as Tally

@@ -11,12 +11,13 @@ from concurrent.futures import BrokenExecutor, CancelledError, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from importlib.metadata import PackageNotFoundError, version
+from pkgutil import resolve_name
 from typing import Any
 
 import loky
 from threadpoolctl import threadpool_limits
 
+from noisegame import __version__
 from noisegame._common import InputError, NoisegameWarning, check_memory, free_memory, require_extra
 from noisegame._sweep.worker import Task, TaskResult, Worker
 from noisegame._sweep.worker_process import initialise, run_in_process, run_on_one_thread
@@ -62,7 +63,7 @@ def local_processes(worker: Worker, count: int) -> Iterator[Pool]:
     executor = loky.ProcessPoolExecutor(
         count,
         initializer=initialise,
-        initargs=(pickle.dumps(worker), os.getpid()),
+        initargs=(worker.pickled(), os.getpid()),
         env=dict.fromkeys(_THREAD_VARIABLES, "1"),
     )
     try:
@@ -82,11 +83,11 @@ def dask_cluster(worker: Worker, address: str) -> Iterator[Pool]:
         from distributed import KilledWorker
         from distributed.comm import CommClosedError
 
-        _check_workers(client, address)
+        _check_versions(client, address)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             # A batch, not scattered data: the scheduler can send it again if its holder dies.
-            remote_worker = client.submit(_itself, worker, pure=False)
+            remote_worker = client.submit(pickle.loads, worker.pickled(), pure=False)
         executor = client.get_executor(pure=False)
 
         def capacity() -> int:
@@ -126,22 +127,25 @@ def _close_quietly(client: Any) -> None:
         log.disabled = was_disabled
 
 
-def _check_workers(client: Any, address: str) -> None:
-    installed = client.run(version, "noisegame", on_error="return")
-    for name, theirs in installed.items():
-        if theirs != version("noisegame"):
-            found = "no noisegame" if isinstance(theirs, PackageNotFoundError) else theirs
+def _check_versions(client: Any, address: str) -> None:
+    """Ask through the standard library, which a machine without noisegame can still run."""
+    probe = (resolve_name, "noisegame:__version__")
+    workers = client.run(*probe, on_error="return")
+    try:
+        scheduler = client.run_on_scheduler(*probe)
+    except (ImportError, AttributeError) as error:
+        scheduler = error
+    machines = {f"worker at {name}": theirs for name, theirs in workers.items()}
+    for name, theirs in ({f"scheduler at {address}": scheduler} | machines).items():
+        if theirs != __version__:
+            found = f"noisegame {theirs}" if isinstance(theirs, str) else "no noisegame"
             raise InputError(
-                f"The Dask worker at {name} has {found}. Install noisegame "
-                f"{version('noisegame')} on the scheduler and on every worker."
+                f"The Dask {name} has {found}. Install noisegame {__version__} on the scheduler "
+                "and on every worker."
             )
-    if not installed:
+    if not workers:
         warnings.warn(
             f"The scheduler has no workers yet. The study waits for one: dask worker {address}",
             NoisegameWarning,
             stacklevel=2,
         )
-
-
-def _itself(worker: Worker) -> Worker:
-    return worker

@@ -55,3 +55,7 @@ class Experiment(Protocol):
 
     def summarize(self, moments: Mapping[str, Moments]) -> dict[str, Any]:
         """Return the cell's rows as columns: each a sequence, or one value for all rows."""
+
+    def curves(self, moments: Mapping[str, Moments]) -> dict[str, list[Any]]:
+        """Return a further table, which only the figures show."""
+        return {}

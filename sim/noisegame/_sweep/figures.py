@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,15 +13,25 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from noisegame._report import GREY, INK, PALETTE, new_figure, plain, plain_log_ticks, theme
+from noisegame._report import (
+    GREY,
+    INK,
+    PALETTE,
+    as_percent,
+    new_figure,
+    plain,
+    plain_log_ticks,
+    theme,
+)
 from noisegame._scenario import Settings
 from noisegame._sweep.kind import Measure, StudyKind
+from noisegame._sweep.labels import key_title, value_label
 from noisegame._sweep.layout import Layout
-from noisegame._sweep.results import in_words
 
 _BAR = 1.96
 _LEGEND_CHARACTERS = 115
 _MOST_TICKS = 4
+_MOST_EVEN_ROUNDS = 40
 _DODGE = 0.012  # of the axis, between series whose bars would otherwise hide one another
 
 
@@ -43,6 +55,44 @@ def study_figures(results: pd.DataFrame, settings: Settings, kind: StudyKind) ->
     }
 
 
+@theme()
+def convergence(
+    cells: Sequence[tuple[Mapping[str, Any], pd.DataFrame]], in_all: int, kind: StudyKind
+) -> Drawing:
+    """Draw these cells' curves against the round, each in a band of one standard deviation."""
+    figure, axes = new_figure(len(kind.curves), height=3.4 + 0.22 * len(cells))
+    for panel, measure in zip(axes, kind.curves, strict=True):
+        for (values, curves), colour in zip(cells, PALETTE, strict=False):
+            rounds, mean, sd = (
+                curves[n] for n in ("round", measure.column, f"{measure.column}_sd")
+            )
+            label = ", ".join(f"{key_title(k)}: {value_label(k, v)}" for k, v in values.items())
+            panel.plot(rounds, mean, color=colour, label=plain(label or "simulated", 100))
+            low, high = (mean - sd).clip(lower=0), (mean + sd).clip(upper=1)
+            panel.fill_between(rounds, low, high, color=colour, alpha=0.2, linewidth=0)
+            if measure.benchmark:
+                panel.plot(rounds, curves[measure.benchmark[0]], "--", color=colour, linewidth=1.1)
+        panel.set(title=measure.title, xlabel="Round")
+        panel.set_ylim(bottom=0)
+        panel.yaxis.set_major_formatter(as_percent)
+        if (last := max(curves["round"].iloc[-1] for _, curves in cells)) > _MOST_EVEN_ROUNDS:
+            panel.set_xscale("symlog", linthresh=1, linscale=0.3)  # the first rounds matter most
+            ticks = [0, *(10**power for power in range(len(str(last))))]
+            panel.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+        else:
+            panel.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        panel.set_xlim(0, last)
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center")
+    caption = [
+        "Play from its start, at round 0. A line is the mean over the replicates, and its band "
+        "reaches one standard deviation each way.",
+        *(measure.caption for measure in kind.curves),
+    ]
+    if len(cells) < in_all:
+        caption.append(f"These are {len(cells)} of the {in_all:,} cells.")
+    return Drawing("Convergence", " ".join(caption), figure)
+
+
 def _draw(layout: Layout, measure: Measure) -> Figure:
     if measure.by_coefficient:
         panels = list(layout.rows.groupby("coefficient", sort=False))
@@ -57,7 +107,7 @@ def _draw(layout: Layout, measure: Measure) -> Figure:
         panel.set_title(plain(name, 26))
     for unused in axes[len(panels) :]:
         unused.remove()
-    figure.supylabel(in_words(measure.column).replace("Empirical SE", "Standard error"), size=11)
+    figure.supylabel(measure.title, size=11)
     for panel in axes[len(panels) - columns : len(panels)]:
         panel.set_xlabel(plain(layout.across))
     legend_lines = _add_legend(figure, layout, measure, colours)
@@ -75,17 +125,20 @@ def _draw_panel(
         own = rows[rows["series"] == series].sort_values("x")
         shift = order - (len(colours) - 1) / 2
         x = _dodged(own["x"], shift, layout) if simulated or layout.categories else own["x"]
-        if exact and layout.categories is None and own[exact].count() > 1:
-            panel.plot(x, own[exact], color=colour, linewidth=1.4)
-        elif exact:
-            panel.plot(x, own[exact], "_", color=colour, markersize=22, markeredgewidth=1.6)
+        for column, dashes in ((exact, "-"), (_benchmark(rows, measure), "--")):
+            if column and layout.categories is None and own[column].count() > 1:
+                panel.plot(x, own[column], dashes, color=colour, linewidth=1.4)
+            elif column and dashes == "-":
+                panel.plot(x, own[column], "_", color=colour, markersize=22, markeredgewidth=1.6)
+            elif column:
+                panel.plot(x, own[column], "x", color=colour, markersize=7)
         for column, marker, face in zip(simulated, "oD", (colour, "none"), strict=False):
             bars = _BAR * own[f"{column}_mcse"]
             style = {"color": colour, "markerfacecolor": face, "markersize": 5, "elinewidth": 1.1}
             panel.errorbar(x, own[column], bars, fmt=marker, **style)  # type: ignore[arg-type]
     _scale_across(panel, rows, layout)
-    _scale_upwards(panel, rows[measure.column], measure)
-    panel.spines[["top", "right", "left"]].set_visible(False)
+    _scale_upwards(panel, rows, measure)
+    panel.spines["left"].set_visible(False)
 
 
 def _scale_across(panel: Axes, rows: pd.DataFrame, layout: Layout) -> None:
@@ -104,7 +157,8 @@ def _scale_across(panel: Axes, rows: pd.DataFrame, layout: Layout) -> None:
         panel.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
 
 
-def _scale_upwards(panel: Axes, values: pd.Series, measure: Measure) -> None:
+def _scale_upwards(panel: Axes, rows: pd.DataFrame, measure: Measure) -> None:
+    values = rows[measure.column]
     panel.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     if measure.share:
         panel.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -115,7 +169,10 @@ def _scale_upwards(panel: Axes, values: pd.Series, measure: Measure) -> None:
     elif values.min() > 0 and values.max() > 50 * values.min():
         panel.set_yscale("log")
         plain_log_ticks(panel.yaxis)
-    else:
+    else:  # from zero, so that a small gap looks small
+        slight = rows[measure.unit].max() / 4 if measure.unit else 0
+        panel.update_datalim([(0, -slight), (0, slight)], updatex=False)
+        panel.margins(y=0.1)
         panel.ticklabel_format(axis="y", useOffset=False, scilimits=(-5, 5))
 
 
@@ -124,6 +181,11 @@ def _columns(rows: pd.DataFrame, measure: Measure) -> tuple[list[str], str | Non
     beside = [measure.beside[0]] if measure.beside else []
     exact = measure.exact if measure.exact and rows[measure.exact].notna().any() else None
     return [measure.column, *beside] if measure.simulated else [], exact
+
+
+def _benchmark(rows: pd.DataFrame, measure: Measure) -> str | None:
+    column = measure.benchmark[0] if measure.benchmark else None
+    return column if column and rows[column].notna().any() else None
 
 
 def _dodged(x: pd.Series, shift: float, layout: Layout) -> pd.Series:
@@ -149,6 +211,10 @@ def _add_legend(figure: Figure, layout: Layout, measure: Measure, colours: dict[
         entries.append((hollow, measure.beside[1]))
     if exact:
         entries.append((Line2D([], [], color=INK), "exact"))
+    if measure.benchmark and _benchmark(layout.rows, measure):
+        style = "x" if layout.categories or layout.rows["x"].nunique() == 1 else "--"
+        key = Line2D([], [], color=INK, marker=style.strip("-"), linestyle=style.strip("x"))
+        entries.append((key, measure.benchmark[1]))
     handles, labels = zip(*entries, strict=True)
     in_one_line = sum(len(label) + 6 for label in labels) < _LEGEND_CHARACTERS
     columns = len(labels) if in_one_line else _LEGEND_CHARACTERS // (max(map(len, labels)) + 6)

@@ -9,16 +9,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
-from noisegame._common import InputError, check_folder, json_text, write_files
+from noisegame._common import InputError, check_folder, json_text, locked_folder, write_files
 from noisegame._sweep.grid import NOT_OF_A_CELL, Grid
 from noisegame._sweep.results import value_text
-from noisegame._sweep.store import Store, open_store
+from noisegame._sweep.store import FORMAT, Store, open_store
 
-FORMAT = 1
-
-_CURE = "choose another output folder (--out), or delete this one to start again"
+_CURE = "choose another output folder (--out)"
 _FILE_KEYS = ("data.file", "market.file")
 
 
@@ -27,25 +23,28 @@ class Manifest:
     settings: dict[str, Any]  # by dotted key, without those at their defaults
     swept: list[str]
     tables: dict[str, list[str]]  # the digests of each table's contents, by its name
+    code: str  # the fingerprint of the user's own classes, if there are any
 
     @classmethod
     def of(cls, grid: Grid) -> Manifest:
         stated = grid.base.settings.model_dump(
             mode="json", exclude=NOT_OF_A_CELL, exclude_defaults=True
         )
+        implied = json.loads(value_text(grid.kind.implied(grid.base.settings)))
         tables = {name: sorted(digests) for name, digests in grid.digests.items()}
-        return cls(_dotted(stated), list(grid.sweep), tables)
+        return cls(_dotted(stated) | implied, list(grid.sweep), tables, grid.code)
 
     @classmethod
     def read(cls, path: Path) -> Manifest:
         try:
             fields = json.loads(path.read_bytes())
-            if fields["format"] != FORMAT:
+            if fields["format"] not in (1, FORMAT):
                 raise InputError(
                     f"{path.parent} holds a study of format {value_text(fields['format'])}, and "
-                    f"this version reads format {FORMAT}. Upgrade noisegame, or {_CURE}."
+                    f"this version reads formats 1 and {FORMAT}. Upgrade noisegame, or {_CURE}."
                 )
-            return cls(dict(fields["settings"]), list(fields["swept"]), dict(fields["tables"]))
+            settings, tables = dict(fields["settings"]), dict(fields["tables"])
+            return cls(settings, list(fields["swept"]), tables, fields.get("code", ""))
         except InputError:
             raise
         except (OSError, ValueError, KeyError, TypeError):
@@ -63,10 +62,15 @@ class Manifest:
             for name, digests in self.tables.items()
             if name in earlier.tables and not set(digests) & set(earlier.tables[name])
         ]
+        if self.code != earlier.code:
+            changes.append(
+                "the code of the contributor or the analyst changed, or a value that it reads, or "
+                "the version of Python"
+            )
         if changes:
             raise InputError(
                 f"{folder} holds a study of another scenario: {'; '.join(changes)}. Only the "
-                f"replicates and the sweep's cells may change. Undo the change, {_CURE}."
+                f"replicates and the sweep's cells may change. Undo the change, or {_CURE}."
             )
 
     def _changed_settings(self, earlier: Manifest) -> list[str]:
@@ -93,30 +97,21 @@ def _shown(value: Any) -> str:
     return "the default" if value is None else value_text(value)[:100]
 
 
+JOB = "study"
 RESULT_FILES = ("results.parquet", "results.csv", "report.html")
-_MANIFEST, _STORE, _LOCK = "study.json", "progress.sqlite", ".study.lock"
+_MANIFEST, _STORE = "study.json", "progress.sqlite"
 
 
 @contextmanager
 def claimed_folder(folder: Path, grid: Grid) -> Iterator[Store]:
     """Lock the folder, make sure that any study in it is this one, and open its store."""
     inputs = grid.base.inputs
-    check_folder(folder, RESULT_FILES, inputs=inputs)
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        # The system drops this lock when its holder dies, so a kill leaves none behind.
-        lock = FileLock(folder / _LOCK).acquire(blocking=False)
-    except Timeout:
-        raise InputError(
-            f"Another study is running in {folder}. Wait for it to end, or choose another "
-            "output folder (--out)."
-        ) from None
-    with lock:
+    with locked_folder(folder, RESULT_FILES, job=JOB, inputs=inputs):
         manifest = Manifest.of(grid)
         if (folder / _MANIFEST).exists():
             manifest.check_extends(Manifest.read(folder / _MANIFEST), folder)
         else:
             check_folder(folder, [_STORE])
-        write_files(folder, {_MANIFEST: json_text(manifest.document())}, inputs=inputs)
+        write_files(folder, {_MANIFEST: json_text(manifest.document())}, job=JOB, inputs=inputs)
         with open_store(folder / _STORE) as store:
             yield store

@@ -19,6 +19,7 @@ from noisegame._common import MAX_CELLS, InputError, NoisegameWarning
 from noisegame._scenario import ResolvedScenario, Settings, changed, validate_section
 from noisegame._sweep.kind import CostEstimate, StudyKind
 from noisegame._sweep.results import describe_cell, is_number, value_text
+from noisegame._sweep.user_code import fingerprint
 
 _MOST_CORNERS = 256
 _SECONDS_TO_TRY_ALL = 5
@@ -42,6 +43,7 @@ class Grid:
 
     def __init__(self, scenario: ResolvedScenario, kind: StudyKind) -> None:
         self.kind = kind
+        self.code = "" if kind.code is None else fingerprint(kind.code)
         self.sweep = scenario.settings.sweep
         _check_shape(self.sweep)
         # Solved afresh: BLAS rounds differently on the several threads that a caller uses.
@@ -81,6 +83,8 @@ class Grid:
                     )
                 sections[name], texts[name] = variants[known_as]
             settings = first.settings.model_copy(update=sections)
+            implied = self.kind.implied(settings)
+            texts["beyond the sections"] = self.code + (value_text(implied) if implied else "")
             identity = hashlib.sha256("".join(sorted(texts.values())).encode()).hexdigest()[:32]
             cost = self.kind.cost(settings, *size)
             yield Cell(position, values, identity, settings.seed, settings.study.replicates, cost)

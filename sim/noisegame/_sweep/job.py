@@ -1,19 +1,18 @@
 """A Monte Carlo study of every cell in a scenario's sweep."""
 
-import warnings
+from __future__ import annotations
+
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from noisegame._common import (
     InputError,
-    NoisegameWarning,
     Progress,
     jsonable,
     user_path,
@@ -23,15 +22,21 @@ from noisegame._common import (
 from noisegame._report import FORMAT, Brief, Result
 from noisegame._scenario import ResolvedScenario
 from noisegame._sweep import executors
-from noisegame._sweep.figures import study_figures
-from noisegame._sweep.folder import RESULT_FILES, claimed_folder
+from noisegame._sweep.folder import JOB, RESULT_FILES, claimed_folder
+from noisegame._sweep.format_1 import check_old_tallies
 from noisegame._sweep.grid import Grid
 from noisegame._sweep.kind import StudyKind
-from noisegame._sweep.report import study_page
-from noisegame._sweep.results import headline, results_frame
+from noisegame._sweep.results import curves_of, headline, results_frame
 from noisegame._sweep.schedule import Schedule
 from noisegame._sweep.store import Checkpoint, open_store
 from noisegame._sweep.worker import Worker
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from noisegame._sweep.figures import Drawing
+
+_MOST_CURVES = 6
 
 
 class StudySummary(TypedDict):
@@ -71,21 +76,38 @@ class StudyResult(Result):
 
     def figures(self) -> dict[str, Figure]:
         """Return the report's figures by name."""
-        drawings = study_figures(self.results, self._scenario.settings, self._grid.kind)
-        return {name: drawing.figure for name, drawing in drawings.items()}
+        return {name: drawing.figure for name, drawing in self._drawings().items()}
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the results, the report and what a later study needs to extend this one."""
-        path = user_path(folder)
+        from noisegame._sweep.report import study_page
+
+        parquet, csv, report = RESULT_FILES
+        path, results, kind = user_path(folder), self.results, self._grid.kind
         with claimed_folder(path, self._grid) as store:
             store.keep(self._checkpoints)
-            return _write(path, self.results, self._scenario, self._grid.kind, self._caveats)
+            drawings = self._drawings().values()
+            files: dict[str, Any] = {
+                parquet: lambda path: results.to_parquet(path, index=False),
+                csv: results,
+                report: study_page(results, self._scenario, kind, self._caveats, drawings),
+            }
+            return write_files(path, files, job=JOB, inputs=self._scenario.inputs)
 
     def _brief(self) -> Brief:
         kind = self._grid.kind
         table = headline(self.results, kind.headline_columns, list(self._grid.sweep))
         found = kind.finding(self.results, self._scenario.settings)
         return Brief(found, [table], self._caveats, digits=3)
+
+    def _drawings(self) -> dict[str, Drawing]:
+        from noisegame._sweep import figures  # workers, and callers who draw nothing, are spared it
+
+        grid = self._grid
+        drawings = figures.study_figures(self.results, self._scenario.settings, grid.kind)
+        if curves := curves_of(grid, self._checkpoints, _MOST_CURVES):
+            drawings["convergence"] = figures.convergence(curves, len(grid.cells), grid.kind)
+        return drawings
 
 
 def run_study(
@@ -97,48 +119,30 @@ def run_study(
     scheduler: str | None,
     report: Progress,
 ) -> StudyResult:
+    """Do the work that `folder` lacks, and keep it there. The results are left to be saved."""
     _check_workers(workers, scheduler)
     report("Checking the sweep", 0, None)
     grid = Grid(scenario, kind)
     path = None if folder is None else user_path(folder)
     with open_store(None) if path is None else claimed_folder(path, grid) as store:
+        worker = Worker(grid.base, kind)
+        check_old_tallies(store, grid.cells, worker)
         schedule = Schedule(grid.cells, store)
         if not schedule.finished:
             # Steps are replicates, weighted by their cost so that the time left is right.
             stage = "Resuming" if schedule.share_done else "Simulating"
             steps = sum(cell.replicates for cell in grid.cells)
-            with _pool(Worker(grid.base, kind), schedule, workers, scheduler) as pool:
+            with _pool(worker, schedule, workers, scheduler) as pool:
                 schedule.run(pool, lambda share: report(stage, round(share * steps), steps))
-        report("Gathering the results", 0, None)
-        results = results_frame(grid, schedule.checkpoints)
-        caveats = [*kind.caveats(results, scenario.settings), *grid.caveats]
-        if path is not None:
-            _write(path, results, scenario, kind, caveats)
-    for caveat in caveats:
-        warnings.warn(caveat, NoisegameWarning, stacklevel=3)
+    report("Gathering the results", 0, None)
+    results = results_frame(grid, schedule.checkpoints)
     return StudyResult(
         results=results,
         _scenario=scenario,
         _grid=grid,
         _checkpoints=schedule.checkpoints,
-        _caveats=caveats,
+        _caveats=[*kind.caveats(results, scenario.settings), *grid.caveats],
     )
-
-
-def _write(
-    folder: Path,
-    results: pd.DataFrame,
-    scenario: ResolvedScenario,
-    kind: StudyKind,
-    caveats: list[str],
-) -> Path:
-    parquet, csv, report = RESULT_FILES
-    files: dict[str, Any] = {
-        parquet: lambda path: results.to_parquet(path, index=False),
-        csv: results,
-        report: study_page(results, scenario, kind, caveats),
-    }
-    return write_files(folder, files, inputs=scenario.inputs)
 
 
 def _check_workers(workers: object, scheduler: object) -> None:

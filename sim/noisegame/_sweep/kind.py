@@ -33,6 +33,8 @@ class Measure:
     reference: float | None = None
     share: bool = False
     by_coefficient: bool = False
+    benchmark: tuple[str, str] | None = None  # a column to compare with, drawn dashed, and its name
+    unit: str | None = None  # a column of the size below which a departure from 0 is slight
 
 
 class StudyKind(ABC):
@@ -41,6 +43,8 @@ class StudyKind(ABC):
     template: ClassVar[str] = "_sweep/sweep.html"
     headline_columns: ClassVar[tuple[str, ...]]  # those that fit on a screen
     has_estimators: ClassVar[bool] = False  # a cell then has a row per estimator and coefficient
+    curves: ClassVar[tuple[Measure, ...]] = ()  # of the experiments' curves, against the round
+    code: Any = None  # the user's own classes, on which the results then depend
 
     @abstractmethod
     def experiment(self, scenario: ResolvedScenario) -> Experiment:
@@ -68,6 +72,10 @@ class StudyKind(ABC):
         """Return the people and coefficients of a cell's table, if `cost` needs them."""
         return 0, 0
 
-    def context(self, settings: Settings) -> dict[str, Any]:
+    def implied(self, settings: Settings) -> dict[str, Any]:
+        """Return, by dotted key, what decides a cell's results from outside its own sections."""
+        return {}
+
+    def context(self, results: pd.DataFrame, settings: Settings) -> dict[str, Any]:
         """Return what else the template needs."""
         return {}

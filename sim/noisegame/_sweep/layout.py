@@ -9,7 +9,7 @@ import pandas as pd
 
 from noisegame._report import plain
 from noisegame._scenario import Settings
-from noisegame._sweep.results import describe_cell
+from noisegame._sweep.labels import cell_in_words, key_title, value_label
 
 _MOST_PANELS = 6
 _MOST_SERIES = 6
@@ -36,7 +36,7 @@ class Layout:
         if len(keys) > 2:
             held = results.iloc[0][keys[2:]].to_dict()
             rows = rows[(rows[keys[2:]] == pd.Series(held)).all(axis=1)]
-            left_out.append(f"Held at {describe_cell(held)}.")
+            left_out.append(f"Here {cell_in_words(held)}.")
         fitted = ["estimator"] if has_estimators else []
         if "analyst.estimator" in keys and (rows["analyst.estimator"] == rows["estimator"]).all():
             fitted = []  # each cell fits what it announces
@@ -50,7 +50,7 @@ class Layout:
                 rows = rows[
                     rows[key].isin(values[np.linspace(0, len(values) - 1, most, dtype=int)])
                 ]
-                left_out.append(f"Only {most} of the {len(values):,} values of {key} are shown.")
+                left_out.append(f"{key_title(key)}: {most} of {len(values):,} values are shown.")
         if has_estimators and len(names := list(rows["coefficient"].unique())) > _MOST_PANELS:
             rows = rows[rows["coefficient"].isin(_of_most_interest(names, settings))]
             fewer_panels.append(
@@ -58,13 +58,18 @@ class Layout:
             )
         places, categories = rows[across].factorize()
         labels = [
-            ", fitting ".join(map(_label, row)) for row in rows[by_colour].to_numpy(dtype=object)
+            ", fitting ".join(map(_label, by_colour, row))
+            for row in rows[by_colour].to_numpy(dtype=object)
         ]
         return cls(
             rows.assign(x=rows[across] if numeric else places, series=labels),
-            across,
-            None if numeric else [_label(value) for value in categories],
-            "".join("fitted" if key == "estimator" else plain(key) for key in by_colour[:1]),
+            key_title(across) if keys else "",
+            None
+            if numeric
+            else [_label(across, value) if keys or fitted else "" for value in categories],
+            "".join(
+                "Fitted" if key == "estimator" else plain(key_title(key)) for key in by_colour[:1]
+            ),
             left_out,
             fewer_panels,
         )
@@ -89,8 +94,8 @@ def _is_numeric(column: pd.Series) -> bool:
     return column.dtype.kind in "iuf"
 
 
-def _label(value: object) -> str:
-    return f"{value:g}" if isinstance(value, float) else plain(value, 22)
+def _label(key: str, value: object) -> str:
+    return plain(value_label(key, value), 22)
 
 
 def _of_most_interest(names: list[str], settings: Settings) -> list[str]:

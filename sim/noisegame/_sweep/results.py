@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from noisegame._sweep.store import Checkpoint, unpack_rows
+from noisegame._sweep.labels import cell_in_words
+from noisegame._sweep.store import Checkpoint, unpack
 
 if TYPE_CHECKING:
     from noisegame._sweep.grid import Grid
@@ -22,7 +23,7 @@ def results_frame(grid: Grid, checkpoints: Sequence[Checkpoint]) -> pd.DataFrame
     """Return every cell's rows, after a column for each swept key."""
     frames, lengths = [], []
     for first in range(0, len(checkpoints), _CELLS_AT_ONCE):
-        cells = [unpack_rows(point) for point in checkpoints[first : first + _CELLS_AT_ONCE]]
+        cells = [unpack(point.rows)[0] for point in checkpoints[first : first + _CELLS_AT_ONCE]]
         lengths += [len(cell["replicates"]) for cell in cells]
         columns = {
             name: [
@@ -38,6 +39,18 @@ def results_frame(grid: Grid, checkpoints: Sequence[Checkpoint]) -> pd.DataFrame
         for key in grid.sweep
     }
     return pd.concat([pd.DataFrame(swept), pd.concat(frames, ignore_index=True)], axis=1)
+
+
+def curves_of(
+    grid: Grid, checkpoints: Sequence[Checkpoint], most: int
+) -> list[tuple[dict[str, Any], pd.DataFrame]]:
+    """Return the swept values and the curves of so many cells, from first to last."""
+    found = [cell for cell in grid.cells if unpack(checkpoints[cell.position].rows)[1]]
+    places = np.linspace(0, len(found) - 1, min(most, len(found)), dtype=int)
+    return [
+        (found[place].values, pd.DataFrame(unpack(checkpoints[found[place].position].rows)[1]))
+        for place in places
+    ]
 
 
 def _column(values: list[Any]) -> np.ndarray:
@@ -60,8 +73,8 @@ def per_cell(results: pd.DataFrame, swept: Sequence[str], column: str) -> pd.Ser
 
 
 def where(row: pd.Series, swept: Sequence[str]) -> str:
-    """Return " where key = value" for a row's cell, or nothing without a sweep."""
-    return f" where {describe_cell(row[list(swept)].to_dict())}" if swept else ""
+    """Return " where the key is the value" for a row's cell, or nothing without a sweep."""
+    return f" where {cell_in_words(row[list(swept)].to_dict())}" if swept else ""
 
 
 def failure_caveats(results: pd.DataFrame, swept: Sequence[str], cure: str = "") -> Iterator[str]:
@@ -87,8 +100,3 @@ def value_text(value: Any) -> str:
 
 def is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
-
-
-def in_words(column: str) -> str:
-    words = [w.upper() if w in ("se", "rmse", "hc3") else w for w in column.split("_")]
-    return " ".join([words[0][0].upper() + words[0][1:], *words[1:]])

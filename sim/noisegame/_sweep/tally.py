@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from noisegame._sweep.experiment import Draws, Experiment
+from noisegame._sweep.experiment import BLOCK_SIZE, Draws, Experiment
 from noisegame._sweep.moments import Moments
 
 _REASONS_SHOWN = 5
@@ -34,6 +34,17 @@ class Tally:
         columns = [values.reshape(replicates, -1) for values in draws.values.values()]
         moments = Moments.of(np.concatenate(columns, axis=1, dtype=float))
         return cls(replicates, shapes, moments, Counter(draws.failures))
+
+    @property
+    @np.errstate(all="ignore")
+    def is_possible(self) -> bool:
+        """Whether some whole blocks of replicates could have these moments."""
+        count, _, second, third, fourth = self.moments.sums
+        counted = (count >= 0) & (count <= self.replicates) & (count % 1 == 0)
+        skewed = np.abs(third) > 1.001 * np.sqrt(second) * np.sqrt(fourth)  # Cauchy–Schwarz
+        whole = self.replicates % BLOCK_SIZE == 0
+        fits = len(count) == sum(map(math.prod, self.shapes.values()))
+        return whole and fits and counted.all() and not (skewed | (second < 0) | (fourth < 0)).any()
 
     def after(self, earlier: Tally | None) -> Tally:
         """Return this block added to the blocks before it."""

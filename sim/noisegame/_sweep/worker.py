@@ -10,8 +10,9 @@ from noisegame._scenario import ResolvedScenario
 from noisegame._sweep.experiment import BLOCK_SIZE, Experiment, blocks
 from noisegame._sweep.grid import Cell, naming_cell
 from noisegame._sweep.kind import StudyKind
-from noisegame._sweep.store import Checkpoint, pack_rows
+from noisegame._sweep.store import Checkpoint, pack
 from noisegame._sweep.tally import Tally
+from noisegame._sweep.user_code import pickled
 
 _CELLS_KEPT_READY = 2  # A cell is finished after the next one has begun.
 
@@ -50,6 +51,9 @@ class Worker(threading.local):
     def __reduce__(self) -> tuple[type[Worker], tuple[ResolvedScenario, StudyKind]]:
         return Worker, (self._scenario, self._kind)
 
+    def pickled(self) -> bytes:
+        return pickled(self, self._kind.code)
+
     def run(self, tasks: list[Task]) -> list[TaskResult]:
         return [self._run(task) for task in tasks]
 
@@ -82,5 +86,5 @@ def _finish(experiment: Experiment, task: Finish) -> Checkpoint:
         if tally.replicates == BLOCK_SIZE:
             whole_blocks = total
     assert total is not None  # a cell has at least one replicate
-    rows = pack_rows(total.rows(experiment))
+    rows = pack(total.rows(experiment), experiment.curves(total.by_quantity()))
     return Checkpoint(cell.identity, cell.replicates, whole_blocks, rows)

@@ -1,0 +1,67 @@
+"""Keys, cells and columns in a reader's words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+# Any other key is named by its parts after the section: "the temperature", "the logit share".
+_KEYS = {
+    "analyst.estimator": "the announced estimator",
+    "cost.exponent": "the cost's exponent",
+    "cost.family": "the family of costs",
+    "cost.mean_kept": "the mean share kept",
+    "cost.rate": "the cost's rate",
+    "cost.scale": "the cost's scale",
+    "cost.spread": "the spread of costs",
+    "data.answers": "the source of answers",
+    "data.people": "the number of people",
+    "data.synthetic.features": "the number of features",
+    "dynamics.max_rounds": "the limit on rounds",
+    "dynamics.order": "the order of moves",
+    "market.behaviour": "the buyers' behaviour",
+    "market.buyers": "the number of buyers",
+    "market.epsilon": "ε",
+    "network.degree": "the number of neighbours",
+    "network.kind": "the network",
+    "policy.min_kept": "the compulsory floor",
+    "policy.refusable_min_kept": "the refusable minimum",
+    "privacy.max_epsilon": "the promised ε",
+    "violations.clip_reports": "the questionnaire's scale",
+}
+_CAPITALS = ("se", "rmse", "hc3", "gls", "ols")
+_NAMING_COLUMNS = ("data", "design", "reports")  # sections whose texts are the user's own
+
+
+def key_title(key: str) -> str:
+    """Return a heading for a key, such as "Number of people"."""
+    words = _key_words(key).removeprefix("the ")
+    return words[0].upper() + words[1:] if words[0].isascii() else words
+
+
+def value_label(key: str, value: Any) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "on" if value else "off"
+    if isinstance(value, int | float | np.number):
+        return f"{value:,.10g}" if key != "seed" else str(value)
+    ours = str(value).isidentifier() and key.partition(".")[0] not in _NAMING_COLUMNS
+    return _spelt_out(value) if ours else str(value)
+
+
+def cell_in_words(values: Mapping[str, Any]) -> str:
+    """Return a clause such as "ε is 2 and the number of buyers is 50"."""
+    *others, last = (f"{_key_words(key)} is {value_label(key, v)}" for key, v in values.items())
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def column_title(column: str) -> str:
+    words = _spelt_out(column)
+    return words[0].upper() + words[1:]
+
+
+def _key_words(key: str) -> str:
+    return _KEYS.get(key) or "the " + _spelt_out("_".join(key.split(".")[1:] or [key]))
+
+
+def _spelt_out(name: str) -> str:
+    return " ".join(word.upper() if word in _CAPITALS else word for word in name.split("_"))

@@ -1,0 +1,69 @@
+"""Tables to publish: each measure with its Monte Carlo standard error."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+import pandas as pd
+
+from noisegame._common import NOT_AVAILABLE, number
+from noisegame._sweep.labels import column_title, key_title, value_label
+
+_MOST_KEYS = 2  # With more beside the measures, a table is wider than a page.
+
+
+def measures_table(
+    results: pd.DataFrame,
+    swept: Sequence[str],
+    names: Iterable[str],
+    headings: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """Return those of these columns that have values, after the columns that name each cell."""
+    table = _numbers(results, swept) if len(swept) > _MOST_KEYS else _settings(results, swept)
+    figures = []
+    for name in names:
+        if name not in results or results[name].isna().all():
+            continue
+        heading, column = (headings or {}).get(name) or column_title(name), results[name]
+        if f"{name}_mcse" in results:
+            column = column.combine(results[f"{name}_mcse"], _with_error)
+            figures.append(len(table))
+        table[f"{heading} in play" if heading in table else heading] = column  # a swept key has it
+    if results["failed"].any():
+        table["Failed"] = results["failed"]
+    frame = pd.DataFrame(table)
+    frame.attrs["figures"] = figures
+    return frame
+
+
+def cells_table(results: pd.DataFrame, swept: Sequence[str]) -> dict[str, pd.DataFrame]:
+    """Return, by title, the key to the cells' numbers if the other tables need one."""
+    if len(swept) <= _MOST_KEYS:
+        return {}
+    cells = results.drop_duplicates(swept)
+    return {"The cells": pd.DataFrame(_numbers(cells, swept) | _settings(cells, swept))}
+
+
+def _numbers(results: pd.DataFrame, swept: Sequence[str]) -> dict[str, pd.Series]:
+    return {"Cell": results.groupby(list(swept), sort=False).ngroup() + 1}
+
+
+def _settings(results: pd.DataFrame, swept: Sequence[str]) -> dict[str, pd.Series]:
+    titles = [key_title(key) for key in swept]
+    return {
+        title if titles.count(title) == 1 else key: pd.Series(
+            [value_label(key, value) for value in results[key]], index=results.index
+        )
+        for key, title in zip(swept, titles, strict=True)
+    }
+
+
+def _with_error(value: float, error: float) -> str:
+    """Round both to the error's second digit, past which the value says nothing."""
+    if math.isnan(value):
+        return NOT_AVAILABLE
+    if not error > 0:
+        return number(value, 3)
+    decimals = max(1 - math.floor(math.log10(error)), 0)
+    if decimals > 8 or abs(value) > 1e9:
+        return f"{value:.3g}\u00a0({error:.2g})"
+    return f"{value:z,.{decimals}f}\u00a0({error:,.{decimals}f})"

@@ -20,6 +20,15 @@ class Accountant:
             self.spent += self.noise.loss(added_variances)
         self.reports += np.isfinite(added_variances)
 
+    def take(self, rows: NDArray) -> None:
+        """Keep only these people's accounts."""
+        self.spent, self.reports = self.spent[rows], self.reports[rows]
+
+    def extend(self, newcomers: int) -> None:
+        """Open accounts for people who have not reported yet."""
+        self.spent = np.pad(self.spent, (0, newcomers))
+        self.reports = np.pad(self.reports, (0, newcomers))
+
     def epsilons(self, width: float, delta: float) -> NDArray:
         """Return each person's ε for everything that they have reported."""
         return self.noise.epsilon_of_loss(self.spent, width, delta)

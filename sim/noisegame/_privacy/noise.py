@@ -10,7 +10,8 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._common import number
+from noisegame._common import number, percent
+from noisegame._privacy.flips import flip_chance
 from noisegame._privacy.gaussian import gaussian_epsilon, largest_ratio
 
 Shape = int | tuple[int, ...]
@@ -22,6 +23,8 @@ class Noise(ABC):
     name: str
     label: str
     setting_name = "noise_sd"
+    additive = True  # what is added does not depend on the answer
+    yes_no_only = False
     fails_because: str | None = None  # why it gives no ε, whatever its variance
 
     @abstractmethod
@@ -115,7 +118,7 @@ class Uniform(Noise):
         return np.where(np.isfinite(variances), np.inf, 0.0)
 
     def epsilon_of_loss(self, loss: NDArray, width: float, delta: float) -> NDArray:
-        return loss
+        return loss.copy()
 
     def least_variance(self, epsilon: float, width: float, delta: float) -> float:
         return math.inf
@@ -124,7 +127,44 @@ class Uniform(Noise):
         return stated
 
 
-NOISES: dict[str, Noise] = {noise.name: noise for noise in (Gaussian(), Laplace(), Uniform())}
+class RandomisedResponse(Noise):
+    """A 0 or 1 is flipped with the chance q, and z is sent. The report is (z − q)/(1 − 2q).
+
+    ε = ln((1 − q)/q) = 2·asinh(1/(2s)), and the values of ε add up.
+    """
+
+    name, label = "randomised_response", "randomised response"
+    setting_name = "flip_chance"
+    additive = False
+    yes_no_only = True
+
+    def draw(self, rng: np.random.Generator, size: Shape) -> NDArray:
+        return rng.random(size)
+
+    def added(self, draws: NDArray, variances: NDArray, answers: NDArray) -> NDArray:
+        chances = flip_chance(variances)
+        stretch = np.sqrt(1 + 4 * np.where(np.isfinite(variances), variances, np.nan))
+        return (1 - 2 * answers) * ((draws < chances) - chances) * stretch
+
+    def loss(self, variances: NDArray) -> NDArray:
+        return 2 * np.arcsinh(0.5 / np.sqrt(variances))
+
+    def epsilon_of_loss(self, loss: NDArray, width: float, delta: float) -> NDArray:
+        return loss.copy()
+
+    def least_variance(self, epsilon: float, width: float, delta: float) -> float:
+        return math.exp(-epsilon) / math.expm1(-epsilon) ** 2
+
+    def setting(self, variances: ArrayLike) -> NDArray:
+        return flip_chance(variances)
+
+    def describe(self, variance: float) -> str:
+        return f"a {percent(float(flip_chance(variance)), 3)} chance of flipping"
+
+
+NOISES: dict[str, Noise] = {
+    noise.name: noise for noise in (Gaussian(), Laplace(), Uniform(), RandomisedResponse())
+}
 
 
 def added_variance(precisions: ArrayLike, inherent_variance: float) -> NDArray:

@@ -1,7 +1,7 @@
 """How many seeded hard games are certified, and whether the certificates survive 60 digits."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal, localcontext
 
 import numpy as np
@@ -49,68 +49,100 @@ def hard_game(seed: int) -> ng.Game:
     )
 
 
-def inverse(matrix: NDArray) -> NDArray:
-    """Gauss-Jordan elimination, which a positive definite matrix allows without pivoting."""
-    size = len(matrix)
+def wider_game(seed: int) -> ng.Game:
+    """A hard game with some of: counts, unequal values, pay, ceilings and the determinant."""
+    game, rng = hard_game(seed), np.random.default_rng([seed, 1])
+    n, cap = len(game.features), 1 / game.inherent_variance
+
+    def spread(*orders: float) -> NDArray:
+        return 10 ** (rng.choice(orders) * rng.uniform(-1, 1, n))
+
+    honest_costs = game.cost.scale * cap**game.cost.exponent
+    options = {
+        "counts": spread(0, 1, 3) * 10 ** rng.uniform(0, 6),
+        "accuracy_value": spread(0, 1, 3) * 10 ** rng.uniform(-2, 2),
+        "pay": (honest_costs if rng.random() < 0.5 else np.median(honest_costs)) * spread(0.5, 3),
+        "max_kept": np.maximum(game.min_kept, np.minimum(spread(0, 1, 3) * rng.random(), 1)),
+    }
+    if game.estimator == "gls" and rng.random() < 0.25:
+        game = game.replace(criterion="determinant")
+    return game.replace(**{name: value for name, value in options.items() if rng.random() < 0.6})
+
+
+def per_row(game: ng.Game, name: str) -> NDArray:
+    return np.broadcast_to(getattr(game, name), len(game.features))
+
+
+def inverse(matrix: NDArray) -> tuple[NDArray, Decimal]:
+    """Return it with the determinant. A positive definite matrix needs no pivoting."""
+    size, determinant = len(matrix), Decimal(1)
     work = np.hstack([matrix, exact(np.eye(size))])
     for row in range(size):
+        determinant *= work[row, row]
         work[row] = work[row] / work[row, row]
         others = np.arange(size) != row
         work[others] -= np.outer(work[others, row], work[row])
-    return work[:, size:]
+    return work[:, size:], determinant
 
 
 def cost_and_gains(game: ng.Game, precisions: NDArray) -> tuple[np.longdouble, NDArray]:
-    """Return f and −∇f from their definitions, computed with 60 digits."""
+    """Return f, and −∇f for one person of each row, from their definitions, with 60 digits."""
     with localcontext(prec=60):
         x, weights = exact(game.features), exact(precisions)[:, None]
+        counts, size = exact(per_row(game, "counts"))[:, None], x.shape[1]
+        moments = x.T @ (counts * x)
         if game.estimator == "gls":
-            covariance = inverse(x.T @ (weights * x))
+            information = x.T @ (counts * weights * x)
+            covariance, determinant = inverse(information)
             influence = x @ covariance
         else:
-            influence = x @ inverse(x.T @ x) / weights
-            covariance = influence.T @ (weights * influence)
+            influence = x @ inverse(moments)[0] / weights
+            covariance = influence.T @ (counts * weights * influence)
         if game.criterion == "frobenius_squared":
             slope, cost = 2 * covariance, (covariance**2).sum()
+        elif game.criterion == "determinant":
+            cost = determinant ** (Decimal(-1) / size)
+            slope = cost / size * information
         else:
-            slope = (
-                x.T @ x / len(x) if game.criterion == "prediction" else exact(np.eye(x.shape[1]))
-            )
+            slope = exact(np.eye(size)) if game.criterion == "trace" else moments / counts.sum()
             cost = (slope * covariance).sum()
         gains = ((influence @ slope) * influence).sum(axis=1)
     return rounded(cost), rounded(gains).astype(np.longdouble)
 
 
 def independent_gap(game: ng.Game, precisions: NDArray) -> float:
-    """Return a proven bound on (Φ − Φ*)/Φ, from tangents of f at multiples of the precisions."""
+    """Return a proven bound on Φ − Φ* over Φ before pay, from tangents of f at multiples of λ."""
     cost, gains = cost_and_gains(game, precisions)
     scale, k = (np.asarray(each, np.longdouble) for each in (game.cost.scale, game.cost.exponent))
     cap, q = 1 / game.inherent_variance, 1 + (game.criterion == "frobenius_squared")
-    potential = cost + (scale * precisions.astype(np.longdouble) ** k).sum()
+    values = per_row(game, "accuracy_value").astype(np.longdouble)
+    weights, rates = per_row(game, "counts") / values, np.longdouble(1) / cap * game.pay
+    gross = cost + weights @ (scale * precisions.astype(np.longdouble) ** k)
 
-    def lower_bound(t: np.longdouble) -> float:
+    def gap(t: np.longdouble) -> float:
+        rewards = t * values * gains + rates
         with np.errstate(all="ignore"):
-            best = np.nan_to_num((t * gains / (scale * k)) ** (1 / (k - 1)), posinf=cap)
-        best = np.clip(best, game.min_kept * cap, cap)
-        return (q + 1) * cost * t ** (q / np.longdouble(q + 1)) + (
-            scale * best**k - t * gains * best
-        ).sum()
+            best = np.nan_to_num((rewards / (scale * k)) ** (1 / (k - 1)), posinf=cap)
+        best = np.clip(best, game.min_kept * cap, game.max_kept * cap)
+        own = scale * (precisions.astype(np.longdouble) ** k - best**k)
+        below = cost * (1 + q * t - (q + 1) * t ** (q / np.longdouble(q + 1)))
+        return below + weights @ (own - rewards * (precisions - best))
 
     # Every t gives a true bound. The best lies at a kink, where a linear cost's slope meets t·gain.
     with np.errstate(all="ignore"):
-        kinks = (scale / gains)[np.broadcast_to(k == 1, len(gains))] * (1 - np.longdouble(1e-18))
+        kinks = (scale * (1 - np.longdouble(1e-18)) - rates) / (values * gains)
+    kinks = kinks[np.broadcast_to(k == 1, len(gains))]
     shrinks = 1 - np.array([0, 1e-14, 1e-12, 1e-11, 1e-10, 3e-10, 1e-9], np.longdouble)
     multiples = [*shrinks, *np.sort(kinks[(kinks > 1 - 1e-6) & (kinks < 1)])[:5]]
-    return float(1 - max(map(lower_bound, multiples)) / potential)
+    return float(min(map(gap, multiples)) / gross)
 
 
-def measure(small: bool) -> Iterator[Row]:
-    games = 30 if small else 5000
+def certified_share(name: str, build: Callable[[int], ng.Game], games: int) -> Row:
     certified = silent = false = 0
     for seed in range(games):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            game = hard_game(seed)
+            game = build(seed)
             nash = game.equilibrium()
         if nash.certified:
             certified += 1
@@ -119,13 +151,19 @@ def measure(small: bool) -> Iterator[Row]:
             silent += not any("not certified" in str(each.message) for each in caught)
     assert not silent, f"{silent} uncertified games did not say so"
     assert not false, f"{false} certificates fail in higher precision"
-    yield Row(
-        f"Certified, of {games:,} hard games",
+    return Row(
+        f"Certified, of {games:,} {name}",
         "all, in %",
         100 * certified / games,
         at_least=99.8,
         note="every certificate holds when recomputed with 60 digits",
     )
+
+
+def measure(small: bool) -> Iterator[Row]:
+    games = 20 if small else 5000
+    yield certified_share("hard games", hard_game, games)
+    yield certified_share("hard games with counts, values, pay or ceilings", wider_game, games)
 
 
 if __name__ == "__main__":

@@ -62,7 +62,7 @@ def test_a_familys_curves_and_compiled_forms_agree(family):
     slope = derivative(curves.value, z)
     assert_allclose(curves.slope(z), slope, rtol=1e-7)
     assert_allclose(curves.curvature(z), derivative(curves.slope, z), rtol=1e-7)
-    assert_allclose(curves.supply(slope, np.zeros(4), 1.0), z, rtol=1e-6)
+    assert_allclose(curves.supply(slope, np.zeros(4), np.ones(4)), z, rtol=1e-6)
     assert_allclose(np.vectorize(family.compiled_value)(SCALES, shape, z), curves.value(z))
     assert_allclose(
         np.vectorize(family.compiled_slope)(SCALES, shape, z),

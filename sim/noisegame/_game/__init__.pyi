@@ -1,6 +1,13 @@
 from .actions import checked_actions as checked_actions
 from .actions import describe_actions as describe_actions
 from .actions import nearest_actions as nearest_actions
+from .caveats import BEST_MEANS as BEST_MEANS
+from .caveats import PAY_CAVEAT as PAY_CAVEAT
+from .caveats import commitment_caveat as commitment_caveat
+from .caveats import share_leaving as share_leaving
+from .caveats import vanishing as vanishing
+from .caveats import vanishing_caveat as vanishing_caveat
+from .costs.calibration import money_value as money_value
 from .costs.calibration import scale_for_mean_kept as scale_for_mean_kept
 from .costs.curves import Costs as Costs
 from .costs.custom import CustomCost as CustomCost
@@ -13,6 +20,7 @@ from .costs.family import CostFamily as CostFamily
 from .costs.power import PowerCost as PowerCost
 from .costs.power import PowerCosts as PowerCosts
 from .criteria import CRITERIA as CRITERIA
+from .criteria import Determinant as Determinant
 from .criteria import criterion_words as criterion_words
 from .design import LOSES_DIGITS as LOSES_DIGITS
 from .design import Design as Design
@@ -22,6 +30,7 @@ from .estimators import Estimator as Estimator
 from .game import Game as Game
 from .game import built_in_cost as built_in_cost
 from .game import game_of as game_of
+from .game import one_row_each as one_row_each
 from .game import people_of as people_of
 from .game import problem_of as problem_of
 from .game import solve_equilibrium as solve_equilibrium

@@ -29,7 +29,7 @@ class BestEstimator(Estimator):
     gls_estimation_cost: float
     """The estimation cost at the equilibrium under GLS."""
     relative_gap: float
-    """Proven: no linear unbiased estimator lowers the cost by more than this share of it."""
+    """Proven: no fixed weights, GLS or offset lower the cost by more than this share of it."""
 
     @property
     def certified(self) -> bool:
@@ -79,20 +79,22 @@ def best_estimator(problem: Problem, nash: Solution, costs: WeightCosts) -> Best
 
 def weight_costs(problem: Problem) -> WeightCosts:
     """Return what each person's weight costs, or say why the problem is not the convex one."""
-    costs, honest = problem.costs, problem.floor == problem.cap
+    costs, honest = problem.costs, problem.floor == problem.ceiling
     obstacles = {
-        "The squared Frobenius criterion ties each person's choice to the others', even under "
-        'fixed weights: use "trace" or "prediction".': not problem.criterion.linear,
+        f"The {problem.criterion.title} criterion ties each person's choice to the others', even "
+        'under fixed weights: use "trace" or "prediction".': not problem.criterion.linear,
+        "It is derived for people who are not paid: set the pay to 0.": problem.paid,
         "The criterion's weight matrix is singular, so the best weights may leave a coefficient "
         "with no estimate: give every coefficient some weight.": problem.criterion.singular,
         "It is derived for power costs only: use those.": not isinstance(costs, PowerCosts),
-        "A floor makes the analyst's problem non-convex: set min_kept to 0, or to 1 for people "
-        "who are not strategic.": ((problem.floor > 0) & ~honest).any(),
+        "A floor makes the analyst's problem non-convex: set min_kept to 0, or to the ceiling "
+        "for people who are not strategic.": ((problem.floor > 0) & ~honest).any(),
     }
     if reasons := [reason for reason, present in obstacles.items() if present]:
         raise InputError(
             f"The best estimator does not apply to this game. {' '.join(reasons)} "
-            'The estimators "gls" and "ols" apply to any game.'
+            'The estimator "gls" applies to any game.'
         )
     assert isinstance(costs, PowerCosts)
-    return WeightCosts(np.where(honest, 0, costs.scale), costs.shape, problem.cap)
+    ceiling = np.where(problem.ceiling > 0, problem.ceiling, problem.cap)  # 0 if a count is
+    return WeightCosts(np.where(honest, 0, costs.scale), costs.shape, ceiling)

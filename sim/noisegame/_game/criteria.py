@@ -24,6 +24,9 @@ class Criterion(ABC):
     words: ClassVar[str]  # what people care for, in a sentence
     degree: ClassVar[int]  # q
     linear: ClassVar[bool] = False  # in V, so that fixed weights give dominant strategies
+    gls_only: ClassVar[bool] = False
+    # f's second derivative along E is Σ K∘E∘E for the pair curvatures K, + coupling·K·(tr E)²/d.
+    coupling: ClassVar[float] = 0.0
 
     root: Array  # C, (d, d)
     singular: bool = False  # some combination of the coefficients matters to nobody
@@ -105,11 +108,40 @@ class Prediction(Trace):
 
     @classmethod
     def of(cls, design: Design) -> Self:
-        people, coefficients = design.rows.shape
-        return cls(np.eye(coefficients) / np.sqrt(people))
+        return cls(np.eye(design.rows.shape[1]) / np.sqrt(design.headcount))
 
 
-_CRITERIA: tuple[type[Criterion], ...] = (Trace, FrobeniusSquared, Prediction)
+class Determinant(Criterion):
+    """det(V)^(1/d), the criterion of D-optimal design."""
+
+    name, title = "determinant", "Determinant"
+    words = "the volume of the estimate's confidence region, by its covariance's determinant"
+    degree, gls_only, coupling = 1, True, 1.0
+
+    @classmethod
+    def of(cls, design: Design) -> Self:
+        # Any root with the same determinant will do, and this one loses no digits.
+        triangle = design.to_coefficients
+        return cls(np.eye(len(triangle)) * _geometric_mean(np.abs(triangle.diagonal())))
+
+    def value(self, variances: Array) -> float:
+        return _geometric_mean(variances)
+
+    def log_slopes(self, variances: Array) -> Array:
+        return np.full(len(variances), self.value(variances) / len(variances))
+
+    def pair_curvatures(self, variances: Array) -> Array:
+        return np.tile(self.log_slopes(variances), (len(variances), 1))
+
+    def score(self, scored_root: Array) -> float:
+        return float(np.exp(2 * np.linalg.slogdet(scored_root)[1] / len(scored_root)))
+
+    def tangent_root(self, scored_root: Array) -> Array:
+        share = self.score(scored_root) / len(scored_root)
+        return np.sqrt(share) * np.linalg.solve(scored_root.T, self.root)
+
+
+_CRITERIA: tuple[type[Criterion], ...] = (Trace, FrobeniusSquared, Prediction, Determinant)
 CRITERIA = {criterion.name: criterion for criterion in _CRITERIA}
 
 
@@ -126,6 +158,10 @@ def criterion_words(criterion: object) -> str:
     """Return what people care for under a criterion's name, or under a weight matrix."""
     named = isinstance(criterion, str)
     return CRITERIA[str(criterion)].words if named else "a weighted sum of variances"
+
+
+def _geometric_mean(values: Array) -> float:
+    return float(np.exp(np.log(values).mean()))
 
 
 def _weight_root(weights: Array, coefficients: int) -> Array:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,6 @@ from scipy.linalg import blas, lapack
 
 from noisegame._common import (
     Array,
-    Indices,
     InputError,
     NoisegameWarning,
     finite_array,
@@ -37,6 +36,7 @@ class Design:
     to_coefficients: Array  # R⁻¹
     condition: float
     names: Sequence[str] | None = None
+    counts: Array | float = 1.0  # the features have been multiplied by their square roots
 
     @classmethod
     def of(cls, features: ArrayLike, names: Sequence[str] | None = None) -> "Design":
@@ -69,8 +69,27 @@ class Design:
             root, inverse = correction @ root, inverse @ undo
         return cls(read_only(matrix), rows, root, inverse, condition, names)
 
-    def take(self, people: Indices) -> "Design":
-        return Design.of(self.features[people], self.names)
+    @property
+    def headcount(self) -> float:
+        return float(np.broadcast_to(self.counts, len(self.rows)).sum())
+
+    def weighted(self, counts: Array | float) -> "Design":
+        """Return the design √m·X, whose rows carry the information of m people each."""
+        if np.ndim(counts):
+            try:
+                design = Design.of(self.features * np.sqrt(counts)[:, None], self.names)
+            except InputError as error:
+                raise InputError(f"With each row weighted by its count: {error}") from None
+            return replace(design, counts=counts)
+        if (root := np.sqrt(counts)) == 1:
+            return self
+        return replace(
+            self,
+            features=self.features * root,
+            from_coefficients=self.from_coefficients * root,
+            to_coefficients=self.to_coefficients / root,
+            counts=counts,
+        )
 
     def least_squares(self, answers: Array) -> Array:
         """Return the ordinary least-squares coefficients."""

@@ -1,7 +1,8 @@
 """The price of stability, and the bounds on it. docs/theory.md has the proof.
 
 The proof needs only that the estimation cost is convex with f(tλ) = t^−q·f(λ), so no bound
-depends on the estimator, the criterion's weights, the floor or the cap: only on the costs.
+depends on the estimator, the criterion's weights, the floor or the ceiling: only on the costs.
+It does need everyone to value accuracy alike, and nobody to be paid.
 """
 
 from dataclasses import dataclass
@@ -37,7 +38,7 @@ class Efficiency:
 
     @property
     def tightest(self) -> Bound:
-        """The least of the bounds that apply."""
+        """The least of the bounds that apply. If none does, its value is None."""
         return min(self.bounds, key=lambda bound: bound.value or np.inf)
 
     @property
@@ -53,15 +54,16 @@ class Efficiency:
     def __repr__(self) -> str:
         ratios = self.standard_error_ratios
         extremes = dict.fromkeys(f"{ratio:.3g}" for ratio in (ratios.min(), ratios.max()))
+        value, name = self.tightest.value, self.tightest.name
+        most = "and no bound applies" if value is None else f"at most {value:.6g} ({name})"
         lines = [
             f"Price of stability {self.price_of_stability:.6g}"
-            f"{'' if self.certified else ' (NOT CERTIFIED)'}, "
-            f"at most {self.tightest.value:.6g} ({self.tightest.name})",
+            f"{'' if self.certified else ' (NOT CERTIFIED)'}, {most}",
             f"Standard errors are {' to '.join(extremes)} times those at the social optimum",
         ]
         for bound in self.bounds:
-            value = "does not apply" if bound.value is None else f"{bound.value:.6g}"
-            lines.append(f"  {bound.name}, {bound.formula}: {value}")
+            shown = "does not apply" if bound.value is None else f"{bound.value:.6g}"
+            lines.append(f"  {bound.name}, {bound.formula}: {shown}")
             lines += [
                 f"    {'met' if met else 'not met'}: {condition}"
                 for condition, met in bound.conditions.items()
@@ -71,16 +73,27 @@ class Efficiency:
 
 def bounds(problem: Problem) -> tuple[Bound, ...]:
     """Return each bound on the price of stability, whether or not it applies."""
-    n, q = problem.people, problem.criterion.degree
+    people = problem.population
+    n, q = people.headcount, problem.criterion.degree
     exponents = _exponents(problem)
     k = 1.0 if exponents is None else float(exponents.min())
-    convex = {"costs are convex and not negative": True}  # no game is built without this
-    power = {"costs are powers of the precision": exponents is not None}
+    present = np.broadcast_to(people.counts, len(people)) > 0
+    values, pay = (
+        np.broadcast_to(x, len(people))[present] for x in (people.accuracy_value, people.pay)
+    )
+    premises = {
+        "everyone values accuracy alike": np.ptp(values) == 0,
+        "nobody is paid": not pay.any(),
+        "the counts add up to at least 1": n > 1 - 1e-12,
+    }
+    broken = {premise: False for premise, holds in premises.items() if not holds}
+    convex = {"costs are convex and not negative": True} | broken  # no game is built without it
+    power = {"costs are powers of the precision": exponents is not None} | broken
     shared = {"everyone has the same exponent": exponents is not None and np.ptp(exponents) == 0}
     steep = {f"slopes grow fast: n·c'(λ) ≤ c'(n^(1/{q + 1})·λ)": _slopes_grow_fast(problem)}
 
     def sharp(k: float) -> float:
-        return n * k / ((k + q) * n ** (k / (k + q)) - q)
+        return np.nan if broken else n * k / ((k + q) * n ** (k / (k + q)) - q)
 
     return (
         _bound("Theorem 2", "n", n, convex),
@@ -103,10 +116,10 @@ def _exponents(problem: Problem) -> Array | None:
 
 def _slopes_grow_fast(problem: Problem) -> bool:
     """Check Theorem 4's condition: exactly for powers, and otherwise on a grid up to the cap."""
-    n, q, costs = problem.people, problem.criterion.degree, problem.costs
+    n, q, costs = problem.population.headcount, problem.criterion.degree, problem.costs
     if isinstance(costs, PowerCosts):
         return n == 1 or bool(((costs.shape >= q + 2) | (costs.scale == 0)).all())
-    grid = (np.full(n, share * problem.cap) for share in (0, *np.geomspace(1e-6, 1, 25)))
+    grid = (share * problem.ceiling for share in (0, *np.geomspace(1e-6, 1, 25)))
     with np.errstate(all="ignore"):
         return all(
             (n * costs.slope(high / n ** (1 / (q + 1))) <= costs.slope(high) * (1 + 1e-9)).all()

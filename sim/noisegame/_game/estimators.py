@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from noisegame._common import Array, InputError, choice, finite_array, read_only
+from noisegame._common import Array, Indices, InputError, choice, finite_array, read_only
 from noisegame._game.design import Design
 
 ESTIMATORS = ("gls", "ols")
@@ -50,6 +50,14 @@ class Estimator:
         return f"Estimator.{'offset' if self._adaptive else 'fixed'}(shape={self.matrix.shape})"
 
 
+def shared_out(estimator: str | Estimator, rows: Indices, counts: Array) -> str | Estimator:
+    """Return the estimator for repeated rows, each with an equal part of its row's weight."""
+    if isinstance(estimator, str):
+        return estimator
+    adaptive, whole = estimator._adaptive, estimator._rows  # noqa: SLF001
+    return Estimator(adaptive, read_only(whole[rows] / counts[rows, None]))
+
+
 def whiten_estimator(estimator: str | Estimator, design: Design) -> tuple[bool, Array | None]:
     """Return κ and the whitened R, refusing an estimator that is biased for this design."""
     if not isinstance(estimator, Estimator):
@@ -66,7 +74,11 @@ def whiten_estimator(estimator: str | Estimator, design: Design) -> tuple[bool, 
             f"The estimator's matrix has shape {estimator.matrix.shape}. With {shape[0]:,} people "
             f"and {shape[1]} coefficients it must have shape {shape if adaptive else shape[::-1]}."
         )
-    offsets = rows @ design.from_coefficients.T
+    # A row's weight is shared among its people, so their noise averages out.
+    roots = np.sqrt(np.broadcast_to(design.counts, shape[0]))[:, None]
+    if rows[roots[:, 0] == 0].any():
+        raise InputError("The estimator gives weight to a row whose count is 0. Give it none.")
+    offsets = rows @ design.from_coefficients.T / np.where(roots > 0, roots, 1)
     bias = offsets.T @ design.rows - (0 if adaptive else np.eye(shape[1]))
     rounding = (1e-8 + 1e-14 * design.condition) * max(1.0, float(np.linalg.norm(offsets)))
     if np.abs(bias).max() > rounding:

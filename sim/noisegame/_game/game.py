@@ -8,13 +8,22 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from noisegame._common import Array, Indices, NoisegameWarning, choice, read_only
+from noisegame._common import (
+    Array,
+    Indices,
+    InputError,
+    NoisegameWarning,
+    check_size,
+    choice,
+    read_only,
+)
 from noisegame._game.actions import checked_actions
 from noisegame._game.best_estimator import BestEstimator, best_estimator, weight_costs
 from noisegame._game.costs.families import BuiltInCost, Cost, family_of
 from noisegame._game.design import Design
 from noisegame._game.efficiency import Efficiency, bounds
-from noisegame._game.estimators import Estimator
+from noisegame._game.estimators import Estimator, shared_out
+from noisegame._game.pay import optimal_pay
 from noisegame._game.people import People, PerPerson
 from noisegame._game.problem import Problem
 from noisegame._game.solution import Solution, describe, is_balanced
@@ -23,19 +32,27 @@ from noisegame._game.solvers.dispatch import minimise
 
 
 class Game:
-    """People choose the precision λ of their answer, to minimise cᵢ(λᵢ) + F(V(λ)).
+    """People choose the precision λ of their answer, to minimise cᵢ(λᵢ) − pᵢλᵢσ² + aᵢ·F(V(λ)).
 
     cᵢ is person i's privacy cost, V the covariance of the analyst's estimate, and F the criterion.
-    This is the game of Ioannidis and Loiseau, "Linear Regression as a Non-Cooperative Game" (2013).
+    With no pay p, and every a at 1, this is the game of Ioannidis and Loiseau, "Linear Regression
+    as a Non-Cooperative Game" (2013).
+
     A game never changes: `replace` makes a variation. Its arguments come back as attributes.
 
     Args:
         features: A row per person and a column per coefficient.
         cost: A `PowerCost`, `ExponentialCost` or `CustomCost`.
         inherent_variance: σ², the variance of an honest answer around the regression.
-        criterion: "trace", "frobenius_squared", "prediction", or a matrix W for tr(WV).
+        criterion: "trace", "frobenius_squared", "prediction", "determinant" (under GLS only), or a
+            matrix W for tr(WV).
         estimator: "gls", "ols" or an `Estimator`, announced before people choose.
-        min_kept: A hard floor on λσ²; a number or one per person. 1 is not strategic.
+        min_kept: A hard floor on λσ². 1 is a person who is not strategic. This and the arguments
+            below take a number, or one for each row.
+        max_kept: A ceiling on λσ²: the least noise that a person must add.
+        counts: How many people a row stands for. It may be fractional.
+        accuracy_value: a, the weight that a person puts on the estimation cost.
+        pay: p, paid for an honest answer and pro rata in the share kept, in the cost's units.
 
     Example:
         >>> from noisegame import PowerCost
@@ -53,14 +70,25 @@ class Game:
         criterion: str | ArrayLike = "trace",
         estimator: str | Estimator = "gls",
         min_kept: ArrayLike = 0.0,
+        max_kept: ArrayLike = 1.0,
+        counts: ArrayLike = 1.0,
+        accuracy_value: ArrayLike = 1.0,
+        pay: ArrayLike = 0.0,
     ) -> None:
         design = features if isinstance(features, Design) else Design.of(features)
-        given: dict[str, Any] = {"min_kept": min_kept}
+        given: dict[str, Any] = {
+            "min_kept": min_kept,
+            "max_kept": max_kept,
+            "counts": counts,
+            "accuracy_value": accuracy_value,
+            "pay": pay,
+        }
         self._people = People(design, cost, inherent_variance, **given)
         self._problem = Problem.of(self._people, criterion, estimator)
         if not isinstance(criterion, str):
             criterion = read_only(np.array(criterion, float))
         self._rules: dict[str, Any] = {"criterion": criterion, "estimator": estimator}
+        self._nash: Solution | None = None
 
     @property
     def features(self) -> Array:
@@ -86,6 +114,22 @@ class Game:
     def min_kept(self) -> float | Array:
         return self._people.min_kept
 
+    @property
+    def max_kept(self) -> float | Array:
+        return self._people.max_kept
+
+    @property
+    def counts(self) -> float | Array:
+        return self._people.counts
+
+    @property
+    def accuracy_value(self) -> float | Array:
+        return self._people.accuracy_value
+
+    @property
+    def pay(self) -> float | Array:
+        return self._people.pay
+
     def replace(self, **changes: Any) -> "Game":
         """Return the game of the same features, which are not factored again.
 
@@ -102,11 +146,28 @@ class Game:
 
         It minimises the potential (Theorem 1). A warning says if it is not certified.
         """
-        return _with_caveats(self._equilibrium, "equilibrium")
+        return _with_caveats(self._equilibrium(), "equilibrium")
 
     def social_optimum(self) -> Solution:
         """Return the precisions that minimise the sum of everyone's costs."""
         return _with_caveats(self._social_optimum, "social optimum")
+
+    def optimal_pay(self) -> Array:
+        """Return, for each row, the pay at which the equilibrium is the social optimum.
+
+        It is a Pigouvian subsidy: each person is paid what their precision is worth to all others.
+
+        Raises:
+            InputError: If the counts are so small that there are no others.
+
+        Example:
+            >>> from noisegame import PowerCost
+            >>> game = Game([[1]], cost=PowerCost(1, 2), counts=4)
+            >>> paid = game.replace(pay=game.optimal_pay())
+            >>> round(paid.price_of_stability(), 6)
+            1.0
+        """
+        return optimal_pay(self._problem, self.social_optimum().precisions)
 
     def price_of_stability(self) -> float:
         """Return the equilibrium's social cost as a multiple of the least possible."""
@@ -138,7 +199,7 @@ class Game:
         """Return the costs of any precisions, with a bound on how far they are from equilibrium.
 
         Args:
-            precisions: A number or one per person, between the floor and 1/inherent_variance.
+            precisions: A number or one per person, between the floor and the ceiling.
         """
         problem = self._problem
         chosen = checked_actions(precisions, "precisions", problem)
@@ -147,25 +208,19 @@ class Game:
     def __repr__(self) -> str:
         criterion = self.criterion if isinstance(self.criterion, str) else "weight matrix"
         return (
-            f"Game(people={self._problem.people}, coefficients={self._problem.coefficients}, "
+            f"Game(people={self._people.headcount:.12g}, "
+            f"coefficients={self._problem.coefficients}, "
             f"cost={type(self.cost).__name__}, inherent_variance={self.inherent_variance:.6g}, "
             f"criterion={criterion!r}, estimator={self.estimator!r})"
         )
 
-    @cached_property
-    def _equilibrium(self) -> Solution:
-        return self._solve(self._problem)
+    def _equilibrium(self, start: Array | None = None) -> Solution:
+        self._nash = self._nash or _solution(self._problem, minimise(self._problem, start))
+        return self._nash
 
     @cached_property
     def _social_optimum(self) -> Solution:
-        # n·f + Σc has the same minimiser, and relative gap, as f + Σc/n.
-        problem = self._problem
-        return self._solve(replace(problem, costs=problem.costs.times(1 / problem.people)))
-
-    def _solve(self, problem: Problem) -> Solution:
-        profile = minimise(problem)
-        solution = describe(self._problem, profile.precisions, profile)
-        return replace(solution, _balanced=profile.imbalance <= 1e-4)
+        return _solution(self._problem, minimise(self._problem.for_society()))
 
 
 # What other packages may ask of a game, and users may not.
@@ -185,9 +240,9 @@ def problem_of(game: Game) -> Problem:
     return game._problem  # noqa: SLF001
 
 
-def solve_equilibrium(game: Game) -> Solution:
+def solve_equilibrium(game: Game, start: Array | None = None) -> Solution:
     """Return the equilibrium with no warning, for callers that give their own caveats."""
-    return game._equilibrium  # noqa: SLF001
+    return game._equilibrium(start)  # noqa: SLF001
 
 
 def with_costs_times(game: Game, factor: PerPerson) -> Game:
@@ -195,15 +250,39 @@ def with_costs_times(game: Game, factor: PerPerson) -> Game:
     return game.replace(cost=people_of(game).with_costs_times(factor).cost)
 
 
-def take_people(game: Game, rows: Indices) -> Game:
+def take_people(game: Game, rows: Indices, features: ArrayLike | None = None) -> Game:
     """Return the game among these people, who may repeat. Only for "gls" and "ols"."""
-    return game_of(people_of(game).take(rows), criterion=game.criterion, estimator=game.estimator)
+    people = people_of(game).take(rows, features)
+    return game_of(people, criterion=game.criterion, estimator=game.estimator)
+
+
+def one_row_each(game: Game) -> tuple[Game, Indices]:
+    """Return the game with a row for each person, and the row that each came from."""
+    people = people_of(game)
+    counts = np.broadcast_to(people.counts, len(people))
+    if (counts == 1).all():
+        return game, np.arange(len(people))
+    if (fractional := np.abs(counts - counts.round()) > 1e-9 * counts).any():
+        raise InputError(
+            f"A count of {counts[fractional][0]:g} is not a whole number of people, and here each "
+            "person acts alone. Round the counts, or use the equilibrium, which takes any."
+        )
+    check_size(round(people.headcount), game.features.shape[1])
+    rows = np.repeat(np.arange(len(people)), counts.round().astype(np.intp))
+    estimator = shared_out(game.estimator, rows, counts)
+    each = replace(people.take(rows), counts=1.0)
+    return game_of(each, criterion=game.criterion, estimator=estimator), rows
 
 
 def built_in_cost(game: Game) -> BuiltInCost:
     """Return the game's cost, refusing a custom one."""
     family_of(game.cost)
     return cast(BuiltInCost, game.cost)
+
+
+def _solution(problem: Problem, minimiser: Profile) -> Solution:
+    solution = describe(problem, minimiser.precisions, minimiser)
+    return replace(solution, _balanced=minimiser.imbalance <= 1e-4)
 
 
 def _with_caveats(solution: Solution, name: str) -> Solution:

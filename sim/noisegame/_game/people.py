@@ -5,9 +5,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from noisegame._common import Array, Indices, per_person, read_only, real_number
+from noisegame._common import Array, Indices, InputError, per_person, read_only, real_number
 from noisegame._game.costs.curves import Costs, take
+from noisegame._game.costs.custom import CustomCosts
 from noisegame._game.costs.families import Cost, curves_of, family_of, parameters_of
 from noisegame._game.design import Design
 
@@ -25,6 +27,10 @@ class People:
     cost: Cost
     inherent_variance: float = 1.0
     min_kept: PerPerson = field(default=0.0, metadata={"at_least": 0, "at_most": 1})
+    max_kept: PerPerson = field(default=1.0, metadata={"above": 0, "at_most": 1})
+    counts: PerPerson = field(default=1.0, metadata={"at_least": 0, "at_most": 1e18})
+    accuracy_value: PerPerson = field(default=1.0, metadata={"above": 0})
+    pay: PerPerson = field(default=0.0, metadata={"at_least": 0})
 
     def __post_init__(self) -> None:
         variance = real_number(self.inherent_variance, "inherent_variance", above=0)
@@ -33,6 +39,15 @@ class People:
             values = per_person(getattr(self, name), len(self), name, **bounds)
             checked = read_only(values.copy()) if values.ndim else float(values)
             object.__setattr__(self, name, checked)
+        if not np.any(self.counts):
+            raise InputError("Every count is 0, so there is nobody. Give counts above 0.")
+        if np.any(crossed := np.greater(self.min_kept, self.max_kept)):
+            row = int(crossed.argmax())
+            low, high = (take(np.asarray(each), row) for each in (self.min_kept, self.max_kept))
+            raise InputError(
+                f"The ceiling max_kept = {high:g} is below the floor min_kept = {low:g}"
+                f"{f' in row {row}' if crossed.ndim else ''}. Raise the one, or lower the other."
+            )
 
     def __len__(self) -> int:
         return len(self.design.rows)
@@ -52,14 +67,40 @@ class People:
         """Each person's privacy cost, as a curve."""
         return curves_of(self.cost, len(self), self.cap)
 
-    def take(self, rows: Indices) -> "People":
-        """Return the people of these rows, who may repeat."""
-        own = (take(np.asarray(each), rows) for each in parameters_of(self.cost))
+    @property
+    def headcount(self) -> float:
+        return self.total(1.0)
+
+    def total(self, values: ArrayLike) -> float:
+        """Return the sum over people, not rows, of a number or of one for each row."""
+        each = np.broadcast_to(np.asarray(values), len(self))
+        return float(each @ self.counts if np.ndim(self.counts) else each.sum() * self.counts)
+
+    def mean(self, values: ArrayLike) -> float:
+        return self.total(values) / self.headcount
+
+    def median(self, values: ArrayLike) -> float:
+        """Return the median over people. For whole counts it is that of the repeated rows."""
+        values, counts = (np.broadcast_to(np.asarray(x), len(self)) for x in (values, self.counts))
+        order = np.argsort(values)
+        passed = np.cumsum(counts[order])
+        half = passed[-1] / 2
+        middle = np.searchsorted(passed, [half * (1 - 1e-13), half * (1 + 1e-13)])
+        return float(values[order[middle]].mean())
+
+    def take(self, rows: Indices, features: ArrayLike | None = None) -> "People":
+        """Return the people of these rows, who may repeat. They may be given other features."""
+        cost: Cost
+        if isinstance(self.costs, CustomCosts):
+            cost = self.costs.take(rows).public()
+        else:
+            own = (take(np.asarray(each), rows) for each in parameters_of(self.cost))
+            cost = family_of(self.cost).public(*own)
         changes: dict[str, Any] = {
             name: take(np.asarray(getattr(self, name)), rows) for name in PER_PERSON
         }
-        cost = family_of(self.cost).public(*own)
-        return replace(self, design=self.design.take(rows), cost=cost, **changes)
+        features = self.design.features[rows] if features is None else features
+        return replace(self, design=Design.of(features, self.design.names), cost=cost, **changes)
 
     def with_costs_times(self, factor: PerPerson) -> "People":
         """Return the people with their costs multiplied by a number, or by one per person."""

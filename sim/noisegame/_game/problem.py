@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._common import Array, Flags
+from noisegame._common import Array, Flags, InputError
 from noisegame._game.costs.curves import Costs
 from noisegame._game.criteria import Criterion, criterion_of
 from noisegame._game.design import Design
@@ -17,25 +17,81 @@ from noisegame._game.people import People
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Minimise f(λ) + Σcᵢ(λᵢ) over floor ≤ λ ≤ cap, where f scores V = κ(Q'ΛQ)⁻¹ + R'Λ⁻¹R."""
+    """Minimise f(λ) + Σ costsᵢ(λᵢ) − subsidyᵢ·λᵢ over floor ≤ λ ≤ ceiling.
 
+    f scores V = κ(Q'ΛQ)⁻¹ + R'Λ⁻¹R. A row of m people who each value accuracy at a is one player
+    here, with the features √m·x and the cost c·m/a, so no solver needs to know of either.
+    """
+
+    population: People
     design: Design
     criterion: Criterion
     costs: Costs
+    subsidy: Array  # for a unit of precision; 0-d if everyone shares it
     adaptive: bool  # κ
     offsets: Array | None  # R, (n, d)
     floor: Array
-    cap: float
+    ceiling: Array
+    cap: float  # 1/σ²
 
     @classmethod
     def of(
         cls, people: People, criterion: str | ArrayLike, estimator: str | Estimator
     ) -> "Problem":
-        design, cap = people.design, people.cap
+        design, cap = people.design.weighted(people.counts), people.cap
         adaptive, offsets = whiten_estimator(estimator, design)
-        floor = np.broadcast_to(people.min_kept * cap, len(people))
         scored = criterion_of(criterion, design)
-        return cls(design, scored, people.costs, adaptive, offsets, floor, cap)
+        if scored.gls_only and offsets is not None:
+            raise InputError(
+                f'The criterion "{scored.name}" is derived for GLS only. Use the estimator "gls", '
+                'or a criterion such as "prediction".'
+            )
+        weight = people.counts / people.accuracy_value
+        most = people.max_kept
+        if not np.all(people.counts):  # a row that stands for nobody stays at its floor
+            most = np.where(people.counts, most, people.min_kept)
+        return cls(
+            population=people,
+            design=design,
+            criterion=scored,
+            costs=people.costs if np.all(weight == 1) else people.costs.times(weight),
+            subsidy=np.asarray(weight * people.pay / cap if np.any(people.pay) else 0.0),
+            adaptive=adaptive,
+            offsets=offsets,
+            floor=np.broadcast_to(people.min_kept * cap, len(people)),
+            ceiling=np.broadcast_to(most * cap, len(people)),
+            cap=cap,
+        )
+
+    def for_society(self) -> "Problem":
+        """Return the problem of the social cost (Σma)·f + Σmc, divided through by Σma."""
+        people = self.population
+        costs = people.costs.times(people.counts / people.total(people.accuracy_value))
+        return replace(self, costs=costs, subsidy=np.asarray(0.0))
+
+    @cached_property
+    def paid(self) -> bool:
+        return bool(self.subsidy.any())
+
+    def net_slope(self, precisions: Array) -> Array:
+        """Return the slope of each cost, less the pay."""
+        slope = self.costs.slope(precisions)
+        return slope - self.subsidy if self.paid else slope
+
+    def with_pay(self, gains: Array) -> Array:
+        """Return all that a unit of precision brings each person."""
+        return gains + self.subsidy if self.paid else gains
+
+    def supply(self, gains: Array) -> Array:
+        """Return what each person would choose if their gain did not depend on their choice."""
+        return self.costs.supply(self.with_pay(gains), self.floor, self.ceiling)
+
+    def dominant_strategies(self, pulls: Array) -> Array:
+        """Return what each person would choose if f were Σ pullᵢ/λᵢ."""
+        if not self.paid:
+            return self.costs.dominant_strategy(pulls, self.floor, self.ceiling)
+        pay = np.broadcast_to(self.subsidy, self.people)
+        return self.costs.balance(pay, pulls, self.floor, self.ceiling)
 
     @property
     def people(self) -> int:
@@ -63,8 +119,8 @@ class Problem:
     def carried(self) -> float:
         """Roughly, the precision of the few who would carry everyone if costs were linear."""
         q, size = self.criterion.degree, self.coefficients
-        honest = np.sum(np.linalg.svd(self.criterion.root, compute_uv=False) ** (2 * q))
-        outlay = self.costs.slope(np.zeros(self.people)).sum()
+        honest = self.criterion.value(np.linalg.svd(self.criterion.root, compute_uv=False) ** 2)
+        outlay = np.maximum(self.net_slope(np.zeros(self.people)), 0).sum()
         if not outlay:
             return self.cap
         even = (q * honest / outlay) ** (1 / (q + 1))
@@ -93,14 +149,17 @@ class Problem:
         return gram(self.offsets, reciprocal(precisions), transform.T)
 
     def weights(self, precisions: Array) -> Array | None:
-        """Return the (d, n) matrix L that takes reports to the estimate, or None if none exists."""
+        """Return the (d, n) matrix L from each row's mean report to the estimate, if one exists."""
         if (root := self.adaptive_root(precisions)) is None:
             return None
         back = self.design.to_coefficients
         rows, weights = self.design.rows, np.empty((self.coefficients, self.people))
         for block in blocks(rows):
             weights[:, block] = (back @ root) @ (root.T @ rows[block].T * precisions[block])
-        return weights if self.offsets is None else weights + back @ self.offsets.T
+        if self.offsets is not None:
+            weights += back @ self.offsets.T
+        weights *= np.sqrt(self.design.counts)
+        return weights
 
 
 def reciprocal(precisions: Array) -> Array:

@@ -11,27 +11,41 @@ from noisegame._game.solvers.certificate import CERTIFIED_GAP, Profile
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Solution:
-    """Everyone's precisions, and what follows from them. Infinite where no estimate exists."""
+    """Everyone's precisions, and what follows from them. Infinite where no estimate exists.
+
+    Below, a row stands for m people, who each value accuracy at a and are paid p·κ.
+
+    Attributes:
+        precisions: λ, for each row.
+        kept: κ = λσ², each precision as a share of an honest answer's.
+        covariance: V, of the estimate.
+        estimation_cost: f, the criterion's score of V.
+        privacy_cost: Σm·c, the sum of everyone's privacy costs.
+        payments: Σm·p·κ, the total paid.
+        potential: f + Σm·(c − p·κ)/a, which the equilibrium minimises.
+        social_cost: (Σm·a)·f + Σm·c. Pay only changes hands, so it is not in here.
+        relative_gap: Proven: the objective (the potential, or for a social optimum the social
+            cost) exceeds its minimum by at most this share of its value before pay.
+
+    Example:
+        >>> import noisegame as ng
+        >>> nash = ng.Game([[1], [1]], cost=ng.PowerCost(1, 2)).equilibrium()
+        >>> nash.certified, round(nash.estimation_cost, 6), round(nash.social_cost, 6)
+        (True, 1.0, 2.5)
+    """
 
     precisions: Array
     kept: Array
-    """Each precision as a share of an honest answer's."""
     covariance: Array
     estimation_cost: float
     privacy_cost: float
-    """The sum of everyone's privacy costs."""
+    payments: float
+    potential: float
+    social_cost: float
     relative_gap: float
-    """Proven: the objective (the potential, or for a social optimum the social cost) exceeds its
-    minimum by at most this share of itself."""
+    _headcount: float
+    _mean_kept: float
     _balanced: bool = True  # false if variances that the criterion all but ignores may be wrong
-
-    @property
-    def potential(self) -> float:
-        return self.estimation_cost + self.privacy_cost
-
-    @property
-    def social_cost(self) -> float:
-        return len(self.precisions) * self.estimation_cost + self.privacy_cost
 
     @property
     def standard_errors(self) -> Array:
@@ -45,7 +59,7 @@ class Solution:
     def __repr__(self) -> str:
         return (
             f"Solution({'certified' if self.certified else 'NOT CERTIFIED'}, "
-            f"people={len(self.precisions)}, mean_kept={self.kept.mean():.6g}, "
+            f"people={self._headcount:.12g}, mean_kept={self._mean_kept:.6g}, "
             f"estimation_cost={self.estimation_cost:.6g}, potential={self.potential:.6g}, "
             f"social_cost={self.social_cost:.6g}, relative_gap={self.relative_gap:.1e})"
         )
@@ -59,13 +73,22 @@ def is_balanced(solution: Solution) -> bool:
 def describe(problem: Problem, precisions: Array, profile: Profile | None) -> Solution:
     """Return the solution for a profile, whose own problem may weigh the costs differently."""
     unbounded = np.full((problem.coefficients, problem.coefficients), np.inf)
-    same_costs = profile is not None and profile.problem.costs is problem.costs
-    costs = profile.privacy_costs if profile and same_costs else problem.costs.value(precisions)
+    people, kept = problem.population, precisions / problem.cap
+    plain = profile is not None and profile.problem.costs is people.costs
+    costs = profile.privacy_costs if profile and plain else people.costs.value(precisions)
+    estimation_cost = profile.estimation_cost if profile else np.inf
+    privacy_cost = people.total(costs)
+    earned = people.pay * kept if problem.paid else 0.0
     return Solution(
         precisions=read_only(precisions),
-        kept=read_only(precisions / problem.cap),
+        kept=read_only(kept),
         covariance=read_only(profile.covariance if profile else unbounded),
-        estimation_cost=profile.estimation_cost if profile else np.inf,
-        privacy_cost=float(costs.sum()),
+        estimation_cost=estimation_cost,
+        privacy_cost=privacy_cost,
+        payments=people.total(earned),
+        potential=estimation_cost + people.total((costs - earned) / people.accuracy_value),
+        social_cost=people.total(people.accuracy_value) * estimation_cost + privacy_cost,
         relative_gap=profile.relative_gap if profile else np.inf,
+        _headcount=people.headcount,
+        _mean_kept=people.mean(kept),
     )

@@ -1,4 +1,4 @@
-"""Find the size of the privacy costs from how much people keep."""
+"""Find the size of the privacy costs from how much people keep, and what money is worth."""
 
 from dataclasses import replace
 from functools import cache
@@ -7,26 +7,44 @@ import numpy as np
 from scipy.optimize import brentq
 
 from noisegame._common import InputError, real_number
-from noisegame._game.game import Game, problem_of
+from noisegame._game.game import Game, people_of, problem_of
 from noisegame._game.solvers.dispatch import minimise
 
 _FARTHEST = 500.0  # in the logarithm of the factor
 
 
-def scale_for_mean_kept(game: Game, mean_kept: float) -> float:
-    """Return the factor on everyone's cost at which they keep this mean share in equilibrium."""
+def money_value(game: Game, honest_price: float) -> float:
+    """Return a unit of money in the cost's units, given the median person's price for no noise."""
+    people, price = people_of(game), real_number(honest_price, "honest_price", above=0)
+    median = people.median(people.costs.value(np.full(len(people), people.cap)))
+    if not median:
+        raise InputError(
+            "An honest answer costs the median person nothing, so honest_price cannot say what "
+            "money is worth to people. Give costs above 0, or remove honest_price."
+        )
+    return median / price
+
+
+def scale_for_mean_kept(game: Game, mean_kept: float, at_people: float | None = None) -> float:
+    """Return the factor on everyone's cost at which they keep this mean share in equilibrium.
+
+    With `at_people`, that is in a survey of so many, with the same mix of people.
+    """
+    if at_people is not None:
+        game = game.replace(counts=game.counts * (at_people / people_of(game).headcount))
     problem, target = problem_of(game), real_number(mean_kept, "mean_kept", above=0, at_most=1)
 
     @cache
     def excess(log_factor: float) -> float:
         scaled = replace(problem, costs=problem.costs.times(np.exp(log_factor)))
-        error = float(np.log(minimise(scaled).precisions.mean() / problem.cap / target))
+        mean = problem.population.mean(minimise(scaled).precisions)
+        error = float(np.log(mean / problem.cap / target))
         return 0.0 if abs(error) < 1e-10 else error
 
     # Start where an average person's slope equals their gain, if all keep the same share.
     even = np.full(problem.people, target * problem.cap)
     outlay = float(problem.costs.slope(even) @ even)
-    cost = game.evaluate(np.maximum(even, problem.floor)).estimation_cost
+    cost = game.evaluate(np.clip(even, problem.floor, problem.ceiling)).estimation_cost
     near = float(np.log(problem.criterion.degree * cost / outlay)) if outlay else 0.0
     step = 3 * excess(near)  # exact for quadratic costs while no bound binds
     while excess(near) * excess(near + step) > 0:

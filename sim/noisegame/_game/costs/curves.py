@@ -9,7 +9,7 @@ import numpy as np
 from noisegame._common import Array, Flags, Indices
 
 ScalarFunction = Callable[[float], float]
-# Below e^−230 of the cap a precision counts as zero: smaller numbers are slow and mean nothing.
+# Below e^−230 of the ceiling a precision counts as zero: smaller numbers are slow and mean nothing.
 LOG_NEGLIGIBLE = -230.0
 NEARLY_LINEAR = 0.01
 _BALANCED = 1e-7  # one more Newton step squares it
@@ -34,8 +34,8 @@ class Costs(ABC):
         """Return c''(λ)."""
 
     @abstractmethod
-    def times(self, factor: float) -> Self:
-        """Return every cost multiplied by the factor."""
+    def times(self, factor: Array | float) -> Self:
+        """Return the costs multiplied by a number, or by one per person."""
 
     @abstractmethod
     def take(self, people: Indices | int) -> Self:
@@ -57,36 +57,36 @@ class Costs(ABC):
         """Return λ·c''(λ)/c'(λ), given the slope."""
         return precisions * self.curvature(precisions) / slope
 
-    def supply(self, gain: Array, floor: Array, cap: float) -> Array:
-        """Return the z in [floor, cap] that minimises c(z) − gain·z."""
-        return self.balance(gain, np.zeros_like(gain), floor, cap)
+    def supply(self, gain: Array, floor: Array, ceiling: Array) -> Array:
+        """Return the z in [floor, ceiling] that minimises c(z) − gain·z."""
+        return self.balance(gain, np.zeros_like(gain), floor, ceiling)
 
     def supply_slope(self, supplied: Array, gain: Array) -> Array:
         """Return the derivative of `supply` in the gain, for people between their bounds."""
         return 1 / self.curvature(supplied)
 
-    def dominant_strategy(self, pull: Array, floor: Array, cap: float) -> Array:
-        """Return the z in [floor, cap] that minimises c(z) + pull/z."""
-        return self.balance(np.zeros_like(pull), pull, floor, cap)
+    def dominant_strategy(self, pull: Array, floor: Array, ceiling: Array) -> Array:
+        """Return the z in [floor, ceiling] that minimises c(z) + pull/z."""
+        return self.balance(np.zeros_like(pull), pull, floor, ceiling)
 
     def balance(
-        self, gain: Array, pull: Array, floor: Array, cap: float, near: Array | None = None
+        self, gain: Array, pull: Array, floor: Array, ceiling: Array, near: Array | None = None
     ) -> Array:
-        """Return the z in [floor, cap] that minimises c(z) − gain·z + pull/z."""
+        """Return the z in [floor, ceiling] that minimises c(z) − gain·z + pull/z."""
         if near is None:
-            return self.bracketed_balance(gain, pull, floor, cap)
+            return self.bracketed_balance(gain, pull, floor, ceiling)
         z = near
         for _ in range(4):  # from nearby, most people need no safeguard
             excess, step = self.newton_step(z, gain, pull)
-            z, last = np.minimum(np.maximum(z * np.exp(step), floor), cap), z
+            z, last = np.minimum(np.maximum(z * np.exp(step), floor), ceiling), z
             done = (np.abs(excess) < _BALANCED) & (np.abs(step) < 1e-6)
             if (still := (z == last) & ~done).any():
-                done |= still & np.where(excess > 0, z == floor, z == cap) & (z > 0)
+                done |= still & np.where(excess > 0, z == floor, z == ceiling) & (z > 0)
             if np.count_nonzero(done) > 0.95 * len(z):
                 break
         people = np.flatnonzero(~done)
         z[people] = self.take(people).bracketed_balance(
-            gain[people], pull[people], floor[people], cap
+            gain[people], pull[people], floor[people], ceiling[people]
         )
         return z
 
@@ -97,16 +97,16 @@ class Costs(ABC):
         excess = np.log(slope / wanted)
         return excess, excess / (-2 * own / wanted - self.elasticity(z, slope))
 
-    def bracketed_balance(self, gain: Array, pull: Array, floor: Array, cap: float) -> Array:
+    def bracketed_balance(self, gain: Array, pull: Array, floor: Array, ceiling: Array) -> Array:
         """Return `balance` with no start: Newton's method, kept within a bracket."""
         if not len(gain):
             return gain
-        lowest = np.maximum(floor, cap * np.exp(LOG_NEGLIGIBLE))
+        lowest = np.maximum(floor, ceiling * np.exp(LOG_NEGLIGIBLE))
         rises = self.slope(lowest) < gain + pull / lowest**2
-        stops = self.slope(np.full(len(gain), cap)) > gain + pull / cap**2
-        result = np.where(rises, cap, floor)
+        stops = self.slope(ceiling) > gain + pull / ceiling**2
+        result = np.where(rises, ceiling, floor)
         people = np.flatnonzero(rises & stops)
-        low, high = np.log(lowest[people]), np.full(len(people), np.log(cap))
+        low, high = np.log(lowest[people]), np.log(ceiling[people])
         log_z, longest = high, np.inf
         for _ in range(200):
             if not people.size:
@@ -120,9 +120,14 @@ class Costs(ABC):
             going = ~balanced & (high - low > 1e-15 * (1 + np.abs(high)))
             longest = np.where(trusted, 0.7 * np.abs(step), np.inf)[going]
             people, log_z, low, high = people[going], log_z[going], low[going], high[going]
-        return np.clip(result, floor, cap, out=result)
+        return np.clip(result, floor, ceiling, out=result)
 
 
 def take(parameter: Array, people: Indices | int) -> Array:
     """Return some people's entries of a parameter that may be shared."""
     return np.asarray(parameter[people]) if parameter.ndim else parameter
+
+
+def compact(values: Array) -> Array:
+    """Return the one number behind an array that only broadcasts it, or else the array."""
+    return np.asarray(values[0]) if values.strides == (0,) and len(values) else values

@@ -51,7 +51,7 @@ class CustomCosts(Costs):
     value_function: Function
     slope_function: Function
     parameters: tuple[NDArray, ...]  # who is asking, then the user's own
-    factor: float = 1.0
+    factor: Array | float = 1.0
     straight: bool = False  # some stretch of it is, or nearly
 
     @classmethod
@@ -86,11 +86,19 @@ class CustomCosts(Costs):
     def nearly_linear(self, precision: float) -> bool:
         return self.straight
 
-    def times(self, factor: float) -> Self:
+    def times(self, factor: Array | float) -> Self:
         return replace(self, factor=self.factor * factor)
 
     def take(self, people: Indices | int) -> Self:
-        return replace(self, parameters=tuple(take(each, people) for each in self.parameters))
+        parameters = tuple(take(each, people) for each in self.parameters)
+        return replace(self, parameters=parameters, factor=take(np.asarray(self.factor), people))
+
+    def public(self) -> CustomCost:
+        """Return a cost whose curves these are, if no factor has been applied."""
+        value, slope = self.value_function, self.slope_function
+        if isinstance(value, _Elementwise) and isinstance(slope, _Elementwise):
+            return CustomCost(value.function, slope.function, parameters=self.parameters[1:])
+        return CustomCost(value, slope, parameters=self.parameters)
 
     def _call(self, function: Function, precisions: Array) -> Array:
         result = np.asarray(function(precisions, *self.parameters), dtype=float)
@@ -116,9 +124,15 @@ class _WholePopulation:
     people: int
 
     def __call__(self, precisions: Array, who: Indices, *_: Array) -> ArrayLike:
-        everyone = np.full(self.people, np.max(precisions, initial=0.0))
-        everyone[who] = precisions
-        return np.asarray(self.function(everyone, *self.parameters))[who]
+        precisions, who = np.broadcast_arrays(precisions, np.asarray(who, np.intp))
+        result, waiting = np.empty(who.shape), np.ones(who.shape, bool)
+        while waiting.any():  # copies of one person who differ need a call each
+            everyone = np.full(self.people, np.max(precisions))
+            everyone[who[waiting]] = precisions[waiting]
+            served = waiting & ((everyone[who] == precisions) | np.isnan(everyone[who]))
+            result[served] = np.asarray(self.function(everyone, *self.parameters))[who[served]]
+            waiting &= ~served
+        return result
 
 
 def _adapt(function: Function, parameters: list[Array], people: int, cap: float) -> Function:

@@ -69,9 +69,9 @@ class ExponentialCosts(CostFamily):
     def nearly_linear(self, precision: float) -> Flags:
         return self.shape * precision < 2 * NEARLY_LINEAR
 
-    def supply(self, gain: Array, floor: Array, cap: float) -> Array:
+    def supply(self, gain: Array, floor: Array, ceiling: Array) -> Array:
         z = np.log(gain / (self.scale * self.shape)) / self.shape
-        return np.minimum(np.fmax(z, floor, out=z), cap, out=z)
+        return np.minimum(np.fmax(z, floor, out=z), ceiling, out=z)
 
     def supply_slope(self, supplied: Array, gain: Array) -> Array:
         return 1 / (self.shape * gain)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noisegame._common import Array, Flags
-from noisegame._game.costs.curves import LOG_NEGLIGIBLE, NEARLY_LINEAR
+from noisegame._game.costs.curves import LOG_NEGLIGIBLE, NEARLY_LINEAR, compact
 from noisegame._game.costs.family import CostFamily
 
 
@@ -71,34 +71,34 @@ class PowerCosts(CostFamily):
     def nearly_linear(self, precision: float) -> Flags:
         return self.shape < 1 + NEARLY_LINEAR
 
-    def supply(self, gain: Array, floor: Array, cap: float) -> Array:
+    def supply(self, gain: Array, floor: Array, ceiling: Array) -> Array:
         # z = (gain/(ck))^(1/(k−1)), which jumps from 0 to ∞ if k = 1. fmax takes 0/0 to the floor.
         z = gain / self.scale
         z /= self.shape
         if self.shape.ndim or self.shape != 2:
-            log_z = np.log(z, out=z)
+            log_z, log_ceiling = np.log(z, out=z), np.log(compact(ceiling))
             log_z /= self.shape - 1
-            least = np.log(cap) + LOG_NEGLIGIBLE
-            counts = log_z > least
-            z = np.exp(np.clip(log_z, least, np.log(cap) + 1, out=z), out=z)
-            z *= counts
-        return np.minimum(np.fmax(z, floor, out=z), cap, out=z)
+            least = log_ceiling + LOG_NEGLIGIBLE
+            matters = log_z > least
+            z = np.exp(np.clip(log_z, least, log_ceiling + 1, out=z), out=z)
+            z *= matters
+        return np.minimum(np.fmax(z, floor, out=z), ceiling, out=z)
 
     def balance(
-        self, gain: Array, pull: Array, floor: Array, cap: float, near: Array | None = None
+        self, gain: Array, pull: Array, floor: Array, ceiling: Array, near: Array | None = None
     ) -> Array:
         if near is None:
             near = np.maximum(
-                self.supply(gain, floor, cap), self.dominant_strategy(pull, floor, cap)
+                self.supply(gain, floor, ceiling), self.dominant_strategy(pull, floor, ceiling)
             )
-        return super().balance(gain, pull, floor, cap, near)
+        return super().balance(gain, pull, floor, ceiling, near)
 
     def supply_slope(self, supplied: Array, gain: Array) -> Array:
         return supplied / gain / (self.shape - 1)
 
-    def dominant_strategy(self, pull: Array, floor: Array, cap: float) -> Array:
+    def dominant_strategy(self, pull: Array, floor: Array, ceiling: Array) -> Array:
         z = _power(pull / (self.scale * self.shape), 1 / (self.shape + 1))
-        return np.minimum(np.fmax(z, floor), cap)
+        return np.minimum(np.fmax(z, floor), ceiling)
 
 
 def _power(base: Array, exponent: Array) -> Array:

@@ -27,6 +27,12 @@ class Profile:
         root = problem.adaptive_root(precisions)
         return None if root is None else cls(problem, precisions, root)
 
+    def for_problem(self, problem: Problem, precisions: Array | None = None) -> "Profile":
+        """Carry the certificate to an equivalent problem, or to precisions a rounding away."""
+        profile = Profile(problem, self.precisions if precisions is None else precisions, self.root)
+        vars(profile).update({name: getattr(self, name) for name in ("gains", "gap", "imbalance")})
+        return profile
+
     @cached_property
     def covariance(self) -> Array:
         """V, for the coefficients as the user gave them."""
@@ -47,8 +53,17 @@ class Profile:
         return self.problem.costs.value(self.precisions)
 
     @cached_property
-    def potential(self) -> float:
+    def gross_cost(self) -> float:
+        """The potential before pay, which may take that below 0. Gaps are shares of this."""
         return self.estimation_cost + float(self.privacy_costs.sum())
+
+    @cached_property
+    def payments(self) -> float:
+        return float((self.problem.subsidy * self.precisions).sum()) if self.problem.paid else 0.0
+
+    @property
+    def potential(self) -> float:
+        return self.gross_cost - self.payments
 
     @cached_property
     def tangent_root(self) -> Array:
@@ -90,26 +105,26 @@ class Profile:
             # With a linear cost, a gain that is too high by a rounding error would send someone
             # to a far cap. The tangent at a slightly larger λ has lower gains, and bounds f too.
             eager = (supplied > 2 * self.precisions) & (gaps > 1e-3 * gap / len(gaps))
-            if gap > 1e-14 * self.potential and eager.any():
-                slopes = self.problem.costs.slope(self.precisions)[eager]
+            if gap > 1e-14 * self.gross_cost and eager.any():
+                slopes = self.problem.net_slope(self.precisions)[eager]
                 shrink = (1 - 4e-16) * (slopes / self.gains[eager]).min()
                 gap = min(gap, self._gap_with_gains_times(shrink))
         return np.inf if np.isnan(gap) else max(gap, 0.0)
 
     @property
     def relative_gap(self) -> float:
-        return self.gap / self.potential
+        return self.gap / self.gross_cost
 
     @cached_property
     def supplied(self) -> Array:
         """What each person would choose if their gain did not depend on their choice."""
-        return self._supply(self.gains)
+        return self.problem.supply(self.gains)
 
     @cached_property
     def kkt_residual(self) -> Array:
         """By what share each person's gain exceeds the slope of their cost, from −1 to 1."""
-        slopes = self.problem.costs.slope(self.precisions)
-        return (self.gains - slopes) / (self.gains + slopes + np.finfo(float).tiny)
+        slopes = self.problem.net_slope(self.precisions)
+        return (self.gains - slopes) / (self.gains + np.abs(slopes) + np.finfo(float).tiny)
 
     @cached_property
     def imbalance(self) -> float:
@@ -132,13 +147,10 @@ class Profile:
         reach = squared_norms(self.problem.design.rows[people], self.root)
         return reach + self.problem.relied_on[people] * reciprocal(self.precisions[people])
 
-    def _supply(self, gains: Array) -> Array:
-        return self.problem.costs.supply(gains, self.problem.floor, self.problem.cap)
-
     def _gaps_at(self, gains: Array, supplied: Array) -> Array:
-        """Return cᵢ(λᵢ) − gᵢλᵢ − min(cᵢ(z) − gᵢz), given the minimisers z."""
+        """Return cᵢ(λᵢ) − gᵢλᵢ − min(cᵢ(z) − gᵢz), given the minimisers z. Pay counts in g."""
         gaps = supplied - self.precisions
-        gaps *= gains
+        gaps *= self.problem.with_pay(gains)
         gaps += self.privacy_costs - self.problem.costs.value(supplied)
         return np.maximum(gaps, 0, out=gaps)
 
@@ -147,7 +159,7 @@ class Profile:
         q = self.problem.criterion.degree
         below = self.estimation_cost * (1 + q * t - (q + 1) * t ** (q / (q + 1)))
         gains = t * self.gains
-        return max(below, 0.0) + float(self._gaps_at(gains, self._supply(gains)).sum())
+        return max(below, 0.0) + float(self._gaps_at(gains, self.problem.supply(gains)).sum())
 
     @cached_property
     def _scored_root(self) -> Array:

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
-from noisegame._common import InputError
+from noisegame._common import Array, InputError
 from noisegame._game.costs.custom import CustomCosts
 from noisegame._game.costs.family import CostFamily
+from noisegame._game.costs.power import PowerCosts
 from noisegame._game.problem import Problem
 from noisegame._game.solvers.certificate import GOOD_GAP, Profile
 from noisegame._game.solvers.dual_newton import solve_dual
 from noisegame._game.solvers.interior_point import fits, interior_point, rough_profile
-from noisegame._game.solvers.polish import polish
+from noisegame._game.solvers.polish import polish, settle_small_precisions
 from noisegame._game.solvers.proximal import solve_proximally
 from noisegame._game.solvers.reweighting import solve_by_reweighting
 from noisegame._game.solvers.working_set import batch_size, solve_on_working_set
@@ -22,18 +24,36 @@ _GOOD_IMBALANCE = 1e-7
 _MOST_COEFFICIENTS_FOR_WORKING_SET = 25  # its Newton steps cost d⁶
 
 
-def minimise(problem: Problem) -> Profile:
-    """Return the first profile that is good enough, or else the best that any method reaches."""
+def minimise(problem: Problem, start: Array | None = None) -> Profile:
+    """Return the first profile that is good enough, or else the best that any method reaches.
+
+    The precisions of a similar problem's minimiser, as a `start`, only save time.
+    """
     found = []
     with np.errstate(all="ignore"):
-        for profile in _attempts(problem):
+        net = _net_of_pay(problem)
+        for profile in _attempts(net):
             found.append(profile)
             if profile.relative_gap < GOOD_GAP and profile.imbalance < _GOOD_IMBALANCE:
                 break
-        best = min(found or [rough_profile(problem)], key=_shortfall)
+        best = min(found or [rough_profile(net)], key=_shortfall)
         if problem.criterion.singular:
             _check_attained(best)
-        return _with_margin(best)
+        best = settle_small_precisions(_with_margin(best))
+        return best if net is problem else best.for_problem(problem)
+
+
+def _net_of_pay(problem: Problem) -> Problem:
+    """Take the pay out of linear costs, where what is left of them decides everything."""
+    if not (problem.paid and np.any(problem.nearly_linear)):
+        return problem
+    floor = problem.supply(np.zeros(problem.people))  # what the pay alone would buy
+    costs, subsidy = problem.costs, problem.subsidy
+    if isinstance(costs, PowerCosts):
+        linear = costs.shape == 1
+        scale = np.where(linear, np.maximum(costs.scale - subsidy, 0), costs.scale)
+        costs, subsidy = replace(costs, scale=scale), np.where(linear, 0.0, subsidy)
+    return replace(problem, costs=costs, subsidy=subsidy, floor=floor)
 
 
 def methods(problem: Problem) -> Iterator[Method]:
@@ -64,8 +84,7 @@ def _dual(problem: Problem) -> Profile | None:
 
 
 def _dominant_strategies(problem: Problem) -> Profile | None:
-    precisions = problem.costs.dominant_strategy(problem.pulls, problem.floor, problem.cap)
-    return Profile.of(problem, precisions)
+    return Profile.of(problem, problem.dominant_strategies(problem.pulls))
 
 
 def _fallback(problem: Problem) -> Profile:
@@ -76,6 +95,7 @@ def _check_attained(profile: Profile) -> None:
     """Refuse a near-minimiser whose estimate exists only thanks to people who are leaving."""
     problem = profile.problem
     stays = profile.gains * profile.precisions > 1e-9 * profile.estimation_cost / problem.people
+    stays |= problem.net_slope(problem.floor) < 0  # for the pay
     if problem.adaptive_root(np.where(stays, profile.precisions, problem.floor)) is None:
         raise InputError(
             "This game has no equilibrium with an estimate: the weight matrix is singular, and "
@@ -106,10 +126,10 @@ def _with_margin(profile: Profile) -> Profile:
     linear = problem.nearly_linear
     if not np.any(linear):
         return profile
-    undecided = linear & (precisions > problem.floor) & (precisions < problem.cap)
+    undecided = linear & (precisions > problem.floor) & (precisions < problem.ceiling)
     excess = profile.kkt_residual[undecided].max(initial=0.0)
-    if not (precisions[undecided] < problem.cap * 1e11 * max(excess, 1e-14)).any():
+    if not (precisions[undecided] < problem.ceiling[undecided] * 1e11 * max(excess, 1e-14)).any():
         return profile
     raised = np.where(precisions > problem.floor, precisions * (1 + 1e-11 + excess), precisions)
-    safer = Profile.of(problem, np.minimum(raised, problem.cap))
+    safer = Profile.of(problem, np.minimum(raised, problem.ceiling))
     return safer if safer and safer.relative_gap < GOOD_GAP else profile

@@ -36,6 +36,7 @@ class DualIterate:
     precisions: Array
     responses: Array  # dλᵢ/dgᵢ
     value: float
+    rounding: float  # how far the value may be out
 
 
 def solve_dual(
@@ -62,6 +63,7 @@ def solve_dual(
         accuracy = min(0.1, max(size, 0.2 * tolerance / size))
         change = _newton_step(problem, guess, residual, curvatures, accuracy, thorough=step > 12)
         slope = float((residual * curvatures * change).sum())
+        change -= _uncoupling(problem) * change.trace() * identity
         if (better := _line_search(problem, guess, change, slope)) is None:
             break
         guess = better
@@ -93,26 +95,29 @@ def _respond(problem: Problem, root: Array, near: Array | None) -> DualIterate:
             log_t = (low + high) / 2 if np.isfinite(high) else low + 2 + abs(low)
         gains, near = unit_gains * np.exp(log_t), precisions
     stretch = np.exp(log_t / (q + 1))
-    value = (q + 1) * cost * stretch**q - gains @ precisions + problem.costs.value(precisions).sum()
+    earned = problem.with_pay(gains) @ precisions
+    value = (q + 1) * cost * stretch**q - earned + problem.costs.value(precisions).sum()
     if problem.offsets is not None:
         value += problem.pulls @ reciprocal(precisions)
+    rounding = 2e-13 * max(abs(value), earned)
     return DualIterate(
-        root * np.sqrt(stretch), variances * stretch, gains, precisions, responses, value
+        root * np.sqrt(stretch), variances * stretch, gains, precisions, responses, value, rounding
     )
 
 
 def _supply(problem: Problem, gains: Array, near: Array | None) -> tuple[Array, Array]:
     """Return what each person supplies at these gains, and its derivative in the gain."""
-    costs, floor, cap = problem.costs, problem.floor, problem.cap
+    costs, floor, ceiling = problem.costs, problem.floor, problem.ceiling
+    gains = problem.with_pay(gains)
     if problem.offsets is None:
-        precisions = costs.supply(gains, floor, cap)
+        precisions = costs.supply(gains, floor, ceiling)
         responses = costs.supply_slope(precisions, gains)
     else:
-        precisions = costs.balance(gains, problem.pulls, floor, cap, near)
+        precisions = costs.balance(gains, problem.pulls, floor, ceiling, near)
         responses = 1 / (
             costs.curvature(precisions) + 2 * problem.pulls / precisions**2 / precisions
         )
-    between = (precisions > floor) & (precisions < cap) & (responses < np.inf)
+    between = (precisions > floor) & (precisions < ceiling) & (responses < np.inf)
     return precisions, responses if between.all() else np.where(between, responses, 0.0)
 
 
@@ -121,6 +126,12 @@ def _gram(rows: Array, weights: Array, root: Array) -> Array:
     if len(rows) > _SMALL and np.linalg.cond(root) < 100:
         return root.T @ gram(rows, weights) @ root
     return gram(rows, weights, root)
+
+
+def _uncoupling(problem: Problem) -> float:
+    """Return β, where Y = E + coupling·tr(E)·I/d has the inverse E = Y − β·tr(Y)·I."""
+    coupling = problem.criterion.coupling
+    return coupling / (1 + coupling) / problem.coefficients
 
 
 def _newton_step(
@@ -132,7 +143,7 @@ def _newton_step(
     *,
     thorough: bool,
 ) -> Array:
-    """Solve E + H(K∘E) = residual for the change E in B, where H(Y) = Σ (dλ/dg)·(z'Yz)·zz'."""
+    """Solve Y − β·tr(Y)·I + H(K∘Y) = residual, where H(Y) = Σ (dλ/dg)·(z'Yz)·zz'."""
     rows, responses = problem.design.rows, guess.responses
     if len(rows) > _SMALL:  # with nearly linear costs, few people respond at all
         influence = responses * guess.gains
@@ -143,17 +154,27 @@ def _newton_step(
             rows, responses = rows[people], responses[people]
     first, second, weights = pairs(problem.coefficients)
     if (len(rows) + len(first) / 3) * len(first) ** 2 > _DIRECT_WORK * (50 if thorough else 1):
-        return _conjugate_gradients(rows, responses, guess.root, residual, curvatures, accuracy)
+        system = rows, responses, guess.root, curvatures, _uncoupling(problem)
+        return _conjugate_gradients(*system, residual, accuracy)
     factor = pair_products(guess.root.T @ rows.T * responses**0.25, curvatures)
     units = weights * np.sqrt(curvatures[first, second])
-    solved = solve_cholesky(cholesky(factor @ factor.T, 1.0), units * residual[first, second])
+    system = factor @ factor.T
+    if beta := _uncoupling(problem):
+        system -= beta * np.outer(first == second, first == second)
+    solved = solve_cholesky(cholesky(system, 1.0), units * residual[first, second])
     change = np.empty_like(residual)
     change[first, second] = change[second, first] = solved / units
     return change
 
 
 def _conjugate_gradients(
-    rows: Array, responses: Array, root: Array, residual: Array, curvatures: Array, accuracy: float
+    rows: Array,
+    responses: Array,
+    root: Array,
+    curvatures: Array,
+    beta: float,
+    residual: Array,
+    accuracy: float,
 ) -> Array:
     """Solve for the step in the inner product that K defines, one pass per iteration."""
     change, direction, residual = np.zeros_like(residual), residual, residual.copy()
@@ -166,7 +187,7 @@ def _conjugate_gradients(
         for block in blocks(rows):
             z = basis @ rows[block].T
             response += (z * (weights @ (z * z) * responses[block])) @ z.T
-        image = direction + axes @ response @ axes.T
+        image = direction + axes @ response @ axes.T - beta * direction.trace() * np.eye(len(root))
         length = size / (curvatures * direction * image).sum()
         change += length * direction
         residual -= length * image
@@ -188,7 +209,7 @@ def _line_search(
             problem, guess.root @ (axes * np.exp(-length * logs / 2)), guess.precisions
         )
         rise = trial.value - guess.value
-        if rise >= 1e-4 * length * slope - 2e-13 * abs(guess.value):
+        if rise >= 1e-4 * length * slope - guess.rounding:
             return trial
         parabola = length * slope / (2 * (length * slope - rise))
         length *= parabola if 0.1 < parabola < 0.5 else 0.2

@@ -46,8 +46,12 @@ def hessian(profile: Profile, people: Indices) -> tuple[Array, Array]:
     rows = problem.design.rows[people].T
     if problem.offsets is None:
         root, variances = diagonalise(profile.root, criterion.root)
-        curvatures = criterion.pair_curvatures(variances)
-        return np.zeros(len(people)), pair_products(root.T @ rows, curvatures)
+        curvatures, columns = criterion.pair_curvatures(variances), root.T @ rows
+        factor = pair_products(columns, curvatures)
+        if criterion.coupling:
+            weight = np.sqrt(criterion.coupling * curvatures[0, 0] / len(root))
+            factor = np.vstack([factor, weight * np.square(columns).sum(axis=0)])
+        return np.zeros(len(people)), factor
     noise = reciprocal(profile.precisions[people])
     factors = [np.empty((0, len(people)))]
     if problem.adaptive:

@@ -22,13 +22,13 @@ def interior_point(problem: Problem, tolerance: float = 1e-12) -> Profile:
 
     Mehrotra's predictor and corrector, with a line search on the barrier function.
     """
-    people = np.flatnonzero(problem.floor < problem.cap)
+    people = np.flatnonzero(problem.floor < problem.ceiling)
     best = profile = rough_profile(problem)
     if not people.size:
         return profile
     costs = problem.costs.take(people)
     precisions = profile.precisions[people]
-    slack = np.stack([precisions - problem.floor[people], problem.cap - precisions])
+    slack = np.stack([precisions - problem.floor[people], problem.ceiling[people] - precisions])
     prices = 0.1 * _movable_potential(profile, people) / len(people) / slack
     stalled = 0
     for _ in range(150):
@@ -44,7 +44,8 @@ def interior_point(problem: Problem, tolerance: float = 1e-12) -> Profile:
             system = NewtonSystem(diagonal, factor)
         except np.linalg.LinAlgError:
             break
-        here = _Iterate(slack, prices, costs.slope(precisions) - profile.gains[people], system)
+        gradient = costs.slope(precisions) - problem.with_pay(profile.gains)[people]
+        here = _Iterate(slack, prices, gradient, system)
         step, barrier = here.mehrotra_step(min(gap, 1) * _movable_potential(profile, people))
         if (moved := _line_search(profile, people, here, step, barrier)) is None:
             break
@@ -58,17 +59,18 @@ def rough_profile(problem: Problem) -> Profile:
 
     Each pass treats f as Σ gᵢλᵢ²/zᵢ, under which everyone has a dominant strategy.
     """
-    floor, cap = problem.floor, problem.cap
-    profile = Profile.of(problem, np.full(problem.people, cap))
+    floor, ceiling = problem.floor, problem.ceiling
+    profile = Profile.of(problem, ceiling.copy())
     assert profile is not None  # the design has full rank
     for _ in range(6):
         pulls = profile.gains * profile.precisions**2
-        precisions = problem.costs.dominant_strategy(pulls, floor, cap)
+        precisions = problem.dominant_strategies(pulls)
         # Nobody starts so low that their cost is negligible: the barrier would push them back.
         share = np.full(problem.people, 1e-3 * profile.estimation_cost / problem.people)
-        least = np.minimum(share / problem.costs.slope(profile.precisions), precisions + cap / 10)
+        slopes = problem.costs.slope(profile.precisions)
+        least = np.minimum(share / slopes, precisions + ceiling / 10)
         least = np.fmax(least, 1e-7 * precisions.max())
-        room = cap - floor
+        room = ceiling - floor
         above = np.minimum(np.maximum(precisions - floor, np.fmax(least, floor / 10)), 0.9 * room)
         profile = Profile.of(problem, floor + above) or profile
     return profile
@@ -86,7 +88,7 @@ class _Step:
 
 @dataclass(frozen=True)
 class _Iterate:
-    """Slacks and their prices have two rows: to the floor, and to the cap."""
+    """Slacks and their prices have two rows: to the floor, and to the ceiling."""
 
     slack: Array
     prices: Array
@@ -127,18 +129,19 @@ def _line_search(
     for _ in range(40):
         slack = here.slack + length * step.slack
         precisions = profile.precisions.copy()
-        precisions[people] = np.minimum(problem.floor[people] + slack[0], problem.cap)
+        precisions[people] = np.minimum(problem.floor[people] + slack[0], problem.ceiling[people])
         if trial := Profile.of(problem, precisions):
             eased = barrier * np.log1p(length * step.slack / here.slack).sum()
-            rise = _movable_potential(trial, people) - start - eased
-            if rise <= 1e-4 * length * slope + 1e-13 * start:
+            earned = (problem.subsidy * (precisions - profile.precisions)).sum()
+            rise = _movable_potential(trial, people) - start - eased - earned
+            if rise <= 1e-4 * length * slope + 1e-13 * max(start, profile.payments):
                 return trial, slack
         length /= 2
     return None
 
 
 def _movable_potential(profile: Profile, people: Indices) -> float:
-    """The potential without the constant costs of people who have no choice."""
+    """The potential before pay, without the constant costs of people who have no choice."""
     return profile.estimation_cost + float(profile.privacy_costs[people].sum())
 
 

@@ -8,13 +8,17 @@ mends both.
 import numpy as np
 
 from noisegame._common import Array
-from noisegame._game.solvers.certificate import Profile
+from noisegame._game.costs.curves import LOG_NEGLIGIBLE, take
+from noisegame._game.solvers.certificate import GOOD_GAP, Profile
 from noisegame._game.solvers.hessian import NewtonSystem, hessian
+
+_TIE = 1e-9  # gains are no more accurate than this
+_HARMLESS = 1e-7  # the share of a variance that a move may alter
 
 
 def polish(start: Profile) -> Profile:
     """Return a profile that meets the optimality conditions more closely, with no worse a gap."""
-    allowed = max(start.gap, 1e-12 * start.estimation_cost)
+    allowed = max(start.gap, 1e-12 * start.estimation_cost + 1e-14 * start.payments)
     best, least, precisions = start, np.inf, _snap(start)
     for _ in range(25):
         if (profile := Profile.of(start.problem, precisions)) is None:
@@ -32,11 +36,42 @@ def polish(start: Profile) -> Profile:
     return best
 
 
+def settle_small_precisions(profile: Profile) -> Profile:
+    """Give those who hardly count in the potential what they would supply, to every digit.
+
+    The gap cannot tell 0 from 1e-13, nor 1e-13 from 1e-50. An opt-out count and OLS can.
+    """
+    problem, precisions, supplied = profile.problem, profile.precisions, profile.supplied
+    small = precisions - problem.floor < 1e-6 * precisions.max()
+    people = np.flatnonzero(small & (problem.floor < problem.ceiling))
+    if not people.size:
+        return profile
+    floor, gains, own = problem.floor[people], profile.gains[people], precisions[people]
+    slopes = problem.costs.take(people).slope(floor) - take(problem.subsidy, people)
+    least = np.maximum(floor, problem.ceiling[people] * np.exp(LOG_NEGLIGIBLE))
+    wanted = np.where(slopes >= gains * (1 - _TIE), floor, np.maximum(supplied[people], least))
+    moves = np.abs(wanted - own)
+    # No whitened row is longer than 1, so most moves are seen to be harmless without a pass.
+    unseen = moves * np.square(profile.root).sum() < 1e-14 / len(people)
+    unseen &= ~problem.relied_on[people]
+    seen = np.flatnonzero(~unseen & (moves > 1e-6 * own))
+    seen = seen[moves[seen] * profile.reach(people[seen]) < _HARMLESS]
+    settled = precisions.copy()
+    settled[people[unseen]] = wanted[unseen]
+    quietly = profile.for_problem(problem, settled.copy())
+    settled[people[seen]] = wanted[seen]
+    if seen.size and (moved := Profile.of(problem, settled)):
+        as_good = moved.relative_gap <= max(profile.relative_gap, GOOD_GAP)
+        if as_good and moved.imbalance <= max(profile.imbalance, 10 * _HARMLESS):
+            return moved
+    return quietly
+
+
 def _snap(profile: Profile) -> Array:
     """Move to their supply those who are far from it, and whose move barely alters their gain."""
     problem, precisions, supplied = profile.problem, profile.precisions, profile.supplied
     far = (supplied <= np.maximum(problem.floor, precisions / 2)) | (
-        supplied >= np.minimum(problem.cap, 2 * precisions)
+        supplied >= np.minimum(problem.ceiling, 2 * precisions)
     )
     reach = profile.reach(np.arange(problem.people))
     alteration = (problem.criterion.degree + 1) * reach * np.abs(supplied - precisions)
@@ -46,9 +81,9 @@ def _snap(profile: Profile) -> Array:
 
 def _newton(profile: Profile) -> Array:
     problem, precisions = profile.problem, profile.precisions.copy()
-    gradient = problem.costs.slope(precisions) - profile.gains
+    gradient = problem.net_slope(precisions) - profile.gains
     curvature = problem.costs.curvature(precisions)
-    held = np.where(gradient > 0, precisions <= problem.floor, precisions >= problem.cap)
+    held = np.where(gradient > 0, precisions <= problem.floor, precisions >= problem.ceiling)
     people = np.flatnonzero(~held & np.isfinite(curvature) & (profile.gains > 0))
     if people.size:
         diagonal, factor = hessian(profile, people)
@@ -56,5 +91,5 @@ def _newton(profile: Profile) -> Array:
         system = NewtonSystem(diagonal + curvature[people], factor, min(profile.imbalance, 1e-8))
         move = system.solve(-gradient[people])
         lowest = np.maximum(problem.floor[people], precisions[people] / 10)
-        precisions[people] = np.clip(precisions[people] + move, lowest, problem.cap)
+        precisions[people] = np.clip(precisions[people] + move, lowest, problem.ceiling[people])
     return precisions

@@ -37,7 +37,7 @@ class _Stiffened(Costs):
     def curvature(self, precisions: Array) -> Array:
         return self.costs.curvature(precisions) + self.stiffness
 
-    def times(self, factor: float) -> Self:
+    def times(self, factor: Array | float) -> Self:
         return replace(self, costs=self.costs.times(factor), stiffness=self.stiffness * factor)
 
     def take(self, people: Indices | int) -> Self:
@@ -53,12 +53,12 @@ class _Anchored(_Stiffened):
     def value(self, precisions: Array) -> Array:
         return self.costs.value(precisions) + self.stiffness * (precisions - self.anchor) ** 2 / 2
 
-    def supply(self, gain: Array, floor: Array, cap: float) -> Array:
+    def supply(self, gain: Array, floor: Array, ceiling: Array) -> Array:
         people = self.stiffness > 0
-        supplied = np.empty(len(gain)) if people.all() else self.costs.supply(gain, floor, cap)
+        supplied = np.empty(len(gain)) if people.all() else self.costs.supply(gain, floor, ceiling)
         if isinstance(self.costs, PowerCosts):
             linear = self.anchor + (gain - self.costs.scale) / self.stiffness
-            supplied = np.where(people, np.clip(linear, floor, cap), supplied)
+            supplied = np.where(people, np.clip(linear, floor, ceiling), supplied)
             people &= self.costs.shape > 1
         else:
             unwilling = self.costs.slope(floor) + self.stiffness * (floor - self.anchor) >= gain
@@ -67,7 +67,7 @@ class _Anchored(_Stiffened):
         who = np.flatnonzero(people)
         stiffness, anchor = self.stiffness[who], self.anchor[who]
         supplied[who] = _Stiffened(self.costs.take(who), stiffness).balance(
-            gain[who] + stiffness * anchor, np.zeros(len(who)), floor[who], cap, anchor
+            gain[who] + stiffness * anchor, np.zeros(len(who)), floor[who], ceiling[who], anchor
         )
         return supplied
 

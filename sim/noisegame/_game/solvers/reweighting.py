@@ -30,7 +30,7 @@ def solve_by_reweighting(problem: Problem) -> Profile | None:
             guess = solve_dual(weighted, guess, tolerance=max(0.03 * error**1.5, 1e-9))
             precisions = guess.precisions
         else:
-            precisions = problem.costs.dominant_strategy(weighted.pulls, problem.floor, problem.cap)
+            precisions = problem.dominant_strategies(weighted.pulls)
         if (profile := Profile.of(problem, precisions)) is None:
             break
         wanted = solve_triangular(unit, profile.tangent_root.T, trans="T", check_finite=False)

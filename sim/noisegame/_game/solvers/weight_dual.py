@@ -28,7 +28,7 @@ _LOG_NEGLIGIBLE = -300.0  # smaller sizes count as zero: underflow is slow
 class WeightCosts:
     """Everyone's φ. Works in logs, because a cap that never binds may be astronomically far."""
 
-    def __init__(self, scale: Array, exponent: Array, cap: float) -> None:
+    def __init__(self, scale: Array, exponent: Array, cap: Array) -> None:
         """A scale of zero stands for anyone who stays at the cap."""
         self.cap = cap
         self.bend = (exponent - 1) / (exponent + 1)  # below the kink, φ ∝ s^(1 + bend)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import qr
 
 from noisegame._common import Array, Indices
+from noisegame._game.costs.curves import take
 from noisegame._game.costs.power import PowerCosts
 from noisegame._game.information import information_root, inverse_root
 from noisegame._game.problem import Problem
@@ -33,7 +34,7 @@ def solve_on_working_set(problem: Problem) -> Profile | None:
             break
         reduced_cost = _reduced_cost(profile, people)
         wish = np.where(precisions > problem.floor, -reduced_cost, reduced_cost)
-        wish[people] = wish[problem.floor >= problem.cap] = -np.inf
+        wish[people] = wish[problem.floor >= problem.ceiling] = -np.inf
         previous, complaints = complaints, int(np.count_nonzero(wish > 0))
         if not complaints and tolerance < 1e-11:
             break
@@ -57,9 +58,9 @@ def smoothed_iterate(problem: Problem) -> DualIterate:
 
 def _first_set(problem: Problem) -> tuple[Array, Indices, int]:
     """Return precisions for those outside the set, the set, and how many to add at a time."""
-    floor, cap = problem.floor, problem.cap
+    floor, cap = problem.floor, problem.ceiling
     guess = smoothed_iterate(problem)
-    reduced_cost = guess.gains / problem.costs.slope(np.asarray(problem.carried))
+    reduced_cost = problem.with_pay(guess.gains) / problem.costs.slope(np.asarray(problem.carried))
     reduced_cost[floor >= cap] = -1
     capped = int(np.nansum((guess.precisions - floor) / (cap - floor)))
     batch = max(batch_size(problem), int(4 * np.sqrt(capped)))
@@ -67,7 +68,7 @@ def _first_set(problem: Problem) -> tuple[Array, Indices, int]:
     last = min(first + 2 * batch, problem.people - 1)
     ranking = np.argpartition(-np.nan_to_num(reduced_cost), [first, last])
     precisions, people = floor.copy(), ranking[first:last]
-    precisions[ranking[:first]] = cap
+    precisions[ranking[:first]] = cap[ranking[:first]]
     trial = precisions.copy()
     trial[people] = np.maximum(guess.precisions[people], 1e-9 * guess.precisions.max())
     root = inverse_root(problem.design.rows[trial > 0], trial[trial > 0])
@@ -90,11 +91,15 @@ def _solve_among(problem: Problem, precisions: Array, people: Indices, tolerance
         known = information_root(rows[others], precisions[others] / problem.cap)
     else:
         known = information_root(rows, precisions / problem.cap)
+    stand_ins = np.full(len(known), problem.cap)
+    taken = np.concatenate([people, np.zeros(len(known), int)])
     smaller = replace(
         problem,
         design=replace(problem.design, rows=np.vstack([rows[people], known])),
-        costs=problem.costs.take(np.concatenate([people, np.zeros(len(known), int)])),
-        floor=np.concatenate([problem.floor[people], np.full(len(known), problem.cap)]),
+        costs=problem.costs.take(taken),
+        subsidy=take(problem.subsidy, taken),
+        floor=np.concatenate([problem.floor[people], stand_ins]),
+        ceiling=np.concatenate([problem.ceiling[people], stand_ins]),
     )
     profile = interior_point(smaller, tolerance)
     precisions[people] = (polish(profile) if tolerance < 1e-11 else profile).precisions[
@@ -106,15 +111,16 @@ def _solve_among(problem: Problem, precisions: Array, people: Indices, tolerance
 def _reduced_cost(profile: Profile, people: Indices) -> Array:
     """By what share each person's gain exceeds their slope, had they a precision that counts."""
     counts = 1e-6 * profile.precisions[people].max()
-    return profile.gains / profile.problem.costs.slope(np.maximum(profile.precisions, counts)) - 1
+    slopes = profile.problem.net_slope(np.maximum(profile.precisions, counts))
+    return profile.gains / np.maximum(slopes, 0) - 1
 
 
 def _undecided(profile: Profile, people: Indices, reduced_cost: Array) -> Indices:
     """Return the people of the set who are not firmly at a bound, and put the others on it."""
     problem, precisions = profile.problem, profile.precisions
-    own, floor = precisions[people], problem.floor[people]
+    own, floor, ceiling = precisions[people], problem.floor[people], problem.ceiling[people]
     leverage = (own - floor) * np.square(problem.design.rows[people] @ profile.root).sum(axis=1)
     low = (reduced_cost[people] < -0.02) & (leverage < 1e-3)
-    high = (reduced_cost[people] > 0.02) & (own > 0.99 * problem.cap)
-    precisions[people[low]], precisions[people[high]] = floor[low], problem.cap
+    high = (reduced_cost[people] > 0.02) & (own > 0.99 * ceiling)
+    precisions[people[low]], precisions[people[high]] = floor[low], ceiling[high]
     return people[~(low | high)]

@@ -8,7 +8,8 @@ import pytest
 import noisegame as ng
 from noisegame._game import COST_FAMILIES, CRITERIA, PER_PERSON, family_of
 from noisegame._scenario import POLICIES, Policy, policy_label, resolve
-from noisegame._scenario.keys.regression import ContributorKeys, CostKeys, DataKeys, PolicyKeys
+from noisegame._scenario.keys.data import DataKeys
+from noisegame._scenario.keys.regression import ContributorKeys, CostKeys, PolicyKeys
 
 SMALL = {"data.synthetic.size": 20, "sweep": None}
 every_policy = pytest.mark.parametrize("policy", POLICIES.values(), ids=POLICIES)

@@ -6,9 +6,9 @@ from .evidence import opted_out_of_pilot as opted_out_of_pilot
 from .examples import descriptions as descriptions
 from .examples import example_path as example_path
 from .examples import example_paths as example_paths
+from .keys.data import DataKeys as DataKeys
 from .keys.goal import GoalKeys as GoalKeys
 from .keys.regression import CostKeys as CostKeys
-from .keys.regression import DataKeys as DataKeys
 from .keys.settings import Settings as Settings
 from .market import MarketSetup as MarketSetup
 from .policies import POLICIES as POLICIES

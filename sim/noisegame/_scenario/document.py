@@ -20,20 +20,30 @@ MAX_SCENARIO_BYTES = 20_000_000
 # Keys whose value is a table of the user's own names, as in data.beta.income.
 TABLE_VALUED = (
     "data.beta",
+    "goal.contrast",
     *(f"{section}.{key}" for section in ("data", "market") for key in ("missing_codes", "recode")),
 )
 
 _SCALE_KEYS = ("cost.scale", "cost.mean_kept", "cost.chosen_precision", "cost.chosen_noise_sd")
+_WITHOUT_TABLE = ("data.synthetic", "data.assumed")
 # Setting one key of a group takes the others out of the scenario.
 _ALTERNATIVES = (
     _SCALE_KEYS,
-    ("data.file", "data.example", "data.synthetic"),
+    ("data.file", "data.example", *_WITHOUT_TABLE),
+    ("data.assumed.prevalence", "data.assumed.sd"),
+    *(("reports.noise_sd", "reports.flip_chance", f"reports.false_{x}") for x in ("yes", "no")),
+    ("goal.coefficient", "goal.contrast"),
     *((key, *policy.excludes) for key, policy in POLICIES.items()),
     ("goal.margin", "goal.effect"),
     ("goal.margin", "goal.power"),
     ("market.valuations", "market.file", "market.distribution"),
 )
-_TABLE_ONLY = ("formula", "answers", "beta", *TableKeys.model_fields)
+_TABLE_ONLY = (
+    *(f"data.{key}" for key in ("formula", "answers", "answer_type", "counts", "beta")),
+    *(f"data.{key}" for key in TableKeys.model_fields),
+    *(f"design.{key}" for key in ("weights", "strata", "clusters")),
+    "reports",
+)
 
 
 def read_document(path: Path) -> Document:
@@ -105,17 +115,22 @@ def _displaced(document: Document, key: str, value: object) -> list[str]:
     """Return the keys that cannot stay once `key` is set."""
     if value is None or (key.startswith("policy.") and value == 0):
         return []
-    if key.startswith("data.synthetic"):
-        key = "data.synthetic"
-    old = [other for group in _ALTERNATIVES if key in group for other in group if other != key]
+    own = {key, ".".join(key.split(".")[:2])}  # data.synthetic.size sets data.synthetic too
+    old = [
+        other for group in _ALTERNATIVES if own & {*group} for other in group if other not in own
+    ]
     if key == "cost.mean_kept" and isinstance(_get(document, "cost.scale"), str):
         old.remove("cost.scale")  # the column goes on saying how people differ
     elif key.startswith("cost.chosen_"):
-        old.append("cost.spread")
+        old += ["cost.spread", "cost.at_people"]
+    elif key == "cost.scale":
+        old.append("cost.at_people")
+    elif key == "network.kind" and value == "complete":
+        old.append("network.degree")
     elif key == "cost.family":
         old += [f"cost.{kind.shape_key}" for name, kind in COST_FAMILIES.items() if name != value]
-    elif key == "data.synthetic" and _get(document, key) is None:
-        old += [f"data.{name}" for name in _TABLE_ONLY]
+    elif any(_get(document, source) is None for source in own.intersection(_WITHOUT_TABLE)):
+        old += [*_TABLE_ONLY, *["data.inherent_variance"] * ("data.assumed" in own)]
     elif key == "data.answers" and value != "model":
         old.append("data.beta")
     if key.startswith("market.") and old and _get(document, key) is None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from noisegame._common import Array, Indices, InputError, check_size, stream
 from noisegame._game import Design
-from noisegame._scenario.keys.regression import SyntheticKeys
+from noisegame._scenario.keys.data import SyntheticKeys
 from noisegame._scenario.keys.settings import Settings
 from noisegame._tables import Table, model_data
 

@@ -1,6 +1,7 @@
 """Check a scenario's keys, and word what is wrong for the person who wrote them."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from typing import Any, get_args
@@ -10,10 +11,17 @@ from pydantic_core import ErrorDetails
 
 from noisegame._common import InputError, Section
 from noisegame._scenario.document import TABLE_VALUED, changed
+from noisegame._scenario.keys.conflicts import conflicts
 from noisegame._scenario.keys.settings import Settings
 from noisegame._tables import TableKeys
 
 _MOST_FAULTS_SHOWN = 5
+# In another section these mean something else, as a goal's delta and beta would.
+_MANY_MEANINGS = {
+    "alpha", "beta", "delta", "degree", "features", "fit", "kind", "levels", "noise", "order",
+    "people", "power", "rate", "ratio", "scale", "sd", "size", "spread", "start", "step",
+    "variance",
+}  # fmt: skip
 
 
 def sections(section: type[Section] = Settings, name: str = "") -> dict[str, type[Section]]:
@@ -36,11 +44,9 @@ KEYS = [_dotted(name, key) for name, section in SECTIONS.items() for key in sect
 
 def validate(document: Mapping[str, Any], origin: str) -> Settings:
     """Return the settings in a parsed scenario. Messages start with `origin`."""
-    try:
-        settings = Settings.model_validate(document)
-    except ValidationError as error:
-        faults = list(_faults(error.errors()))[:_MOST_FAULTS_SHOWN]
-        raise InputError("\n".join(f"{origin}: {fault}" for fault in faults)) from None
+    settings = _section_by_section(document, origin)
+    if faults := list(conflicts(settings)):
+        raise _refusal(faults, origin)
     for key in settings.sweep:
         if key not in KEYS and not key.startswith(tuple(f"{k}." for k in TABLE_VALUED)):
             raise InputError(f"{origin}: in [sweep], {unknown_key(key)}")
@@ -49,7 +55,19 @@ def validate(document: Mapping[str, Any], origin: str) -> Settings:
 
 def validate_section(name: str, document: Mapping[str, Any], origin: str) -> Any:
     """Return one section, or one key above the sections, checked without regard to the others."""
-    return getattr(validate({name: document[name]} if name in document else {}, origin), name)
+    alone = {name: document[name]} if name in document else {}
+    return getattr(_section_by_section(alone, origin), name)
+
+
+def _section_by_section(document: Mapping[str, Any], origin: str) -> Settings:
+    try:
+        return Settings.model_validate(document)
+    except ValidationError as error:
+        raise _refusal(list(_faults(error.errors())), origin) from None
+
+
+def _refusal(faults: list[str], origin: str) -> InputError:
+    return InputError("\n".join(f"{origin}: {fault}" for fault in faults[:_MOST_FAULTS_SHOWN]))
 
 
 def with_changes(settings: Settings, changes: Mapping[str, object], *, origin: str) -> Settings:
@@ -72,14 +90,34 @@ def table_keys(changes: Mapping[str, object], origin: str) -> TableKeys:
 
 
 def unknown_key(key: str) -> str:
-    """Say that a dotted key does not exist, and which one was probably meant."""
+    """Say that a dotted key does not exist, and which one was meant if that is beyond doubt."""
     section, _, last = key.rpartition(".")
-    siblings = list(SECTIONS[section].model_fields) if section in SECTIONS else []
-    misplaced = [known for known in KEYS if known.rpartition(".")[2] == last.lower()]
-    misspelt = [_dotted(section, near) for near in get_close_matches(last.lower(), siblings, 1)]
-    for meant in misplaced or misspelt or get_close_matches(key.lower(), KEYS, 1, cutoff=0.75):
-        return f'unknown key "{key}". Did you mean "{meant}"?'
-    return f'unknown key "{key}". Choose from: {", ".join(siblings or Settings.model_fields)}.'
+    misspelt = [known for known in KEYS if _is_a_slip(key, known)]
+    misplaced = [
+        known
+        for known in KEYS
+        if known.rpartition(".")[2] == last.lower()
+        and (not section or last.lower() not in _MANY_MEANINGS)
+        and known.startswith("market.") == (section == "market")
+    ]
+    if len(meant := misspelt or misplaced) == 1:
+        return f'unknown key "{key}". Did you mean "{meant[0]}"?'
+    while section not in SECTIONS:
+        section = section.rpartition(".")[0]
+    return f'unknown key "{key}". Choose from: {", ".join(SECTIONS[section].model_fields)}.'
+
+
+def _is_a_slip(typed: str, known: str) -> bool:
+    """Whether one letter too many, too few, wrong or out of order is all that differs.
+
+    A looser likeness takes max_kept for min_kept, and design_effect for effect.
+    """
+    a, b = (re.sub(r"[\s_-]", "", key.lower()) for key in (typed, known))
+    same = next(i for i in range(len(a) + 1) if i == len(a) or a[i] != b[i : i + 1])
+    starts_the_name = a[:same].endswith(".") or not same
+    a, b = a[same:], b[same:]
+    wrong_letter = a[1:] == b[1:] and a[:1].isalpha() and not starts_the_name
+    return a[1:] == b or a == b[1:] or a[1::-1] + a[2:] == b or wrong_letter
 
 
 def _faults(errors: list[ErrorDetails]) -> Iterator[str]:

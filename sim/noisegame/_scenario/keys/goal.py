@@ -1,25 +1,42 @@
-"""The keys of [goal]."""
+"""The keys of [goal] and [budget]."""
 
-from typing import Self
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
-from noisegame._common import Section
+from noisegame._common import Array, InputError, Section
 
 
 class GoalKeys(Section):
     """What `plan` should reach: a power for an effect, or a margin of error."""
 
-    coefficient: str
-    """The coefficient that the goal is about, as `run` names it."""
+    coefficient: str | None = None
+    """The coefficient that the goal is about, as `run` names it. It may be left out if the
+    regression has only one."""
+    contrast: dict[str, float] | None = None
+    """A weighted sum of coefficients, in place of `coefficient`, as in `{ a = 1, b = -1 }`."""
     effect: float | None = None
-    """The smallest value of the coefficient that is worth detecting. Its sign does not matter."""
+    """The smallest value of the coefficient that is worth detecting. Its sign matters only
+    for the treated group of an assumed prevalence."""
     power: float = 0.8
-    """The chance of detecting that effect in a two-sided test, between `alpha` and 1."""
+    """The chance of detecting that effect, between `alpha` and 1."""
     margin: float | None = Field(default=None, gt=0)
     """Half the width of the confidence interval. It takes the place of `effect` and `power`."""
     alpha: float = Field(default=0.05, gt=0, lt=1)
     """The level of the test, or one minus that of the interval."""
+    sides: Literal[1, 2] = 2
+    """Whether the test or the interval has 1 side or 2."""
+
+    @model_validator(mode="after")
+    def _about_one_thing(self) -> Self:
+        if len(self.given("coefficient", "contrast")) > 1:
+            raise ValueError("coefficient and contrast both say what to estimate. Keep one of them")
+        if self.contrast is not None and not any(self.contrast.values()):
+            raise ValueError("a contrast needs a weight that is not 0, as in { a = 1, b = -1 }")
+        return self
 
     @model_validator(mode="after")
     def _one_goal_that_can_be_met(self) -> Self:
@@ -43,3 +60,51 @@ class GoalKeys(Section):
                 "Write 80% as 0.8"
             )
         return self
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """The weight on each coefficient that the goal names."""
+        if self.coefficient is not None:
+            return {self.coefficient: 1.0}
+        return {name: weight for name, weight in (self.contrast or {}).items() if weight}
+
+    @property
+    def label(self) -> str:
+        """What the goal is about, as in "a − 2·b". Empty if it names nothing."""
+        terms = (
+            ("−" if weight < 0 else "+")
+            + (f" {abs(weight):g}·" if abs(weight) != 1 else " ")
+            + name
+            for name, weight in self.weights.items()
+        )
+        return " ".join(terms).removeprefix("+ ")
+
+    def vector(self, names: Sequence[str]) -> Array:
+        """Return the goal's weight on each of a regression's coefficients."""
+        if not self.weights and len(names) > 1:
+            raise InputError(
+                "goal.coefficient is missing. Add it, or goal.contrast. The coefficients are: "
+                f"{', '.join(names[:20])}."
+            )
+        key = "goal.contrast" if self.contrast else "goal.coefficient"
+        return by_coefficient(self.weights or {names[0]: 1.0}, names, np.zeros(len(names)), key)
+
+
+class BudgetKeys(Section):
+    """What a survey costs to field, in the currency of `cost.honest_price`."""
+
+    per_person: float = Field(ge=0, le=1e15)
+    """The money that it takes to recruit one person, before any pay."""
+
+
+def by_coefficient(stated: dict[str, float], names: Sequence[str], rest: Array, key: str) -> Array:
+    """Return `rest` with the values that a key gives by the coefficients' names."""
+    values = rest.copy()
+    for name, value in stated.items():
+        if name not in names:
+            nearest = get_close_matches(name, names, 1, cutoff=0)[0]
+            raise InputError(
+                f'{key} names "{name}", which is not a coefficient. Did you mean "{nearest}"?'
+            )
+        values[names.index(name)] = value
+    return values

@@ -1,10 +1,9 @@
-"""The keys of [market] and [privacy]."""
+"""The keys of [market]."""
 
 from typing import Literal, Self
 
 from pydantic import Field, StrictInt, model_validator
 
-from noisegame._common import Section
 from noisegame._tables import TableKeys
 
 
@@ -68,22 +67,4 @@ class MarketKeys(TableKeys):
                 raise ValueError(f"{key} goes only with {owner}: remove it")
         if self.behaviour == "coalition" and not self.coalition:
             raise ValueError('behaviour = "coalition" needs its buyers, as in coalition = [2, 3]')
-        return self
-
-
-class PrivacyKeys(Section):
-    """What each contributor's noise buys in differential privacy."""
-
-    answer_range: tuple[float, float] | None = None
-    """The lowest and highest possible answer, known in public. Drawn answers are clipped to it."""
-    delta: float = Field(default=1e-6, ge=1e-15, lt=1)
-    """The δ at which the ε of Gaussian noise is given."""
-
-    @model_validator(mode="after")
-    def _a_range(self) -> Self:
-        if self.answer_range is None:
-            if self.delta != type(self).model_fields["delta"].default:
-                raise ValueError("delta needs answer_range as well, as in answer_range = [1, 7]")
-        elif self.answer_range[0] >= self.answer_range[1]:
-            raise ValueError("answer_range must be [lowest, highest], with the lowest first")
         return self

@@ -1,4 +1,4 @@
-"""The keys that describe a regression game and how it is played."""
+"""The keys that describe a regression game: its costs, its rules and its promise of privacy."""
 
 from typing import Annotated, Literal, Self
 
@@ -6,72 +6,7 @@ from pydantic import Field, model_validator
 
 from noisegame._common import Section
 from noisegame._game import COST_FAMILIES, CostFamily
-from noisegame._tables import TableKeys
-
-DEFAULT_MEAN_KEPT = 0.25
-
-Positive = Annotated[float, Field(gt=0)]
-
-
-class SyntheticKeys(Section):
-    """A seeded population with an intercept and standard normal features x1, x2 and so on."""
-
-    size: int = Field(default=1000, ge=1)
-    """How many people there are. `mean_kept` fixes the cost scale at this size."""
-    features: int = Field(default=3, ge=0)
-    """How many features there are beside the intercept. Zero estimates a plain mean."""
-    correlation: float = Field(default=0.0, gt=-1, lt=1)
-    """The correlation between every two features."""
-
-    @model_validator(mode="after")
-    def _a_possible_correlation(self) -> Self:
-        if 1 + (self.features - 1) * self.correlation <= 0:
-            raise ValueError(
-                f"{self.features} features cannot all have the correlation {self.correlation}. "
-                f"Choose one above {-1 / (self.features - 1):.4g}"
-            )
-        return self
-
-
-class DataKeys(TableKeys):
-    """Who takes part, and the regression that the analyst fits."""
-
-    file: str | None = Field(default=None, min_length=1)
-    """A table with a row for each person, relative to the scenario file."""
-    example: str | None = None
-    """A built-in table, such as `"anes96"`, in place of `file`."""
-    synthetic: SyntheticKeys | None = None
-    formula: str | None = None
-    """The regression, as in `"answer ~ age + C(region)"`. Every table needs one."""
-    inherent_variance: Positive | None = None
-    """The variance of an honest answer. By default the table's residual variance, or 1."""
-    beta: list[float] | dict[str, float] | None = None
-    """The true coefficients: a list in the formula's order, or some of them by name. By default
-    the table's least-squares fit, or all 1 for a synthetic population."""
-    answers: Literal["model", "table", "resample"] = "model"
-    """Draw the answers from the model, use the table's own, or resample its rows in a study."""
-    people: int | None = Field(default=None, ge=1)
-    """Play with this many people at the same cost scale: whole copies of the table and a seeded
-    remainder, or more of a synthetic population."""
-
-    @model_validator(mode="after")
-    def _keys_that_go_together(self) -> Self:
-        if len(sources := self.given("file", "example", "synthetic")) > 1:
-            raise ValueError(f"{' and '.join(sources)} are both given. Keep one of them")
-        if self.synthetic is not None:
-            if unused := self.given("formula", *TableKeys.model_fields):
-                raise ValueError(f"a synthetic population has no use for {unused[0]}. Remove it")
-            if self.answers != "model":
-                raise ValueError(
-                    f'answers = "{self.answers}" needs a table, and this population is '
-                    'synthetic. Set answers = "model"'
-                )
-        if self.beta is not None and self.answers != "model":
-            raise ValueError(
-                f'with answers = "{self.answers}" the truth is the table\'s own fit. '
-                'Remove beta, or set answers = "model"'
-            )
-        return self
+from noisegame._scenario.keys.data import Column, Positive
 
 
 class CostKeys(Section):
@@ -89,6 +24,11 @@ class CostKeys(Section):
     mean_kept: float | None = Field(default=None, gt=0, lt=1)
     """Find the scale at which people keep this share of their precision on average. It is 0.25
     when nothing else sets the scale."""
+    at_people: int | None = Field(default=None, ge=1, le=10**12)
+    """The size of the survey at which `mean_kept` holds. By default the table's, a synthetic
+    population's `size`, or 1,000 for an assumed one."""
+    honest_price: float | None = Field(default=None, ge=1e-15, le=1e15)
+    """What the median person must be paid to add no noise, in your own currency."""
     spread: float = Field(default=0.0, ge=0, le=10)
     """Make people differ: the standard deviation of the logarithm of their scales."""
     chosen_precision: str | None = None
@@ -123,26 +63,28 @@ class CostKeys(Section):
         return getattr(self, self.kind.shape_key)
 
     @property
+    def target(self) -> float | None:  # only until the planner and the page read Settings.mean_kept
+        return self.mean_kept if self.given("scale", "mean_kept") or self.evidence else 0.25
+
+    @property
     def evidence(self) -> str | None:
         """The column that the scales are recovered from."""
         return self.chosen_noise_sd if self.chosen_precision is None else self.chosen_precision
-
-    @property
-    def target(self) -> float | None:
-        """The mean share kept that fixes the scale, or None if the scale is given."""
-        if self.mean_kept is None and self.scale is None and self.evidence is None:
-            return DEFAULT_MEAN_KEPT
-        return self.mean_kept
 
 
 class ContributorKeys(Section):
     """What people care for beside their privacy, and how they blur an answer."""
 
-    criterion: Literal["trace", "frobenius_squared", "prediction"] | list[list[float]] = "trace"
+    criterion: (
+        Literal["trace", "frobenius_squared", "prediction", "determinant"] | list[list[float]]
+    ) = "trace"
     """How people judge the estimate's covariance, by name or as a weight matrix. `"prediction"`
-    does not depend on the features' units."""
-    noise: Literal["gaussian", "laplace", "uniform"] = "gaussian"
-    """The distribution of the added noise. Its variance is the same for all three."""
+    and `"determinant"` do not depend on the features' units."""
+    noise: Literal["gaussian", "laplace", "uniform", "randomised_response"] = "gaussian"
+    """The distribution of the added noise. If the key is left out, a yes/no answer gets
+    `"randomised_response"`, which flips it."""
+    accuracy_value: Positive | Column = 1.0
+    """The weight that a person puts on the estimate's error: a number or a column."""
 
 
 class PolicyKeys(Section):
@@ -155,6 +97,8 @@ class PolicyKeys(Section):
     honest_share: float = Field(default=0.0, ge=0, le=1)
     """The share of people who are not strategic and add no noise. They are spread evenly over the
     copies of a table's rows, and the seed picks the remainder."""
+    pay: float = Field(default=0.0, ge=0, le=1e15)
+    """Money for an honest answer, paid pro rata in the share kept. It needs `cost.honest_price`."""
 
     @model_validator(mode="after")
     def _one_minimum(self) -> Self:
@@ -174,18 +118,19 @@ class AnalystKeys(Section):
     uses the fixed weights that give the least error once people have responded."""
 
 
-class DynamicsKeys(Section):
-    """How the rounds are played."""
+class PrivacyKeys(Section):
+    """What each contributor's noise buys in differential privacy."""
 
-    order: Literal["shuffled", "fixed", "simultaneous"] = "shuffled"
-    """People move in turn, in a fresh or a fixed order, or all at once."""
-    damping: float | None = Field(default=None, gt=0, le=1)
-    """The share of the way that a person moves towards their best response."""
-    start: Literal["honest", "random"] = "honest"
-    """The precisions before the first round."""
-    engine: Literal["auto", "agents", "arrays"] = "auto"
-    """Mesa agents, or arrays for many people. Both give the same results; `"auto"` goes by size."""
-    max_rounds: int = Field(default=200, ge=1, le=1_000_000)
-    """Stop after this many rounds if play has neither converged nor cycled."""
-    record_people: bool = False
-    """Keep every person's choice in every round. `run` writes them to people_history.csv."""
+    answer_range: tuple[float, float] | None = None
+    """The lowest and highest possible answer, known in public. Drawn answers are clipped to it."""
+    delta: float = Field(default=1e-6, ge=1e-15, lt=1)
+    """The δ at which the ε of Gaussian noise is given."""
+    max_epsilon: float | None = Field(default=None, ge=1e-6, le=500)
+    """A promise: everyone adds at least the noise that gives one report this ε. It needs
+    `answer_range`, unless the answer is yes/no."""
+
+    @model_validator(mode="after")
+    def _a_range(self) -> Self:
+        if self.answer_range is not None and self.answer_range[0] >= self.answer_range[1]:
+            raise ValueError("answer_range must be [lowest, highest], with the lowest first")
+        return self

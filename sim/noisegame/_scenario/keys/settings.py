@@ -1,29 +1,28 @@
-"""A whole scenario file."""
+"""A whole scenario file, and what follows from keys of several sections together."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_validator
 
 from noisegame._common import Section
 from noisegame._game import PER_PERSON
-from noisegame._scenario.keys.goal import GoalKeys
-from noisegame._scenario.keys.market import MarketKeys, PrivacyKeys
+from noisegame._privacy import NOISES, Noise
+from noisegame._scenario.keys.data import DataKeys, DesignKeys, ReportKeys
+from noisegame._scenario.keys.goal import BudgetKeys, GoalKeys
+from noisegame._scenario.keys.market import MarketKeys
+from noisegame._scenario.keys.play import DynamicsKeys, MixtureKeys, NetworkKeys
 from noisegame._scenario.keys.regression import (
     AnalystKeys,
     ContributorKeys,
     CostKeys,
-    DataKeys,
-    DynamicsKeys,
     PolicyKeys,
+    PrivacyKeys,
 )
 from noisegame._scenario.keys.study import StudyKeys, ViolationKeys
 
 FORMAT = 1
-
-_REGRESSION_SECTIONS = (
-    "data", "cost", "contributors", "policy", "analyst", "dynamics", "violations", "privacy", "goal"
-)  # fmt: skip
+DEFAULT_MEAN_KEPT = 0.25
 
 
 class Settings(Section):
@@ -34,17 +33,22 @@ class Settings(Section):
     seed: int = Field(default=0, ge=0, lt=2**63)
     """The seed of everything random. One seed gives one result."""
     data: DataKeys = DataKeys()
+    design: DesignKeys = DesignKeys()
+    reports: ReportKeys | None = None
     cost: CostKeys = CostKeys()
     contributors: ContributorKeys = ContributorKeys()
     policy: PolicyKeys = PolicyKeys()
     analyst: AnalystKeys = AnalystKeys()
     dynamics: DynamicsKeys = DynamicsKeys()
+    behaviours: MixtureKeys = MixtureKeys()
+    network: NetworkKeys | None = None
     violations: ViolationKeys = ViolationKeys()
     privacy: PrivacyKeys = PrivacyKeys()
     study: StudyKeys = StudyKeys()
     sweep: dict[str, list[Any]] = Field(default_factory=dict)
     """The values that `study` tries for each key, as in `"cost.exponent" = [1.5, 2, 3]`."""
     goal: GoalKeys | None = None
+    budget: BudgetKeys | None = None
     market: MarketKeys | None = None
 
     @field_validator("format")
@@ -54,26 +58,12 @@ class Settings(Section):
             raise ValueError(f"this version reads format {FORMAT} only. Upgrade noisegame")
         return number
 
-    @model_validator(mode="after")
-    def _one_kind_of_game(self) -> Self:
-        if self.market is not None and (others := self.given(*_REGRESSION_SECTIONS)):
-            raise ValueError(
-                f"[{others[0]}] belongs to a regression scenario, and has no effect beside "
-                "[market]. Remove one of them"
-            )
-        if self.data.synthetic is not None and self.columns:
-            key, column = min(self.columns.items())
-            raise ValueError(
-                f'{key} names the column "{column}", but a synthetic population has no '
-                "table. Give a number without quotes, and cost.spread to make people differ"
-            )
-        return self
-
     @property
     def columns(self) -> dict[str, str]:
         """The table's columns that give a number for each person, by the key that names them."""
         stated = {f"cost.{key}": value for key, value in self.cost if key != "family"}
         stated |= {f"contributors.{k}": v for k, v in self.contributors if k in PER_PERSON}
+        stated["data.counts"] = self.data.counts
         return {key: value for key, value in stated.items() if isinstance(value, str)}
 
     def column_bounds(self, key: str) -> Mapping[str, float]:
@@ -81,3 +71,64 @@ class Settings(Section):
         name = key.rpartition(".")[2]
         known = PER_PERSON | {self.cost.kind.shape_key: self.cost.kind.shape_bounds}
         return known.get(name, {"at_least": 0})
+
+    @property
+    def yes_no(self) -> bool:
+        """Whether the answer is 0 or 1, as a prevalence and flipped reports imply."""
+        assumed, reports = self.data.assumed, self.reports
+        return (
+            self.data.answer_type == "yes_no"
+            or (assumed is not None and assumed.prevalence is not None)
+            or (reports is not None and reports.noise_sd is None)
+        )
+
+    @property
+    def noise(self) -> Noise:
+        """The kind of noise that people add."""
+        flipped = self.yes_no and not self.contributors.given("noise")
+        return NOISES["randomised_response" if flipped else self.contributors.noise]
+
+    @property
+    def answer_range(self) -> tuple[float, float] | None:
+        return (0.0, 1.0) if self.yes_no else self.privacy.answer_range
+
+    @property
+    def robust(self) -> bool:
+        """Whether the analyst's errors allow for unequal variances and for the design."""
+        if self.design.variance is None:
+            return self.yes_no or bool(self.design.columns)
+        return self.design.variance == "robust"
+
+    @property
+    def simulated(self) -> bool:
+        """Whether a study plays rounds. A share of 0 counts, so that a sweep's cells are alike."""
+        if self.study.play is None:
+            return bool(self.behaviours.given(*MixtureKeys.model_fields))
+        return self.study.play == "simulated"
+
+    @property
+    def recovers_costs(self) -> bool:
+        """Whether the costs come from the noise that people chose."""
+        from_reports = self.reports is not None and not self.cost.given("scale", "mean_kept")
+        return from_reports or self.cost.evidence is not None
+
+    @property
+    def mean_kept(self) -> float | None:
+        """The mean share kept that fixes the cost scale, or None if something else does."""
+        if self.cost.given("scale", "mean_kept") or self.recovers_costs:
+            return self.cost.mean_kept
+        return DEFAULT_MEAN_KEPT
+
+    @property
+    def treated_effect(self) -> float:
+        """How far an assumed population's treated group differs: by the effect to detect."""
+        assumed, goal = self.data.assumed, self.goal
+        if assumed and assumed.treated_share and goal and list(goal.weights) == ["treated"]:
+            return (goal.effect or 0.0) / goal.weights["treated"]
+        return 0.0
+
+    @property
+    def implied(self) -> dict[str, Any]:
+        """What decides a study's results, and does not show among the keys that are not default."""
+        implied = {"noise": self.yes_no and self.noise.name, "treated": self.treated_effect}
+        return {name: value for name, value in implied.items() if value}

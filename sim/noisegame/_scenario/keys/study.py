@@ -25,6 +25,10 @@ class StudyKeys(Section):
     alpha: float = Field(default=0.05, gt=0, lt=1, strict=True)
     """Intervals have level 1 − alpha, and power is that of the two-sided test of zero."""
 
+    play: Literal["equilibrium", "simulated"] | None = None
+    """Whether people play the certified `"equilibrium"`, or each replicate is `"simulated"` in
+    rounds. By default the first, unless the scenario has behaviours."""
+
     @field_validator("fit", mode="before")
     @classmethod
     def _one_name_is_a_list(cls, fit: object) -> object:

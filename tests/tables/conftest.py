@@ -11,6 +11,7 @@ from noisegame._tables.table import Table
 
 
 def _load(source, formula="y ~ x", extra=(), **keys):
+    asked = {name: keys.pop(name) for name in list(keys) if name not in TableKeys.model_fields}
     keys = TableKeys(**keys)
     if isinstance(source, pd.DataFrame):
         table = Table.from_frame(source)
@@ -19,7 +20,7 @@ def _load(source, formula="y ~ x", extra=(), **keys):
         table = read_table(content, keys, name="pilot.csv")
     else:
         table = read_table(source, keys, name=source.name)
-    return model_data(table, formula, keys, extra_columns=extra)
+    return model_data(table, formula, keys, extra_columns=extra, **asked)
 
 
 def _refusal(*arguments, **keys):

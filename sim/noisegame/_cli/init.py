@@ -40,8 +40,9 @@ def init(
         starter = starter_scenario(table, answer, keys=keys)
     except TableError as error:
         # The reader's cures are keys of a scenario, and there is none yet.
-        if error.key:
-            raise TableError(f'{error}\nGive init a key as --set "{error.key}=VALUE".') from None
+        if error.cures:
+            key = next(iter(error.cures[0].keys))
+            raise TableError(f'{error}\nGive init a key as --set "{key}=VALUE".') from None
         raise
     print_file(starter.text)
     for remark in starter.remarks:

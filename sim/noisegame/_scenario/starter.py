@@ -45,7 +45,7 @@ replicates = 2000
 """
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Starter(Selection):
     """A selection of features, and the scenario file that uses it."""
 

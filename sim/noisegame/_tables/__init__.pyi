@@ -1,6 +1,9 @@
+from .column import Categories as Categories
+from .formula import quote as quote
 from .keys import READING_KEYS as READING_KEYS
 from .keys import TableKeys as TableKeys
 from .keys import check_names as check_names
+from .messages import Cure as Cure
 from .messages import TableError as TableError
 from .messages import shown as shown
 from .reader import SUFFIXES as SUFFIXES
@@ -13,4 +16,6 @@ from .selection import answer_columns as answer_columns
 from .selection import choose_features as choose_features
 from .selection import take_features as take_features
 from .stray_rows import extra_headers as extra_headers
+from .summary import ColumnSummary as ColumnSummary
+from .summary import summarise_column as summarise_column
 from .table import Table as Table

@@ -18,7 +18,7 @@ import pyarrow.parquet
 from noisegame._common import InputError, check_memory, check_people
 from noisegame._tables import grid
 from noisegame._tables.keys import TableKeys
-from noisegame._tables.messages import TableError, choices, folded, listed, shown, tidy
+from noisegame._tables.messages import Cure, TableError, choices, folded, listed, shown, tidy
 from noisegame._tables.numbers import looks_like_number
 from noisegame._tables.table import Table, cell_text
 
@@ -101,7 +101,7 @@ def _choose_sheet(sheets: list[Any], wanted: str | int | None, name: str) -> Any
             raise TableError(
                 f"{name} has several sheets: {listed([shown(sheet.title) for sheet in used])}. "
                 f"Choose one, as in sheet = {shown(used[0].title)}.",
-                "sheet",
+                *(Cure(f"Read {shown(each.title)}", {"sheet": each.title}) for each in used),
             )
         return (used or [sheet for sheet in sheets if any(_records(sheet))] or sheets)[0]
     if isinstance(wanted, int) and wanted <= len(sheets):

@@ -14,7 +14,15 @@ from noisegame._common import InputError
 from noisegame._tables import column_checks
 from noisegame._tables.formula import quote
 from noisegame._tables.keys import Code, TableKeys, missing_codes, recodes
-from noisegame._tables.messages import ColumnError, folded, level_key, number_text, shown, tidy
+from noisegame._tables.messages import (
+    ColumnError,
+    Cure,
+    folded,
+    level_key,
+    number_text,
+    shown,
+    tidy,
+)
 from noisegame._tables.numbers import (
     GAP_WORDS,
     SPREADSHEET_ERRORS,
@@ -23,6 +31,8 @@ from noisegame._tables.numbers import (
     read_numbers,
 )
 from noisegame._tables.table import Table
+
+_DECIMALS = [Cure(f"Read 1{mark}5 as one and a half", {"decimal": mark}) for mark in ".,"]
 
 
 @dataclass(frozen=True)
@@ -66,6 +76,8 @@ class Column:
 
     def take(self, rows: NDArray[np.bool_]) -> "Column":
         """These rows of the column."""
+        if rows.all():
+            return self
         numbers = None if self.numbers is None else self.numbers[rows]
         categories = self.categories and self.categories.take(rows)
         return replace(self, gaps=self.gaps[rows], numbers=numbers, categories=categories)
@@ -208,7 +220,7 @@ def _of_texts(
         text, why = reading.unclear
         where = table.place(name, table.source_rows[of_row == text][:1])
         error = ColumnError(
-            "its numbers are unclear", f"{where}: {shown(texts[text].as_py())} {why}", "decimal"
+            "its numbers are unclear", f"{where}: {shown(texts[text].as_py())} {why}", *_DECIMALS
         )
     elif is_word.any():
         first = table.source_rows[is_word[of_row].argmax()]

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from noisegame._tables.formula import quote
 from noisegame._tables.keys import TableKeys
-from noisegame._tables.messages import ColumnError, folded, level_key, number_text, shown
+from noisegame._tables.messages import ColumnError, Cure, folded, level_key, number_text, shown
 from noisegame._tables.numbers import looks_like_number, matches
-from noisegame._tables.stray_rows import skip_cure
+from noisegame._tables.stray_rows import skip_cure, skipping
 from noisegame._tables.table import Table
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -111,7 +111,8 @@ def stray_word(
         f"numbers mixed with words, such as {shown(word)} on {table.lines(lines[:1])}; use "
         "missing_codes, recode or C()",
         f"{start}{others}. {cure}",
-        "missing_codes",
+        *([skipping(table, wordy)] if lines[0] in wordy else []),
+        Cure.no_answer(name, [word]),
     )
 
 

@@ -13,12 +13,13 @@ import pyarrow.csv
 from noisegame._common import InputError, check_people
 from noisegame._tables import grid
 from noisegame._tables.keys import TableKeys
-from noisegame._tables.messages import TableError, shown
+from noisegame._tables.messages import Cure, TableError, shown
 from noisegame._tables.numbers import GAP_WORDS, looks_like_number, matches
 from noisegame._tables.table import Table
 
 _DELIMITERS = "\t;|,"  # ties go to the first: commas also turn up inside numbers and words
 _MOST_CAVEATS = 3
+_ENCODINGS = [Cure(f"Read it as {each}", {"encoding": each}) for each in ("cp1252", "utf-16")]
 
 
 def read_delimited(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
@@ -47,7 +48,7 @@ def _as_utf8(content: bytes, encoding: str | None, name: str) -> bytes:
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise TableError(
-            f"{name}, line {line}: this is not {encoding or 'UTF-8'} text. {cure}", "encoding"
+            f"{name}, line {line}: this is not {encoding or 'UTF-8'} text. {cure}", *_ENCODINGS
         ) from None
     except (LookupError, ValueError):
         raise InputError(f"encoding = {shown(str(encoding))} is unknown. {cure}") from None
@@ -56,7 +57,7 @@ def _as_utf8(content: bytes, encoding: str | None, name: str) -> bytes:
         raise TableError(
             f"{name}, line {line}: there is a zero byte, which text does not have. Remove it, or "
             f"else the file is not {encoding or 'UTF-8'}. {cure}",
-            "encoding",
+            *_ENCODINGS,
         )
     # Ctrl-Z ends files from some older programs.
     return text.removeprefix("\ufeff".encode()).removesuffix(b"\x1a")

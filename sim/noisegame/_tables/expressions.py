@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -66,7 +66,6 @@ def numbers_of(column: Column, table: Table, source_rows: NDArray[np.int64]) -> 
             f"{table.place(column.name, source_rows[:1])}: {word} is not a number, and numbers "
             f"are needed here. Choose another column, or give each of its words ({words}) a "
             f"number, as in {column_checks.recode_cure(column.name, levels)}.",
-            "recode",
         )
     infinite = np.isinf(column.numbers)
     if infinite.any():
@@ -85,6 +84,7 @@ class Interpreter:
     table: Table
     columns: Mapping[int, Column]
     source_rows: NDArray[np.int64]
+    grouped: set[int] = field(default_factory=set)  # the columns that have served as categories
 
     def answer(self) -> Numbers:
         """What comes before the ~."""
@@ -95,7 +95,9 @@ class Interpreter:
         node = self.formula.tree(factor)
         value = self._value(node)
         if isinstance(value, Categories):
-            name = self.columns[self.formula.columns_in(factor)[0]].name
+            position = self.formula.columns_in(factor)[0]
+            self.grouped.add(position)
+            name = self.columns[position].name
             if len(value.levels) == 1:
                 raise InputError(
                     f"{self.table.place(name)}: everybody has {shown(value.levels[0])}, so it "

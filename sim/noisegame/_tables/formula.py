@@ -56,6 +56,11 @@ class Formula:
     columns: dict[str, int] = field(default_factory=dict)  # placeholder -> position in the table
     spellings: dict[str, str] = field(default_factory=dict)  # placeholder -> name or string
 
+    @property
+    def factors(self) -> list[str]:
+        """The distinct factors after the ~."""
+        return list(dict.fromkeys(factor for term in self.terms for factor in term))
+
     def tree(self, factor: str) -> ast.expr:
         """The factor's syntax, to be interpreted."""
         return ast.parse(factor, mode="eval").body

@@ -4,26 +4,57 @@ import difflib
 import json
 import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
-from noisegame._common import InputError
+from noisegame._common import InputError, Section
+
+Keys = TypeVar("Keys", bound=Section)
 
 _LISTED = 8
 _LONGEST = 60
 
 
-class TableError(InputError):
-    """A table cannot be read as it stands. `key` names the reading key that cures it."""
+@dataclass(frozen=True)
+class Cure:
+    """Keys that would mend a table's fault, and what to call a control that sets them."""
 
-    def __init__(self, message: str, key: str | None = None) -> None:
+    label: str
+    keys: dict[str, Any]
+
+    @classmethod
+    def no_answer(cls, column: str, codes: Sequence[str | float]) -> "Cure":
+        """Declare these values missing, and leave their rows out."""
+        label = f"Take {listed([shown(str(code)) for code in codes])} as no answer"
+        return cls(label, {"missing_codes": {column: tuple(codes)}, "missing": "drop"})
+
+    def applied_to(self, keys: Keys) -> Keys:
+        """The keys with this cure added to what they already declare."""
+        merged = {key: _merged(getattr(keys, key), value) for key, value in self.keys.items()}
+        return keys.model_copy(update=merged)
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if isinstance(old, dict):
+        return old | {key: _merged(old.get(key), value) for key, value in new.items()}
+    if isinstance(old, tuple) and old:  # a column's codes join those for every column
+        return tuple(dict.fromkeys(sum(new.values(), old) if isinstance(new, dict) else old + new))
+    return new
+
+
+class TableError(InputError):
+    """A table cannot be read as it stands. `cures` are the choices of keys that would mend it."""
+
+    def __init__(self, message: str, *cures: Cure) -> None:
         super().__init__(message)
-        self.key = key
+        self.cures = cures
 
 
 class ColumnError(TableError):
     """A column cannot be used as it stands. `reason` says so in a few words."""
 
-    def __init__(self, reason: str, message: str = "", key: str | None = None) -> None:
-        super().__init__(message, key)
+    def __init__(self, reason: str, message: str = "", *cures: Cure) -> None:
+        super().__init__(message, *cures)
         self.reason = reason
 
 

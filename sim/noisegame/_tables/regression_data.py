@@ -1,21 +1,25 @@
 """From a table and a formula to aligned arrays: one row a person, in every one of them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._common import MAX_COEFFICIENTS, InputError, check_size
-from noisegame._tables.column import Column, read_column
+from noisegame._tables.column import Categories, Column, read_column
 from noisegame._tables.data_warnings import data_warnings
 from noisegame._tables.expressions import Interpreter, Numbers, numbers_of
-from noisegame._tables.formula import parse_formula
+from noisegame._tables.formula import Formula, parse_formula
 from noisegame._tables.keys import TableKeys, check_names
 from noisegame._tables.matrix import feature_matrix
-from noisegame._tables.messages import listed, number_text, shown
+from noisegame._tables.messages import Cure, TableError, listed, number_text, shown
 from noisegame._tables.stray_rows import refuse_extra_headers, refuse_summary
+from noisegame._tables.summary import ColumnSummary
 from noisegame._tables.table import Table
+from noisegame._tables.yes_no import is_yes_no, not_yes_no, with_truths
+
+Rows = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,45 +28,98 @@ class ModelData:
 
     features: Numbers
     coefficient_names: tuple[str, ...]
-    answers: Numbers
+    answers: Numbers  # NaN for a refusal
     answer_name: str
     extra: dict[str, Numbers]
+    labels: dict[str, Categories]
     source_rows: NDArray[np.int64]
     rows_dropped: int
+    columns: tuple[ColumnSummary, ...]
     caveats: tuple[str, ...]  # values that were used, though they look wrong
+
+    @property
+    def refused(self) -> Rows:
+        """Who gave no answer, and was kept."""
+        return np.isnan(self.answers)
+
+    @property
+    def is_yes_no(self) -> bool:
+        """Whether every answer is 0 or 1."""
+        return is_yes_no(self.answers)
 
 
 def model_data(
-    table: Table, formula: str, keys: TableKeys, *, extra_columns: Sequence[str] = ()
+    table: Table,
+    formula: str,
+    keys: TableKeys,
+    *,
+    extra_columns: Sequence[str] = (),
+    label_columns: Sequence[str] = (),
+    noise_columns: Sequence[str] = (),
+    yes_no: bool = False,
+    refusals: bool = False,
 ) -> ModelData:
-    """Apply a formula. `extra_columns` are numeric columns that must keep the same rows."""
+    """Apply a formula, and keep the same rows of further columns of numbers and of labels.
+
+    With `refusals`, a row without an answer stays, and its `noise_columns` may be blank too.
+    """
     table = table.without(keys.skip_rows)  # a DataFrame comes whole
-    parsed = parse_formula(formula, table)
-    if len(parsed.terms) > MAX_COEFFICIENTS:
-        raise parsed.error(
-            f"it has {len(parsed.terms):,} terms, and the limit is {MAX_COEFFICIENTS} "
-            "coefficients. Use fewer."
-        )
-    factors = dict.fromkeys(factor for term in parsed.terms for factor in term)
-    check_size(len(table), max(len(parsed.terms), min(len(factors), MAX_COEFFICIENTS)))
-    extra = {name: table.find(name) for name in extra_columns}
-    used = [i for factor in (parsed.answer, *factors) for i in parsed.columns_in(factor)]
+    parsed = _parse(formula, table)
+    in_answer = parsed.columns_in(parsed.answer)
+    in_features = [i for factor in parsed.factors for i in parsed.columns_in(factor)]
+    numeric = {name: table.find(name) for name in (*extra_columns, *noise_columns)}
+    labelling = {name: table.find(name) for name in label_columns}
+    always = [*in_features, *map(table.find, extra_columns), *labelling.values()]
+    read = _read(table, [*in_answer, *in_features, *numeric.values(), *labelling.values()], keys)
+    target = parsed.columns.get(parsed.answer)
+    answer_columns = {i: read[i] for i in in_answer}
+    if yes_no and target is not None:
+        answer_columns[target] = column = with_truths(read[target])
+        if not is_yes_no(column.numbers):
+            raise not_yes_no(column, table, table.source_rows)
+    columns = read | answer_columns
     # An error explains more than the gaps that come with it.
-    bare = [parsed.columns[f] for f in (parsed.answer, *factors) if f in parsed.columns]
-    columns, rows = _complete_rows(table, [*used, *extra.values()], [*bare, *extra.values()], keys)
-    interpreter = Interpreter(parsed, table, columns, rows)
-    answers = interpreter.answer()
+    bare = [parsed.columns[f] for f in (parsed.answer, *parsed.factors) if f in parsed.columns]
+    for column in (columns[i] for i in (*bare, *numeric.values())):
+        if column.error and column.numbers is None:
+            raise column.error
+
+    answered = ~np.logical_or.reduce([columns[i].gaps & refusals for i in in_answer])
+    kept = _complete_rows(table, columns, keys, answered, always)
+    answered &= kept
+    rows, answering = table.source_rows[kept], table.source_rows[answered]
+    present = {i: columns[i].take(answered) for i in (*in_answer, *numeric.values())}
+    answers = Interpreter(parsed, table, present, answering).answer()
+    if yes_no and not is_yes_no(answers):
+        computed = Column(parsed.label(parsed.answer), np.isnan(answers), answers)
+        raise TableError(str(not_yes_no(computed, table, answering)))
+    interpreter = Interpreter(parsed, table, {i: read[i].take(kept) for i in in_features}, rows)
     features, names = feature_matrix(parsed, interpreter.feature, len(rows))
-    caveats = data_warnings(table, columns, rows, keys, answer=parsed.columns.get(parsed.answer))
+    extra = {}
+    for name, i in numeric.items():
+        column = columns[i].take(kept)
+        extra[name] = numbers_of(column, table, rows)
+    grouped = {*labelling.values(), *interpreter.grouped}
+    columns |= {i: replace(columns[i], categories=_groups(columns[i])) for i in grouped}
+    all_answers = np.full(len(rows), np.nan)
+    all_answers[answered[kept]] = answers
+    in_model = {i: columns[i].take(answered) for i in (*in_answer, *in_features)}
     return ModelData(
         features=features,
         coefficient_names=names,
-        answers=np.array(answers),
+        answers=all_answers,
         answer_name=parsed.label(parsed.answer),
-        extra={name: numbers_of(columns[i], table, rows) for name, i in extra.items()},
+        extra=extra,
+        labels={name: _groups(columns[i].take(kept)) for name, i in labelling.items()},
         source_rows=rows,
         rows_dropped=len(table) - len(rows),
-        caveats=caveats,
+        columns=tuple(
+            ColumnSummary.of(column, kept, numeric=i in in_answer or i not in grouped)
+            for i, column in columns.items()
+        ),
+        caveats=data_warnings(
+            table, present | in_model, answering, keys, answer=None if yes_no else target
+        ),
     )
 
 
@@ -71,44 +128,66 @@ def numeric_column(
 ) -> tuple[Numbers, NDArray[np.int64], int]:
     """One column of numbers, each one's source row, and how many rows were dropped."""
     position = table.find(column)
-    columns, rows = _complete_rows(table, [position], [position], keys)
-    data_warnings(table, columns, rows, keys)
-    return numbers_of(columns[position], table, rows), rows, len(table) - len(rows)
+    read = _read(table, [position], keys)[position]
+    if read.error and read.numbers is None:
+        raise read.error
+    kept = _complete_rows(table, {position: read}, keys, np.ones(len(table), bool), ())
+    read, rows = read.take(kept), table.source_rows[kept]
+    data_warnings(table, {position: read}, rows, keys)
+    return numbers_of(read, table, rows), rows, len(table) - len(rows)
 
 
-def _complete_rows(
-    table: Table, positions: Sequence[int], bare: Sequence[int], keys: TableKeys
-) -> tuple[dict[int, Column], NDArray[np.int64]]:
-    """The columns without the rows that have a gap in any of them, and those rows' lines."""
+def _parse(formula: str, table: Table) -> Formula:
+    parsed = parse_formula(formula, table)
+    if len(parsed.terms) > MAX_COEFFICIENTS:
+        raise parsed.error(
+            f"it has {len(parsed.terms):,} terms, and the limit is {MAX_COEFFICIENTS} "
+            "coefficients. Use fewer."
+        )
+    check_size(len(table), max(len(parsed.terms), min(len(parsed.factors), MAX_COEFFICIENTS)))
+    return parsed
+
+
+def _read(table: Table, positions: Sequence[int], keys: TableKeys) -> dict[int, Column]:
     check_names(table, keys)
     refuse_extra_headers(table, keys, positions[0])
     refuse_summary(table, keys)
-    columns = {i: read_column(table, i, keys) for i in dict.fromkeys(positions)}
-    for column in (columns[i] for i in bare):
-        if column.error and column.numbers is None:
-            raise column.error
+    return {i: read_column(table, i, keys) for i in dict.fromkeys(positions)}
+
+
+def _groups(column: Column) -> Categories:
+    return column.categories or Categories.of_numbers(np.asarray(column.numbers))
+
+
+def _complete_rows(
+    table: Table,
+    columns: Mapping[int, Column],
+    keys: TableKeys,
+    answered: Rows,
+    always: Collection[int],
+) -> Rows:
+    """The rows with no gap. One that was not `answered` needs only the columns in `always`."""
     for column in columns.values():
         if column.gaps.all():
             raise InputError(f"{table.place(column.name)} has no values. Use another column.")
-    complete = ~np.logical_or.reduce([column.gaps for column in columns.values()])
-    if not complete.all():
-        if keys.missing == "stop":
-            raise _gaps_error(table, columns, ~complete)
-        if not complete.any():
-            gappy = [shown(column.name) for column in columns.values() if column.gaps.any()]
-            raise InputError(
-                f"{table.name}: every row lacks a value in one of {listed(gappy)}, so nobody is "
-                "left. Use fewer of these columns."
-            )
-        columns = {i: column.take(complete) for i, column in columns.items()}
-    return columns, table.source_rows[complete]
+    gaps = {i: c.gaps if i in always else c.gaps & answered for i, c in columns.items()}
+    complete: Rows = ~np.logical_or.reduce(list(gaps.values()))
+    if keys.missing == "stop" and not complete.all():
+        raise _gaps_error(table, gaps, ~complete)
+    if not (complete & answered).any():
+        gappy = [shown(column.name) for column in columns.values() if column.gaps.any()]
+        raise InputError(
+            f"{table.name}: every row lacks a value in one of {listed(gappy)}, so nobody is "
+            "left. Use fewer of these columns."
+        )
+    return complete
 
 
-def _gaps_error(table: Table, columns: Mapping[int, Column], gaps: NDArray[np.bool_]) -> InputError:
+def _gaps_error(table: Table, by_column: Mapping[int, Rows], gaps: Rows) -> TableError:
     causes = []
-    gappy = [(int(c.gaps.argmax()), i, c.name) for i, c in columns.items() if c.gaps.any()]
-    for row, position, name in sorted(gappy)[:4]:
-        cell = table.cells[position][row].as_py()
+    gappy = [(int(each.argmax()), i) for i, each in by_column.items() if each.any()]
+    for row, position in sorted(gappy)[:4]:
+        cell, name = table.cells[position][row].as_py(), table.columns[position]
         text = number_text(cell) if isinstance(cell, float) else str(cell).strip()
         what = (
             "the value is missing" if cell is None or not text else f"{shown(text)} means no value"
@@ -116,6 +195,7 @@ def _gaps_error(table: Table, columns: Mapping[int, Column], gaps: NDArray[np.bo
         causes.append(f"column {shown(name)}, {table.lines([table.source_rows[row]])}: {what}")
     count = int(gaps.sum())
     extent = f" {count:,} rows have gaps: {table.lines(table.source_rows[gaps])}." * (count > 1)
-    return InputError(
-        f'{table.name}, {"; ".join(causes)}.{extent} Set missing = "drop" to leave such rows out.'
+    return TableError(
+        f'{table.name}, {"; ".join(causes)}.{extent} Set missing = "drop" to leave such rows out.',
+        Cure("Leave out the rows with gaps", {"missing": "drop"}),
     )

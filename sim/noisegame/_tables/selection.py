@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,8 @@ class Selection:
     left_out: dict[str, str]
     rows_dropped: int
     keys: TableKeys
+    yes_no: bool = False
+    design: dict[str, str] = field(default_factory=dict)  # columns that look like a design, by key
 
     def data_section(self, file: str) -> dict[str, Any]:
         """The keys under [data] that make this selection from the file."""

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import pyarrow.compute as pc
 
-from noisegame._common import InputError
 from noisegame._tables.keys import TableKeys, declared_words
-from noisegame._tables.messages import TableError, folded, shown
+from noisegame._tables.messages import Cure, TableError, folded, shown
 from noisegame._tables.numbers import GAP_WORDS, looks_like_number
 from noisegame._tables.table import Table, cell_text
 
@@ -21,6 +20,12 @@ _TOTAL = re.compile(r"((grand |sub)?totals?|sum|mean|average|summe|gesamt):?", r
 def skip_cure(keys: TableKeys, rows: Iterable[int]) -> str:
     """The key that also leaves these rows out."""
     return f"Set skip_rows = {sorted({*keys.skip_rows, *map(int, rows)})}"
+
+
+def skipping(table: Table, rows: Iterable[int]) -> Cure:
+    """The cure that leaves these rows out."""
+    lines = tuple(map(int, rows))
+    return Cure(f"Ignore {table.lines(lines)}", {"skip_rows": lines})
 
 
 def has_platform_mark(cells: Sequence[str]) -> bool:
@@ -66,10 +71,11 @@ def refuse_extra_headers(table: Table, keys: TableKeys, position: int) -> None:
     """Refuse such rows whichever columns are used, naming the column at `position`."""
     if rows := extra_headers(table, keys):
         cell = shown(cell_text(table.cells[position][0].as_py()))
-        raise InputError(
+        raise TableError(
             f"{table.place(table.columns[position], rows[:1])}: {cell} is in what looks like an "
             f"extra header row, as survey platforms write. {skip_cure(keys, rows)} to ignore "
-            f"{table.lines(rows)}. If it is a person's, list their words in missing_codes."
+            f"{table.lines(rows)}. If it is a person's, list their words in missing_codes.",
+            skipping(table, rows),
         )
 
 
@@ -85,7 +91,7 @@ def refuse_summary(table: Table, keys: TableKeys) -> None:
                 f"{table.name}, {table.lines(rows[:1])}: {shown(label)} looks like a summary of "
                 f"the rows above, not a person. {skip_cure(keys, rows)} to ignore it, or move the "
                 "row up if it is a person's.",
-                "skip_rows",
+                skipping(table, rows),
             )
         if not _STATISTIC.fullmatch(label) and any(map(looks_like_number, texts)):
             return

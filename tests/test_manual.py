@@ -39,5 +39,5 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    listed = set(re.findall(r"\(docs/(\w+\.md)\)", text_of(ROOT / "README.md")))
+    listed = set(re.findall(r"\(docs/([\w-]+\.md)\)", text_of(ROOT / "README.md")))
     assert listed == {page.name for page in PAGES[1:]}

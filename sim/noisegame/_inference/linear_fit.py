@@ -80,7 +80,7 @@ class Fit:
             weights,
             reciprocal(declared),
             design,
-            getattr(people_of(game), "counts", 1.0),
+            people_of(game).counts,
         )
 
     def with_contrasts(self, contrasts: Array) -> Fit:

@@ -55,9 +55,10 @@ class Pilot:
         by clustering or by `design_effect`.
         """
         rows = np.arange(len(precisions)) if rows is None else rows
-        counts = np.broadcast_to(getattr(people_of(game), "counts", 1.0), len(rows))
+        counts = np.broadcast_to(people_of(game).counts, len(rows))
         pilot_counts = 1.0 if self.design.counts is None else self.design.counts
-        multiple = counts.sum() / np.broadcast_to(pilot_counts, self.design.rows).sum()
+        used = np.bincount(rows, minlength=self.design.rows) > 0
+        multiple = counts.sum() / np.sum(used * pilot_counts)
         design = self.design.take(rows, counts / multiple)
         fit = Fit.announced(game, precisions if declared is None else declared, design)
         if fit is None:

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
@@ -95,13 +94,12 @@ def who_adds_noise(traits: pd.DataFrame, seed: int) -> Figure:
     size, alpha = (70, 1.0) if len(shown) < 30 else (32 if len(shown) < 300 else 16, 0.7)
     dots: dict[str, Any] = {"s": size, "alpha": alpha, "linewidths": 0, "rasterized": True}
     if len(varied) == 2 and (shown["cost_scale"] > 0).all():
-        colours = sns.color_palette("crest_r", as_cmap=True)
         points = scatter.scatter(
-            across, shown["kept"], c=shown["cost_scale"], norm=LogNorm(), cmap=colours, **dots
+            across, shown["kept"], c=shown["cost_scale"], norm=LogNorm(), cmap="viridis", **dots
         )
         figure.colorbar(points, ax=spread, label="Cost scale")
     else:
-        sns.scatterplot(x=across, y=shown["kept"], color=STRATEGIC, ax=scatter, **dots)
+        scatter.scatter(across, shown["kept"], color=STRATEGIC, **dots)
     labels = {"leverage": "Leverage: how much the fit needs the person", "cost_scale": "Cost scale"}
     sampled = "" if len(shown) == len(traits) else " (a sample, and the keenest)"
     scatter.set(

@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from noisegame._common import Progress, as_progress, json_text, write_files
-from noisegame._report import Brief, Result, render_page
-from noisegame._run import figures as run_figures
+from noisegame._report import Brief, Result
 from noisegame._run import words as run_words
 from noisegame._run.chart_data import convergence_path, honest_fit, named_history
 from noisegame._run.played import Played
@@ -18,6 +16,8 @@ from noisegame._run.summary import RunSummary
 from noisegame._scenario import ResolvedScenario, ScenarioLike, resolve
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from noisegame._pricing import MarketResult
 
 _PEOPLE_HISTORY, _PRICES = "people_history.csv", "prices.csv"
@@ -42,8 +42,10 @@ class RunResult(Result):
         """A row for each coefficient: the truth, the estimate and the standard errors."""
         return run_words.coefficient_frame(self.summary)
 
-    def figures(self) -> dict[str, Figure]:
+    def figures(self) -> dict[str, "Figure"]:
         """Return the report's figures by name: convergence, error, people, intervals, privacy."""
+        from noisegame._run import figures as run_figures  # matplotlib is slow to import
+
         played, honest = self._played, honest_fit(self._played.scenario, self._played.model)
         path = convergence_path(self.history, played.start, played.headline)
         coefficients = self.coefficients.assign(
@@ -61,6 +63,8 @@ class RunResult(Result):
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write summary.json, report.html, history.csv and people.csv, and return the folder."""
+        from noisegame._report import render_page
+
         scenario = self._played.scenario
         report = render_page(
             "_run/run.html", scenario=scenario, figures=self.figures(), **self._words()
@@ -74,7 +78,7 @@ class RunResult(Result):
         if self.people_history is not None:
             files[_PEOPLE_HISTORY] = self.people_history
         obsolete = [_PEOPLE_HISTORY, _PRICES]
-        return write_files(folder, files, inputs=scenario.inputs, obsolete=obsolete)
+        return write_files(folder, files, job="run", inputs=scenario.inputs, obsolete=obsolete)
 
     def _brief(self) -> Brief:
         words = self._words()

@@ -134,10 +134,17 @@ def test_an_unusable_report_is_refused(report):
         ng.Simulation(line(), contributor=Garbled).step()
 
 
-@pytest.mark.parametrize("method", ["step", "advance", "privacy_cost"])
-def test_a_method_that_play_would_never_call_is_refused(method):
-    ignored = type("Ignored", (ng.Contributor,), {method: lambda *_: 0.0})
-    with pytest.raises(ng.InputError, match=rf"Ignored.{method}\(\) would never .* choose"):
+@pytest.mark.parametrize(
+    ("methods", "message"),
+    [
+        (["privacy_cost"], "privacy_cost cannot be overridden.*CustomCost"),
+        (["privacy_cost", "choose"], "privacy_cost cannot be overridden.*CustomCost"),
+        (["cost_at"], "cost_at would never be used.*choose"),
+    ],
+)
+def test_a_method_that_play_would_never_call_is_refused(methods, message):
+    ignored = type("Ignored", (ng.Contributor,), dict.fromkeys(methods, lambda *_: 0.0))
+    with pytest.raises(ng.InputError, match=message):
         ng.Simulation(line(), contributor=ignored)
 
 

@@ -13,7 +13,7 @@ import noisegame
 SMALLEST_KERNEL = """
 import numpy as np
 from noisegame._game.response import kernels
-people = np.zeros((1, 4))
+people = np.zeros((1, 7))
 kernels.move_all(np.ones(1), 0.25, people, np.zeros(8))
 print(people[0, kernels.PRECISION])
 """

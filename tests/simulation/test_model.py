@@ -151,7 +151,7 @@ def test_mesa_can_drive_it():
 
 
 def test_a_copied_state_of_play_goes_on_like_the_original():
-    play = ng.Simulation(line())._dynamics.play
+    play = ng.Simulation(line())._state.now.play
     twin = copy.deepcopy(play)
     for each in (play, twin):
         each.play_in_turn(np.arange(30))

@@ -1,119 +1,81 @@
-"""Who moves when, from where, and how far."""
+"""Who moves when, from where, and how far. Nothing here needs Mesa."""
 
 from __future__ import annotations
 
-import warnings
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._common import NoisegameWarning, Seed, Streams, choice, real_number, seed_from
-from noisegame._game import (
-    Game,
-    Play,
-    Problem,
-    Profile,
-    Solution,
-    checked_actions,
-    describe,
-    problem_of,
-)
-from noisegame._simulation.engines import ArrayEngine
-from noisegame._simulation.stopping import StoppingRule
-
-if TYPE_CHECKING:
-    from noisegame._simulation.engines import AgentEngine, ArrayEngine
+from noisegame._common import InputError, Seed, Streams, choice, real_number, seed_from
+from noisegame._game import Game, Play, Problem, checked_actions, one_row_each, problem_of
+from noisegame._simulation.stopping import Status, StoppingRule
 
 ORDERS = ("shuffled", "fixed", "simultaneous")
 STARTS = ("honest", "random")
 
 
-class Status(NamedTuple):
-    """The costs after a round, the profile if an estimate exists, and the outcome if play ended."""
+@dataclass(frozen=True)
+class Activation:
+    """The rules of a round: the order of moves, their damping, and any refusable minimum."""
 
-    solution: Solution
-    profile: Profile | None
-    outcome: str | None
+    order: str
+    damping: float
+    refusable_min_kept: float
+    rng: np.random.Generator
 
-
-class Dynamics:
-    """The state of play, the order of moves and the stopping rule, without reports or Mesa."""
-
-    def __init__(
-        self,
-        game: Game,
-        rng: np.random.Generator,
-        *,
-        order: str,
-        damping: float | None,
-        start: str | ArrayLike,
-        refusable_min_kept: float,
-        best_responses: bool = True,
-    ) -> None:
-        problem = problem_of(game)
-        self._order = choice(order, ORDERS, "order")
-        self._damping = (
-            1.0 if damping is None else real_number(damping, "damping", above=0, at_most=1)
-        )
-        share = real_number(refusable_min_kept, "refusable_min_kept", at_least=0, at_most=1)
-        minimum = share * problem.cap
-        self._rng = rng
-        self.play = Play(problem, _starting_profile(start, problem, minimum, rng), minimum=minimum)
-        self._stopping_rule = StoppingRule(
-            self.play.precisions,
-            damping=self._damping,
-            convex=minimum == 0,
-            descends=best_responses and order != "simultaneous",
+    @classmethod
+    def of(
+        cls, order: str, damping: float | None, refusable_min_kept: float, rng: np.random.Generator
+    ) -> Activation:
+        return cls(
+            choice(order, ORDERS, "order"),
+            1.0 if damping is None else real_number(damping, "damping", above=0, at_most=1),
+            real_number(refusable_min_kept, "refusable_min_kept", at_least=0, at_most=1),
+            rng,
         )
 
-    def play_round(self, engine: AgentEngine | ArrayEngine) -> None:
-        """Let everyone move once."""
-        # Drawn here and not by Mesa's shuffle_do, so that both engines see one order.
-        people = self.play.problem.people
-        if self._order == "simultaneous":
-            self.play.move_all(engine.choices(), self._damping)
-        elif self._order == "shuffled":
-            engine.play_in_turn(self._rng.permutation(people), self._damping)
+    @property
+    def simultaneous(self) -> bool:
+        return self.order == "simultaneous"
+
+    def minimum(self, problem: Problem) -> float:
+        """Return the least precision of someone who takes part."""
+        minimum = self.refusable_min_kept * problem.cap
+        if minimum > problem.ceiling.min():
+            raise InputError(
+                f"refusable_min_kept is {self.refusable_min_kept:g}, above a max_kept of "
+                f"{problem.ceiling.min() / problem.cap:.6g}. Lower it, or raise max_kept."
+            )
+        return minimum
+
+    def starting_profile(self, start: str | ArrayLike, problem: Problem) -> NDArray:
+        minimum = self.minimum(problem)
+        if not isinstance(start, str):
+            return checked_actions(start, "start", problem, minimum)
+        if choice(start, STARTS, "start") == "honest":
+            return problem.ceiling.copy()
+        return self.rng.uniform(np.maximum(problem.floor, minimum), problem.ceiling)
+
+    def turns(self, people: int) -> NDArray:
+        """Return this round's order. Mesa's shuffle_do would give each engine its own."""
+        return self.rng.permutation(people) if self.order == "shuffled" else np.arange(people)
+
+    def best_respond(self, play: Play) -> None:
+        """Play the array engine's round, in which everyone best-responds in compiled code."""
+        if self.simultaneous:
+            play.move_all(play.best_responses(), self.damping)
         else:
-            engine.play_in_turn(np.arange(people), self._damping)
+            play.play_in_turn(self.turns(play.problem.people), self.damping)
 
-    def judge(self, *, by_chance: bool = False) -> Status:
-        """Return how things stand after a round. Choices made `by_chance` may yet change."""
-        problem, profile = self.play.problem, self.play.profile()
-        precisions = self.play.precisions.copy() if profile is None else profile.precisions
-        solution = describe(problem, precisions, profile)
-        arrived = profile is not None and _has_arrived(profile)
-        outcome = self._stopping_rule.judge(solution, arrived=arrived, by_chance=by_chance)
-        if outcome == "trivial":
-            _warn_if_only_rounding(problem, precisions)
-        return Status(solution, profile, outcome)
-
-
-def _has_arrived(profile: Profile) -> bool:
-    """Check what the relative gap can miss: a vast fixed cost, or one variance, may swamp it."""
-    return profile.gap < 1e-8 * profile.estimation_cost and profile.imbalance < 1e-3
-
-
-def _warn_if_only_rounding(problem: Problem, precisions: NDArray) -> None:
-    if problem.adaptive_root(np.sign(precisions)) is not None:
-        warnings.warn(
-            'Play stopped as "trivial" only because the precisions span too many orders of '
-            "magnitude to compute the estimate. Give a start nearer to the equilibrium, or a "
-            "floor (min_kept).",
-            NoisegameWarning,
-            stacklevel=2,
+    def stopping_rule(self, play: Play, *, best_responses: bool, potential: bool) -> StoppingRule:
+        """Return the rule for play from here on. Without a `potential` there is no certificate."""
+        return StoppingRule(
+            play.precisions,
+            damping=self.damping,
+            convex=potential and not play.minimum,
+            descends=best_responses and not self.simultaneous,
         )
-
-
-def _starting_profile(
-    start: str | ArrayLike, problem: Problem, minimum: float, rng: np.random.Generator
-) -> NDArray:
-    if not isinstance(start, str):
-        return checked_actions(start, "start", problem, minimum)
-    if choice(start, STARTS, "start") == "honest":
-        return np.full(problem.people, problem.cap)
-    return rng.uniform(np.maximum(problem.floor, minimum), problem.cap)
 
 
 def settle(
@@ -124,18 +86,13 @@ def settle(
     order: str = "shuffled",
     max_rounds: int = 200,
 ) -> tuple[NDArray, str]:
-    """Return the precisions and outcome that a Simulation with this seed reaches from honesty."""
-    dynamics = Dynamics(
-        game,
-        Streams.of(seed_from(rng)).moves,
-        order=order,
-        damping=None,
-        start="honest",
-        refusable_min_kept=refusable_min_kept,
-    )
-    engine, outcome = ArrayEngine(dynamics.play), None
+    """Return the precisions, one a person, and the outcome that a Simulation would reach."""
+    activation = Activation.of(order, None, refusable_min_kept, Streams.of(seed_from(rng)).moves)
+    problem, outcome = problem_of(one_row_each(game)[0]), None
+    play = Play(problem, problem.ceiling, minimum=activation.minimum(problem))
+    rule = activation.stopping_rule(play, best_responses=True, potential=True)
     for _ in range(max_rounds):
-        dynamics.play_round(engine)
-        if outcome := dynamics.judge().outcome:
+        activation.best_respond(play)
+        if outcome := rule.judge(Status.of(play)):
             break
-    return dynamics.play.precisions.copy(), outcome or "max_rounds"
+    return play.precisions.copy(), outcome or "max_rounds"

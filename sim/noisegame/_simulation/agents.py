@@ -1,16 +1,24 @@
-"""The people of the game: contributors who blur their answers, and the analyst who fits them."""
+"""The people of the game: contributors who blur their answers, and the analyst who fits them.
+
+Contributor i has public features xᵢ and a private answer yᵢ. They choose a precision λᵢ to minimise
+cᵢ(λᵢ) + f(λ), their privacy cost plus the cost of the estimate's error, which everyone bears.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import mesa
 import numpy as np
-from numpy.typing import NDArray
+from mesa.agent import AgentSet
+from numpy.typing import ArrayLike, NDArray
 
+from noisegame._common import InputError, float_array
 from noisegame._inference import Fit
-from noisegame._simulation.state import state_of
+from noisegame._simulation.base import AssignmentError
+from noisegame._simulation.overrides import FIXED, METHODS, check_overrides
+from noisegame._simulation.state import Period, State, state_of
 
 if TYPE_CHECKING:
     from noisegame._simulation.model import Simulation
@@ -18,32 +26,123 @@ if TYPE_CHECKING:
 
 @dataclass(slots=True)
 class Report:
-    """What the analyst is told: a noisy answer, and its precision. Precision 0 means no answer."""
+    """What the analyst is told.
+
+    Args:
+        answer: The answer with its noise.
+        precision: The precision that the person declares. 0 means that they send nothing.
+
+    Example:
+        >>> Report(3.2, 0.5).precision
+        0.5
+    """
 
     answer: float
     precision: float
 
 
 class Contributor(mesa.Agent):
-    """A person who blurs their answer, weighing their privacy against the estimate's quality."""
+    """A person who blurs their answer, weighing their privacy against the estimate's quality.
+
+    They best-respond, as in Ioannidis and Loiseau (2013). Override `choose` for another behaviour,
+    or `report` to change what the analyst is told.
+
+    Args:
+        model: The `Simulation`, which builds its contributors itself.
+        person: Their number, which never changes.
+
+    Attributes:
+        behaviour: The name under which results list them. A subclass gets its own name.
+        description: What they do, in a sentence.
+
+    Example:
+        >>> import noisegame as ng
+        >>> class Cautious(ng.Contributor):
+        ...     def choose(self):
+        ...         return (self.precision + self.best_response()) / 2
+        >>> game = ng.Game([[1], [1]], cost=ng.PowerCost(scale=1, exponent=2))
+        >>> ng.Simulation(game, contributor=Cautious, rng=0).run().precisions.round(3)
+        array([0.5, 0.5])
+    """
 
     model: Simulation
+    behaviour = "best_response"
+    description = "Chooses what is best for them, given what everyone else does."
+    _state: State
+    _person: int
+    _answer: float
+    _USES: ClassVar[tuple[str, ...]] = ("best_response",)  # what this class's `choose` calls on
+    _HAS_POTENTIAL: ClassVar[bool] = True  # whether such play can come to a certified rest
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "behaviour" not in vars(cls):
+            cls.behaviour = cls.__name__
 
     def __init__(self, model: Simulation, person: int) -> None:
+        state = state_of(model)
+        if state.expected is None or person != state.expected:
+            raise InputError(
+                "A model builds its own contributors. Give Simulation(contributor=...) the class, "
+                "or call model.add_contributor(features, like=agent)."
+            )
+        state.expected = None
+        state.overridden |= check_overrides(type(self), Contributor)
+        state.has_potential &= self._HAS_POTENTIAL
+        state.agents.append(self)
+        vars(self).update(_state=state, _person=person, _answer=state.answers.item(person))
         super().__init__(model)
-        self._person = person
-        self._answer = float(model.answers[person])
-        self._play = state_of(model).play
+
+    def step(self) -> None:
+        """Choose a precision and move to it. Under simultaneous moves, `advance` makes the move."""
+        self._state.submit(self._person, self.choose())
+
+    def advance(self) -> None:
+        """Make the move that `step` chose, once everyone has chosen."""
+        self._state.advance(self._person)
+
+    def choose(self) -> float:
+        """Return the precision to use this round. Override this for another behaviour."""
+        return self.best_response()
+
+    def best_response(self) -> float:
+        """Return the λᵢ that minimises `cost_at`, given everyone else's precision."""
+        now = self._state.now
+        row = now.rows[self._person]
+        return 0.0 if row is None else now.play.best_response(row)
+
+    def report(self) -> Report:
+        """Return the answer with this round's noise added, and the precision that it declares."""
+        return Report(self._answer + self._state.added.item(self._person), self.precision)
+
+    def privacy_cost(self, precision: float) -> float:
+        """Return cᵢ(λ), what it costs this person to answer with a given precision."""
+        value, _ = self._state.population.everyone.costs.of_person(self._person)
+        return float(value(precision))
+
+    def cost_at(self, precisions: ArrayLike) -> Any:
+        """Return this person's whole cost, cᵢ − pay + aᵢ·f, with everyone else's precision held.
+
+        It is exact, takes O(d²) whatever the number of people, and is infinite with no estimate.
+
+        Args:
+            precisions: One precision, for one cost, or an array of them.
+        """
+        now, row = self._place()
+        if isinstance(precisions, float):
+            return now.play.cost_at(row, precisions)
+        tried = float_array(precisions, "precisions")
+        return now.play.costs_at(row, tried.ravel()).reshape(tried.shape)[()]
 
     @property
     def person(self) -> int:
-        """i: this person's row in the game's features and in a run's `people`."""
+        """i: this person's number in `people`. At the start it is their row in the game."""
         return self._person
 
     @property
     def features(self) -> NDArray:
         """xᵢ, which is public."""
-        return self.model.game.features[self._person]
+        return self._state.population.everyone.design.features[self._person]
 
     @property
     def answer(self) -> float:
@@ -52,39 +151,99 @@ class Contributor(mesa.Agent):
 
     @property
     def precision(self) -> float:
-        """λᵢ = 1/(σ² + the variance that this person adds). 0 means that they opt out."""
-        return self._play.precisions.item(self._person)
+        """λᵢ = 1/(σ² + the variance that this person adds). 0 if they opt out, or have left."""
+        now = self._state.now
+        row = now.rows[self._person]
+        return 0.0 if row is None else now.play.precisions.item(row)
 
-    def privacy_cost(self, precision: float) -> float:
-        """Return cᵢ(λ), what it costs this person to answer with a given precision."""
-        value, _ = self._play.problem.costs.of_person(self._person)
-        return float(value(precision))
+    @property
+    def kept(self) -> float:
+        """λᵢσ², the share of an honest answer's precision that this person keeps."""
+        return self.precision / self._state.now.play.problem.cap
 
-    def best_response(self) -> float:
-        """Return the λᵢ that minimises cᵢ(λᵢ) + f(λ), given everyone else's precision."""
-        return self._play.best_response(self._person)
+    @property
+    def neighbours(self) -> AgentSet:
+        """Those whom this person sees in the model's network. Without one, everyone else."""
+        return AgentSet(self._linked(), random=self.random)
 
-    def choose(self) -> float:
-        """Return the precision to use this round. Override this for another behaviour."""
-        return self.best_response()
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in FIXED:
+            raise AssignmentError(f"A contributor's {name} cannot be assigned. {FIXED[name]}")
+        if name in METHODS:
+            self._state.overridden |= check_overrides(type(self), Contributor, name)
+            self._state.end_period()
+        object.__setattr__(self, name, value)
 
-    def report(self) -> Report:
-        """Return the answer with this round's noise added, and the precision that it declares."""
-        return Report(self._answer + state_of(self.model).noise.item(self._person), self.precision)
+    # What the built-in behaviours share.
+
+    def _place(self) -> tuple[Period, int]:
+        now = self._state.now
+        if (row := now.rows[self._person]) is None:
+            raise InputError(f"Person {self._person} has left the model, and bears no cost.")
+        return now, row
+
+    def _allowed(self, precision: float) -> float:
+        """Return the nearest precision that the rules allow."""
+        now, row = self._place()
+        if precision == 0 == now.play.problem.floor[row]:
+            return 0.0
+        return min(max(precision, now.lowest[row]), now.highest[row])
+
+    def _linked(self) -> list[Contributor]:
+        agents, network = self._state.agents, self._state.network
+        if network is not None:
+            linked = network.adj[self._person] if self._person in network else ()
+            agents = [agents[person] for person in linked]
+        return [agent for agent in agents if agent is not None and agent is not self]
+
+    def _circle(self) -> list[Contributor] | None:
+        """Return the neighbours, or None for everyone else, whom it would be slow to list."""
+        if type(self).neighbours is not Contributor.neighbours:
+            return list(self.neighbours)
+        return None if self._state.network is None else self._linked()
 
 
 class Analyst(mesa.Agent):
     """Fits the announced estimator, knowing only the features and what people report.
 
+    Override `fit` to estimate in another way, or `step` to act between rounds.
+
+    Args:
+        model: The `Simulation`.
+
     Attributes:
-        estimate: the latest coefficients, or None while the reports do not determine them.
+        estimate: The latest coefficients, or None while the reports do not determine them.
+
+    Example:
+        >>> import noisegame as ng
+        >>> class Generous(ng.Analyst):
+        ...     def step(self):
+        ...         if self.model.history["mean_kept"].iloc[-1] < 0.9:
+        ...             self.model.announce(pay=self.model.game.pay + 1)
+        >>> game = ng.Game([[1], [1]], cost=ng.PowerCost(scale=1, exponent=2))
+        >>> ng.Simulation(game, analyst=Generous, rng=0).run().precisions
+        array([1., 1.])
     """
+
+    model: Simulation
 
     def __init__(self, model: Simulation) -> None:
         super().__init__(model)
         self.estimate: NDArray | None = None
 
-    def fit(self, reports: NDArray, precisions: NDArray) -> None:
-        """Estimate β as Lỹ. Under GLS, L = (X'ΛX)⁻¹X'Λ for the declared precisions Λ."""
-        fit = state_of(self.model).fit = Fit.announced(self.model.game, precisions)
+    def fit(self, reports: NDArray, precisions: NDArray) -> NDArray | None:
+        """Set `estimate` to Lỹ. Under GLS, L = (X'ΛX)⁻¹X'Λ for the declared precisions Λ.
+
+        An override may set `estimate`, or return it.
+
+        Args:
+            reports: What each person present sent, in the order of `model.game`. NaN for nothing.
+            precisions: What each declared, and 0 for nothing.
+        """
+        state, precisions = state_of(self.model), np.asarray(precisions, float)
+        fit = state.fit = Fit.announced(state.now.game, precisions, state.now.design)
         self.estimate = fit.estimates(np.where(precisions > 0, reports, 0.0)) if fit else None
+        return None
+
+    def step(self) -> None:
+        """Act after a round has been recorded, as by `model.announce`. By default, do nothing."""

@@ -2,51 +2,88 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import mesa
 import numpy as np
 import pandas as pd
+from mesa.agent import AgentSet
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._common import InputError, Seed, Streams, choice, seed_from, whole_number
-from noisegame._game import Game, Solution
-from noisegame._privacy import NOISES, added_variance
-from noisegame._simulation import records
-from noisegame._simulation.activation import Dynamics
+from noisegame._common import InputError, Seed, Streams, choice, float_array, read_only
+from noisegame._game import Game, one_row_each, problem_of
+from noisegame._privacy import NOISES
+from noisegame._simulation import records, rounds
+from noisegame._simulation.activation import Activation
 from noisegame._simulation.agents import Analyst, Contributor
-from noisegame._simulation.engines import AgentEngine, ArrayEngine, check_engine
+from noisegame._simulation.answers import AnswerModel, vector
+from noisegame._simulation.base import RoundModel, failure, seed_of
+from noisegame._simulation.mixture import Factory, Mixture, factories_of
+from noisegame._simulation.networks import numbered
 from noisegame._simulation.records import Run
-from noisegame._simulation.state import State, truth_and_answers
+from noisegame._simulation.state import State
 from noisegame._simulation.violations import Violations
 
+if TYPE_CHECKING:
+    import networkx as nx
 
-class Simulation(mesa.Model):
+    from noisegame._inference import SurveyDesign
+
+ENGINES = ("agents", "arrays")
+
+
+class Simulation(RoundModel):
     """People play a game in rounds: each chooses a precision and reports, and the analyst fits.
 
+    Best responses in turn converge to the equilibrium, since the game has a convex potential
+    (Ioannidis and Loiseau, Theorem 1).
+
     Args:
-        game: the features, costs, criterion and announced estimator.
-        beta: the true coefficients. Answers are drawn from them once, unless given. With
-            neither, they are 0, which changes no error.
-        answers: each person's own answer. Without `beta`, the truth is their least-squares fit.
-        rng: a seed, or a NumPy generator to take one from.
+        game: The features, costs and rules. A row with a whole count becomes that many people.
+        beta: The true coefficients. Answers are drawn from them once, unless given. With
+            neither, they are 0, or give even chances of yes and no.
+        answers: Each person's own answer. Without `beta`, the truth is their least-squares fit.
+        rng: A seed, or a NumPy generator to take one from. Mesa's older name, `seed`, works too.
         order: "shuffled" or "fixed", in which people move in turn, or "simultaneous".
-        damping: the share of the way to their choice that people move; None is all of it.
+        damping: The share of the way to their choice that people move; None is all of it.
         start: "honest", "random", or a precision for each person.
-        noise: "gaussian", "laplace" or "uniform".
+        noise: "gaussian", "laplace", "uniform", or "randomised_response" for answers of 0 and 1.
         engine: "agents", or "arrays", which gives the same numbers faster and has no Contributors.
-        contributor: a subclass of Contributor, for another behaviour.
-        refusable_min_kept: people must keep at least this share, or else opt out.
-        record_people: keep everyone's precision and report in every round.
+        contributor: A subclass of `Contributor`, or a function of (model, person) that builds one;
+            or a dict of their shares, the rest best-responding; or a list with one each.
+        analyst: A subclass of `Analyst`.
+        network: A networkx graph with a node for each person. Without one, all see all.
+        refusable_min_kept: People must keep at least this share, or else opt out.
+        record_people: Keep everyone's precision and report in every round.
+        agent_reporters: Mesa's reporters for each contributor, added to `datacollector`.
+        model_reporters: Mesa's reporters for the model, which become columns of `history`.
 
     Attributes:
-        round: how many rounds have been played.
+        round: How many rounds have been played.
         outcome: None while play goes on, then "converged", "settled", "cycle", "trivial" or
             "max_rounds".
-        game, beta, answers: what is played, the truth, and everyone's private answer.
-        analyst: the agent who fits the reports, and holds the latest `estimate`.
+        beta: The truth.
+        analyst: The agent who fits the reports, and holds the latest `estimate`.
+
+    Example:
+        >>> import noisegame as ng
+        >>> game = ng.Game([[1], [1]], cost=ng.PowerCost(scale=1, exponent=2))
+        >>> run = ng.Simulation(game, rng=0).run()
+        >>> run.outcome, run.precisions.round(3)
+        ('converged', array([0.5, 0.5]))
     """
+
+    _FIXED: ClassVar[dict[str, str]] = {
+        "game": "Call model.announce() with what changes, as in announce(pay=0.1).",
+        "answers": "Give Simulation(answers=...).",
+        "precisions": "Give Simulation(start=...), or override Contributor.choose().",
+        "contributors": "Call agent.remove() or model.add_contributor().",
+        **dict.fromkeys(
+            ("order", "damping", "noise", "engine", "refusable_min_kept", "record_people"),
+            "It is an argument of Simulation, so build a new one.",
+        ),
+    }
 
     def __init__(
         self,
@@ -60,108 +97,178 @@ class Simulation(mesa.Model):
         start: str | ArrayLike = "honest",
         noise: str = "gaussian",
         engine: str = "agents",
-        contributor: type[Contributor] = Contributor,
+        contributor: Mixture = Contributor,
+        analyst: Callable[[Simulation], Analyst] = Analyst,
+        network: nx.Graph | None = None,
         refusable_min_kept: float = 0.0,
         record_people: bool = False,
+        agent_reporters: Mapping[str, Any] | None = None,
+        model_reporters: Mapping[str, Any] | None = None,
         _violations: Violations | None = None,
         _answer_range: tuple[float, float] | None = None,
+        _yes_no: bool = False,
+        _design: SurveyDesign | None = None,
+        **others: Seed,
     ) -> None:
         if not isinstance(game, Game):
             raise InputError(
                 f"A Simulation needs a Game, not {type(game).__name__}. Build one with "
                 "Game(X, cost=...) or scenario.game()."
             )
-        check_engine(engine, contributor)
-        seed = seed_from(rng)
-        super().__init__(rng=seed)
-        self._streams = Streams.of(seed)
-        self._noise = NOISES[choice(noise, NOISES, "noise")]
-        self._violations = _violations or Violations()
-        self.beta, self.answers = truth_and_answers(
-            game, beta, answers, self._streams.answers, _answer_range
-        )
-        self.game = self._violations.game_given(game, self.answers)
-        self._own_choices = contributor is not Contributor
-        self._dynamics = Dynamics(
-            self.game,
-            self._streams.moves,
-            order=order,
-            damping=damping,
-            start=start,
-            refusable_min_kept=refusable_min_kept,
-            best_responses=not self._own_choices,
-        )
+        seed = seed_of(rng, others)
+        super().__init__(seed)
+        self._streams, self._violations = Streams.of(seed), _violations or Violations()
+        kind = NOISES[choice(noise, NOISES, "noise")]
+        activation = Activation.of(order, damping, refusable_min_kept, self._streams.moves)
 
-        people = len(self.answers)
-        self.round = 0
-        self.outcome: str | None = None
-        linear = contributor.report is Contributor.report and not self._violations.clip_reports
-        self._state = State(self._dynamics.play, self._noise, linear_reports=linear)
-        self._record_people = record_people
-        self._measures: dict[str, float] = {}
-        self.datacollector = records.collector(len(self.beta), self._measures)
+        given, (game, rows) = game, one_row_each(game)
+        answers, start = (_each(values, len(given.features), rows) for values in (answers, start))
+        yes_no = _yes_no or kind.yes_no_only
+        self._answer_model = AnswerModel(self._streams.answers, yes_no, _answer_range)
+        self.beta, own = self._answer_model.truth_and_answers(game, beta, answers)
+        game = self._violations.game_given(game, own)
+        problem = problem_of(game)
+        first = activation.starting_profile(start, problem)
+        self._state = State(game, rows, own, first, activation, kind, _design)
 
-        play = self._dynamics.play
-        self._engine = (
-            AgentEngine(play, [contributor(self, person) for person in range(people)])
-            if engine == "agents"
-            else ArrayEngine(play)
+        self.network = network
+        self._factories = factories_of(contributor, problem.floor >= problem.ceiling, seed)
+        if choice(engine, ENGINES, "engine") == "agents":
+            for person in range(len(rows)):
+                self._build(person)
+        else:
+            _check_needs_no_agents(self._factories, agent_reporters)
+            self._factories = []
+        self._announced: list[dict[str, Any]] | None = None  # during a round, what waits
+        self.datacollector = records.Collector(
+            len(self.beta), model_reporters, agent_reporters, record_people=record_people
         )
-        self.analyst = Analyst(self)
-        # Mesa 3.3 numbers agents in a table that would keep every model alive for good.
-        getattr(mesa.Agent, "_ids", {}).pop(self, None)
-        self._mid_round = False
-        self._mesa_step, self.step = self.step, self._step_unless_broken  # type: ignore[method-assign]
+        self.analyst = _built(analyst, "analyst", Analyst, self)
 
     def step(self) -> None:
         """Play one round. After an outcome, play can still go on, and is judged afresh."""
-        self._mid_round = True
-        randomness = self._randomness()
-        self._dynamics.play_round(self._engine)
-        by_chance = randomness != self._randomness()
-
-        variances = added_variance(self._dynamics.play.precisions, self.game.inherent_variance)
-        self._gather_reports(variances)
-        self.analyst.fit(self._state.reports, self._state.declared)
-
+        state, self._announced = self._state, []
+        if self.round == 0:
+            self.datacollector.keep_start(state.now)
+        by_chance = rounds.move(self)
+        reports = rounds.gather_reports(self, self._streams.noise, self._violations)
+        rounds.fit(self, reports)
         self.round += 1
-        status = self._dynamics.judge(by_chance=by_chance)
-        self.outcome, self.running = status.outcome, status.outcome is None
-        self._measures |= records.measure(self, status, self._minimiser, variances)
-        self.datacollector.collect(self)
-        if self._record_people:
-            records.add_people(self)
-        self._mid_round = False
+        outcome, status = rounds.judge(self, reports, by_chance=by_chance)
+        self._end_round(outcome)
+        self.datacollector.record(self, status, reports)
+
+        announced, self._announced, estimate = self._announced, None, self.analyst.estimate
+        for changes in announced:
+            self.announce(**changes)
+        self._step_all_but(Contributor)
+        if self.analyst.estimate is not estimate and self.analyst.estimate is not None:
+            raise InputError(
+                f"{type(self.analyst).__name__}.step() set the estimate after the round was "
+                "recorded. Override fit() to estimate in another way."
+            )
 
     def run(
-        self, max_rounds: int = 200, *, on_round: Callable[[Simulation], object] | None = None
+        self, max_rounds: int = 200, *, on_round: Callable[[Self], object] | None = None
     ) -> Run:
-        """Play until there is an outcome, or for `max_rounds` more rounds.
+        """Play until there is an outcome, and return how play ended.
 
-        `on_round` is called with this model after each round.
+        Args:
+            max_rounds: The most further rounds to play.
+            on_round: Called with this model after each round.
         """
-        for _ in range(whole_number(max_rounds, "max_rounds")):
-            if self.outcome not in (None, "max_rounds"):
-                break
-            self.step()
-            if on_round is not None:
-                on_round(self)
-        self.outcome = self.outcome or "max_rounds"
-        self.running = False
         return Run(
-            outcome=self.outcome,
+            outcome=play_on(self, max_rounds, on_round),
             rounds=self.round,
             precisions=self.precisions,
             estimate=self.analyst.estimate,
             history=self.history,
             people=self.people,
-            people_history=records.people_history(self) if self._record_people else None,
+            people_history=self.datacollector.people_history(),
         )
+
+    def announce(self, **changes: Any) -> None:
+        """Change the rules from the next round on. Play is then judged in the new game.
+
+        Args:
+            **changes: Any keywords of `Game.replace`, but for `counts`.
+        """
+        state = self._state
+        game, before = state.population.replaced(changes), state.now.game
+        state.activation.minimum(problem_of(game))
+        if self._announced is not None:
+            self._announced.append(changes)
+        elif not all(_same(getattr(game, name), getattr(before, name)) for name in changes):
+            state.announce(changes)
+            self._reopen()
+
+    def add_contributor(
+        self, features: ArrayLike, *, like: Contributor, answer: float | None = None
+    ) -> Contributor:
+        """Bring a new person into the game, and return their agent.
+
+        Args:
+            features: Their row of features.
+            like: The agent whose cost, bounds, pay, behaviour, precision and neighbours they take.
+            answer: Their private answer. By default it is drawn from `beta`.
+        """
+        if not (isinstance(like, Contributor) and like.model is self):
+            raise InputError(f"like must be one of this model's contributors, not {like!r}.")
+        row, source = (
+            vector(features, "features", len(self.beta), "coefficient"),
+            self._answer_model,
+        )
+        if answer is None:
+            own = source.draw(np.array([row @ self.beta]), self._state.population.variance)
+        else:
+            own = source.checked(answer, 1)
+        person = self._state.add(row, own.item(), like.person)
+        self._factories.append(self._factories[like.person])
+        self._reopen()
+        return self._build(person)
+
+    def deregister_agent(self, agent: mesa.Agent) -> None:
+        """Take an agent out of the model, and a contributor out of the game."""
+        if isinstance(agent, Contributor) and agent in self.agents:
+            self._state.remove(agent.person)
+            self._reopen()
+        super().deregister_agent(agent)
+
+    @property
+    def game(self) -> Game:
+        """The game among those present, a row each, under the rules last announced."""
+        if (game := self._state.population.game) is None:
+            raise InputError(
+                "Those who are left cannot determine the coefficients, so there is no game. "
+                "Call add_contributor() to bring more."
+            )
+        return game
+
+    @property
+    def contributors(self) -> AgentSet:
+        """The contributors who are present, without the analyst. Empty under the array engine."""
+        return self._players(self._state.agents)
+
+    @property
+    def network(self) -> nx.Graph | None:
+        """The model's own copy of who sees whom, which may be edited. Its nodes are `person`s."""
+        return self._state.network
+
+    @network.setter
+    def network(self, network: nx.Graph | None) -> None:
+        present = self._state.population.present
+        self._state.network = None if network is None else numbered(network, present.tolist())
+
+    @property
+    def answers(self) -> NDArray:
+        """The private answer of each person present."""
+        return read_only(self._state.answers[self._state.population.present])
 
     @property
     def precisions(self) -> NDArray:
-        """A copy of everyone's present precision."""
-        return self._dynamics.play.precisions.copy()
+        """A copy of the precision of each person present."""
+        now = self._state.now
+        return now.play.precisions[now.here]
 
     @property
     def history(self) -> pd.DataFrame:
@@ -170,29 +277,57 @@ class Simulation(mesa.Model):
 
     @property
     def people(self) -> pd.DataFrame:
-        """A row for each person, as of the latest round."""
-        return records.people(self)
+        """A row for each person present, as of the latest round."""
+        return records.people(self._state)
 
-    @cached_property
-    def _minimiser(self) -> Solution:
-        # From the solver, which shares no code with the moves that it is compared with.
-        return self.game.equilibrium()
+    def _build(self, person: int) -> Contributor:
+        self._state.expected = person
+        return _built(self._factories[person], "contributor", Contributor, self, person)
 
-    def _gather_reports(self, variances: NDArray) -> None:
-        # Always a fresh draw: rescaling an old one would give the answer away.
-        state, draws = self._state, self._noise.draw(self._streams.noise, len(variances))
-        state.noise = self._noise.added(draws, variances, self.answers)
-        state.accountant.add(variances)
-        reports, declared = self._engine.reports(self.answers, state.noise)
-        state.declared = self._violations.declared(declared, self.game.inherent_variance)
-        state.reports = np.where(declared > 0, self._violations.recorded(reports), np.nan)
 
-    def _randomness(self) -> object:
-        """Return the state of the generators that a behaviour draws from."""
-        return self._own_choices and (self.rng.bit_generator.state, self.random.getstate())
+def play_on(
+    model: Simulation, max_rounds: int, on_round: Callable[[Any], object] | None = None
+) -> str:
+    """Play as `model.run` does, and return the outcome alone."""
+    model._play_on(max_rounds, on_round)  # noqa: SLF001
+    model.outcome, model.running = model.outcome or "max_rounds", False
+    return model.outcome
 
-    def _step_unless_broken(self) -> None:
-        # Once a step has raised, Mesa 3.5 would let every later one pass without playing.
-        if self._mid_round:
-            raise RuntimeError("An earlier round stopped part way. Build a new Simulation.")
-        self._mesa_step()
+
+def _built(factory: Any, name: str, kind: type, *arguments: object) -> Any:
+    """Return the agent that a user's class or function builds."""
+    agent = None
+    if issubclass(factory, kind) if isinstance(factory, type) else callable(factory):
+        try:
+            agent = factory(*arguments)
+        except Exception as error:
+            raise failure(f"The {name} {factory!r}", "as it was built", error)  # noqa: B904
+    if not (isinstance(agent, kind) and vars(agent).get("model") is arguments[0]):
+        raise InputError(
+            f"{name} must be a subclass of {kind.__name__} that calls super().__init__(), or a "
+            f"function that returns one, not {factory!r}."
+        )
+    return agent
+
+
+def _check_needs_no_agents(factories: list[Factory], agent_reporters: object) -> None:
+    if own := set(factories) - {Contributor}:
+        factory = own.pop()
+        name = getattr(getattr(factory, "func", factory), "__name__", "a behaviour")
+        raise InputError(
+            f'The "arrays" engine has no agents, so it cannot play {name}. Use engine="agents".'
+        )
+    if agent_reporters:
+        raise InputError('The "arrays" engine has no agents to report on. Use engine="agents".')
+
+
+def _each(values: Any, given_rows: int, rows: NDArray) -> Any:
+    """Return values for each row of the game as values for each person."""
+    if values is None or isinstance(values, str):
+        return values
+    array = float_array(values, "answers or start") if len(rows) != given_rows else None
+    return array[rows] if array is not None and array.shape == (given_rows,) else values
+
+
+def _same(new: object, old: object) -> bool:
+    return new is old or np.array_equal(new, old)  # type: ignore[arg-type]

@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
 import mesa
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from noisegame._game import Solution, problem_of
+from noisegame._common import InputError
+from noisegame._game import Play, people_of
 from noisegame._privacy import added_variance
-from noisegame._simulation.activation import Status
-from noisegame._simulation.state import state_of
+from noisegame._simulation.agents import Contributor
+from noisegame._simulation.rounds import Reports
+from noisegame._simulation.state import Period, State, state_of
+from noisegame._simulation.stopping import Status
 
 if TYPE_CHECKING:
     from noisegame._simulation.model import Simulation
@@ -33,9 +39,10 @@ _MEASURES = (
     "opted_out",
     "squared_error",
     "expected_squared_error",
+    "people",
+    "reports_received",
+    "payments",
 )
-
-
 _MEANINGS = {
     "converged": "a certified equilibrium",
     "settled": "nobody moves, but there is no certificate",
@@ -78,85 +85,161 @@ class Run:
         )
 
 
-def collector(coefficients: int, latest: dict[str, float]) -> mesa.DataCollector:
-    """Return a collector with a column for each measure and each estimated coefficient."""
-    columns = [*_MEASURES, *_estimate_columns(coefficients)]
-    return mesa.DataCollector(
-        model_reporters={column: [latest.get, [column]] for column in columns},
-        tables={"people": ["round", "precision", "reported"]},
-    )
+class Collector(mesa.DataCollector):
+    """A column for each measure and each estimated coefficient, and then the user's own."""
 
-
-def measure(
-    model: Simulation, status: Status, minimiser: Solution, added_variances: NDArray
-) -> dict[str, float]:
-    """Return this round's row of the history."""
-    state = state_of(model)
-    now, play, fit = status.solution, state.play, state.fit if state.linear_reports else None
-    if (estimate := model.analyst.estimate) is None:
-        estimate = np.full(len(model.beta), np.nan)
-    return {
-        "round": model.round,
-        "potential": now.potential,
-        "potential_gap": now.potential - minimiser.potential,
-        # The certificate is for the convex game, which a refusable minimum is not.
-        "relative_gap": math.nan if play.minimum else now.relative_gap,
-        "distance": math.sqrt(np.mean((now.kept - minimiser.kept) ** 2)),
-        "max_regret": play.max_regret(status.profile),
-        "estimation_cost": now.estimation_cost,
-        "privacy_cost": now.privacy_cost,
-        "social_cost": now.social_cost,
-        "mean_kept": float(now.kept.mean()),
-        "opted_out": int(np.count_nonzero(now.precisions == 0)),
-        "squared_error": float(np.sum((estimate - model.beta) ** 2)),
-        "expected_squared_error": fit.expected_squared_error(
-            model.answers, model.beta, added_variances
+    def __init__(
+        self,
+        coefficients: int,
+        model_reporters: Mapping[str, Any] | None,
+        agent_reporters: Mapping[str, Any] | None,
+        *,
+        record_people: bool,
+    ) -> None:
+        own = _reporters(model_reporters, "model_reporters")
+        self._estimates = [f"estimate_{index}" for index in range(coefficients)]
+        columns = [*_MEASURES, *self._estimates]
+        if taken := sorted(set(columns) & set(own)):
+            raise InputError(
+                f'The history has a column "{taken[0]}" already. Give your reporter another name.'
+            )
+        self._row: dict[str, float] = {}
+        super().__init__(
+            model_reporters={column: partial(self._latest, column) for column in columns} | own,
+            agent_reporters=_reporters(agent_reporters, "agent_reporters"),
+            tables={"people": ["round", "person", "precision", "kept", "reported"]},
         )
-        if fit
-        else math.nan,
-        **dict(zip(_estimate_columns(len(estimate)), estimate.tolist(), strict=True)),
-    }
+        self._attributes = [
+            [each for each in (reporters or {}).values() if isinstance(each, str)]
+            for reporters in (model_reporters, agent_reporters)
+        ]
+        self._record_people = record_people
+        self._start: tuple[Period, NDArray] | None = None
+
+    def keep_start(self, now: Period) -> None:
+        self._start = now, now.play.precisions.copy()
+
+    def start(self, model: Simulation) -> dict[str, float]:
+        """Return the row that a round 0 would have had."""
+        now = state_of(model).now
+        now, precisions = self._start or (now, now.play.precisions)
+        play = Play(now.play.problem, precisions, minimum=now.play.minimum)
+        empty = dict.fromkeys([*_MEASURES, *self._estimates], math.nan)
+        return empty | _costs(now, Status.of(play)) | {"round": 0, "reports_received": 0}
+
+    def collect(self, model: Simulation) -> None:
+        """Add a row for how things stand. The model does so after each round."""
+        self.record(model, Status.of(state_of(model).now.play), None)
+
+    def record(self, model: Simulation, status: Status, reports: Reports | None) -> None:
+        state = state_of(model)
+        now = reports.period if reports else state.now
+        persons, expected = now.persons[now.here], math.nan
+        if reports and reports.linear and state.fit:
+            answers = state.answers[persons]
+            expected = state.fit.expected_squared_error(answers, model.beta, reports.variances)
+        if (estimate := model.analyst.estimate) is None:
+            estimate = np.full(len(self._estimates), np.nan)
+        self._row = {
+            "round": model.round,
+            **_costs(now, status),
+            "squared_error": float(np.sum((estimate - model.beta) ** 2)),
+            "expected_squared_error": expected,
+            "reports_received": int(np.count_nonzero(~np.isnan(state.reports[persons]))),
+            **dict(zip(self._estimates, estimate.tolist(), strict=True)),
+        }
+        self._check_attributes(model)
+        super().collect(model)
+        if self._record_people:
+            # One row of arrays: Mesa's agent rows would take over five times more memory.
+            chosen = status.chosen
+            row = model.round, persons, chosen.precisions[now.here], chosen.kept[now.here]
+            values = (*row, state.reports[persons])
+            self.add_table_row("people", dict(zip(self.tables["people"], values, strict=True)))
+
+    def people_history(self) -> pd.DataFrame | None:
+        """Return a row for each round and person, if they were recorded."""
+        if not self._record_people:
+            return None
+        table = self.tables["people"].copy()
+        rounds = np.repeat(table.pop("round"), [len(each) for each in table["person"]])
+        return pd.DataFrame({"round": rounds} | {k: np.concatenate(v) for k, v in table.items()})
+
+    def _latest(self, column: str, model: Simulation) -> float:
+        return self._row[column]
+
+    def _record_agents(self, model: Simulation) -> Iterable[tuple]:
+        # Mesa would ask the analyst too, who keeps nothing.
+        return super()._record_agents(SimpleNamespace(agents=model.contributors))
+
+    def _check_attributes(self, model: Simulation) -> None:
+        """Refuse a misspelt reporter, for which Mesa 3.3 would record None."""
+        of_model, of_agents = self._attributes
+        for names, owners in ((of_model, [model]), (of_agents, state_of(model).agents)):
+            for name in names:
+                if any(owners) and not any(hasattr(owner, name) for owner in owners):
+                    raise InputError(
+                        f'A reporter asks for "{name}", and there is no such attribute. Correct '
+                        "it, or give a function."
+                    )
 
 
-def people(model: Simulation) -> pd.DataFrame:
-    """Return a row for each person."""
-    precisions, variance = model.precisions, model.game.inherent_variance
+def people(state: State) -> pd.DataFrame:
+    """Return a row for each person present."""
+    now = state.now
+    own, persons, precisions = people_of(now.game), now.persons, now.play.precisions.copy()
+    variances, kept = added_variance(precisions, own.inherent_variance), precisions / own.cap
+    privacy, paid, profile = own.costs.value(precisions), own.pay * kept, now.play.profile()
+    error = profile.estimation_cost if profile else math.inf
     columns = {
         "precision": precisions,
-        "kept": precisions / problem_of(model.game).cap,
-        "noise_sd": np.sqrt(added_variance(precisions, variance)),
-        "answer": model.answers,
-        "reported": state_of(model).reports,
-        "declared_precision": state_of(model).declared,
-        "privacy_cost": problem_of(model.game).costs.value(precisions),
+        "kept": kept,
+        "noise_sd": np.sqrt(variances),
+        state.noise.setting_name: state.noise.setting(variances),
+        "answer": state.answers[persons],
+        "reported": state.reports[persons],
+        "declared_precision": state.declared[persons],
+        "privacy_cost": privacy,
+        "paid": paid,
+        "cost": privacy - paid + own.accuracy_value * error,
+        "behaviour": _behaviours(state),
     }
-    return pd.DataFrame(columns).rename_axis("person")
+    frame = pd.DataFrame(columns, index=pd.Index(persons, name="person"))
+    return frame if now.determined else frame[now.here]
 
 
-def add_people(model: Simulation) -> None:
-    """Record everyone in one row of arrays: Mesa's agent rows would take over five times more."""
-    row = {
-        "round": model.round,
-        "precision": model.precisions,
-        "reported": state_of(model).reports.copy(),
+def _behaviours(state: State) -> NDArray:
+    """Return each row's behaviour. A best responder whom the rules leave no choice is honest."""
+    now, plain = state.now, Contributor.behaviour
+    names = np.full(len(now.persons), plain, dtype=object)
+    if state.agents:
+        names[:] = [getattr(state.agents[each], "behaviour", "") for each in now.persons.tolist()]
+    names[(now.play.problem.floor >= now.play.problem.ceiling) & (names == plain)] = "honest"
+    return names
+
+
+def _costs(now: Period, status: Status) -> dict[str, float]:
+    """Return the measures of what the analyst received, beside the equilibrium."""
+    received, best, kept = status.received, now.equilibrium, status.received.kept[now.here]
+    # The certificate is for what people choose in the convex game.
+    certifiable = received is status.chosen and not status.play.minimum
+    return {
+        "potential": received.potential,
+        "potential_gap": received.potential - best.potential if best else math.nan,
+        "relative_gap": received.relative_gap if certifiable else math.nan,
+        "distance": math.sqrt(np.mean((kept - best.kept) ** 2)) if best else math.nan,
+        "max_regret": status.play.max_regret(status.profile) if best else 0.0,
+        "estimation_cost": received.estimation_cost,
+        "privacy_cost": received.privacy_cost,
+        "social_cost": received.social_cost,
+        "mean_kept": float(kept.mean()) if len(kept) else math.nan,
+        "opted_out": int(np.count_nonzero(kept == 0)),
+        "people": len(kept),
+        "payments": received.payments,
     }
-    model.datacollector.add_table_row("people", row)
 
 
-def people_history(model: Simulation) -> pd.DataFrame:
-    """Return a row for each round and person."""
-    table, count = model.datacollector.tables["people"], len(model.answers)
-    precisions = np.concatenate(table["precision"])
-    return pd.DataFrame(
-        {
-            "round": np.repeat(table["round"], count),
-            "person": np.tile(np.arange(count), len(table["round"])),
-            "precision": precisions,
-            "kept": precisions / problem_of(model.game).cap,
-            "reported": np.concatenate(table["reported"]),
-        }
-    )
-
-
-def _estimate_columns(coefficients: int) -> list[str]:
-    return [f"estimate_{index}" for index in range(coefficients)]
+def _reporters(reporters: object, name: str) -> dict[str, Any]:
+    if not isinstance(reporters, Mapping | None):
+        raise InputError(f'{name} must be a dict, such as {{"kept": "kept"}}, not {reporters!r}.')
+    return dict(reporters or {})

@@ -1,73 +1,208 @@
-"""What a simulation's agents share: the answers, the precisions and the latest reports."""
+"""What a simulation's agents share: the game as it stands, their precisions and their reports."""
 
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from functools import cached_property
+from numbers import Real
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from noisegame._common import InputError, finite_array, read_only
-from noisegame._game import Game, Play, problem_of
-from noisegame._inference import Fit
+from noisegame._common import InputError, read_only
+from noisegame._game import (
+    Game,
+    Play,
+    Solution,
+    damped,
+    describe_actions,
+    nearest_actions,
+    problem_of,
+)
 from noisegame._privacy import Accountant, Noise
+from noisegame._simulation.activation import Activation
+from noisegame._simulation.population import Population
 
 if TYPE_CHECKING:
+    import networkx as nx
+
+    from noisegame._inference import Fit, SurveyDesign
+    from noisegame._simulation.agents import Contributor
     from noisegame._simulation.model import Simulation
 
 
+class Period:
+    """Play between two changes of the people or the rules. Its arrays go by the game's rows.
+
+    If those present can determine no estimate, they have no game of their own. The rows are then
+    everyone's, and those who have left give nothing.
+    """
+
+    def __init__(self, state: State) -> None:
+        population, activation = state.population, state.activation
+        self.determined = population.game is not None
+        self.game: Game = population.game or population.whole_game()
+        self.persons = population.present if self.determined else np.arange(population.size)
+        self.here = population.here[self.persons]
+        problem = problem_of(self.game)
+        minimum = activation.minimum(problem)
+        allowed, _ = nearest_actions(
+            state.carried[self.persons], problem.floor, minimum, problem.ceiling
+        )
+        self.play = Play(problem, allowed * self.here, minimum=minimum)
+        self.stopping_rule = activation.stopping_rule(
+            self.play, best_responses=state.best_responses, potential=state.has_potential
+        )
+        self._state = state
+
+    @cached_property
+    def rows(self) -> list[int | None]:
+        """Each person's row, or None if they have left."""
+        rows = np.full(self._state.population.size, None)
+        rows[self.persons[self.here]] = np.flatnonzero(self.here)
+        return rows.tolist()
+
+    @cached_property
+    def lowest(self) -> list[float]:
+        """The least precision of each row, short of opting out."""
+        return np.maximum(self.play.problem.floor, self.play.minimum).tolist()
+
+    @cached_property
+    def highest(self) -> list[float]:
+        return self.play.problem.ceiling.tolist()
+
+    @cached_property
+    def equilibrium(self) -> Solution | None:
+        """From the solver, which shares no code with the moves that it is compared with."""
+        return self.game.equilibrium() if self.determined else None
+
+    @cached_property
+    def typical(self) -> tuple[float, float]:
+        """The mean privacy cost and the mean share kept at the equilibrium, if there is one."""
+        if (solution := self.equilibrium) is None:
+            return math.nan, 1.0
+        return solution.privacy_cost / len(solution.kept), float(solution.kept.mean())
+
+    @cached_property
+    def design(self) -> SurveyDesign | None:
+        """The sampling design, by which the analyst weights the reports."""
+        state = self._state
+        return state.design and state.design.take(state.source_rows(self.persons))
+
+
 class State:
-    def __init__(self, play: Play, noise: Noise, *, linear_reports: bool) -> None:
-        self.play, self.linear_reports = play, linear_reports
-        self.noise = np.zeros(len(play.precisions))
-        self.reports = np.full(len(play.precisions), np.nan)
-        self.declared = play.precisions.copy()
-        self.accountant = Accountant(len(play.precisions), noise)
+    """Arrays and lists here have an entry for each person who has ever taken part."""
+
+    def __init__(
+        self,
+        game: Game,
+        given_rows: NDArray,
+        answers: NDArray,
+        start: NDArray,
+        activation: Activation,
+        noise: Noise,
+        design: SurveyDesign | None,
+    ) -> None:
+        self.population, self._given_rows = Population(game), given_rows
+        self.activation, self.noise, self.design = activation, noise, design
+        self._damping, self._simultaneous = activation.damping, activation.simultaneous
+        self.answers = answers
+        self.carried = start  # the precisions with which the next period starts
+        self.added = np.zeros(len(start))  # the latest noise
+        self.reports = np.full(len(start), np.nan)
+        self.declared = start.copy()
+        self.accountant = Accountant(len(start), noise)
         self.fit: Fit | None = None
+        self.network: nx.Graph | None = None
+        self.agents: list[Contributor | None] = []  # none under the array engine
+        self.expected: int | None = None  # the person whose agent is being built
+        self.overridden: set[str] = set()  # the methods that someone has of their own
+        self.has_potential = True
+        self._chosen: dict[int, float] = {}  # simultaneous moves that are yet to be made
+
+    @cached_property
+    def now(self) -> Period:
+        """Built when first needed, so that many people can come or go for the price of one."""
+        return Period(self)
+
+    @property
+    def best_responses(self) -> bool:
+        return self.overridden <= {"report"}
+
+    def end_period(self) -> None:
+        """Prepare for a change of the people or the rules."""
+        if (now := vars(self).pop("now", None)) is not None:
+            self.carried[now.persons[now.here]] = now.play.precisions[now.here]
+
+    def remove(self, person: int) -> None:
+        self.population.remove(person)
+        self.end_period()
+        self.agents[person] = None
+        if self.network is not None:
+            self.network.remove_nodes_from([person])
+
+    def add(self, features: NDArray, answer: float, like: int) -> int:
+        """Return a new person, who starts with the precision and the neighbours of another."""
+        person = self.population.add(features, like)
+        self.end_period()
+        self.answers = read_only(np.append(self.answers, answer))
+        self.carried = np.append(self.carried, self.carried[like])
+        self.declared = np.append(self.declared, 0.0)
+        self.added, self.reports = np.append(self.added, 0.0), np.append(self.reports, np.nan)
+        self.accountant.extend(1)
+        if (network := self.network) is not None:
+            network.add_node(person)
+            network.add_edges_from([(person, other) for other in network.adj.get(like, ())])
+        return person
+
+    def announce(self, changes: dict[str, Any]) -> None:
+        """Change the rules. People keep their share, or the nearest that is now allowed."""
+        variance = self.population.variance
+        self.population.announce(changes)
+        self.end_period()
+        self.carried *= variance / self.population.variance
+
+    def source_rows(self, persons: NDArray) -> NDArray:
+        """Return each person's row in the game that the model was given."""
+        return self._given_rows[self.population.origins[persons]]
+
+    def submit(self, person: int, choice: object) -> None:
+        """Move a person towards their choice, or note it if everyone moves at once."""
+        now = self.now
+        if (row := now.rows[person]) is None:
+            return
+        if not (isinstance(choice, float) and now.lowest[row] <= choice <= now.highest[row]):
+            choice = self._checked(person, row, choice)
+        if self._damping != 1:
+            choice = damped(now.play.precisions.item(row), choice, self._damping, now.play.minimum)
+        if self._simultaneous:
+            self._chosen[person] = choice
+        else:
+            now.play.move(row, choice)
+
+    def advance(self, person: int) -> None:
+        """Make the move that a person has chosen, if it is still to be made."""
+        now, choice = self.now, self._chosen.pop(person, None)
+        if choice is not None and (row := now.rows[person]) is not None:
+            now.play.place(row, choice)
+
+    def _checked(self, person: int, row: int, choice: object) -> float:
+        if isinstance(choice, np.ndarray) and choice.ndim == 0:  # as np.where returns
+            choice = choice.item()
+        play = self.now.play
+        rules = play.problem.floor[row], play.minimum, play.problem.ceiling[row]
+        if isinstance(choice, Real):
+            if choice == rules[0] == 0:
+                return 0.0
+            precision, allowed = nearest_actions(float(choice), *rules)
+            if allowed:
+                return float(precision)
+        raise InputError(
+            f"{type(self.agents[person]).__name__}.choose() returned {choice!r} for "
+            f"person {person}. Return {describe_actions(*rules)}."
+        )
 
 
 def state_of(model: Simulation) -> State:
     return model._state  # noqa: SLF001
-
-
-def reports_of(model: Simulation) -> NDArray:
-    """Return what the analyst received from each person in the latest round: NaN for nothing."""
-    return state_of(model).reports
-
-
-def accountant_of(model: Simulation) -> Accountant:
-    """Return what each person has given away over all the rounds."""
-    return state_of(model).accountant
-
-
-def truth_and_answers(
-    game: Game,
-    beta: ArrayLike | None,
-    answers: ArrayLike | None,
-    rng: np.random.Generator,
-    answer_range: tuple[float, float] | None,
-) -> tuple[NDArray, NDArray]:
-    """Return β and y, finding either from the other. Drawn answers are clipped to the range."""
-    people, coefficients = game.features.shape
-    truth = np.zeros(coefficients)
-    if beta is not None:
-        truth = _vector(beta, "beta", coefficients, "coefficient")
-    if answers is None:
-        own = game.features @ truth + rng.normal(0, math.sqrt(game.inherent_variance), people)
-        if answer_range is not None:
-            own = np.clip(own, *answer_range)
-    else:
-        own = _vector(answers, "answers", people, "person")
-        if beta is None:
-            truth = problem_of(game).design.least_squares(own)
-    return read_only(truth), read_only(own)
-
-
-def _vector(values: ArrayLike, name: str, length: int, unit: str) -> NDArray:
-    vector = np.array(finite_array(values, name), ndmin=1)
-    if vector.shape != (length,):
-        raise InputError(
-            f"{name} has shape {vector.shape}. Give one number per {unit}: {length:,} in all."
-        )
-    return vector

@@ -1,12 +1,17 @@
 """Tell from the rounds so far whether play has ended, and how."""
 
+from __future__ import annotations
+
 import math
+import warnings
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._game import Solution
+from noisegame._common import NoisegameWarning
+from noisegame._game import Play, Profile, Solution, describe
 
 # A round in which nobody moves by more than this share of their precision is still.
 _STILL = 1e-10
@@ -16,6 +21,29 @@ _RETURNED = 1e-7
 _PATIENCE = 3
 # Cycles of up to 64 rounds are found; with very many people, as many as 64 MB hold, or 4.
 _LONGEST_CYCLE, _REMEMBERED_NUMBERS = 64, 8_000_000
+
+
+class Status(NamedTuple):
+    """How play stands, and the costs of what the analyst received."""
+
+    play: Play
+    chosen: Solution
+    profile: Profile | None  # of what people chose, if that gives an estimate
+    received: Solution  # `chosen` itself, unless someone declared another precision
+
+    @classmethod
+    def of(cls, play: Play, declared: NDArray | None = None) -> Status:
+        problem, profile = play.problem, play.profile()
+        precisions = play.precisions.copy() if profile is None else profile.precisions
+        chosen = received = describe(problem, precisions, profile)
+        if declared is not None and (np.abs(declared - precisions) > 1e-12 * precisions).any():
+            received = describe(problem, declared, Profile.of(problem, declared))
+        return cls(play, chosen, profile, received)
+
+    def has_arrived(self) -> bool:
+        """Check what the relative gap can miss: a vast fixed cost or one variance may swamp it."""
+        at = self.profile
+        return at is not None and at.gap < 1e-8 * at.estimation_cost and at.imbalance < 1e-3
 
 
 class StoppingRule:
@@ -29,27 +57,45 @@ class StoppingRule:
         self._convex = convex
         self._least_gap = math.inf
         self._still_rounds = self._repeated_rounds = 0
+        self.period: int | None = None  # after how many rounds play has just come back
 
-    def judge(self, profile: Solution, *, arrived: bool, by_chance: bool) -> str | None:
-        """Return the outcome, or None. Play has `arrived` if no move that matters is left."""
-        now = profile.precisions
+    def judge(self, status: Status, *, by_chance: bool = False) -> str | None:
+        """Return the outcome, or None. Choices made `by_chance` may yet change."""
+        chosen, now = status.chosen, status.chosen.precisions
         steps = np.abs(now - self._earlier[-1])
         still = bool(np.all(steps <= self._tolerance * np.maximum(now, now.mean())))
-        closing_in = self._convex and profile.relative_gap < 0.999 * self._least_gap
-        self._least_gap = min(self._least_gap, profile.relative_gap)
-        repeats = not still and self._has_returned(now, steps.max())
+        closing_in = self._convex and chosen.relative_gap < 0.999 * self._least_gap
+        self._least_gap = min(self._least_gap, chosen.relative_gap)
+        self.period = None if still or by_chance else self._rounds_since(now, steps.max())
         self._still_rounds = self._still_rounds + 1 if still and not closing_in else 0
-        self._repeated_rounds = self._repeated_rounds + 1 if repeats else 0
+        self._repeated_rounds = self._repeated_rounds + 1 if self.period else 0
         self._earlier.append(now)
 
-        if self._convex and profile.certified and (arrived or (still and not by_chance)):
-            return "converged"
+        certified = self._convex and chosen.certified
+        if certified and ((still and not by_chance) or status.has_arrived()):
+            return "converged" if status.received is chosen else _at_rest(status)
         if by_chance:
-            self._still_rounds = self._repeated_rounds = 0
+            self._still_rounds = 0
         elif not steps.any() or self._still_rounds >= _PATIENCE:
-            return "settled" if math.isfinite(profile.estimation_cost) else "trivial"
+            return _at_rest(status)
         return "cycle" if self._repeated_rounds >= _PATIENCE else None
 
-    def _has_returned(self, now: NDArray, step: float) -> bool:
-        before_last = list(self._earlier)[:-1]
-        return any(np.abs(now - then).max() <= _RETURNED * step for then in before_last)
+    def _rounds_since(self, now: NDArray, step: float) -> int | None:
+        for rounds in range(2, len(self._earlier) + 1):
+            if np.abs(now - self._earlier[-rounds]).max() <= _RETURNED * step:
+                return rounds
+        return None
+
+
+def _at_rest(status: Status) -> str:
+    if math.isfinite(status.received.estimation_cost):
+        return "settled"
+    if status.play.problem.adaptive_root(np.sign(status.received.precisions)) is not None:
+        warnings.warn(
+            'Play stopped as "trivial" only because the precisions span too many orders of '
+            "magnitude to compute the estimate. Give a start nearer to the equilibrium, or a "
+            "floor (min_kept).",
+            NoisegameWarning,
+            stacklevel=2,
+        )
+    return "trivial"

@@ -40,12 +40,18 @@ class Violations:
         factors = np.exp(self.extreme_sensitivity * (distance - distance.mean()))
         return with_costs_times(game, factors)
 
-    def declared(self, precisions: NDArray, inherent_variance: float) -> NDArray:
-        """Return the precisions that people declare, given everyone's true ones."""
+    def understaters(self, people: int) -> NDArray:
+        """Return who declares less noise than they add."""
+        return _understaters(self.seed, people, self.understating_share)
+
+    def declared(
+        self, precisions: NDArray, inherent_variance: float, who: NDArray | None = None
+    ) -> NDArray:
+        """Return what people declare at these true precisions, if `who` are the understaters."""
         if not self.understating_share:
             return precisions
         # Those who opt out send nothing, and so declare nothing.
-        understates = _understaters(self.seed, len(precisions), self.understating_share)
+        understates = self.understaters(len(precisions)) if who is None else who
         understates = understates & (precisions > 0)
         fraction = self.declared_fraction
         declared = precisions.copy()

@@ -4,8 +4,8 @@ This simulates mechanisms. A real release of private data needs a hardened libra
 """
 
 # The aliased names are for noisegame's other packages, and are no part of the public interface.
-from noisegame.market._agents import BEHAVIOURS as BEHAVIOURS
 from noisegame.market._agents import Buyer
+from noisegame.market._bids import BEHAVIOURS as BEHAVIOURS
 from noisegame.market._grid import running_sum as running_sum
 from noisegame.market._inputs import member_list as member_list
 from noisegame.market._market import MECHANISMS as MECHANISMS

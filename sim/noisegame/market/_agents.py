@@ -1,21 +1,24 @@
-"""The buyers, the seller, and the reports that pass between them."""
+"""The buyers and the seller."""
 
-from collections.abc import Iterable
+import math
 from typing import TYPE_CHECKING
 
 import mesa
-import numpy as np
-from numpy.typing import NDArray
 
-from noisegame._common import InputError, choice, real_number
-from noisegame.market._market import Market, lottery_of
+from noisegame._common import InputError
+from noisegame._simulation import AssignmentError
+from noisegame.market._bids import Roster
 
 if TYPE_CHECKING:
     from noisegame.market._model import MarketSimulation
 
-BEHAVIOURS = {"truthful": "Truthful", "best_response": "Best response", "coalition": "Coalition"}
-# Nobody changes their report for less than this share of max_valuation.
-WORTH_MOVING = 1e-12
+# What belongs to the market and not to a behaviour, each with the way to change it.
+_FIXED = {
+    "index": "It is their number for good.",
+    "valuation": "Remove them, and call model.add_buyer(valuation).",
+    "reported": "Override choose() to return the report.",
+}
+_METHODS = ("step", "advance", "choose", "best_response")
 
 
 class Buyer(mesa.Agent):
@@ -38,29 +41,68 @@ class Buyer(mesa.Agent):
     model: "MarketSimulation"
 
     def __init__(self, model: "MarketSimulation", index: int) -> None:
+        roster = self._roster = roster_of(model)
+        if roster.expected is None or index != roster.expected:
+            raise InputError(
+                "A model builds its own buyers. Give MarketSimulation(buyer=...) the class, or "
+                "call model.add_buyer(valuation)."
+            )
+        roster.expected, self._index = None, index
+        if type(self) is not Buyer:
+            self._check_overrides()
         super().__init__(model)
-        self.index = index
-        self.valuation = float(model.market.valuations[index])
-        self._bids = bids_of(model)
+
+    @property
+    def index(self) -> int:
+        """This buyer's number in `people`, which never changes."""
+        return self._index
+
+    @property
+    def valuation(self) -> float:
+        """What the good is worth to them."""
+        return self._roster.valuations.item(self._index)
 
     @property
     def reported(self) -> float:
         """What the seller has been told."""
-        return float(self._bids.lottery.reports[self.index])
+        return self._roster.reports.item(self._roster.row(self._index))
 
     def best_response(self) -> float:
         """Return the best report against the others' reports: the present one, unless beaten."""
-        return self._bids.best_response(self.index)
+        return self._roster.bids.best_response(self._roster.row(self._index))
 
     def choose(self) -> float:
         """Return the report to make this round. Override this for another behaviour."""
-        if self._bids.behaviour == "best_response":
+        if self._roster.behaviour == "best_response":
             return self.best_response()
-        return float(self._bids.agreed[self.index])
+        return self._roster.bids.agreed.item(self._roster.row(self._index))
 
     def step(self) -> None:
         """Tell the seller this round's report."""
-        self._bids.submit(self.index, self.choose())
+        report, roster = self.choose(), self._roster
+        if roster.here[self._index]:
+            roster.bids.submit(roster.row(self._index), report, self._index)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in _FIXED:
+            raise AssignmentError(f"A buyer's {name} cannot be assigned. {_FIXED[name]}")
+        if name in _METHODS:
+            self._check_overrides(name)
+        object.__setattr__(self, name, value)
+
+    def _check_overrides(self, *assigned: str) -> None:
+        """Note that play is a user's own, and refuse what it would ignore."""
+        kind, names = type(self), (*_FIXED, *_METHODS)
+        own = {name for name in names if getattr(kind, name) is not getattr(Buyer, name)}
+        own |= {*assigned, *vars(self)} & set(_METHODS)
+        if fixed := sorted(own & set(_FIXED)):
+            raise InputError(f"{kind.__name__}.{fixed[0]} cannot be overridden. {_FIXED[fixed[0]]}")
+        if own == {"best_response"} and self._roster.behaviour != "best_response":
+            raise InputError(
+                f"{kind.__name__}.best_response() would never be used. Give "
+                'behaviour="best_response", or override choose().'
+            )
+        self._roster.built_in = False
 
 
 class Seller(mesa.Agent):
@@ -68,68 +110,17 @@ class Seller(mesa.Agent):
 
     def __init__(self, model: "MarketSimulation") -> None:
         super().__init__(model)
-        self._bids = bids_of(model)
-        self.price = float("nan")
-        self.customers = self._bids.lottery.reports >= self.price
+        self._roster = roster_of(model)
+        self.offer(math.nan)
 
     def step(self) -> None:
         """Run the mechanism once, and sell."""
-        self.price = float(self._bids.lottery.draw(1, self.model.rng)[0])
-        self.customers = self._bids.lottery.reports >= self.price
+        self.offer(float(self._roster.bids.lottery.draw(1, self.model.rng)[0]))
+
+    def offer(self, price: float) -> None:
+        """Sell at a price, or to nobody if it is NaN."""
+        self.price, self.customers = price, self._roster.reports >= price
 
 
-class Bids:
-    """Everyone's latest report, and the distribution of the price that follows from them."""
-
-    def __init__(self, market: Market, behaviour: str, coalition: Iterable[int] | None) -> None:
-        self.market = market
-        self.behaviour = choice(behaviour, BEHAVIOURS, "behaviour")
-        self.agreed = _agreed_reports(market, behaviour, coalition)
-        self.lottery = lottery_of(market, market.valuations)
-
-    def submit(self, index: int, report: float) -> None:
-        if report != self.lottery.reports[index]:
-            name = f"The report of buyer {index}"
-            checked = real_number(report, name, at_least=0, at_most=self.market.max_valuation)
-            self.lottery.revise(index, checked)
-
-    def best_response(self, index: int) -> float:
-        lottery, me = self.lottery, np.array([index])
-        valuation, present = self.market.valuations[me], float(lottery.reports[index])
-        staying = lottery.utilities(valuation, me)[0]
-        lottery.revise(index, valuation[0])
-        (lie,), (gain,) = lottery.best_lies(me)
-        best = lottery.utilities(valuation, me)[0] + max(gain, 0.0)
-        lottery.revise(index, present)
-        threshold = WORTH_MOVING * self.market.max_valuation
-        if best <= staying + threshold:
-            return present
-        return float(lie if gain > threshold else valuation[0])
-
-
-def bids_of(model: "MarketSimulation") -> Bids:
-    return model._bids  # noqa: SLF001
-
-
-def _agreed_reports(market: Market, behaviour: str, coalition: Iterable[int] | None) -> NDArray:
-    """Return the truth, but for a coalition's joint lie. Refuse play that cannot be simulated."""
-    if (behaviour == "coalition") != (coalition is not None):
-        raise InputError('Give behaviour="coalition" and coalition=[its buyers] together.')
-    most = lottery_of(market, market.valuations).max_responders()
-    if behaviour == "best_response" and len(market.valuations) > most:
-        raise InputError(
-            f"With this mechanism and these prices, best responses in turn are limited to {most:,} "
-            f"buyers, and there are {len(market.valuations):,}. Use fewer, or behaviour = "
-            '"truthful", which still gives each buyer\'s best lie.'
-        )
-    reports = market.valuations.copy()
-    if coalition is not None:
-        plot = market.coalition(coalition)
-        if plot.reports is None:
-            raise InputError(
-                f"A coalition of {len(plot.members):,} is too large to solve with this mechanism "
-                f"and {len(market.prices):,} prices; it gains at most {plot.bound:.4g}. Use fewer "
-                'members or prices, or behaviour = "truthful" for the bound alone.'
-            )
-        reports[list(plot.members)] = plot.reports
-    return reports
+def roster_of(model: "MarketSimulation") -> Roster:
+    return model._roster  # noqa: SLF001

@@ -7,6 +7,9 @@ varies and everyone else's is held, the weighted covariance M = C V C' is
 
 With u = (X'ΛX)⁻¹x and h = x'u: v = Cu/h, d is C times the person's offset row, and ρ = 1/h − λ is
 the precision that the others supply about this person's answer, which is 0 if they are pivotal.
+The determinant criterion is then proportional to (z + ρ)^(−1/d).
+
+Costs are in the potential's units: a person's own, divided by their value of accuracy.
 """
 
 import math
@@ -16,13 +19,15 @@ from numpy.typing import NDArray
 
 from noisegame._game.costs.families import COST_FAMILIES
 from noisegame._game.response.compiling import by_index, helper, kernel, long_kernel, prefetch
+from noisegame._game.response.stake import Stake, is_needed, leaves, marginal_benefit, stake_cost
 
 FEATURES, OFFSETS = 0, 1  # layers of State.rows
-PRECISION, FLOOR, SCALE, SHAPE = 0, 1, 2, 3  # columns of State.people
+PRECISION, FLOOR, CEILING, SCALE, SHAPE, SUBSIDY, VALUE = range(7)  # columns of State.people
 ROOT, CRITERION, COVARIANCE = 0, 1, 2  # State.matrices: S with S'S = (X'ΛX)⁻¹, then C and M
 W, U, V, D = 0, 1, 2, 3  # State.vectors: Sx, u/h, v and d of the person last looked at
-CAP, MINIMUM, FAMILY, DEGREE, ADAPTIVE = 0, 1, 2, 3, 4  # State.numbers: the rules,
-HEALTH, H, OTHERS = 5, 6, 7  # then the matrices' health, and the last person's h and ρ
+CAP, MINIMUM, FAMILY, DEGREE, POWER, ADAPTIVE = range(6)  # State.numbers: the rules,
+HEALTH, COST, PEAK, TOTAL, TOTAL_PEAK = range(6, 11)  # the health, f and Σλ with their peaks,
+H, STAKE, NUMBERS = 11, 12, 18  # and the h and the stake of the person last looked at
 
 # As a share of the cap. Less than this is nothing, and its fourth power would leave the floats.
 NEGLIGIBLE = 1e-60
@@ -30,6 +35,8 @@ NEGLIGIBLE = 1e-60
 _PIVOTAL = 1e-11
 # Rounding errors in the updated matrices have grown by at most 1/health since they were factored.
 _LEAST_HEALTH = 1e-5
+# A running sum below this share of its peak has lost too many digits by subtraction.
+LEAST_SHARE = 1e-4
 # How many turns before their own a person's rows are called into the processor's cache.
 _FETCH_AHEAD = 4
 
@@ -41,54 +48,10 @@ class State(NamedTuple):
     """The kernels' first arguments, packed in few arrays because each one slows every call."""
 
     rows: NDArray  # (1, n, d), or (2, n, d) when the estimator has offsets
-    people: NDArray  # (n, 4)
+    people: NDArray  # (n, 7)
     matrices: NDArray  # (3, d, d)
     vectors: NDArray  # (4, d)
-    numbers: NDArray  # (8,)
-
-
-class Stake(NamedTuple):
-    """The part of the estimation cost that one person controls: a quadratic in 1/(z + ρ), 1/z."""
-
-    others: float  # ρ
-    v: float
-    d: float
-    vv: float
-    dd: float
-    vd: float
-
-
-@helper
-def stake_cost(stake: Stake, precision: float) -> float:
-    """Return f(z) − f(∞), which is infinite where there would be no estimate."""
-    if precision == 0 and is_needed(stake):
-        return math.inf
-    a = 1 / (precision + stake.others)
-    b = 1 / precision if precision > 0 else 0.0
-    return (stake.v + stake.vv * a + stake.vd * b) * a + (stake.d + stake.dd * b) * b
-
-
-@helper
-def marginal_benefit(stake: Stake, precision: float) -> tuple[float, float]:
-    """Return −f′(z) and f″(z), for z > 0."""
-    a, b = 1 / (precision + stake.others), 1 / precision
-    by_a = (stake.v + 2 * stake.vv * a + stake.vd * b) * a * a
-    by_b = (stake.d + 2 * stake.dd * b + stake.vd * a) * b * b
-    cross = stake.vv * a**4 + stake.dd * b**4 + stake.vd * (a * b) ** 2
-    return by_a + by_b, 2 * (by_a * a + by_b * b + cross)
-
-
-@helper
-def is_needed(stake: Stake) -> bool:
-    """Return whether there is no estimate without this person."""
-    return stake.others == 0 or stake.d > 0 or stake.dd > 0
-
-
-@helper
-def leaves(stake: Stake, precision: float, privacy_cost: float, current: float) -> bool:
-    """Return whether opting out beats giving `precision`. In a tie, people stay as they are."""
-    staying, leaving = privacy_cost + stake_cost(stake, precision), stake_cost(stake, 0.0)
-    return leaving < staying or (leaving == staying and current == 0)
+    numbers: NDArray  # (NUMBERS,)
 
 
 @helper
@@ -129,6 +92,13 @@ def _quadratic_form(matrix: NDArray, vector: NDArray) -> float:
     return total
 
 
+@helper
+def held_stake(numbers: NDArray) -> Stake:
+    """Return the stake of the person last looked at."""
+    held = numbers[STAKE:]
+    return Stake(held[0], held[1], held[2], held[3], held[4], held[5], numbers[POWER])
+
+
 @kernel
 def look_at(
     rows: NDArray,
@@ -137,8 +107,8 @@ def look_at(
     vectors: NDArray,
     numbers: NDArray,
     person: int,
-) -> Stake:
-    """Return what one person's precision does to the estimation cost, and get ready to move it."""
+) -> None:
+    """Find what one person's precision does to the estimation cost, and get ready to move it."""
     precision = people[person, PRECISION]
     w, u, v, d = vectors[W], vectors[U], vectors[V], vectors[D]
     h, others, vv, dd = 0.0, math.inf, 0.0, 0.0
@@ -156,25 +126,30 @@ def look_at(
     if len(rows) > OFFSETS:
         _multiply(matrices[CRITERION], rows[OFFSETS, person], d)
         dd = _dot(d, d)
-    numbers[H], numbers[OTHERS] = h, others
-    if numbers[DEGREE] == 1:
-        return Stake(others, vv, dd, 0.0, 0.0, 0.0)
-    # |M(z)|², where v'M∞v and d'M∞d are what is left once the person's own terms are taken out.
-    vd = _dot(v, d) ** 2
-    b = 1 / precision if precision > 0 else 0.0
-    along_v = _quadratic_form(matrices[COVARIANCE], v) - h * vv * vv - b * vd if vv else 0.0
-    along_d = _quadratic_form(matrices[COVARIANCE], d) - h * vd - b * dd * dd if dd else 0.0
-    return Stake(others, 2 * max(along_v, 0.0), 2 * max(along_d, 0.0), vv * vv, dd * dd, 2 * vd)
+    held = numbers[STAKE:]
+    numbers[H], held[0] = h, others
+    held[1], held[2], held[3], held[4], held[5] = vv, dd, 0.0, 0.0, 0.0
+    if numbers[POWER] != 1:
+        held[1] = numbers[COST] / h ** numbers[POWER] if h > 0 else 0.0
+    elif numbers[DEGREE] == 2:
+        # |M(z)|², where v'M∞v and d'M∞d are what is left without the person's own terms.
+        vd, covariance = _dot(v, d) ** 2, matrices[COVARIANCE]
+        b = 1 / precision if precision > 0 else 0.0
+        along_v = _quadratic_form(covariance, v) - h * vv * vv - b * vd if vv else 0.0
+        along_d = _quadratic_form(covariance, d) - h * vd - b * dd * dd if dd else 0.0
+        held[1], held[2] = 2 * max(along_v, 0.0), 2 * max(along_d, 0.0)
+        held[3], held[4], held[5] = vv * vv, dd * dd, 2 * vd
 
 
 @helper
 def _balance(stake: Stake, own: NDArray, family: float, low: float, high: float) -> float:
-    """Return the z in [low, high] nearest to c′(z) = −f′(z), by Newton's method in logarithms."""
+    """Return the z in [low, high] nearest to c′(z) = subsidy − f′(z), by Newton in logarithms."""
     z = min(max(own[PRECISION], low), high)
     tried_low = tried_high = False
     for iteration in range(120):
         cost, elasticity = _marginal_cost(family, own[SCALE], own[SHAPE], z)
         benefit, curvature = marginal_benefit(stake, z)
+        benefit += own[SUBSIDY]
         if cost >= benefit:
             high, tried_high = z, True
         else:
@@ -204,14 +179,14 @@ def _balance(stake: Stake, own: NDArray, family: float, low: float, high: float)
 def respond(stake: Stake, own: NDArray, numbers: NDArray) -> float:
     """Return the best precision for a stake, and for the person's `own` row of State.people."""
     family, minimum, cap = numbers[FAMILY], numbers[MINIMUM], numbers[CAP]
-    low = max(own[FLOOR], max(minimum, NEGLIGIBLE * cap))
-    best = _balance(stake, own, family, low, cap)
+    low = min(max(own[FLOOR], max(minimum, NEGLIGIBLE * cap)), own[CEILING])
+    best = _balance(stake, own, family, low, own[CEILING])
     if own[FLOOR] > 0 or best > low:
         return best
     # Held up by the minimum alone, the person may do better still by giving nothing.
     if minimum == 0:
         return best if is_needed(stake) else 0.0
-    cost = _privacy_cost(family, own[SCALE], own[SHAPE], best)
+    cost = _privacy_cost(family, own[SCALE], own[SHAPE], best) - own[SUBSIDY] * best
     return 0.0 if leaves(stake, best, cost, own[PRECISION]) else best
 
 
@@ -225,8 +200,35 @@ def best_response(
     person: int,
 ) -> float:
     """Return the precision that minimises one person's privacy cost plus the estimation cost."""
-    stake = look_at(rows, people, matrices, vectors, numbers, person)
-    return respond(stake, people[person], numbers)
+    look_at(rows, people, matrices, vectors, numbers, person)
+    return respond(held_stake(numbers), people[person], numbers)
+
+
+@kernel
+def cost_at(people: NDArray, numbers: NDArray, person: int, precision: float) -> float:
+    """Return the whole cost, in their own units, to the person last looked at. NaN if in doubt.
+
+    A privacy cost that is not compiled is left out.
+    """
+    stake, own, family = held_stake(numbers), people[person], numbers[FAMILY]
+    cost = numbers[COST] - stake_cost(stake, own[PRECISION]) + stake_cost(stake, precision)
+    if not (0 <= precision <= numbers[CAP] and cost >= LEAST_SHARE * numbers[PEAK]):
+        return math.nan
+    if not math.isnan(family):
+        cost += _privacy_cost(family, own[SCALE], own[SHAPE], precision)
+    return own[VALUE] * (cost - own[SUBSIDY] * precision)
+
+
+@kernel
+def costs_at(
+    people: NDArray, numbers: NDArray, person: int, precisions: NDArray, costs: NDArray
+) -> bool:
+    """Fill in `cost_at` for several precisions. Return whether none is in doubt."""
+    for index in range(len(precisions)):
+        costs[index] = cost_at(people, numbers, person, precisions[index])
+        if math.isnan(costs[index]):
+            return False
+    return True
 
 
 @kernel
@@ -243,10 +245,15 @@ def move(
     if precision == before:
         return False
     people[person, PRECISION] = precision
-    ratio = h * (numbers[OTHERS] + precision) if h > 0 else 1.0  # 1 + (z − λ)h
+    stake = held_stake(numbers)
+    ratio = h * (stake.others + precision) if h > 0 else 1.0  # 1 + (z − λ)h
     change, dd = precision - before, _dot(d, d)
     if ratio == 0 or (dd > 0 and precision == 0):
         return True
+    numbers[COST] = numbers[COST] - stake_cost(stake, before) + stake_cost(stake, precision)
+    numbers[PEAK] = max(numbers[PEAK], numbers[COST])
+    numbers[TOTAL] += change
+    numbers[TOTAL_PEAK] = max(numbers[TOTAL_PEAK], numbers[TOTAL])
     numbers[HEALTH] *= min(ratio, 1 / ratio)
     if h > 0:  # Potter's update: Sherman-Morrison on the inverse itself fails on hard designs
         root = math.sqrt(ratio)
@@ -284,7 +291,7 @@ def move_and_look_ahead(
 def _fetch(rows: NDArray, people: NDArray, person: int) -> None:
     """Call for a person's rows early. Otherwise half of a shuffled round is a wait for memory."""
     prefetch(people[person], PRECISION)
-    prefetch(people[person], SHAPE)
+    prefetch(people[person], VALUE)
     for layer in range(len(rows)):
         for column in range(0, rows.shape[2], 8):  # a cache line holds 8 numbers
             prefetch(rows[layer, person], column)
@@ -326,8 +333,8 @@ def respond_all(
     """Fill in some people's best responses to the present profile, and the falls in f they give."""
     for index in range(len(who)):
         person = who[index]
-        stake = look_at(rows, people, matrices, vectors, numbers, person)
-        best[index] = respond(stake, people[person], numbers)
+        best[index] = best_response(rows, people, matrices, vectors, numbers, person)
+        stake = held_stake(numbers)
         now = stake_cost(stake, people[person, PRECISION])
         savings[index] = now - stake_cost(stake, best[index])
 

@@ -4,27 +4,33 @@ import math
 from collections.abc import Callable
 from functools import cache
 
+from numpy.typing import NDArray
 from scipy.optimize import brentq
 
-from noisegame._game.problem import Problem
 from noisegame._game.response import kernels
+from noisegame._game.response.stake import Stake, is_needed, leaves, marginal_benefit
 
 
 def respond_slowly(
-    problem: Problem, person: int, stake: kernels.Stake, current: float, minimum: float
+    stake: Stake, own: NDArray, numbers: NDArray, cost: tuple[Callable, Callable]
 ) -> float:
-    """Return the best precision for a stake, searching outwards from the `current` one."""
-    value, slope = problem.costs.of_person(person)
-    floor, cap = float(problem.floor[person]), problem.cap
-    low = max(floor, minimum, kernels.NEGLIGIBLE * cap)
+    """Return the best precision for a `cost` and its slope, searching from the present one."""
+    current, floor, ceiling, _, _, subsidy, _ = own.tolist()
+    minimum, cap = float(numbers[kernels.MINIMUM]), float(numbers[kernels.CAP])
+    value, slope = cost
+    low = min(max(floor, minimum, kernels.NEGLIGIBLE * cap), ceiling)
     best = _sign_change(
-        lambda z: slope(z) - kernels.marginal_benefit(stake, z)[0], low, max(current, low), cap
+        lambda z: slope(z) - subsidy - marginal_benefit(stake, z)[0],
+        low,
+        max(current, low),
+        ceiling,
     )
     if floor > 0 or best > low:
         return best
     if minimum == 0:
-        return best if kernels.is_needed(stake) else 0.0
-    return 0.0 if kernels.leaves(stake, best, value(best) - value(0.0), current) else best
+        return best if is_needed(stake) else 0.0
+    net_cost = value(best) - value(0.0) - subsidy * best
+    return 0.0 if leaves(stake, best, net_cost, current) else best
 
 
 def _sign_change(rising: Callable[[float], float], low: float, near: float, high: float) -> float:

@@ -1,0 +1,136 @@
+"""What the regression's and the market's models share, and where Mesa's versions differ."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, ClassVar, Self
+
+import mesa
+from mesa.agent import AgentSet
+
+from noisegame._common import InputError, Seed, seed_from, whole_number
+
+
+class AssignmentError(InputError, AttributeError):
+    """An assignment that play would have to ignore."""
+
+
+class RoundModel(mesa.Model):
+    """A model that plays a round in each `step`, until it has an `outcome`."""
+
+    # The attributes that cannot be assigned, each with what to do in place of that.
+    _FIXED: ClassVar[dict[str, str]] = {}
+
+    def __init__(self, seed: int) -> None:
+        super().__init__(rng=seed)
+        self.round = 0
+        self.outcome: str | None = None
+        self._registered = self._deregistered = 0
+        self._listed: tuple[AgentSet, int] | None = None  # the players, and how many they were
+        self._stepping = False
+        self._mesa_step, self.step = self.step, self._step_unless_broken  # type: ignore[method-assign]
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in self._FIXED:
+            raise AssignmentError(f"model.{name} cannot be assigned. {self._FIXED[name]}")
+        super().__setattr__(name, value)
+
+    def register_agent(self, agent: mesa.Agent) -> None:
+        """Number a new agent and add it to `agents`. Mesa calls this."""
+        super().register_agent(agent)
+        agent.unique_id = self._registered + 1
+        vars(self).update(_registered=agent.unique_id, _listed=None)
+        # Mesa 3.3 numbers agents in a table that would keep every model alive for good.
+        getattr(mesa.Agent, "_ids", {}).pop(self, None)
+
+    def deregister_agent(self, agent: mesa.Agent) -> None:
+        """Take an agent out of `agents`. Its `remove` calls this."""
+        super().deregister_agent(agent)
+        self._deregistered += 1
+        self._listed = None
+
+    def _players(self, agents: Iterable[mesa.Agent | None]) -> AgentSet:
+        """Return those present as a set, which is kept until someone comes or goes."""
+        if self._listed is None:
+            players = AgentSet(filter(None, agents), random=self.random)
+            self._listed = players, len(players)
+        return self._listed[0]
+
+    def _step_unless_broken(self) -> None:
+        # Once a step has raised, Mesa 3.5 would let every later one pass without playing.
+        if self._stepping:
+            raise RuntimeError("An earlier round stopped part way. Build a new model.")
+        edited = self._listed is not None and len(self._listed[0]) != self._listed[1]
+        if edited or len(self.agents) != self._registered - self._deregistered:
+            self._listed = None
+            raise InputError(
+                "One of the model's sets of agents was edited in place, which takes nobody out "
+                "of the game. Call agent.remove() for that."
+            )
+        self._stepping = self.running = True
+        self._mesa_step()
+        self._stepping = False
+
+    def _play_on(self, max_rounds: int, on_round: Callable[[Self], object] | None) -> None:
+        """Step until there is an outcome, or someone sets `running` to False."""
+        for _ in range(whole_number(max_rounds, "max_rounds")):
+            if self.outcome not in (None, "max_rounds"):
+                break
+            self.step()
+            if on_round is not None:
+                on_round(self)
+            if not self.running:
+                break
+
+    def _end_round(self, outcome: str | None) -> None:
+        self.outcome, self.running = outcome, self.running and outcome is None
+
+    def _reopen(self) -> None:
+        """Forget an outcome that was reached in another game."""
+        if self.outcome is not None:
+            self.outcome, self.running = None, True
+
+    def _give_turns(self, agents: list[mesa.Agent], when: str) -> None:
+        """Call `step` and then `advance` on each of these agents who is still in the model."""
+        for method in ("step", "advance"):
+            for agent in agents:
+                try:
+                    if agent in self.agents:
+                        getattr(agent, method)()
+                except Exception as error:
+                    raise failure(f"{type(agent).__name__}.{method}()", when, error)  # noqa: B904
+
+    def _step_all_but(self, *kinds: type) -> None:
+        """Give a turn to the agents of all other kinds, who may be a user's own."""
+        groups = self.agents_by_type.items()
+        others = [each for kind, group in groups if not issubclass(kind, kinds) for each in group]
+        self._give_turns(others, f"after round {self.round}")
+
+
+def seed_of(rng: Seed, others: Mapping[str, Any]) -> int:
+    """Return the seed from `rng`, or from `seed`, which is Mesa's older name for it.
+
+    No signature lists `seed`, since `mesa.batch_run` would then rename its column `rng`.
+    """
+    if unknown := sorted(set(others) - {"seed"}):
+        raise TypeError(f"The model got an unexpected keyword argument {unknown[0]!r}")
+    if rng is not None and others.get("seed") is not None:
+        raise InputError("rng and seed are two names for the same thing. Give only one.")
+    return seed_from(others.get("seed") if rng is None else rng)
+
+
+def failure(who: str, when: str, error: Exception) -> InputError:
+    """Return the error that names a user's class, and what it raised. It carries its cause."""
+    if isinstance(error, InputError):
+        return error
+    explanation = InputError(f"{who} raised {type(error).__name__} {when}: {error}")
+    explanation.__cause__ = error
+    return explanation
+
+
+@contextmanager
+def explained(who: str, when: str) -> Iterator[None]:
+    """Say whose code raised an error, and when."""
+    try:
+        yield
+    except Exception as error:
+        raise failure(who, when, error)  # noqa: B904

@@ -1,0 +1,67 @@
+"""What other packages may ask of a simulation, and users may not. Arrays are for those present."""
+
+from __future__ import annotations
+
+from copy import copy
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from numpy.typing import NDArray
+
+from noisegame._privacy import Accountant
+from noisegame._simulation.state import state_of
+
+if TYPE_CHECKING:
+    from noisegame._simulation.model import Simulation
+
+
+def reports_of(model: Simulation) -> NDArray:
+    """Return what the analyst received from each person in the latest round: NaN for nothing."""
+    state = state_of(model)
+    return state.reports[state.population.present]
+
+
+def declared_of(model: Simulation) -> NDArray:
+    """Return the precisions that the analyst was told in the latest round: 0 for nothing."""
+    state = state_of(model)
+    return state.declared[state.population.present]
+
+
+def accountant_of(model: Simulation) -> Accountant:
+    """Return what each person has given away over all the rounds."""
+    state = state_of(model)
+    accountant = copy(state.accountant)
+    accountant.take(state.population.present)
+    return accountant
+
+
+def rows_of(model: Simulation) -> NDArray:
+    """Return each person's row in the game that was given. A newcomer has that of their like."""
+    state = state_of(model)
+    return state.source_rows(state.population.present)
+
+
+def has_game(model: Simulation) -> bool:
+    """Say whether those present can determine the coefficients, so that `model.game` exists."""
+    return state_of(model).population.game is not None
+
+
+def cycle_length_of(model: Simulation) -> int | None:
+    """Return after how many rounds play repeats itself, if its outcome is a cycle."""
+    return state_of(model).now.stopping_rule.period if model.outcome == "cycle" else None
+
+
+def start_of(model: Simulation) -> dict[str, float]:
+    """Return a row of the history for round 0, in which nobody has reported."""
+    return model.datacollector.start(model)
+
+
+def last_round_of(model: Simulation) -> dict[str, float]:
+    """Return the latest row of the history, without building the table."""
+    return {name: column[-1] for name, column in model.datacollector.model_vars.items()}
+
+
+def path_of(model: Simulation) -> pd.DataFrame:
+    """Return the history, with the start as round 0."""
+    start = pd.DataFrame([start_of(model)])
+    return pd.concat([start, model.history], ignore_index=True) if model.round else start

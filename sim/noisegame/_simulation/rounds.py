@@ -1,0 +1,149 @@
+"""The four parts of a round: people move, they report, the analyst fits, and play is judged."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noisegame._common import InputError, float_array
+from noisegame._privacy import added_variance
+from noisegame._simulation.agents import Analyst
+from noisegame._simulation.base import explained, failure
+from noisegame._simulation.state import Period, state_of
+from noisegame._simulation.stopping import Status
+
+if TYPE_CHECKING:
+    from noisegame._simulation.model import Simulation
+    from noisegame._simulation.violations import Violations
+
+
+class Reports(NamedTuple):
+    """What is known of a round's reports beside what the state holds, for each row of `period`."""
+
+    period: Period
+    stated: NDArray  # the precisions that `report` gave, before any violation
+    variances: NDArray  # of the noise that was really added
+    linear: bool  # each report is the answer plus that noise
+
+
+def move(model: Simulation) -> bool:
+    """Give everyone a turn. Return whether what they did may have been by chance."""
+    state = state_of(model)
+    now, activation = state.now, state.activation
+    if not state.agents:
+        activation.best_respond(now.play)
+        return False
+    randomness = None if state.best_responses else _randomness(model)
+    rows = activation.turns(len(now.persons))
+    _activate(model, "step", now, rows)
+    if activation.simultaneous or "advance" in state.overridden:
+        _activate(model, "advance", now, rows)
+    state.now.play.end_round()
+    return state.now is not now or (randomness is not None and randomness != _randomness(model))
+
+
+def gather_reports(model: Simulation, rng: np.random.Generator, violations: Violations) -> Reports:
+    """Draw fresh noise, since rescaling an old draw would give the answer away, and collect."""
+    state = state_of(model)
+    now, population = state.now, state.population
+    persons, precisions, variance = now.persons, now.play.precisions, population.variance
+    answers, variances = state.answers[persons], added_variance(precisions, variance)
+    added = state.noise.added(state.noise.draw(rng, len(persons)), variances, answers)
+    state.added[persons] = added
+    sent, stated = _ask(model, persons) if state.agents else (answers + added, precisions.copy())
+
+    exposed = np.full(population.size, np.inf)
+    exposed[persons] = np.where(stated > 0, variances, np.inf)
+    state.accountant.add(exposed)
+    who = None
+    if violations.understating_share:
+        who = violations.understaters(population.founders)[population.origins[persons]]
+    state.declared[persons] = violations.declared(stated, variance, who)
+    state.reports[persons] = np.where(stated > 0, violations.recorded(sent), np.nan)
+    linear = "report" not in state.overridden and violations.clip_reports is None
+    return Reports(now, stated, variances, linear)
+
+
+def fit(model: Simulation, reports: Reports) -> None:
+    """Have the analyst estimate the coefficients, if there is an analyst and a game."""
+    state, analyst, now = state_of(model), model.analyst, reports.period
+    if not isinstance(analyst, Analyst):
+        raise InputError(f"model.analyst must be an Analyst(model), not {analyst!r}.")
+    state.fit, estimate = None, None
+    if now.determined and analyst in model.agents:
+        with explained(f"{type(analyst).__name__}.fit()", f"in round {model.round + 1}"):
+            estimate = analyst.fit(state.reports[now.persons], state.declared[now.persons])
+        estimate = analyst.estimate if estimate is None else estimate
+    if getattr(analyst.fit, "__func__", None) is not Analyst.fit:
+        state.fit = None  # its weights need not be those of the estimate
+    if estimate is not None:
+        estimate = np.atleast_1d(float_array(estimate, "The analyst's estimate"))
+        if estimate.shape != np.shape(model.beta):
+            raise InputError(
+                f"{type(analyst).__name__}.fit() gave an estimate of shape {estimate.shape}. Give "
+                f"a number for each of the {len(model.beta)} coefficients, or None."
+            )
+    analyst.estimate = estimate
+
+
+def judge(model: Simulation, reports: Reports, *, by_chance: bool) -> tuple[str | None, Status]:
+    """Return the outcome, or None, and the costs of the round, among those who reported in it."""
+    now = reports.period
+    status = Status.of(now.play, reports.stated)
+    if state_of(model).now is not now:  # people came or went as the reports were gathered
+        return None, status
+    if not now.determined:
+        return "trivial", status
+    return now.stopping_rule.judge(status, by_chance=by_chance), status
+
+
+def _activate(model: Simulation, method: str, now: Period, rows: NDArray) -> None:
+    """Call a method of each contributor in turn, unless they have left meanwhile."""
+    agents, play, stepping = state_of(model).agents, now.play, method == "step"
+    persons = now.persons[rows].tolist()
+    try:
+        for person, upcoming in zip(persons, np.roll(rows, -1).tolist(), strict=True):
+            play.upcoming = upcoming
+            if (agent := agents[person]) is not None:
+                agent.step() if stepping else agent.advance()
+    except Exception as error:
+        raise _failure(model, agent, method, error)  # noqa: B904 (it carries its cause)
+
+
+def _ask(model: Simulation, persons: NDArray) -> tuple[NDArray, NDArray]:
+    # Kept as plain numbers: holding every Report would set off the garbage collector.
+    agents, sent, stated = state_of(model).agents, [], []
+    for person in persons.tolist():
+        answer, precision = math.nan, 0.0
+        if (agent := agents[person]) is not None:
+            try:
+                report = agent.report()
+            except Exception as error:
+                raise _failure(model, agent, "report", error)  # noqa: B904
+            try:
+                answer, precision = report.answer, report.precision
+                usable = precision == 0 or (precision > 0 and math.isfinite(answer + precision))
+            except (AttributeError, TypeError, ValueError):
+                usable = False
+            if not usable:
+                raise InputError(
+                    f"{type(agent).__name__}.report() returned {report!r} for person {person}. "
+                    "Return a Report with a finite answer and a positive precision, or with "
+                    "precision 0 to send nothing."
+                )
+        sent.append(answer if precision else math.nan)
+        stated.append(precision)
+    return np.fromiter(sent, float), np.fromiter(stated, float)
+
+
+def _failure(model: Simulation, agent: Any, method: str, error: Exception) -> InputError:
+    when = f"for person {agent.person} in round {model.round + 1}"
+    return failure(f"{type(agent).__name__}.{method}()", when, error)
+
+
+def _randomness(model: Simulation) -> object:
+    """Return the state of the generators that a behaviour draws from."""
+    return model.rng.bit_generator.state, model.random.getstate()

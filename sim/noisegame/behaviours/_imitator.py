@@ -1,0 +1,57 @@
+"""People who copy those who are better off."""
+
+import math
+
+from noisegame._common import real_number
+from noisegame._simulation import Contributor, Simulation
+
+
+class Imitator(Contributor):
+    """Looks at one neighbour at random, and tends to copy their share if they are better off.
+
+    The chance is 1/(1 + exp((their cost − own cost)/T)), which is known as the Fermi rule. T is
+    `temperature` times the mean privacy cost at the equilibrium.
+
+    Args:
+        model: The `Simulation`.
+        person: Their number.
+        temperature: Near 0 they copy just those who are better off, and when it is large, anyone.
+
+    Example:
+        >>> import noisegame as ng
+        >>> game = ng.Game([[1], [1]], cost=ng.PowerCost(scale=1, exponent=2))
+        >>> model = ng.Simulation(game, contributor=[Imitator, ng.Contributor], rng=0)
+        >>> model.run(100).precisions.round(2)
+        array([0.5, 0.5])
+    """
+
+    behaviour = "imitator"
+    description = "Looks at a neighbour, and tends to copy their share if they are better off."
+    _USES = ("cost_at", "neighbours")
+    _HAS_POTENTIAL = False
+
+    def __init__(self, model: Simulation, person: int, temperature: float = 1.0) -> None:
+        self.temperature = real_number(temperature, "temperature", above=0)
+        super().__init__(model, person)
+
+    def choose(self) -> float:
+        """Return a neighbour's precision, or their own. While no estimate exists, stay put."""
+        precision = self.precision
+        own = self.cost_at(precision)
+        if own == math.inf or (other := self._pick()) is None:
+            return precision
+        excess = other.cost_at(other.precision) - own
+        heat = self.temperature * self._state.now.typical[0]
+        # 1/(1 + eˣ) by way of tanh, which cannot overflow.
+        chance = (1 - math.tanh(excess / heat / 2)) / 2 if heat else float(excess < 0)
+        return self._allowed(other.precision) if self.random.random() < chance else precision
+
+    def _pick(self) -> Contributor | None:
+        """Return a neighbour at random, if there is one."""
+        if (circle := self._circle()) is not None:
+            return circle[int(self.random.random() * len(circle))] if circle else None
+        now, row = self._place()
+        if (others := len(now.persons) - 1) == 0:
+            return None
+        other = int(self.random.random() * others)
+        return self._state.agents[now.persons.item(other + (other >= row))]

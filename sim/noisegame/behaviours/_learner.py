@@ -1,0 +1,41 @@
+"""People who learn by trial and error."""
+
+import math
+
+from noisegame._common import real_number
+from noisegame._simulation import Contributor, Simulation
+
+
+class Learner(Contributor):
+    """Tries λ·exp(step·N(0, 1)), and stays there if their own cost is lower.
+
+    They see nothing but their own cost. Someone who starts by giving nothing has nothing to vary.
+
+    Args:
+        model: The `Simulation`.
+        person: Their number.
+        step: The standard deviation of the logarithm of a trial. It is kept as `step_size`.
+
+    Example:
+        >>> import noisegame as ng
+        >>> game = ng.Game([[1], [1]], cost=ng.PowerCost(scale=1, exponent=2))
+        >>> ng.Simulation(game, contributor=Learner, rng=0).run(300).precisions.round(1)
+        array([0.5, 0.5])
+    """
+
+    behaviour = "learner"
+    description = "Tries a little more or less, and stays there if it costs them less."
+    _USES = ("cost_at",)
+
+    def __init__(self, model: Simulation, person: int, step: float = 0.3) -> None:
+        self.step_size = real_number(step, "step", above=0, at_most=50)
+        super().__init__(model, person)
+
+    def choose(self) -> float:
+        """Return the trial if it costs less, and the present precision if not."""
+        precision = self.precision
+        own = self.cost_at(precision)
+        if own == math.inf:  # no trial can bring an estimate back
+            return precision
+        trial = self._allowed(precision * math.exp(self.step_size * self.random.gauss()))
+        return trial if self.cost_at(trial) < own else precision

@@ -1,0 +1,41 @@
+"""People who give in proportion to what others give."""
+
+from noisegame._common import real_number
+from noisegame._simulation import Contributor, Simulation
+
+
+class Reciprocator(Contributor):
+    """Keeps a multiple of the mean share that their neighbours keep: a conditional cooperator.
+
+    Args:
+        model: The `Simulation`.
+        person: Their number.
+        ratio: The multiple. Below 1 they give a little less than others do.
+
+    Example:
+        >>> from functools import partial
+        >>> import noisegame as ng
+        >>> from noisegame.behaviours import Honest
+        >>> game = ng.Game([[1], [1]], cost=ng.PowerCost(scale=1, exponent=2))
+        >>> people = [Honest, partial(Reciprocator, ratio=0.8)]
+        >>> ng.Simulation(game, contributor=people).run().precisions
+        array([1. , 0.8])
+    """
+
+    behaviour = "reciprocator"
+    description = "Keeps a share in proportion to what the neighbours keep."
+    _USES = ("neighbours",)
+    _HAS_POTENTIAL = False
+
+    def __init__(self, model: Simulation, person: int, ratio: float = 1.0) -> None:
+        self.ratio = real_number(ratio, "ratio", at_least=0)
+        super().__init__(model, person)
+
+    def choose(self) -> float:
+        """Return `ratio` times the neighbours' mean precision. With no neighbours, stay put."""
+        if (circle := self._circle()) is None:
+            others = len(self._state.population.present) - 1
+            total = self._state.now.play.precision_of_others(self._place()[1])
+        else:
+            others, total = len(circle), sum([each.precision for each in circle])
+        return self._allowed(self.ratio * total / others) if others else self.precision

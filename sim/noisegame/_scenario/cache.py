@@ -4,15 +4,22 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from noisegame._common import InputError, check_size, user_path
-from noisegame._game import scale_for_mean_kept
+from noisegame._game import money_value, scale_for_mean_kept
 from noisegame._scenario.evidence import with_recovered_costs
 from noisegame._scenario.examples import example_path
 from noisegame._scenario.keys.settings import Settings
-from noisegame._scenario.population import Population, synthetic_population, table_population
-from noisegame._scenario.survey import Survey, baseline_game, copied_rows
-from noisegame._tables import READING_KEYS, Table, TableKeys, read_table
+from noisegame._scenario.population import (
+    Population,
+    assumed_population,
+    synthetic_population,
+    table_population,
+)
+from noisegame._scenario.sizes import of_size
+from noisegame._scenario.survey import Survey, baseline_game
+from noisegame._tables import READING_KEYS, Table, read_table
 
-_POPULATION_KEYS = {*TableKeys.model_fields, "file", "example", "synthetic", "formula"}
+ASSUMED_PEOPLE = 1000
+_NOT_OF_THE_POPULATION = {"inherent_variance", "beta", "answers", "people"}
 
 
 @dataclass(eq=False)
@@ -42,7 +49,7 @@ class Cache:
         keys = settings.market or settings.data
         path = self.table_path(settings)
         if path is None:
-            return None if settings.data.synthetic else self.given_tables.get(keys.file)
+            return None if settings.data.without_table else self.given_tables.get(keys.file)
         known_as = (path, keys.model_dump_json(include=set(READING_KEYS)))
         if known_as not in self._tables:
             self._tables[known_as] = read_table(path, keys, name=keys.file or path.name)
@@ -53,7 +60,8 @@ class Cache:
         survey = Survey.of(self.population(settings), settings)
         if (people := settings.data.people) is not None:
             coefficients = len(survey.beta)
-            check_size(people, coefficients)
+            if settings.data.counts is None:
+                check_size(people, coefficients)
             if people < coefficients:
                 raise InputError(
                     f"data.people = {people} is fewer people than the {coefficients} "
@@ -62,26 +70,34 @@ class Cache:
         return survey
 
     def baseline(self, settings: Settings) -> Survey:
-        """Return the survey of the table's own people, with the cost scale found."""
-        survey, cost = self.uncalibrated(settings), settings.cost
-        if cost.evidence is not None:
+        """Return the survey of the table's own people, with their costs and the worth of money."""
+        survey, price = self.uncalibrated(settings), settings.cost.honest_price
+        if settings.recovers_costs:
             table = self.table(settings)
             assert table is not None, "the settings refuse a column with no table"
-            return with_recovered_costs(survey, baseline_game(survey, settings), settings, table)
-        if cost.target is None:
+            survey = with_recovered_costs(survey, baseline_game(survey, settings), settings, table)
+        elif settings.mean_kept is not None:
+            survey = survey.at_scale(self._cost_scale(survey, settings.mean_kept, settings))
+        if price is None:
             return survey
+        return replace(survey, money_value=money_value(baseline_game(survey, settings), price))
+
+    def _cost_scale(self, survey: Survey, mean_kept: float, settings: Settings) -> float:
+        cost = settings.cost
         known_as = _population_key(settings) + repr(
             (
-                cost.model_dump(),
+                cost.model_dump(exclude={"honest_price"}),
                 settings.seed if cost.spread else None,
                 survey.inherent_variance,
                 settings.contributors.model_dump(exclude={"noise"}),
             )
         )
         if known_as not in self._cost_scales:
-            game = baseline_game(survey, settings)
-            self._cost_scales[known_as] = float(scale_for_mean_kept(game, cost.target))
-        return survey.at_scale(self._cost_scales[known_as])
+            game = baseline_game(
+                of_size(survey, cost.at_people or survey.headcount, settings), settings
+            )
+            self._cost_scales[known_as] = float(scale_for_mean_kept(game, mean_kept))
+        return self._cost_scales[known_as]
 
     def population(self, settings: Settings) -> Population:
         known_as, latest = _population_key(settings), self.latest
@@ -89,40 +105,22 @@ class Cache:
             data = settings.data
             if data.synthetic is not None:
                 found = synthetic_population(data.synthetic, data.synthetic.size, settings.seed)
+            elif data.assumed is not None:
+                found = assumed_population(data.assumed, ASSUMED_PEOPLE, exact=True)
             elif (table := self.table(settings)) is not None:
                 found = table_population(table, settings)
             else:
                 raise InputError(
                     'The scenario has no people. Under [data], set file = "your_table.csv" or '
-                    'example = "anes96", or add a [data.synthetic] section.'
+                    'example = "anes96", or add a [data.synthetic] or [data.assumed] section.'
                 )
             latest = self.latest = (known_as, found)
         return latest[1]
 
 
-def resized(baseline: Survey, settings: Settings) -> Survey:
-    """Return the survey with `data.people` people, at the baseline's cost scale."""
-    data = settings.data
-    if data.people is None or data.people == baseline.people:
-        return baseline
-    if data.synthetic is not None:
-        fresh = synthetic_population(data.synthetic, data.people, settings.seed)
-        survey = Survey.of(fresh, settings)
-        found = baseline.cost_scale if settings.cost.target is not None else None
-        return survey if found is None else survey.at_scale(found)
-    try:
-        survey = baseline.take(copied_rows(baseline.people, data.people, settings.seed))
-    except InputError as error:
-        raise InputError(
-            f"data.people = {data.people} is too few of the table's {baseline.people} rows: "
-            f"raise it. Among the rows drawn: {error}"
-        ) from None
-    if data.answers == "table":  # the truth is the fit to the answers that are given
-        assert survey.table_answers is not None
-        return replace(survey, beta=survey.design.least_squares(survey.table_answers))
-    return survey
-
-
 def _population_key(settings: Settings) -> str:
     seed = settings.seed if settings.data.synthetic else None
-    return settings.data.model_dump_json(include=_POPULATION_KEYS) + repr((seed, settings.columns))
+    reports = settings.reports and (settings.reports.noise, settings.privacy, settings.noise.name)
+    columns = settings.columns, settings.design.columns
+    stated = settings.data.model_dump_json(exclude=_NOT_OF_THE_POPULATION)
+    return stated + repr((seed, columns, reports))

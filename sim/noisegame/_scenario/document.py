@@ -99,7 +99,7 @@ def changed(document: Document, changes: Mapping[str, object]) -> Document:
     """Return a copy with dotted keys set, and what they replace removed. None removes a key."""
     if not isinstance(changes, Mapping) or not all(isinstance(key, str) for key in changes):
         raise InputError('Settings must be a dictionary such as {"cost.exponent": 3}.')
-    flat = _flattened(_plain(changes))
+    flat = flattened(_plain(changes))
     result = copy.deepcopy(document)
     for key, value in flat.items():
         for old in (key, *_displaced(document, key, value)):
@@ -169,13 +169,13 @@ def _put(document: Document, key: str, value: object) -> None:
         document[last] = value
 
 
-def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Turn {"cost": {"exponent": 3}} into {"cost.exponent": 3}."""
     flat: dict[str, Any] = {}
     for key, value in table.items():
         is_table = f"{prefix}{key}.".startswith(tuple(f"{name}." for name in TABLE_VALUED))
         if isinstance(value, dict) and value and not is_table:
-            flat |= _flattened(value, f"{prefix}{key}.")
+            flat |= flattened(value, f"{prefix}{key}.")
         else:
             flat[f"{prefix}{key}"] = value
     return flat
@@ -184,7 +184,7 @@ def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 def _with_flat_sweep(document: Document) -> Document:
     """Read `cost.exponent = [...]` under [sweep] like `"cost.exponent" = [...]`."""
     if isinstance(document.get("sweep"), dict):
-        document["sweep"] = _flattened(document["sweep"])
+        document["sweep"] = flattened(document["sweep"])
     return document
 
 

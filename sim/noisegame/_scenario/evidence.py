@@ -30,7 +30,7 @@ def with_recovered_costs(survey: Survey, game: Game, settings: Settings, table: 
     chosen = kept * problem.cap
     if (profile := Profile.of(problem, chosen)) is None:
         raise InputError(
-            f"{table.place(str(settings.cost.evidence))}: so many people opted out that no "
+            f"{table.place(_column(survey, settings))}: so many people opted out that no "
             "estimate exists, and then their choices say nothing of their costs. Use fewer "
             "features, or set cost.mean_kept instead."
         )
@@ -53,9 +53,10 @@ def with_recovered_costs(survey: Survey, game: Game, settings: Settings, table: 
 
 def _checked_kept(survey: Survey, settings: Settings, table: Table) -> NDArray:
     """Return the share that each person kept, refusing choices that nobody can make."""
-    values = survey.columns[str(settings.cost.evidence)]
-    cap = 1 / survey.inherent_variance
-    if settings.cost.chosen_precision and (faulty := values > cap * (1 + _ROUNDING)).any():
+    if settings.cost.chosen_precision is None:
+        return _kept(survey, settings)
+    values, cap = survey.columns[settings.cost.chosen_precision], 1 / survey.inherent_variance
+    if (faulty := values > cap * (1 + _ROUNDING)).any():
         raise InputError(
             f"{_place(survey, settings, table, faulty)}: the precision {values[faulty][0]:g} is "
             f"above an honest answer's, 1/inherent_variance = {cap:g}. Set data.inherent_variance "
@@ -67,18 +68,29 @@ def _checked_kept(survey: Survey, settings: Settings, table: Table) -> NDArray:
 
 def evidence_caveats(survey: Survey, settings: Settings) -> Iterator[str]:
     """Yield what a reader must know of costs that were recovered."""
-    if settings.cost.evidence is None:
+    if not settings.recovers_costs:
         return
-    kept = _kept(survey, settings)
-    if honest := int((kept == 1).sum()):
+    kept, people = _kept(survey, settings), round(survey.headcount)
+    if survey.reports is not None and np.ptp(kept[kept > 0]) == 0:
         yield (
-            f"In the pilot, {honest:,} of {survey.people:,} people added no noise, which only "
+            "Every report has the same noise, and people's costs are recovered as if each had "
+            "chosen it. If the questionnaire set it, it says nothing of what they would choose, "
+            "and the costs are a guess: state your own with cost.mean_kept."
+        )
+    if settings.policy.pay or settings.privacy.max_epsilon or settings.policy.min_kept:
+        yield (
+            "The costs are recovered as if the pilot had no pay, no floor and no promised ε. "
+            "[policy] and privacy.max_epsilon are rules for the next survey."
+        )
+    if honest := round(survey.contributors.total(kept == 1)):
+        yield (
+            f"In the pilot, {honest:,} of {people:,} people added no noise, which only "
             "bounds their costs from above. Each was given the highest cost that fits, so they "
             "add noise as soon as the survey grows. That errs towards more noise."
         )
     if out := opted_out_of_pilot(survey, settings):
         yield (
-            f"In the pilot, {out:,} of {survey.people:,} people opted out, which only bounds their "
+            f"In the pilot, {out:,} of {people:,} people opted out, which only bounds their "
             "costs from below. Each was given the lowest cost at which they give nothing, or with "
             "an exponent above 1, a millionth of the mean precision. What it would cost them "
             "to be made to answer is therefore unknown."
@@ -95,17 +107,20 @@ def evidence_caveats(survey: Survey, settings: Settings) -> Iterator[str]:
             "standard errors, but the one shown may share the precision out differently, and so "
             "have another mean share kept."
         )
-    if settings.data.inherent_variance is None and (kept < 1).any():
+    if survey.reports is None and (kept < 1).any():
+        too_high = " and the inherent variance is too high" * (not settings.data.inherent_variance)
         yield (
-            "The inherent variance is the residual variance of the table's answers, taken to be "
-            "free of added noise. If they are the blurred reports, it is too high: set "
-            "data.inherent_variance."
+            "The table's answers are taken to be free of added noise. If they are the blurred "
+            f"reports, then they are blurred a second time here{too_high}. In that case describe "
+            "their noise under [reports] instead, and analyse them with noisegame fit."
         )
 
 
 def opted_out_of_pilot(survey: Survey, settings: Settings) -> int:
     """Return how many people the evidence, if there is any, shows to have given nothing."""
-    return 0 if settings.cost.evidence is None else int((_kept(survey, settings) == 0).sum())
+    if not settings.recovers_costs:
+        return 0
+    return round(survey.contributors.total(_kept(survey, settings) == 0))
 
 
 def _many_equilibria(survey: Survey, kept: NDArray) -> bool:
@@ -121,13 +136,21 @@ def _is_linear(survey: Survey) -> NDArray:
 
 
 def _kept(survey: Survey, settings: Settings) -> NDArray:
-    values, variance = survey.columns[str(settings.cost.evidence)], survey.inherent_variance
+    cost, reports, variance = settings.cost, survey.reports, survey.inherent_variance
     with np.errstate(over="ignore"):
-        given_as_noise = settings.cost.chosen_precision is None
-        kept = variance / (variance + values**2) if given_as_noise else values * variance
+        if reports is not None:
+            kept = ~reports.refused * variance / (variance + reports.added_variances)
+        elif cost.chosen_precision is not None:
+            kept = survey.columns[cost.chosen_precision] * variance
+        else:
+            kept = variance / (variance + survey.columns[str(cost.evidence)] ** 2)
     return np.where(kept >= _AT_CAP, 1.0, kept)
+
+
+def _column(survey: Survey, settings: Settings) -> str:
+    return settings.cost.evidence or survey.answer_name
 
 
 def _place(survey: Survey, settings: Settings, table: Table, who: NDArray) -> str:
     assert survey.source_rows is not None, "evidence comes from a table"
-    return table.place(str(settings.cost.evidence), survey.source_rows[who])
+    return table.place(_column(survey, settings), survey.source_rows[who])

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ import numpy as np
 from noisegame._common import Array, percent, stream
 from noisegame._game import Game
 from noisegame._scenario.keys.settings import Settings
+from noisegame._scenario.population import apportioned
+from noisegame._scenario.privacy import ceiling_of
 from noisegame._scenario.survey import Survey
 
 
@@ -23,6 +26,7 @@ class Policy(ABC):
     wording: str  # its label, with {} for the value
     adoptable = True  # False for an assumption about people, which nobody can decree
     compels = False  # makes people answer who would rather not
+    voluntary: str | None = None  # the policy that it becomes if people may leave
     excludes: tuple[str, ...] = ()  # the policies that cannot stand beside it
 
     @abstractmethod
@@ -52,6 +56,7 @@ class Floor(Policy):
     help = "The least precision that anyone may keep."
     wording = "compulsory floor of {}"
     compels = True
+    voluntary = "policy.refusable_min_kept"
     excludes = ("policy.refusable_min_kept",)
 
     def apply(self, value: float, survey: Survey, seed: int) -> Survey:
@@ -90,22 +95,46 @@ class HonestShare(Policy):
     compels = True
 
     def apply(self, value: float, survey: Survey, seed: int) -> Survey:
-        # Whole copies of the table are honest first, so that no kind of person is favoured.
-        length = survey.copy_length
-        copies, remainder = divmod(round(value * survey.people), length)
-        floors = np.full(survey.people, survey.contributors.min_kept)
-        floors[: copies * length] = 1.0
-        next_copy = floors[copies * length :][:length]
-        # A larger share keeps the honest people of a smaller one.
-        next_copy[stream(seed, "honest people").permutation(len(next_copy))[:remainder]] = 1.0
-        return survey.changed(min_kept=floors)
+        if survey.honest_rows is None and not survey.one_each:
+            survey = split_by_honesty(survey, value)
+        if (honest := survey.honest_rows) is None:
+            # Whole copies of the table are honest first, so that no kind of person is favoured.
+            length = survey.copy_length
+            copies, remainder = divmod(round(value * survey.people), length)
+            honest = np.arange(survey.people) < copies * length
+            next_copy = honest[copies * length :][:length]
+            # A larger share keeps the honest people of a smaller one.
+            next_copy[stream(seed, "honest people").permutation(len(next_copy))[:remainder]] = True
+        people = survey.contributors
+        return survey.changed(min_kept=np.where(honest, people.max_kept, people.min_kept))
 
     def levels(self, kept: float, pilot_kept: float, settings: Settings) -> Sequence[float]:
         return 0.1, 0.25
 
 
+class Pay(Policy):
+    key, title = "policy.pay", "Pay"
+    help = "Money for an honest answer, paid pro rata."
+    stops = (0, 0.5, 1, 2, 3, 5, 7.5, 10, 15, 20, 30, 40, 60, 100)
+    wording = "pay of {}"
+
+    def apply(self, value: float, survey: Survey, seed: int) -> Survey:
+        assert survey.money_value is not None, "the settings refuse pay with no honest price"
+        return survey.changed(pay=value * survey.money_value)
+
+    def levels(self, kept: float, pilot_kept: float, settings: Settings) -> Sequence[float]:
+        price = settings.cost.honest_price
+        return () if price is None else (_rounded(price / 4), _rounded(price))
+
+    def available(self, settings: Settings) -> bool:
+        return settings.cost.honest_price is not None
+
+    def text(self, value: float) -> str:
+        return f"{value:,.10g}"
+
+
 POLICIES: dict[str, Policy] = {
-    policy.key: policy for policy in (Floor(), RefusableMinimum(), HonestShare())
+    policy.key: policy for policy in (Floor(), RefusableMinimum(), HonestShare(), Pay())
 }
 
 
@@ -114,11 +143,28 @@ def stated_policies(settings: Settings) -> dict[str, float]:
     return {f"policy.{name}": value for name, value in settings.policy if value}
 
 
-def under_policies(survey: Survey, settings: Settings) -> Survey:
-    """Return the survey under every policy in force."""
+def under_policies(survey: Survey, settings: Settings, *, in_proportion: bool = False) -> Survey:
+    """Return the survey under the promised ceiling and every policy in force.
+
+    With `in_proportion`, the same share of every row is honest, and the seed picks nobody.
+    """
+    if in_proportion and (share := settings.policy.honest_share):
+        survey = split_by_honesty(survey, share)
+    if (ceiling := ceiling_of(settings, survey.inherent_variance)) < 1:
+        survey = survey.changed(max_kept=ceiling)
     for key, value in stated_policies(settings).items():
         survey = POLICIES[key].apply(value, survey, settings.seed)
     return survey
+
+
+def split_by_honesty(survey: Survey, share: float, *, whole: bool = False) -> Survey:
+    """Return a survey with counts in two parts: its strategic people, then its honest ones."""
+    counts = np.broadcast_to(survey.counts, survey.people)
+    honest = apportioned(share * counts) if whole else share * counts
+    parts = np.concatenate([counts - honest, honest])
+    rows = np.flatnonzero(parts > 0)
+    split = survey.take(rows % survey.people).changed(counts=parts[rows])
+    return replace(split, honest_rows=rows >= survey.people)
 
 
 def policy_label(keys: Mapping[str, Any]) -> str:

@@ -1,23 +1,23 @@
-"""The people of a scenario before costs come into it: a table's rows, or a synthetic draw."""
+"""The people of a scenario before costs come into it: a table's rows, or a drawn population."""
 
-from dataclasses import dataclass, field
-from difflib import get_close_matches
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from noisegame._common import Array, Indices, InputError, check_size, stream
-from noisegame._game import Design
-from noisegame._scenario.keys.data import SyntheticKeys
+from noisegame._game import Design, PerPerson
+from noisegame._inference import FittedReports, SurveyDesign, fit_reports
+from noisegame._scenario.keys.data import AssumedKeys, SyntheticKeys
 from noisegame._scenario.keys.settings import Settings
-from noisegame._tables import Table, model_data
+from noisegame._scenario.reports import Reports
+from noisegame._tables import ColumnSummary, ModelData, Table, model_data
 
-# Residuals this small beside the answers are rounding error.
-_PERFECT_FIT = 1e-12
 _BOUNDS = {
-    "above": (np.greater, "must be above {:g}"),
-    "at_least": (np.greater_equal, "must be at least {:g}"),
-    "at_most": (np.less_equal, "must be at most {:g}"),
+    "above": (np.less_equal, "must be above {:g}"),
+    "at_least": (np.less, "must be at least {:g}"),
+    "at_most": (np.greater, "must be at most {:g}"),
 }
 
 
@@ -28,8 +28,12 @@ class Population:
     design: Design
     coefficient_names: tuple[str, ...]
     answer_name: str = "y"
-    table_answers: Array | None = None
+    counts: PerPerson = 1.0
+    table_answers: Array | None = None  # honest ones: a table of reports has none
+    reports: Reports | None = None
+    sampling: SurveyDesign | None = None
     columns: dict[str, Array] = field(default_factory=dict)  # those that keys name
+    columns_read: tuple[ColumnSummary, ...] = ()
     source_rows: Indices | None = None
     rows_dropped: int = 0
     caveats: tuple[str, ...] = ()
@@ -40,86 +44,140 @@ class Population:
 
     @property
     def people(self) -> int:
+        """How many rows there are. With counts, `headcount` says how many they stand for."""
         return len(self.features)
 
-    def per_person(self, value: float | str) -> float | Array:
+    @property
+    def headcount(self) -> float:
+        return float(np.broadcast_to(self.counts, self.people).sum())
+
+    @property
+    def one_each(self) -> bool:
+        """Whether every row is one person."""
+        return bool(np.all(self.counts == 1))
+
+    @cached_property
+    def fitted(self) -> FittedReports:
+        """The model fitted to the real reports."""
+        assert self.reports is not None
+        reports = self.reports
+        return fit_reports(self.design, reports.values, reports.added_variances, self.sampling)
+
+    def per_person(self, value: float | str) -> PerPerson:
         """Return a key's number, or the column that it names."""
         return self.columns[value] if isinstance(value, str) else value
 
     def fields_at(self, rows: Indices) -> dict[str, Any]:
         """Return, for these rows, the fields beside the design that have a value for each."""
-        own = {"table_answers": self.table_answers, "source_rows": self.source_rows}
-        return {name: values.take(rows) for name, values in own.items() if values is not None} | {
-            "columns": {name: values[rows] for name, values in self.columns.items()}
+        own = {
+            name: values.take(rows)
+            for name in ("table_answers", "reports", "sampling", "source_rows")
+            if (values := getattr(self, name)) is not None
         }
-
-
-def true_coefficients(population: Population, settings: Settings) -> Array:
-    """Return β: the scenario's, or else the table's own fit."""
-    names, stated = population.coefficient_names, settings.data.beta
-    if isinstance(stated, list):
-        if len(stated) != len(names):
-            raise InputError(
-                f"data.beta has {len(stated)} values for {len(names)} coefficients. "
-                f"Give one for each of: {', '.join(names)}."
-            )
-        return np.array(stated)
-    answers = population.table_answers
-    beta = np.ones(len(names)) if answers is None else population.design.least_squares(answers)
-    for name, value in (stated or {}).items():
-        if name not in names:
-            nearest = get_close_matches(name, names, 1, cutoff=0)[0]
-            raise InputError(
-                f'data.beta names "{name}", which is not a coefficient. Did you mean "{nearest}"?'
-            )
-        beta[names.index(name)] = value
-    return beta
-
-
-def inherent_variance(population: Population, settings: Settings) -> float:
-    """Return σ²: the scenario's, or else the table's residual variance."""
-    answers, name = population.table_answers, population.answer_name
-    if settings.data.inherent_variance is not None or answers is None:
-        return settings.data.inherent_variance or 1.0
-    basis = population.design.rows
-    people, coefficients = basis.shape
-    with np.errstate(over="ignore", invalid="ignore"):
-        residual = np.linalg.norm(answers - basis @ (basis.T @ answers))
-        size = np.linalg.norm(answers)
-    if not np.isfinite(size):
-        raise InputError(f'The answers in "{name}" are too large. Rescale them.')
-    if people == coefficients or residual <= _PERFECT_FIT * size:
-        raise InputError(
-            f'The formula fits "{name}" perfectly, so the table shows no inherent variance. Set '
-            "data.inherent_variance, or remove the features that give the answer away."
-        )
-    return float(residual**2 / (people - coefficients))
+        return own | {
+            "counts": np.take(self.counts, rows) if np.ndim(self.counts) else self.counts,
+            "columns": {name: values[rows] for name, values in self.columns.items()},
+        }
 
 
 def table_population(table: Table, settings: Settings) -> Population:
     """Return a table's people, with the further columns that keys name."""
-    keys, named = settings.data, settings.columns
+    keys, named, design = settings.data, settings.columns, settings.design
     if keys.formula is None:
         raise InputError('data.formula is missing. Add one such as formula = "answer ~ age".')
-    data = model_data(table, keys.formula, keys, extra_columns=tuple(named.values()))
-    for key, column in named.items():
-        for bound, limit in settings.column_bounds(key).items():
-            allowed, rule = _BOUNDS[bound]
-            if (faulty := ~allowed(data.extra[column], limit)).any():
-                rule = rule.format(limit).replace("must be at least 0", "cannot be negative")
-                raise InputError(
-                    f"{table.place(column, data.source_rows[faulty])}: {key} {rule}, and "
-                    f"{data.extra[column][faulty][0]:g} was found. Correct the table, or {key}."
-                )
-    return Population(
+    blurred = settings.reports
+    noise = {
+        f"reports.{k}": v
+        for k, v in (blurred.noise if blurred else {}).items()
+        if isinstance(v, str)
+    }
+    numbers = named | ({"design.weights": design.weights} if design.weights else {})
+    data = model_data(
+        table,
+        keys.formula,
+        keys,
+        extra_columns=tuple(numbers.values()),
+        label_columns=tuple(filter(None, (design.strata, design.clusters))),
+        noise_columns=tuple(noise.values()),
+        yes_no=settings.yes_no and (blurred is None or blurred.noise_sd is None),
+        refusals=blurred is not None,
+    )
+    for key, column in (numbers | noise).items():
+        _check_bounds(table, data, key, column, settings)
+    counts = data.extra[keys.counts] if keys.counts else 1.0
+    population = Population(
         design=Design.of(data.features, names=data.coefficient_names),
         coefficient_names=data.coefficient_names,
         answer_name=data.answer_name,
-        table_answers=data.answers,
+        counts=counts,
+        table_answers=None if blurred else data.answers,
         columns=data.extra,
+        columns_read=data.columns,
         source_rows=data.source_rows,
         rows_dropped=data.rows_dropped,
         caveats=data.caveats,
+    )
+    if blurred and keys.counts:
+        population, data = _one_report_a_row(population, table, data, keys.counts)
+    return replace(
+        population,
+        sampling=_sampling(data, population.counts, settings),
+        reports=blurred and Reports.of(table, data, settings),
+    )
+
+
+def _check_bounds(table: Table, data: ModelData, key: str, column: str, settings: Settings) -> None:
+    for bound, limit in settings.column_bounds(key).items():
+        breaks, rule = _BOUNDS[bound]
+        if (faulty := breaks(data.extra[column], limit)).any():
+            rule = rule.format(limit).replace("must be at least 0", "cannot be negative")
+            raise InputError(
+                f"{table.place(column, data.source_rows[faulty])}: {key} {rule}, and "
+                f"{data.extra[column][faulty][0]:g} was found. Correct the table, or {key}. If "
+                "the value marks a gap, list it in data.missing_codes."
+            )
+
+
+def _sampling(data: ModelData, counts: PerPerson, settings: Settings) -> SurveyDesign | None:
+    if not (columns := settings.design.columns):
+        return None
+    labels = {
+        key: np.asarray(data.labels[column].levels, dtype=object)[data.labels[column].codes]
+        for key, column in columns.items()
+        if key != "weights"
+    }
+    return SurveyDesign.of(
+        len(data.answers),
+        weights=data.extra[columns["weights"]] if "weights" in columns else None,
+        counts=np.asarray(counts) if np.ndim(counts) else None,
+        names=columns,
+        source_rows=data.source_rows,
+        **labels,
+    )
+
+
+def _one_report_a_row(
+    population: Population, table: Table, data: ModelData, column: str
+) -> tuple[Population, ModelData]:
+    """Repeat the rows of a table that counts equal reports."""
+    counts = data.extra[column]
+    if (faulty := counts % 1 != 0).any():
+        raise InputError(
+            f"{table.place(column, data.source_rows[faulty])}: data.counts is "
+            f"{counts[faulty][0]:g}, but real reports come from whole people. If the column holds "
+            "sampling weights, name it in design.weights instead."
+        )
+    check_size(int(counts.sum()), len(data.coefficient_names))
+    rows = np.repeat(np.arange(len(counts)), counts.astype(int))
+    design = Design.of(data.features[rows], names=data.coefficient_names)
+    population = replace(population, design=design, **population.fields_at(rows) | {"counts": 1.0})
+    labels = {name: replace(each, codes=each.codes[rows]) for name, each in data.labels.items()}
+    return population, replace(
+        data,
+        answers=data.answers[rows],
+        extra=population.columns,
+        labels=labels,
+        source_rows=data.source_rows[rows],
     )
 
 
@@ -137,3 +195,22 @@ def synthetic_population(keys: SyntheticKeys, people: int, seed: int) -> Populat
         features[:, 1:] += shared
     names = ("Intercept", *(f"x{j + 1}" for j in range(count)))
     return Population(Design.of(features, names=names), names)
+
+
+def assumed_population(keys: AssumedKeys, people: int, *, exact: bool = False) -> Population:
+    """Return one group or two. If `exact`, counts make up for shares that whole people miss."""
+    check_size(people, 2)
+    features, names = np.ones((people, 1)), ("Intercept", "treated")
+    if (share := keys.treated_share) is None:
+        return Population(Design.of(features, names=names[:1]), names[:1])
+    size = min(max(round(share * people), 1), people - 1)
+    treated = apportioned(np.full(people, size / people))
+    counts = np.where(treated, share / size, (1 - share) / (people - size)) * people
+    design = Design.of(np.column_stack([features, treated]), names=names)
+    missed = exact and not np.isclose(size, share * people, rtol=1e-12)
+    return Population(design, names, counts=counts if missed else 1.0)
+
+
+def apportioned(counts: Array) -> Array:
+    """Return whole numbers, each within 1 of its count, with the nearest whole total."""
+    return np.diff(np.floor(np.cumsum(counts) + 0.5), prepend=0)

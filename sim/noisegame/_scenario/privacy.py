@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from noisegame._common import InputError
-from noisegame._privacy import NOISES, Accountant, Noise, added_variance
+from noisegame._privacy import Accountant, Noise, added_variance
 from noisegame._scenario.keys.settings import Settings
 from noisegame._scenario.survey import Survey
 
@@ -20,25 +20,27 @@ class Guarantee:
 
     answer_range: tuple[float, float]
     kind: Noise
-    delta: float  # 0 for Laplace noise
+    delta: float  # 0 unless the noise is Gaussian
+    max_epsilon: float | None
     fails_because: str | None  # why nobody has a guarantee, whatever noise they add
     clipped_share: float  # of the drawn answers, on average
     assumed_public: tuple[str, ...]  # columns that set precisions, and might tell of the answers
 
     @classmethod
     def of(cls, survey: Survey, settings: Settings) -> "Guarantee | None":
-        """Return None without [privacy]. Refuse a table whose own answers leave the range."""
-        if (answer_range := settings.privacy.answer_range) is None:
+        """Return None if the answers have no range. Refuse a table whose own answers leave it."""
+        if (answer_range := settings.answer_range) is None:
             return None
-        noise, drawn = NOISES[settings.contributors.noise], settings.data.answers == "model"
+        noise, drawn = settings.noise, settings.data.answers == "model"
         if not drawn:
             _require_within(answer_range, survey)
         return cls(
             answer_range,
             noise,
             noise.delta(settings.privacy.delta),
+            settings.privacy.max_epsilon,
             _why_precisions_tell(survey, settings) or noise.fails_because,
-            _share_outside(answer_range, survey) if drawn else 0.0,
+            _share_outside(answer_range, survey) if drawn and not survey.yes_no else 0.0,
             () if drawn else tuple(dict.fromkeys(settings.columns.values())),
         )
 
@@ -58,6 +60,23 @@ class Guarantee:
         if self.fails_because is not None:
             return np.full(len(accountant.reports), np.inf)
         return accountant.epsilons(high - low, self.delta)
+
+
+def ceiling_of(settings: Settings, inherent_variance: float) -> float:
+    """Return the most that anyone may keep under `privacy.max_epsilon`. Refuse a floor above it."""
+    privacy, span = settings.privacy, settings.answer_range
+    if privacy.max_epsilon is None or span is None:
+        return 1.0
+    least = settings.noise.least_variance(privacy.max_epsilon, span[1] - span[0], privacy.delta)
+    ceiling = inherent_variance / (inherent_variance + least)
+    for key in ("min_kept", "refusable_min_kept"):
+        if (floor := getattr(settings.policy, key)) > ceiling:
+            raise InputError(
+                f"policy.{key} = {floor:g} is above the ceiling: privacy.max_epsilon = "
+                f"{privacy.max_epsilon:g} lets nobody keep more than {ceiling:.4g}. Lower the "
+                "floor, or raise max_epsilon."
+            )
+    return ceiling
 
 
 def spread_of(epsilons: NDArray) -> dict[str, float]:
@@ -99,4 +118,4 @@ def _require_within(answer_range: tuple[float, float], survey: Survey) -> None:
 def _share_outside(answer_range: tuple[float, float], survey: Survey) -> float:
     means, sd = survey.features @ survey.beta, math.sqrt(survey.inherent_variance)
     low, high = answer_range
-    return float(np.mean(ndtr((low - means) / sd) + ndtr((means - high) / sd)))
+    return survey.contributors.mean(ndtr((low - means) / sd) + ndtr((means - high) / sd))

@@ -3,23 +3,42 @@
 import os
 import shlex
 import warnings
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+from collections.abc import Mapping
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import tomli_w
 
-from noisegame._common import InputError, NoisegameWarning, check_memory, dropped_rows, user_path
-from noisegame._game import LOSES_DIGITS, Game
-from noisegame._scenario.cache import Cache, resized
+from noisegame._common import (
+    InputError,
+    NoisegameWarning,
+    Seed,
+    check_memory,
+    dropped_rows,
+    seed_from,
+    user_path,
+)
+from noisegame._game import Game
+from noisegame._inference import Pilot
+from noisegame._scenario.cache import Cache
+from noisegame._scenario.caveats import (
+    Job,
+    broken_promise,
+    dominant_coefficient,
+    left_out,
+    of_the_game,
+    of_the_table,
+)
 from noisegame._scenario.document import changed, read_document
-from noisegame._scenario.evidence import evidence_caveats
 from noisegame._scenario.examples import example_path, example_paths
 from noisegame._scenario.keys.settings import FORMAT, Settings
-from noisegame._scenario.policies import under_policies
-from noisegame._scenario.privacy import Guarantee
+from noisegame._scenario.policies import split_by_honesty, under_policies
+from noisegame._scenario.population import Population
+from noisegame._scenario.privacy import Guarantee, ceiling_of
+from noisegame._scenario.sizes import of_size, players
 from noisegame._scenario.survey import Survey, baseline_game
 from noisegame._scenario.validation import validate, with_changes
 from noisegame._simulation import Violations
@@ -30,7 +49,6 @@ if TYPE_CHECKING:
     from noisegame.market import Market
 
 MOST_AGENTS = 10_000  # engine = "auto" uses arrays for more people than this
-_DOMINANT_SHARE = 0.9
 _BYTES_PER_RECORD = 100  # for one person in one round, at the peak of saving
 
 
@@ -64,7 +82,7 @@ class ResolvedScenario:
     ) -> "ResolvedScenario":
         """Make a scenario of a table in memory. A `file` key names it, and is not opened."""
         checked = validate(changed({}, settings), name)
-        if sources := checked.data.given("example", "synthetic"):
+        if sources := checked.data.given("example", "synthetic", "assumed"):
             raise InputError(f"The people come from the table, so remove data.{sources[0]}.")
         given = {(checked.market or checked.data).file: table}
         return cls(name, checked, Cache(Path.cwd(), given)).check()
@@ -82,34 +100,79 @@ class ResolvedScenario:
         """Return the regression game, with the scenario's floors and announced estimator."""
         return self._own_game
 
-    def simulation(self) -> "Simulation":
+    def simulation(
+        self,
+        contributor: Any = None,
+        analyst: Any = None,
+        rng: Seed = None,
+        survey: Survey | None = None,
+    ) -> "Simulation":
         """Return a fresh Mesa model of the game, ready to play its first round."""
         from noisegame._simulation import Simulation  # Mesa is slow to import
 
-        settings, survey, dynamics = self.settings, self.survey, self.settings.dynamics
+        return Simulation(**self.simulation_arguments(contributor, analyst, rng, survey))
+
+    def simulation_arguments(
+        self,
+        contributor: Any = None,
+        analyst: Any = None,
+        rng: Seed = None,
+        survey: Survey | None = None,
+    ) -> dict[str, Any]:
+        """Return the keywords of `Simulation`. By default the seed and the people are our own."""
+        settings, dynamics = self.settings, self.settings.dynamics
+        game = self.game() if survey is None else None
+        survey = self.under_rules(survey or self.survey)
+        people, seed = round(survey.headcount), settings.seed if rng is None else seed_from(rng)
         if dynamics.record_people:
             check_memory(
-                _BYTES_PER_RECORD * survey.people * dynamics.max_rounds,
-                f"Recording {survey.people:,} people for up to {dynamics.max_rounds:,} rounds",
+                _BYTES_PER_RECORD * people * dynamics.max_rounds,
+                f"Recording {people:,} people for up to {dynamics.max_rounds:,} rounds",
                 "Lower dynamics.max_rounds, turn dynamics.record_people off",
             )
-        by_size = "agents" if survey.people <= MOST_AGENTS else "arrays"
+        classes = {"contributor": self._mixture(contributor), "analyst": analyst}
+        by_size = "arrays" if people > MOST_AGENTS and classes["contributor"] is None else "agents"
         drawn = settings.data.answers == "model"
-        return Simulation(
-            self.game(),
-            beta=survey.beta if drawn else None,
-            answers=None if drawn else survey.table_answers,
-            rng=settings.seed,
-            order=dynamics.order,
-            damping=dynamics.damping,
-            start=dynamics.start,
-            noise=settings.contributors.noise,
-            engine=by_size if dynamics.engine == "auto" else dynamics.engine,
-            refusable_min_kept=settings.policy.refusable_min_kept,
-            record_people=dynamics.record_people,
-            _violations=self.violations,
-            _answer_range=settings.privacy.answer_range,
-        )
+        network = None
+        if (keys := settings.network) is not None:
+            from noisegame._simulation import build_network
+
+            network = build_network(keys.kind, people, keys.degree, seed)
+        return {name: given for name, given in classes.items() if given is not None} | {
+            "game": game or self.game_under(survey),
+            "beta": survey.beta if drawn else None,
+            "answers": None if drawn else survey.table_answers,
+            "rng": seed,
+            "order": dynamics.order,
+            "damping": dynamics.damping,
+            "start": dynamics.start,
+            "noise": settings.noise.name,
+            "engine": by_size if dynamics.engine == "auto" else dynamics.engine,
+            "network": network,
+            "refusable_min_kept": settings.policy.refusable_min_kept,
+            "record_people": dynamics.record_people,
+            "_yes_no": settings.yes_no,
+            "_design": survey.sampling,
+            "_violations": self.violations,
+            "_answer_range": settings.privacy.answer_range,
+        }
+
+    def _mixture(self, contributor: Any) -> Any:
+        """Return the shares of [behaviours], or else the user's own `contributor`."""
+        if not (stated := self.settings.behaviours.stated):
+            return contributor
+        if contributor is not None:
+            raise InputError(
+                f"{self.name} has [behaviours], and contributor= also says how people behave. "
+                "Give the whole mixture as contributor={Class: share, ...}, and remove the "
+                'section with with_settings({"behaviours": None}).'
+            )
+        from noisegame.behaviours import BEHAVIOURS
+
+        return {
+            partial(BEHAVIOURS[name], **keys.model_dump(exclude={"share"})): keys.share
+            for name, keys in stated.items()
+        }
 
     def market(self) -> "Market":
         """Return the market of a scenario that has a [market] section."""
@@ -130,12 +193,13 @@ class ResolvedScenario:
 
     def check(self) -> "ResolvedScenario":
         """Refuse whatever can be refused without solving a game."""
-        if self.settings.market is None:
+        if self.settings.market is not None:
+            self.market()
+        elif self.population.reports is None:  # real reports can be fitted where no game exists
             survey = self.cache.uncalibrated(self.settings)
             baseline_game(survey, self.settings)
             Guarantee.of(survey, self.settings)
-        else:
-            self.market()
+            ceiling_of(self.settings, survey.inherent_variance)
         return self
 
     @property
@@ -157,45 +221,91 @@ class ResolvedScenario:
     def violations(self) -> Violations:
         return Violations(**self.settings.violations.model_dump(), seed=self.settings.seed)
 
-    @cached_property
-    def baseline(self) -> Survey:
-        """The table's own people, on whom the cost scale is found."""
+    @property
+    def population(self) -> Population:
+        """The people as they were read or drawn, with no costs."""
         if self.settings.market is not None:
             raise InputError(f"{self.name} is a market, and has no regression game. Use market().")
+        return self.cache.population(self.settings)
+
+    @cached_property
+    def baseline(self) -> Survey:
+        """The table's own people with their costs, under no ceiling, floor or pay."""
+        _ = self.population  # refuses a market
         survey = self.cache.baseline(self.settings)
-        for caveat in _dominant_coefficient(survey, self.settings):
+        for caveat in dominant_coefficient(survey, self.settings):
             warnings.warn(caveat, NoisegameWarning, stacklevel=2)
         return survey
 
+    @cached_property
+    def survey(self) -> Survey:
+        """The people who play, in the rows of `game()`."""
+        survey, share = players(self.baseline, self.settings), self.settings.policy.honest_share
+        if survey.one_each or not share:
+            return survey
+        return split_by_honesty(survey, share, whole=bool(np.all(survey.counts % 1 == 0)))
+
+    def of_size(self, people: float) -> Survey:
+        """Return a survey of any size, in which a row may stand for many people or part of one."""
+        return of_size(self.baseline, people, self.settings)
+
+    @property
+    def at_people(self) -> float | None:
+        """The size at which `mean_kept` holds, if that is what fixes the costs."""
+        if self.settings.mean_kept is None:
+            return None
+        return self.settings.cost.at_people or round(self.population.headcount, 6)
+
+    @property
+    def pilot(self) -> Pilot | None:
+        """What the table shows of the answers' own variance, if there is a table."""
+        return None if self.settings.data.without_table else self.baseline.pilot
+
+    @property
+    def max_kept(self) -> float:
+        return ceiling_of(self.settings, self.baseline.inherent_variance)
+
+    @cached_property
+    def guarantee(self) -> Guarantee | None:
+        return Guarantee.of(self.survey, self.settings)
+
     @property
     def caveats(self) -> list[str]:
-        """The warnings about the data that every job repeats."""
-        if self.settings.market is not None:
+        """The warnings about the data and the game that every job repeats."""
+        settings = self.settings
+        if settings.market is not None:
             from noisegame._scenario.market import MarketSetup
 
             return dropped_rows(MarketSetup.of(self).rows_dropped)
-        survey = self.baseline
-        return [
-            *dropped_rows(survey.rows_dropped),
-            *self.cache.population(self.settings).caveats,
-            *_lost_digits(survey),
-            *_dominant_coefficient(survey, self.settings),
-            *evidence_caveats(survey, self.settings),
-        ]
+        return [*of_the_table(self.population, settings), *of_the_game(self.baseline, settings)]
 
-    @cached_property
-    def survey(self) -> Survey:
-        """The people who play."""
-        return resized(self.baseline, self.settings)
+    def caveats_for(self, job: Job, simulated: bool | None = None) -> list[str]:
+        """Return `caveats`, and those about the keys that this job leaves out."""
+        settings = self.settings
+        if settings.market is not None:
+            return self.caveats
+        simulated = settings.simulated if simulated is None else simulated
+        unread = left_out(job, settings, simulated=simulated)
+        if job != "fit":
+            return [*self.caveats, *unread]
+        population = self.population
+        return [*of_the_table(population, settings), *broken_promise(population, settings), *unread]
 
     @cached_property
     def _own_game(self) -> Game:
         return self.game_of(self.survey)
 
+    def under_rules(self, survey: Survey) -> Survey:
+        """Return the people under the ceiling and the policies. Rows with counts may be split."""
+        return under_policies(survey, self.settings)
+
     def game_of(self, survey: Survey) -> Game:
         """Return the game that these people play under the scenario's rules."""
-        game = baseline_game(under_policies(survey, self.settings), self.settings)
-        estimator = self.settings.analyst.estimator
+        return self.game_under(self.under_rules(survey))
+
+    def game_under(self, ruled: Survey) -> Game:
+        """Return the game of people who are under the rules already."""
+        game, estimator = baseline_game(ruled, self.settings), self.settings.analyst.estimator
         return game.replace(estimator=game.best_estimator() if estimator == "best" else estimator)
 
 
@@ -216,22 +326,3 @@ def _scenario_path(source: str | PathLike[str]) -> Path:
     if str(source) not in example_paths() and os.path.isfile(f"{path}.toml"):  # noqa: PTH113
         return Path(f"{path}.toml")
     return example_path(str(source))
-
-
-def _dominant_coefficient(survey: Survey, settings: Settings) -> Iterator[str]:
-    """Yield a caveat if one coefficient is nearly all that the trace measures."""
-    variances = survey.honest_variances
-    share = variances.max() / variances.sum()
-    is_trace = settings.contributors.criterion == "trace"
-    if is_trace and len(variances) > 1 and share > _DOMINANT_SHARE:
-        yield (
-            f'"{survey.coefficient_names[variances.argmax()]}" makes up {share:.0%} of the trace, '
-            "so people care for little else, and the result depends on the features' units. "
-            'Consider criterion = "prediction" under [contributors].'
-        )
-
-
-def _lost_digits(survey: Survey) -> Iterator[str]:
-    """Yield a caveat if the features are too nearly collinear for full accuracy."""
-    if survey.design.condition >= LOSES_DIGITS:
-        yield "The features are nearly collinear, so figures may keep fewer than 6 digits."

@@ -79,6 +79,15 @@ def _of_the_answer(settings: Settings) -> Iterator[str]:
         yield "A yes/no answer has a prevalence. Give data.assumed.prevalence in place of sd."
     elif isinstance(data.beta, list) or "Intercept" in (data.beta or {}):
         yield 'data.assumed.prevalence is the Intercept. In data.beta, give only "treated".'
+    elif data.assumed.treated_share:
+        stated = data.beta or {}
+        key = "data.beta.treated" if "treated" in stated else "goal.effect"
+        treated = data.assumed.prevalence + stated.get("treated", settings.treated_effect)
+        if not 0 <= treated <= 1:
+            yield (
+                f"The treated would have a prevalence of {treated:g}: data.assumed.prevalence plus "
+                f"{key}. Give a difference that keeps it from 0 to 1, with 5 points as 0.05."
+            )
 
 
 def _of_the_reports(settings: Settings) -> Iterator[str]:

@@ -63,6 +63,8 @@ class Settings(Section):
         """The table's columns that give a number for each person, by the key that names them."""
         stated = {f"cost.{key}": value for key, value in self.cost if key != "family"}
         stated |= {f"contributors.{k}": v for k, v in self.contributors if k in PER_PERSON}
+        if self.reports is not None:
+            del stated["cost.chosen_noise_sd"]  # it can only repeat reports.noise_sd
         stated["data.counts"] = self.data.counts
         return {key: value for key, value in stated.items() if isinstance(value, str)}
 
@@ -70,7 +72,7 @@ class Settings(Section):
         """Return the bounds on the column that a key names."""
         name = key.rpartition(".")[2]
         known = PER_PERSON | {self.cost.kind.shape_key: self.cost.kind.shape_bounds}
-        return known.get(name, {"at_least": 0})
+        return (known | {"noise_sd": {"at_least": 0, "at_most": 1e100}}).get(name, {"at_least": 0})
 
     @property
     def yes_no(self) -> bool:
@@ -128,7 +130,17 @@ class Settings(Section):
         return 0.0
 
     @property
+    def assumed_beta(self) -> list[float]:
+        """An assumed population's mean, and how far its treated group differs if it has one."""
+        if (assumed := self.data.assumed) is None:
+            return []
+        mean = assumed.prevalence or sum(self.answer_range or ()) / 2
+        if assumed.treated_share:
+            return [mean, self.treated_effect]
+        return [mean or (self.goal and self.goal.effect) or 0.0]
+
+    @property
     def implied(self) -> dict[str, Any]:
         """What decides a study's results, and does not show among the keys that are not default."""
-        implied = {"noise": self.yes_no and self.noise.name, "treated": self.treated_effect}
+        implied = {"noise": self.yes_no and self.noise.name, "beta": self.assumed_beta}
         return {name: value for name, value in implied.items() if value}

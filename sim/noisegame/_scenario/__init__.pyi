@@ -32,6 +32,7 @@ from .sizes import copied_rows as copied_rows
 from .sizes import players as players
 from .starter import read_export as read_export
 from .starter import starter_scenario as starter_scenario
+from .starter import toml_value as toml_value
 from .survey import Survey as Survey
 from .survey import baseline_game as baseline_game
 from .validation import table_keys as table_keys

@@ -86,7 +86,7 @@ def starter_scenario(path: Path, answer: str, *, keys: TableKeys | None = None) 
         "",
         "[data]",
         *(
-            f"{key} = {_toml(value)}" + (f"   # {notes[key]}" if key in notes else "")
+            f"{key} = {toml_value(value)}" + (f"   # {notes[key]}" if key in notes else "")
             for key, value in data.items()
         ),
     ]
@@ -97,7 +97,7 @@ def starter_scenario(path: Path, answer: str, *, keys: TableKeys | None = None) 
     if chosen.left_out:
         lines += ["#", "# Left out of the formula:"]
         lines += [f"#   {shown(name)}: {reason}" for name, reason in chosen.left_out.items()]
-    rest = _REST.format(coefficient=_toml(names[:2][-1]))
+    rest = _REST.format(coefficient=toml_value(names[:2][-1]))
     remarks = list(_remarks(table, chosen, given))
     return Starter(**vars(chosen), text="\n".join([*lines, rest]), remarks=remarks)
 
@@ -111,10 +111,12 @@ def _remarks(table: Table, chosen: Selection, given: TableKeys) -> Iterator[str]
         yield f"Left out {chosen.rows_dropped:,} of {len(table):,} rows: missing values"
 
 
-def _toml(value: Any) -> str:
+def toml_value(value: Any) -> str:
     """A value on one line, where tomli_w would spread lists and tables over several."""
     if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_toml(k)} = {_toml(v)}" for k, v in value.items()) + " }"
+        return (
+            "{ " + ", ".join(f"{toml_value(k)} = {toml_value(v)}" for k, v in value.items()) + " }"
+        )
     if isinstance(value, tuple):
-        return f"[{', '.join(map(_toml, value))}]"
+        return f"[{', '.join(map(toml_value, value))}]"
     return tomli_w.dumps({"value": value}).removeprefix("value = ").rstrip("\n")

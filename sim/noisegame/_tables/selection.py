@@ -33,6 +33,7 @@ class Selection:
     """A formula that runs under `keys`, and the reason for each column that it leaves out."""
 
     formula: str
+    terms: dict[str, str]  # by column, with the answer first
     features: tuple[str, ...]
     left_out: dict[str, str]
     rows_dropped: int
@@ -149,6 +150,7 @@ def _selection(
     answer_term = Candidate.of(answer).term if answer.is_scale else quote(answer.name)
     return Selection(
         formula=f"{answer_term} ~ {' + '.join(each.term for each in features) or '1'}",
+        terms={answer.name: answer_term} | {each.column.name: each.term for each in features},
         features=tuple(column.name for column in columns[1:]),
         left_out=left_out,
         rows_dropped=dropped,

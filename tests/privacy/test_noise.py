@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 from scipy.integrate import quad
 
-from noisegame._privacy import NOISES, Accountant, Noise
+from noisegame._privacy import NOISES, Accountant, Flips, Noise, flip_chance, suspicion
 from noisegame._privacy.gaussian import gaussian_epsilon
 from noisegame._scenario.keys.regression import ContributorKeys
 
@@ -92,3 +92,21 @@ def test_laplace_epsilon_is_the_log_ratio_of_the_noise_that_is_drawn():
     reports = 2 * NOISES["laplace"].draw(np.random.default_rng(0), 1_000_000)
     ratio = np.mean(reports + 1.5 > 2) / np.mean(reports > 2)
     assert NOISES["laplace"].epsilon(4, 1.5, 0) == pytest.approx(np.log(ratio), abs=0.01)
+
+
+def test_flipping_a_quarter_of_the_time_sends_two_values_with_odds_of_three_to_one():
+    flipping = NOISES["randomised_response"]
+    draws = (np.arange(1000) + 0.5) / 1000
+    reports = 1 + flipping.added(draws, np.array(0.75), np.array(1.0))
+    assert reports == pytest.approx([-0.5] * 250 + [1.5] * 750)
+    assert flip_chance([0, 0.75, np.inf]) == pytest.approx([0, 0.25, 0.5])
+    assert flipping.epsilon(0.75, 1, 0) == pytest.approx(np.log(3))
+    assert suspicion(0.2, np.log(3)) == pytest.approx(0.2 * 0.75 / (0.2 * 0.75 + 0.8 * 0.25))
+
+
+def test_unequal_chances_agree_with_the_table_of_what_is_sent():
+    flips, sent = Flips(0.1, 0.3), np.array([[0.9, 0.1], [0.3, 0.7]])  # a row for each answer
+    reports = flips.unbiased(np.array([0, 1]))
+    assert sent @ reports == pytest.approx([0, 1])
+    assert flips.variance(0.2) == pytest.approx([0.8, 0.2] @ (sent @ reports**2 - [0, 1]))
+    assert flips.epsilon == pytest.approx(np.abs(np.log(sent[0] / sent[1])).max())

@@ -34,7 +34,7 @@ def rows_of(section):
     return rows
 
 
-@pytest.mark.parametrize("section", SECTIONS)
+@pytest.mark.parametrize("section", [name for name in SECTIONS if rows_of(name)])
 def test_every_key_is_in_the_manual_with_its_default_and_meaning(section):
     heading = f"### `[{section}]`" if section else "### Above the first section"
     text = MANUAL.split(f"\n{heading}\n")[1].split("\n#")[0]

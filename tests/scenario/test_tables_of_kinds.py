@@ -11,7 +11,7 @@ from noisegame._scenario import POLICIES, Policy, policy_label, resolve
 from noisegame._scenario.keys.data import DataKeys
 from noisegame._scenario.keys.regression import ContributorKeys, CostKeys, PolicyKeys
 
-SMALL = {"data.synthetic.size": 20, "sweep": None}
+SMALL = {"data.synthetic.size": 20, "sweep": None, "cost.honest_price": 20}
 every_policy = pytest.mark.parametrize("policy", POLICIES.values(), ids=POLICIES)
 
 
@@ -60,4 +60,5 @@ def test_every_criterion_can_be_named_in_a_scenario(name):
 @pytest.mark.parametrize("name", PER_PERSON)
 def test_every_per_person_field_has_a_key(name):
     keys = {*ContributorKeys.model_fields, *DataKeys.model_fields, *PolicyKeys.model_fields}
+    keys.add("max_kept")  # privacy.max_epsilon sets it
     assert name in keys, "add a key of that name to [contributors]"

@@ -49,7 +49,7 @@ def of_the_table(population: Population, settings: Settings) -> Iterator[str]:
     if population.design.condition >= LOSES_DIGITS:
         yield "The features are nearly collinear, so figures may keep fewer than 6 digits."
     answers = population.table_answers
-    two_values = answers is not None and np.isin(answers, (answers.min(), answers.max())).all()
+    two_values = answers is not None and len(np.unique(answers)) == 2
     if two_values and not settings.yes_no and not settings.data.given("answer_type"):
         yield (
             f'"{population.answer_name}" has only two values, and is treated as a number with a '
@@ -68,6 +68,11 @@ def of_the_game(survey: Survey, settings: Settings) -> Iterator[str]:
             "the inherent variance are fitted to them, unless [data] sets those, and new answers "
             "come from that model. For the reports' own estimates, use noisegame fit."
         )
+        if not settings.recovers_costs:
+            yield (
+                "[cost] sets people's costs, so the noise that they chose is not used for them. To "
+                "recover the costs from it, remove cost.mean_kept, cost.scale and cost.at_people."
+            )
     if settings.yes_no and settings.data.answers == "model":
         chances = survey.features @ survey.beta
         if outside := survey.contributors.mean(np.abs(chances - 0.5) > 0.5 + _ROUNDING):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from noisegame._common import InputError
+from noisegame._game import People
 from noisegame._privacy import Accountant, Noise, added_variance
 from noisegame._scenario.keys.settings import Settings
 from noisegame._scenario.survey import Survey
@@ -79,13 +80,17 @@ def ceiling_of(settings: Settings, inherent_variance: float) -> float:
     return ceiling
 
 
-def spread_of(epsilons: NDArray) -> dict[str, float]:
-    """Summarise people's ε. The median counts everyone, and the largest is of the finite ones."""
-    finite = epsilons[np.isfinite(epsilons)]
+def spread_of(epsilons: NDArray, people: People | None = None) -> dict[str, float]:
+    """Summarise people's ε. The median counts everyone, and the largest is of the finite ones.
+
+    `people` says how many each row stands for, if that is not one.
+    """
+    counts, finite = 1.0 if people is None else people.counts, np.isfinite(epsilons)
+    protected = epsilons[finite & (counts > 0)]
     return {
-        "median_epsilon": float(np.median(epsilons)),
-        "largest_epsilon": float(finite.max()) if len(finite) else math.nan,
-        "unprotected": len(epsilons) - len(finite),
+        "median_epsilon": float(np.median(epsilons)) if people is None else people.median(epsilons),
+        "largest_epsilon": float(protected.max()) if len(protected) else math.nan,
+        "unprotected": math.ceil(np.sum(counts * ~finite)),
     }
 
 

@@ -97,7 +97,7 @@ class ResolvedScenario:
         return ResolvedScenario(self.name, self.settings, self.cache.tables_only(), self.source)
 
     def game(self) -> Game:
-        """Return the regression game, with the scenario's floors and announced estimator."""
+        """Return the regression game, under the scenario's promise, policies and estimator."""
         return self._own_game
 
     def simulation(

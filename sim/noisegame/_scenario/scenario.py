@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from noisegame._common import InputError
+from noisegame._common import InputError, Seed
 from noisegame._game import Game
 from noisegame._scenario.document import changed
 from noisegame._scenario.resolved import ResolvedScenario
 from noisegame._tables import Table
 
 if TYPE_CHECKING:
-    from noisegame._simulation import Simulation
+    from noisegame._simulation import Analyst, Mixture, Simulation
     from noisegame.market import Market
 
 
@@ -101,12 +101,31 @@ class Scenario:
         return Scenario(self._resolved.with_settings(settings))
 
     def game(self) -> Game:
-        """Return the regression game, with the scenario's floors and announced estimator."""
+        """Return the regression game, under the scenario's promise, policies and estimator."""
         return self._resolved.game()
 
-    def simulation(self) -> "Simulation":
-        """Return a fresh Mesa model of the game, ready to play its first round."""
-        return self._resolved.simulation()
+    def simulation(
+        self,
+        *,
+        contributor: "Mixture | None" = None,
+        analyst: "type[Analyst] | None" = None,
+        rng: Seed = None,
+    ) -> "Simulation":
+        """Return a fresh Mesa model of the game, ready to play its first round.
+
+        Args:
+            contributor: Your own behaviours, as `Simulation` takes them. The scenario must then
+                have no [behaviours].
+            analyst: A subclass of `Analyst`.
+            rng: Another seed for the answers, the network and play. The people stay the same.
+
+        Example:
+            >>> import noisegame as ng
+            >>> from noisegame.behaviours import Honest
+            >>> ng.Scenario.load("cycle").simulation(contributor=Honest).run().precisions
+            array([1., 1., 1., 1., 1.])
+        """
+        return self._resolved.simulation(contributor, analyst, rng)
 
     def market(self) -> "Market":
         """Return the market of a scenario that has a [market] section."""

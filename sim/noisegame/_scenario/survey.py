@@ -69,10 +69,12 @@ class Survey(Population):
             settings=settings,
             cost_scale=keys.scale if isinstance(keys.scale, float) else None,
             copy_length=population.people,
-            money_value=like.money_value if like else None,
         )
-        found = like.cost_scale if like and settings.mean_kept else None
-        return survey if found is None else survey.at_scale(found)
+        if like is None:
+            return survey
+        if settings.mean_kept and like.cost_scale:
+            survey = survey.at_scale(like.cost_scale)
+        return replace(survey, money_value=like.money_value)
 
     @property
     def inherent_variance(self) -> float:

@@ -100,6 +100,8 @@ def unknown_key(key: str) -> str:
         and (not section or last.lower() not in _MANY_MEANINGS)
         and known.startswith("market.") == (section == "market")
     ]
+    if key.startswith("behaviours.honest"):
+        misplaced = ["policy.honest_share"]
     if len(meant := misspelt or misplaced) == 1:
         return f'unknown key "{key}". Did you mean "{meant[0]}"?'
     while section not in SECTIONS:

@@ -16,7 +16,7 @@ class SyntheticKeys(Section):
     """A seeded population with an intercept and standard normal features x1, x2 and so on."""
 
     size: int = Field(default=1000, ge=1)
-    """How many people there are. `mean_kept` fixes the cost scale at this size."""
+    """How many people there are. By default `mean_kept` holds at this size."""
     features: int = Field(default=3, ge=0)
     """How many features there are beside the intercept. Zero estimates a plain mean."""
     correlation: float = Field(default=0.0, gt=-1, lt=1)
@@ -71,12 +71,12 @@ class DataKeys(TableKeys):
     """The variance of an honest answer. By default the table's residual variance, or 1."""
     beta: list[float] | dict[str, float] | None = None
     """The true coefficients: a list in the formula's order, or some of them by name. By default
-    the table's least-squares fit, or all 1 for a synthetic population."""
+    the fit to the table, or all 1 for a synthetic population."""
     answers: Literal["model", "table", "resample"] = "model"
     """Draw the answers from the model, use the table's own, or resample its rows in a study."""
     people: int | None = Field(default=None, ge=1)
     """Play with this many people at the same cost scale: whole copies of the table and a seeded
-    remainder, or more of a synthetic or assumed population."""
+    remainder, `counts` in proportion, or more of a synthetic or assumed population."""
 
     @model_validator(mode="after")
     def _keys_that_go_together(self) -> Self:

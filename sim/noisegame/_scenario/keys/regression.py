@@ -95,8 +95,8 @@ class PolicyKeys(Section):
     refusable_min_kept: float = Field(default=0.0, ge=0, le=1)
     """A minimum that people may refuse by opting out. Its results have no certificate."""
     honest_share: float = Field(default=0.0, ge=0, le=1)
-    """The share of people who are not strategic and add no noise. They are spread evenly over the
-    copies of a table's rows, and the seed picks the remainder."""
+    """The share of people who are not strategic, and add only the noise that `max_epsilon` needs.
+    They are spread evenly over the copies of a table's rows, and the seed picks the remainder."""
     pay: float = Field(default=0.0, ge=0, le=1e15)
     """Money for an honest answer, paid pro rata in the share kept. It needs `cost.honest_price`."""
 

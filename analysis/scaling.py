@@ -14,15 +14,6 @@ EXPONENTS = (1, 1.5, 2, 4)
 FIRST_PEOPLE = 10
 
 
-def copied(game: ng.Game, copies: int) -> ng.Game:
-    return ng.Game(
-        np.tile(game.features, (copies, 1)),
-        cost=ng.PowerCost(np.tile(game.cost.scale, copies), game.cost.exponent),
-        criterion=game.criterion,
-        inherent_variance=game.inherent_variance,
-    )
-
-
 def growing(experiment: Experiment) -> pd.DataFrame:
     """Return the error of populations that grow by copying, and by drawing fresh people."""
     rng, rows = experiment.rng, []
@@ -32,7 +23,7 @@ def growing(experiment: Experiment) -> pd.DataFrame:
         first = power_game(rng, FIRST_PEOPLE, 3, k, **options)
         for count in copies:
             people = count * FIRST_PEOPLE
-            games = {"copies": copied(first, count)}
+            games = {"copies": first.replace(counts=count)}
             if people >= 100:  # bounded features: else ever rarer extremes keep helping
                 table = np.column_stack([np.ones(people), rng.uniform(-1, 1, people)])
                 games["fresh"] = ng.Game(table, cost=ng.PowerCost(1, k), **options)
@@ -73,7 +64,23 @@ def linear_plateau(experiment: Experiment) -> pd.DataFrame:
     return frame
 
 
+def check_the_scenario(experiment: Experiment) -> None:
+    """The built-in `slower_rate` shows the same slopes, for a mean."""
+    settings = {
+        "study.replicates": 2,
+        "sweep": {"data.people": [100, 10_000], "cost.exponent": [1, 2, 4]},
+    }
+    results = ng.study(ng.Scenario.load("slower_rate", settings=settings)).results
+    variance = results.pivot(index="cost.exponent", columns="data.people", values="exact_se") ** 2
+    k = variance.index.to_numpy()
+    worst = np.abs(np.log(variance[10_000] / variance[100]) / np.log(100) + (k - 1) / (k + 1)).max()
+    experiment.claim(
+        "The slower_rate scenario has the slope −(k−1)/(k+1)", worst < 1e-6, f"to {worst:.0e}"
+    )
+
+
 def run(experiment: Experiment) -> None:
+    check_the_scenario(experiment)
     errors = growing(experiment)
     slopes = slopes_of(errors)
     experiment.table(errors)

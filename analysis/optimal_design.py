@@ -1,4 +1,4 @@
-"""With equal linear costs, people share out precision as the A-optimal design would."""
+"""With equal linear costs, people share out precision as an optimal design would."""
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,23 @@ def a_efficiency(table: np.ndarray, shares: np.ndarray) -> float:
     return np.trace(covariance) / np.sum((table @ covariance) ** 2, axis=1).max()
 
 
+def check_uncertain_features(experiment: Experiment) -> None:
+    """People know only how common each type is. The design does not depend on that."""
+    game = ng.Scenario.load("optimal_design").game()
+    chances = experiment.rng.dirichlet(np.full(5, 5.0), experiment.size(50, small=3))
+    worst = 0.0
+    for counts in (game.counts, *(game.counts.sum() * chances)):
+        totals = counts * game.replace(counts=counts).equilibrium().precisions
+        worst = max(worst, np.abs(totals / totals.sum() - np.array([1, 0, 1, 0, 1]) / 3).max())
+    experiment.claim(
+        "Under the determinant, the types at −1, 0, 1 give ⅓ each, however common they are",
+        worst < 1e-6,
+        f"largest difference {worst:.1e}, in {len(chances) + 1} populations",
+    )
+
+
 def run(experiment: Experiment) -> None:
+    check_uncertain_features(experiment)
     points = np.linspace(-1, 1, 21)
     quadratic = np.vander(points, 3, increasing=True)
     shares = {f"k = {k:g}": shares_of(quadratic, k) for k in (1, 1.2, 2)}

@@ -104,25 +104,22 @@ def table_population(table: Table, settings: Settings) -> Population:
     )
     for key, column in (numbers | noise).items():
         _check_bounds(table, data, key, column, settings)
-    counts = data.extra[keys.counts] if keys.counts else 1.0
-    population = Population(
+    counts = data.extra[keys.counts] if keys.counts else None
+    if blurred and keys.counts:
+        data, counts = _one_report_a_row(table, data, keys.counts), None
+    return Population(
         design=Design.of(data.features, names=data.coefficient_names),
         coefficient_names=data.coefficient_names,
         answer_name=data.answer_name,
-        counts=counts,
+        counts=1.0 if counts is None else counts,
         table_answers=None if blurred else data.answers,
+        reports=Reports.of(table, data, settings) if blurred else None,
+        sampling=_sampling(data, counts, settings),
         columns=data.extra,
         columns_read=data.columns,
         source_rows=data.source_rows,
         rows_dropped=data.rows_dropped,
         caveats=data.caveats,
-    )
-    if blurred and keys.counts:
-        population, data = _one_report_a_row(population, table, data, keys.counts)
-    return replace(
-        population,
-        sampling=_sampling(data, population.counts, settings),
-        reports=blurred and Reports.of(table, data, settings),
     )
 
 
@@ -138,7 +135,7 @@ def _check_bounds(table: Table, data: ModelData, key: str, column: str, settings
             )
 
 
-def _sampling(data: ModelData, counts: PerPerson, settings: Settings) -> SurveyDesign | None:
+def _sampling(data: ModelData, counts: Array | None, settings: Settings) -> SurveyDesign | None:
     if not (columns := settings.design.columns):
         return None
     labels = {
@@ -149,16 +146,14 @@ def _sampling(data: ModelData, counts: PerPerson, settings: Settings) -> SurveyD
     return SurveyDesign.of(
         len(data.answers),
         weights=data.extra[columns["weights"]] if "weights" in columns else None,
-        counts=np.asarray(counts) if np.ndim(counts) else None,
+        counts=counts,
         names=columns,
         source_rows=data.source_rows,
         **labels,
     )
 
 
-def _one_report_a_row(
-    population: Population, table: Table, data: ModelData, column: str
-) -> tuple[Population, ModelData]:
+def _one_report_a_row(table: Table, data: ModelData, column: str) -> ModelData:
     """Repeat the rows of a table that counts equal reports."""
     counts = data.extra[column]
     if (faulty := counts % 1 != 0).any():
@@ -169,13 +164,12 @@ def _one_report_a_row(
         )
     check_size(int(counts.sum()), len(data.coefficient_names))
     rows = np.repeat(np.arange(len(counts)), counts.astype(int))
-    design = Design.of(data.features[rows], names=data.coefficient_names)
-    population = replace(population, design=design, **population.fields_at(rows) | {"counts": 1.0})
     labels = {name: replace(each, codes=each.codes[rows]) for name, each in data.labels.items()}
-    return population, replace(
+    return replace(
         data,
+        features=data.features[rows],
         answers=data.answers[rows],
-        extra=population.columns,
+        extra={name: values[rows] for name, values in data.extra.items()},
         labels=labels,
         source_rows=data.source_rows[rows],
     )

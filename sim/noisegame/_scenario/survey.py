@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from noisegame._common import Array, Flags, Indices, stream
+from noisegame._common import Array, Indices, stream
 from noisegame._game import PER_PERSON, Game, People, game_of, parameters_of
 from noisegame._inference import Pilot, SurveyDesign
 from noisegame._scenario.keys.settings import Settings
@@ -25,7 +26,9 @@ class Survey(Population):
     copy_length: int  # the rows repeat after so many, if the survey is made of copies
     money_value: float | None = None  # of one unit of money, in the cost's units
     pilot_rows: Indices | None = None  # the row behind each, if they were taken from others
-    honest_rows: Flags | None = None  # set once rows with counts are split by policy.honest_share
+    honest_rows: NDArray[np.bool_] | None = (
+        None  # set once rows with counts are split by policy.honest_share
+    )
     # Only until the planner reads `contributors`.
     settings: Settings
     scales: Any = None
@@ -129,14 +132,16 @@ class Survey(Population):
 
     def take(self, rows: Indices, sampling: SurveyDesign | None = None) -> "Survey":
         """Return the survey of these people, repeats allowed. The truth stays as it is."""
-        contributors = self.contributors.take(rows)
+        contributors, own = self.contributors.take(rows), self.fields_at(rows)
+        if sampling is not None:
+            own["sampling"] = sampling
         return replace(
             self,
             design=contributors.design,
             contributors=contributors,
             pilot_rows=rows if self.pilot_rows is None else self.pilot_rows[rows],
             honest_rows=None if self.honest_rows is None else self.honest_rows[rows],
-            **self.fields_at(rows) | ({"sampling": sampling} if sampling else {}),
+            **own,
         )
 
 

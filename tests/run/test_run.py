@@ -184,7 +184,9 @@ def test_the_report_is_offline_and_leads_with_the_finding(anes, tmp_path):
     for recorded in ("mean_kept = 0.25", "The seed is 1.", f"numpy {np.__version__}"):
         assert recorded in page
     assert json.loads((tmp_path / "summary.json").read_text()) == anes.summary
-    assert_allclose(pd.read_csv(tmp_path / "people.csv"), anes.people)
+    pd.testing.assert_frame_equal(
+        pd.read_csv(tmp_path / "people.csv"), anes.people, check_dtype=False
+    )
 
 
 def test_labels_stay_text_in_pages_and_figures(tmp_path):
@@ -223,7 +225,7 @@ def test_peoples_history_is_written_only_while_it_is_asked_for(tmp_path):
 
 @pytest.mark.parametrize("file", ["summary.json", "history.csv", "people.csv"])
 def test_the_manual_lists_what_each_file_holds(anes, file):
-    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "run.md").read_text(encoding="utf-8")
     table = manual.split(f"### {file}\n")[1].split("\n#")[0]
     listed = re.findall("`(.*?)`", "".join(re.findall(r"(?m)^\| (`.*?) \|", table)))
     held = getattr(anes, file.partition(".")[0])

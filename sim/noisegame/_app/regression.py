@@ -83,7 +83,7 @@ class RegressionView(View):
                 picture.precisions(column, kept),
             ],
             "side": [
-                charts.gap(convergence_path(history, self._start, self._efficiency.equilibrium))
+                charts.gap(convergence_path(self.model))
                 if not self._refusable
                 else charts.regret(history),
                 charts.error(history, honest.squared_error),

@@ -10,6 +10,7 @@ import typer
 from noisegame import __version__
 from noisegame._cli.examples import examples
 from noisegame._cli.failures import guarded
+from noisegame._cli.fit import fit
 from noisegame._cli.init import init
 from noisegame._cli.plan import plan
 from noisegame._cli.run import run
@@ -29,6 +30,7 @@ app.command()(guarded(init))
 app.command()(guarded(run))
 app.command()(guarded(study))
 app.command()(guarded(plan))
+app.command()(guarded(fit))
 app.command()(guarded(serve))
 
 

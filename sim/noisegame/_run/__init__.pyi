@@ -1,8 +1,12 @@
 from .caveats import game_caveats as game_caveats
-from .caveats import survey_caveats as survey_caveats
 from .chart_data import convergence_path as convergence_path
 from .chart_data import drawn_people as drawn_people
 from .chart_data import honest_fit as honest_fit
 from .chart_data import named_history as named_history
+from .errors import StandardErrors as StandardErrors
 from .job import file_names as file_names
 from .job import run as run
+from .privacy import ReportPrivacy as ReportPrivacy
+from .privacy import epsilon_card as epsilon_card
+from .privacy import one_report_paragraph as one_report_paragraph
+from .privacy import unprotected_caveat as unprotected_caveat

@@ -2,8 +2,16 @@
 
 from collections.abc import Iterator
 
-from noisegame._common import dropped_rows, percent
-from noisegame._game import Efficiency, Game
+from noisegame._common import percent
+from noisegame._game import (
+    Efficiency,
+    Game,
+    commitment_caveat,
+    people_of,
+    vanishing,
+    vanishing_caveat,
+)
+from noisegame._run.played import Played, why_unplayable
 from noisegame._scenario import ResolvedScenario
 
 
@@ -11,11 +19,14 @@ def game_caveats(
     scenario: ResolvedScenario, game: Game, efficiency: Efficiency | None
 ) -> list[str]:
     """Return the caveats of a solved scenario as sentences, the gravest first."""
-    return [*solution_caveats(scenario, game, efficiency), *survey_caveats(scenario)]
+    return [*of_the_solution(scenario, game, efficiency), *of_the_survey(scenario)]
 
 
-def solution_caveats(
-    scenario: ResolvedScenario, game: Game, efficiency: Efficiency | None
+def of_the_solution(
+    scenario: ResolvedScenario,
+    game: Game,
+    efficiency: Efficiency | None,
+    share_leaving: float | None = None,
 ) -> Iterator[str]:
     if scenario.settings.policy.refusable_min_kept:
         yield (
@@ -29,12 +40,37 @@ def solution_caveats(
         )
     if not getattr(game.estimator, "certified", True):
         yield "The best estimator is not certified: a better one may exist."
+    if efficiency and (tiny := vanishing(game, efficiency.equilibrium.precisions)).any():
+        yield vanishing_caveat(people_of(game).total(tiny))
+    if share_leaving is not None:
+        yield commitment_caveat(share_leaving)
 
 
-def survey_caveats(scenario: ResolvedScenario) -> list[str]:
+def of_the_play(played: Played) -> Iterator[str]:
+    if (rounds := played.rounds) is None:
+        yield (
+            f"Nothing was played, and no reports were drawn: {why_unplayable(played.game)}. "
+            "The figures are the solver's, on which [dynamics] has no effect."
+        )
+        return
+    from noisegame._simulation import Analyst, has_game
+
+    if rounds.changed_game:
+        when = "end" if has_game(rounds.model) else "start, as too few are left for one"
+        yield (
+            "The people or the rules changed during play. The equilibrium and the social optimum "
+            f"are those of the game at the {when}."
+        )
+    if type(analyst := rounds.model.analyst).fit is not Analyst.fit:
+        yield (
+            f"The estimate comes from {type(analyst).__name__}.fit(), but the standard errors are "
+            "those of the announced estimator. `ng.study` measures your own fit's error."
+        )
+
+
+def of_the_survey(scenario: ResolvedScenario) -> list[str]:
     """Return the caveats that are known before anyone plays."""
-    dropped = dropped_rows(scenario.survey.rows_dropped)
-    return [*dropped, *_left_out(scenario), *scenario.caveats]
+    return [*_left_out(scenario), *scenario.caveats_for("run")]
 
 
 def _left_out(scenario: ResolvedScenario) -> Iterator[str]:

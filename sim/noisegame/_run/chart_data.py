@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from noisegame._common import Array, Indices
-from noisegame._game import Solution
+from noisegame._inference import Fit
 from noisegame._scenario import ResolvedScenario
-from noisegame._simulation import Simulation
+from noisegame._simulation import Simulation, path_of, rows_of
 
 SMALLEST_GAP = 1e-16  # a smaller one is drawn here, as a log scale has no zero
 _CARRIER = 20  # times the mean precision
@@ -22,32 +22,18 @@ class HonestFit(NamedTuple):
 
 def honest_fit(scenario: ResolvedScenario, model: Simulation) -> HonestFit:
     """Return the fit to the same answers with no noise added."""
-    estimate = scenario.survey.design.least_squares(model.answers)
+    game, sampling = model.game, scenario.under_rules(scenario.survey).sampling
+    everyone = np.full(len(model.answers), 1 / game.inherent_variance)
+    fit = Fit.of(game, "ols", everyone, sampling and sampling.take(rows_of(model)))
+    estimate = fit.estimates(model.answers) if fit else np.full(len(model.beta), np.nan)
     return HonestFit(estimate, float(np.square(estimate - model.beta).sum()))
 
 
-def convergence_path(
-    history: pd.DataFrame, start: Solution, equilibrium: Solution | None
-) -> pd.DataFrame:
+def convergence_path(model: Simulation) -> pd.DataFrame:
     """Return the history with the start as round 0, and the potential's excess as `gap_share`."""
-    first = {"round": 0, **profile_figures(start)}
-    path = pd.DataFrame([first, *history.to_dict("records")])
-    above = path["potential"] - (np.nan if equilibrium is None else equilibrium.potential)
+    path = path_of(model)
     size = path["estimation_cost"] + path["privacy_cost"]
-    return path.assign(gap_share=(above / size).clip(lower=SMALLEST_GAP))
-
-
-def profile_figures(profile: Solution) -> dict[str, float]:
-    """Return what is said of one choice of precisions."""
-    return {
-        "mean_kept": profile.kept.mean(),
-        "opted_out": int(np.count_nonzero(profile.precisions == 0)),
-        "estimation_cost": profile.estimation_cost,
-        "privacy_cost": profile.privacy_cost,
-        "potential": profile.potential,
-        "social_cost": profile.social_cost,
-        "relative_gap": profile.relative_gap,
-    }
+    return path.assign(gap_share=(path["potential_gap"] / size).clip(lower=SMALLEST_GAP))
 
 
 def drawn_people(kept: Array, seed: int, most: int) -> Indices:

@@ -15,7 +15,6 @@ from noisegame._report import (
     GREY,
     HONEST,
     OPTIMUM,
-    ORANGE,
     STRATEGIC,
     TRUTH,
     as_percent,
@@ -23,12 +22,34 @@ from noisegame._report import (
     plain,
     theme,
 )
-from noisegame._run.chart_data import SMALLEST_GAP, drawn_people
+from noisegame._run.chart_data import SMALLEST_GAP, convergence_path, drawn_people, honest_fit
+from noisegame._run.played import Played
 from noisegame._run.summary import RunSummary
+from noisegame._simulation import has_game
+from noisegame.behaviours import title_of
 
 MOST_POINTS = 2000
 MOST_COEFFICIENTS = 25
 _MOST_MARKED_ROUNDS = 60
+
+
+def of_a_run(
+    played: Played, summary: RunSummary, coefficients: pd.DataFrame, people: pd.DataFrame
+) -> dict[str, Figure]:
+    """Return every figure that the run has something to show in."""
+    figures, model = {}, played.rounds and played.rounds.model
+    if model is not None:
+        honest = honest_fit(played.scenario, model) if has_game(model) else None
+        coefficients = coefficients.assign(honest_estimate=honest.estimate if honest else np.nan)
+        figures["convergence"] = convergence(convergence_path(model), summary)
+        figures["error"] = error_by_round(model.history, honest.squared_error if honest else 0)
+    figures["people"] = who_adds_noise(played.traits(), summary["seed"])
+    figures["intervals"] = intervals(coefficients, summary)
+    if (privacy := summary["privacy"]) and not privacy["fails_because"]:
+        figures["privacy"] = epsilons(people, privacy["max_epsilon"])
+    if len(summary["behaviours"]) > 1:
+        figures["behaviours"] = behaviours(people)
+    return figures
 
 
 @theme()
@@ -40,16 +61,17 @@ def convergence(history: pd.DataFrame, summary: RunSummary) -> Figure:
         kept.axhline(summary["mean_kept"], color=TRUTH, ls="--", lw=1.2, label="Equilibrium")
         kept.axhline(optimum["mean_kept"], color=OPTIMUM, ls=":", lw=2, label="Social optimum")
         _by_round(gap, history, history["gap_share"], "Above its minimum")
-        proven = history["relative_gap"].clip(lower=SMALLEST_GAP)
-        _by_round(gap, history, proven, "Proven bound", color=GREY)
-        gap.axhline(CERTIFIED_GAP, color=TRUTH, ls="--", lw=1.2, label="Certified below")
+        if summary["best_responses"]:
+            proven = history["relative_gap"].clip(lower=SMALLEST_GAP)
+            _by_round(gap, history, proven, "Proven bound", color=GREY)
+            gap.axhline(CERTIFIED_GAP, color=TRUTH, ls="--", lw=1.2, label="Certified below")
         gap.set(
             title="How far from the equilibrium",
             ylabel="Relative gap in the potential",
             yscale="log",
         )
     else:
-        _by_round(gap, history, history["opted_out"] / summary["people"], "As played")
+        _by_round(gap, history, history["opted_out"] / history["people"], "As played")
         gap.set(title="Who opts out", ylabel="Share of people", ylim=(-0.03, 1.03))
         gap.yaxis.set_major_formatter(as_percent)
     kept.set(title="How much people keep", ylabel="Mean share kept")
@@ -86,7 +108,7 @@ def error_by_round(history: pd.DataFrame, honest_squared_error: float) -> Figure
 
 @theme()
 def who_adds_noise(traits: pd.DataFrame, seed: int) -> Figure:
-    """Draw what people keep (`kept`) against their `leverage` and `cost_scale`."""
+    """Draw what people keep (`kept`) against their `leverage` and `cost_scale`, a dot a row."""
     figure, (scatter, spread) = new_figure(2, height=3.9, width_ratios=(2, 1), sharey=True)
     shown = traits.iloc[drawn_people(traits["kept"].to_numpy(), seed, MOST_POINTS)]
     varied = [key for key in ("leverage", "cost_scale") if _varies(traits[key])]
@@ -112,8 +134,9 @@ def who_adds_noise(traits: pd.DataFrame, seed: int) -> Figure:
     elif across.max() > 30 * across.min() > 0:
         scatter.set_xscale("log")
     top = min(1.0, 1.25 * traits["kept"].max()) or 1.0
-    counts, edges = np.histogram(traits["kept"].clip(upper=top), bins=25, range=(0, top))
-    spread.barh(edges[:-1], counts / len(traits), np.diff(edges), align="edge", color=STRATEGIC)
+    weights = traits["count"] / traits["count"].sum()
+    shares, edges = np.histogram(traits["kept"].clip(upper=top), 25, (0, top), weights=weights)
+    spread.barh(edges[:-1], shares, np.diff(edges), align="edge", color=STRATEGIC)
     spread.set(title="Everyone", xlabel="Share of people", ylim=(-0.04 * top, 1.04 * top))
     spread.xaxis.set_major_formatter(as_percent)
     scatter.yaxis.set_major_formatter(as_percent)
@@ -121,62 +144,99 @@ def who_adds_noise(traits: pd.DataFrame, seed: int) -> Figure:
 
 
 @theme()
-def intervals(coefficients: pd.DataFrame) -> Figure:
+def intervals(coefficients: pd.DataFrame, summary: RunSummary) -> Figure:
     """Draw each coefficient's standard errors and 95% intervals, in honest standard errors."""
     frame = coefficients.assign(ratio=coefficients["strategic_se"] / coefficients["honest_se"])
     worst = frame["ratio"].rank(ascending=False, method="first", na_option="bottom")
     frame = frame[worst <= MOST_COEFFICIENTS]
-    rows, unit = np.arange(len(frame)), frame["honest_se"]
-    figure, (errors, spans) = new_figure(
-        2, height=1.9 + 0.3 * len(frame), sharey=True, width_ratios=(2, 3)
+    rows, unit, widths = (
+        np.arange(len(frame)),
+        frame["honest_se"],
+        (2, 3)[: 1 + bool(summary["rounds"])],
     )
+    figure, panels = new_figure(
+        len(widths), height=1.9 + 0.3 * len(frame), sharey=True, width_ratios=widths
+    )
+    errors = panels[0]
     errors.barh(rows, frame["ratio"], 0.55, color=STRATEGIC, label="Strategic")
     if frame["optimum_se"].notna().any():
         optimum = frame["optimum_se"] / unit
         errors.plot(optimum, rows, "D", color=OPTIMUM, mec="white", ms=7, label="Social optimum")
+    if not summary["best_responses"]:
+        played = frame["last_round_se"] / unit
+        errors.plot(played, rows, "X", color=TRUTH, mec="white", ms=9, label="As played")
     errors.axvline(1, color=HONEST, lw=2, zorder=1.5)
     errors.set(
         title="Standard errors", xlabel="Times the honest one", ylim=(len(frame) - 0.4, -0.6)
     )
     errors.set_yticks(rows, [plain(name) for name in frame.index])
+    for spans in panels[1:]:
+        _last_intervals(spans, frame)
+    figure.get_layout_engine().set(wspace=0.05)  # type: ignore[union-attr, call-arg]
+    if len(frame) < len(coefficients):
+        figure.suptitle(f"The {len(frame)} of {len(coefficients)} coefficients that suffer most")
+    for axes in panels:
+        axes.grid(False, axis="y")
+    _legend_below(*panels)
+    return figure
+
+
+def _last_intervals(axes: Axes, frame: pd.DataFrame) -> None:
+    rows, unit = np.arange(len(frame)), frame["honest_se"]
     for label, colour, shift, estimate, error in [
         ("Honest", HONEST, -0.17, frame["honest_estimate"], unit),
         ("Strategic", STRATEGIC, 0.17, frame["estimate"], frame["last_round_se"]),
     ]:
         centre, half = (estimate - frame["truth"]) / unit, normal_quantile(0.05) * error / unit
         half = half.where(np.isfinite)
-        spans.errorbar(centre, rows + shift, xerr=half, fmt="o", ms=4, color=colour, label=label)
-    spans.axvline(0, color=TRUTH, lw=1)
-    spans.set(title="95% intervals, last round", xlabel="Honest standard errors from the truth")
-    figure.get_layout_engine().set(wspace=0.05)  # type: ignore[union-attr, call-arg]
-    if len(frame) < len(coefficients):
-        figure.suptitle(f"The {len(frame)} of {len(coefficients)} coefficients that suffer most")
-    for axes in (errors, spans):
+        axes.errorbar(centre, rows + shift, xerr=half, fmt="o", ms=4, color=colour, label=label)
+    axes.axvline(0, color=TRUTH, lw=1)
+    axes.set(title="95% intervals, last round", xlabel="Honest standard errors from the truth")
+
+
+@theme()
+def behaviours(people: pd.DataFrame) -> Figure:
+    """Draw what each kind of person keeps and bears in the last round."""
+    kinds = people.groupby("behaviour")
+    rows = np.arange(kinds.ngroups)
+    figure, (kept, cost) = new_figure(2, height=1.7 + 0.4 * len(rows), sharey=True)
+    for axes, column in ((kept, "kept"), (cost, "privacy_cost")):
+        axes.barh(rows, kinds[column].mean(), 0.55, color=STRATEGIC, label="Mean, as played")
+        ends = (kinds[column].quantile(share) for share in (0.1, 0.9))
+        axes.hlines(rows, *ends, color=TRUTH, lw=1.5, label="The middle 80%")
         axes.grid(False, axis="y")
-    _legend_below(errors, spans)
+    if "equilibrium_kept" in people:
+        means = kinds["equilibrium_kept"].mean()
+        kept.plot(means, rows, "D", color=HONEST, mec="white", ms=7, label="At the equilibrium")
+    kept.set(title="What each kind keeps", xlabel="Share kept", ylim=(len(rows) - 0.4, -0.6))
+    kept.set_yticks(rows, [plain(title_of(str(name))) for name in kinds.groups])
+    kept.xaxis.set_major_formatter(as_percent)
+    cost.set(title="What each kind bears", xlabel="Privacy cost")
+    cost.xaxis.set_major_locator(MaxNLocator(4))
+    _legend_below(kept, cost)
     return figure
 
 
 @theme()
-def epsilons(people: pd.DataFrame) -> Figure:
-    """Draw the share of people whose ε is at most each value."""
-    figure, (axes,) = new_figure(height=3.4)
-    values = people[["epsilon", "epsilon_all_rounds"]].to_numpy()
-    shown = values[np.isfinite(values) & (values > 0)]
-    low, high = (shown.min() / 2, shown.max() * 2) if len(shown) else (0.1, 10)
-    grid = np.geomspace(low, high, 1000)
-    for column, label, colour in [(0, "One report", HONEST), (1, "All rounds together", ORANGE)]:
-        shares = np.searchsorted(np.sort(values[:, column]), grid, side="right") / len(values)
-        axes.step(grid, shares, where="post", color=colour, lw=2, label=label)
+def epsilons(people: pd.DataFrame, promise: float | None) -> Figure:
+    """Draw the share of people whose ε for one report is at most each value."""
+    figure, (axes,) = new_figure(height=3.2)
+    ordered = people.assign(count=people.get("count", 1)).sort_values("epsilon")
+    values, shares = ordered["epsilon"].to_numpy(), np.append(0, ordered["count"].cumsum())
+    top = 1.15 * max(values[np.isfinite(values)].max(initial=0), promise or 0) or 1
+    grid = np.linspace(0, top, 1000)
+    shares = shares[np.searchsorted(values, grid, side="right")] / shares[-1]
+    axes.step(grid, shares, where="post", color=HONEST, lw=2, label="One report")
+    if promise is not None:
+        axes.axvline(promise, color=TRUTH, ls="--", lw=1.2, label="The promise")
+        _legend_below(axes)
     axes.set(
         title="How well people are protected",
-        xlabel="ε (smaller is more private)",
+        xlabel="ε of one report (smaller is more private)",
         ylabel="People with at most this ε",
-        xscale="log",
         ylim=(-0.03, 1.03),
     )
     axes.yaxis.set_major_formatter(as_percent)
-    _legend_below(axes)
     return figure
 
 
@@ -198,7 +258,7 @@ def _legend_below(*panels: Axes) -> None:
         for axes in panels
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    panels[0].figure.legend(entries.values(), entries, loc="outside lower center", ncols=3)
+    panels[0].figure.legend(entries.values(), entries, loc="outside lower center", ncols=4)
 
 
 def _varies(values: pd.Series) -> bool:

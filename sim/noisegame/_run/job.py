@@ -1,5 +1,8 @@
 """`run`: solve a scenario's game, play it, and keep the results."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -7,18 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from noisegame._common import Progress, as_progress, json_text, write_files
+from noisegame._common import InputError, Progress, as_progress, json_text, write_files
 from noisegame._report import Brief, Result
+from noisegame._run import privacy
 from noisegame._run import words as run_words
-from noisegame._run.chart_data import convergence_path, honest_fit, named_history
+from noisegame._run.chart_data import named_history
 from noisegame._run.played import Played
-from noisegame._run.summary import RunSummary
+from noisegame._run.summary import RunSummary, summarize
 from noisegame._scenario import ResolvedScenario, ScenarioLike, resolve
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from noisegame._pricing import MarketResult
+    from noisegame._simulation import Analyst, Mixture, Simulation
 
 _PEOPLE_HISTORY, _PRICES = "people_history.csv", "prices.csv"
 
@@ -30,7 +35,7 @@ class RunResult(Result):
     summary: RunSummary
     """What `noisegame run --json` prints."""
     history: pd.DataFrame
-    """A row for each round."""
+    """A row for each round. It is empty if the scenario's counts cannot be played."""
     people: pd.DataFrame
     """A row for each person, as they stood in the last round."""
     people_history: pd.DataFrame | None
@@ -42,24 +47,15 @@ class RunResult(Result):
         """A row for each coefficient: the truth, the estimate and the standard errors."""
         return run_words.coefficient_frame(self.summary)
 
-    def figures(self) -> dict[str, "Figure"]:
-        """Return the report's figures by name: convergence, error, people, intervals, privacy."""
-        from noisegame._run import figures as run_figures  # matplotlib is slow to import
+    def figures(self) -> dict[str, Figure]:
+        """Return the report's figures by name.
 
-        played, honest = self._played, honest_fit(self._played.scenario, self._played.model)
-        path = convergence_path(self.history, played.start, played.headline)
-        coefficients = self.coefficients.assign(
-            honest_estimate=honest.estimate, last_round_se=played.standard_errors(played.last_round)
-        )
-        figures = {
-            "convergence": run_figures.convergence(path, self.summary),
-            "error": run_figures.error_by_round(self.history, honest.squared_error),
-            "people": run_figures.who_adds_noise(played.traits(), self.summary["seed"]),
-            "intervals": run_figures.intervals(coefficients),
-        }
-        if (privacy := self.summary["privacy"]) and not privacy["fails_because"]:
-            figures["privacy"] = run_figures.epsilons(self.people)
-        return figures
+        They are intervals, people, convergence and error, and where they apply privacy and
+        behaviours.
+        """
+        from noisegame._run import figures  # matplotlib is slow to import
+
+        return figures.of_a_run(self._played, self.summary, self.coefficients, self.people)
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write summary.json, report.html, history.csv and people.csv, and return the folder."""
@@ -82,14 +78,23 @@ class RunResult(Result):
 
     def _brief(self) -> Brief:
         words = self._words()
-        passages = [words["coefficients"], *words["explanations"].values()]
+        tables = [
+            table for table in (words["coefficients"], words["behaviours"]) if not table.empty
+        ]
+        passages = [*tables, *words["explanations"].values()]
         return Brief(words["finding"], passages, words["caveats"])
 
     def _words(self) -> dict[str, Any]:
-        return run_words.describe(self.summary, self._played.scenario.settings.data)
+        return run_words.describe(self.summary, self._played.scenario.settings)
 
 
-def run(scenario: ScenarioLike, *, progress: Progress | None = None) -> "RunResult | MarketResult":
+def run(
+    scenario: ScenarioLike,
+    *,
+    contributor: Mixture | None = None,
+    analyst: Callable[[Simulation], Analyst] | None = None,
+    progress: Progress | None = None,
+) -> RunResult | MarketResult:
     """Find a scenario's equilibrium, and play the game round by round.
 
     The game is that of Ioannidis and Loiseau, "Linear Regression as a Non-Cooperative Game"
@@ -97,6 +102,9 @@ def run(scenario: ScenarioLike, *, progress: Progress | None = None) -> "RunResu
 
     Args:
         scenario: a `Scenario`, a scenario file's path, or a built-in name.
+        contributor: your own subclass of `Contributor`, a dict of such classes and their shares,
+            or a list with one for each person, as for `Simulation`.
+        analyst: your own subclass of `Analyst`.
         progress: called with the stage in words, the steps done and the steps in all (or None).
 
     Returns:
@@ -109,15 +117,22 @@ def run(scenario: ScenarioLike, *, progress: Progress | None = None) -> "RunResu
     """
     resolved, progress = resolve(scenario), as_progress(progress)
     if resolved.settings.market is not None:
+        if contributor is not None or analyst is not None:
+            raise InputError(
+                f"{resolved.name} is a market, which has no contributors and no analyst. Leave "
+                "them out, or choose a regression scenario."
+            )
         from noisegame._pricing import run_market
 
         return run_market(resolved, progress=progress)
-    played = _play(resolved, progress)
+    played = Played.of(resolved, contributor, analyst, progress)
+    people = played.people().assign(**privacy.columns(played))
+    play, names = played.rounds and played.rounds.run, resolved.survey.coefficient_names
     return RunResult(
-        summary=played.summary(),
-        history=named_history(played.play.history, resolved.survey.coefficient_names),
-        people=played.people(),
-        people_history=played.play.people_history,
+        summary=summarize(played, people),
+        history=named_history(play.history, names) if play else pd.DataFrame(columns=["round"]),
+        people=people,
+        people_history=play.people_history if play else None,
         _played=played,
     )
 
@@ -128,19 +143,3 @@ def file_names(scenario: ResolvedScenario) -> list[str]:
     further = {_PEOPLE_HISTORY: settings.dynamics.record_people, _PRICES: settings.market}
     written = [name for name, cause in further.items() if cause]
     return ["summary.json", "report.html", "history.csv", "people.csv", *written]
-
-
-def _play(scenario: ResolvedScenario, progress: Progress) -> Played:
-    settings = scenario.settings
-    progress("Setting up the game", 0, None)
-    scenario.game()
-    progress("Solving the game", 0, None)
-    model = scenario.simulation()
-    # With a minimum that people may refuse, the solver's game is not the one being played.
-    efficiency = None if settings.policy.refusable_min_kept else model.game.efficiency()
-    start, most = model.game.evaluate(model.precisions), settings.dynamics.max_rounds
-    progress("Playing rounds", 0, most)
-    play = model.run(
-        max_rounds=most, on_round=lambda model: progress("Playing rounds", model.round, most)
-    )
-    return Played(scenario, model, start, play, efficiency)

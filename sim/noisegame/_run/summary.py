@@ -1,13 +1,24 @@
 """What `noisegame run --json` prints. It holds no time or path, and None for what is not finite."""
 
+from dataclasses import asdict
 from typing import Any, Literal, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from noisegame._common import jsonable
+from noisegame._game import Game, Solution, people_of, share_leaving
+from noisegame._report import FORMAT
+from noisegame._run import caveats, privacy
+from noisegame._run.played import Played
 
 
 class ProfileFigures(TypedDict):
-    mean_kept: float
-    opted_out: int
+    mean_kept: float | None
+    opted_out: float
     estimation_cost: float | None
     privacy_cost: float
+    payments: float
     potential: float | None
     social_cost: float | None
     relative_gap: float | None
@@ -20,21 +31,19 @@ class BestEstimator(TypedDict):
     certified: bool
 
 
-class EpsilonSpread(TypedDict):
-    median_epsilon: float | None
-    largest_epsilon: float | None
-    unprotected: int
+class OptimalPay(TypedDict):
+    payments: float
+    total: float | None
+    median: float | None
 
 
-class PrivacySummary(TypedDict):
-    answer_range: list[float]
-    noise: str
-    delta: float
-    fails_because: str | None
-    assumed_public: list[str]
-    clipped_share: float
-    one_report: EpsilonSpread
-    all_rounds: EpsilonSpread
+class BehaviourFigures(TypedDict):
+    people: int
+    mean_kept: float
+    equilibrium_kept: float | None
+    privacy_cost: float
+    paid: float
+    cost: float | None
 
 
 class RunSummary(ProfileFigures):
@@ -42,21 +51,142 @@ class RunSummary(ProfileFigures):
     scenario: str
     seed: int
     answer: str
-    people: int
+    answer_type: Literal["number", "yes_no"]
+    people: float
     rows_dropped: int
     inherent_variance: float
     cost_scale: float | None
     estimator: str
+    variance: Literal["model", "robust"]
     figures_from: Literal["solver", "last_round"]
     certified: bool
     price_of_stability: float | None
     tightest_bound: str | None
     bounds: list[dict[str, Any]]  # the fields of each `Bound`
     social_optimum: ProfileFigures | None
+    total_paid: float | None
+    optimal_pay: OptimalPay | None
     best_estimator: BestEstimator | None
+    share_leaving: float | None
     outcome: str
     rounds: int
-    last_round: ProfileFigures
-    privacy: PrivacySummary | None
+    best_responses: bool
+    last_round: ProfileFigures | None
+    behaviours: dict[str, BehaviourFigures]
+    privacy: privacy.PrivacySummary | None
     coefficients: dict[str, dict[str, float | None]]
     caveats: list[str]
+
+
+def summarize(played: Played, people: pd.DataFrame) -> RunSummary:
+    """Return the summary of a run, given its table of people."""
+    scenario, game, efficiency, rounds = (
+        played.scenario,
+        played.game,
+        played.efficiency,
+        played.rounds,
+    )
+    survey, settings = scenario.survey, scenario.settings
+    last = rounds and {
+        key: rounds.run.history[key].iloc[-1] for key in ProfileFigures.__annotations__
+    }
+    headline = _figures(game, efficiency.equilibrium) if efficiency else last or {}
+    leaving = share_leaving(game) if efficiency and game.estimator != "gls" else None
+    summary: RunSummary = jsonable(
+        {
+            "format": FORMAT,
+            "scenario": scenario.name,
+            "seed": settings.seed,
+            "answer": survey.answer_name,
+            "answer_type": "yes_no" if settings.yes_no else "number",
+            "people": _whole_if_it_is(people_of(game).headcount),
+            "rows_dropped": survey.rows_dropped,
+            "inherent_variance": survey.inherent_variance,
+            "cost_scale": survey.cost_scale,
+            "estimator": settings.analyst.estimator,
+            "variance": "robust" if settings.robust else "model",
+            "figures_from": "solver" if efficiency else "last_round",
+            "certified": efficiency is not None and efficiency.certified,
+            **headline,
+            "price_of_stability": efficiency and efficiency.price_of_stability,
+            "tightest_bound": efficiency and efficiency.tightest.value and efficiency.tightest.name,
+            "bounds": [asdict(bound) for bound in efficiency.bounds] if efficiency else [],
+            "social_optimum": efficiency and _figures(game, efficiency.optimum),
+            "total_paid": survey.money_value and headline["payments"] / survey.money_value,
+            "optimal_pay": _optimal_pay(played),
+            "best_estimator": _best_estimator(game)
+            if settings.analyst.estimator == "best"
+            else None,
+            "share_leaving": leaving,
+            "outcome": rounds.run.outcome if rounds else "not_played",
+            "rounds": rounds.run.rounds if rounds else 0,
+            "best_responses": rounds is None or rounds.best_responses,
+            "last_round": last,
+            "behaviours": _behaviours(people) if rounds else {},
+            "privacy": privacy.summary(played, people),
+            "coefficients": _coefficients(played).to_dict("index"),
+        }
+    )
+    summary["caveats"] = [
+        *caveats.of_the_solution(scenario, game, efficiency, leaving),
+        *caveats.of_the_play(played),
+        *privacy.caveats(summary["privacy"]),
+        *caveats.of_the_survey(scenario),
+    ]
+    return summary
+
+
+def _figures(game: Game, profile: Solution) -> dict[str, float]:
+    people = people_of(game)
+    counted = {
+        "mean_kept": people.mean(profile.kept),
+        "opted_out": _whole_if_it_is(people.total(profile.precisions == 0)),
+    }
+    return {
+        key: counted[key] if key in counted else getattr(profile, key)
+        for key in ProfileFigures.__annotations__
+    }
+
+
+def _whole_if_it_is(people: float) -> float:
+    return round(people) if np.isclose(people, round(people), 1e-12, 0) else people
+
+
+def _optimal_pay(played: Played) -> OptimalPay | None:
+    if (pay := played.optimal_pay) is None:
+        return None
+    people, money = people_of(played.game), played.scenario.survey.money_value
+    payments = people.total(pay * played.game.social_optimum().kept)
+    return {
+        "payments": payments,
+        "total": money and payments / money,
+        "median": money and people.median(pay) / money,
+    }
+
+
+def _best_estimator(game: Game) -> dict[str, float] | None:
+    names = BestEstimator.__annotations__
+    if not all(hasattr(game.estimator, name) for name in names):  # another has been announced
+        return None
+    return {name: getattr(game.estimator, name) for name in names}
+
+
+def _behaviours(people: pd.DataFrame) -> dict[str, Any]:
+    means = list(BehaviourFigures.__annotations__)[1:]
+    frame = people.rename(columns={"kept": "mean_kept"}).reindex(columns=means)
+    kinds = frame.groupby(people["behaviour"])
+    return kinds.size().to_frame("people").join(kinds.mean()).to_dict("index")
+
+
+def _coefficients(played: Played) -> pd.DataFrame:
+    survey, efficiency, rounds = played.scenario.survey, played.efficiency, played.rounds
+    errors, last = played.errors, played.last_round_errors
+    columns = {
+        "truth": rounds.model.beta if rounds else survey.beta,
+        "estimate": rounds and rounds.run.estimate,
+        "honest_se": np.sqrt(errors.honest_covariance().diagonal()),
+        "strategic_se": errors.at(efficiency.equilibrium.precisions) if efficiency else last,
+        "optimum_se": efficiency and errors.at(efficiency.optimum.precisions),
+        "last_round_se": last,
+    }
+    return pd.DataFrame(columns, index=list(survey.coefficient_names))

@@ -1,13 +1,16 @@
 """A run's summary in a user's words, for the terminal, the notebook and the report alike."""
 
+from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from noisegame._common import NOT_AVAILABLE, counted, number, percent
+from noisegame._game import BEST_MEANS, PAY_CAVEAT
 from noisegame._run import privacy
 from noisegame._run.summary import BestEstimator, ProfileFigures, RunSummary
-from noisegame._scenario import DataKeys
+from noisegame._scenario import Settings
 
 _HEADINGS = {
     "truth": "Truth",
@@ -16,6 +19,7 @@ _HEADINGS = {
     "strategic_se": "Strategic SE",
     "ratio": "Ratio",
     "optimum_se": "Optimum SE",
+    "last_round_se": "Played SE",
 }
 _ESTIMATORS = {
     "gls": "weights each report by its declared precision (GLS)",
@@ -30,26 +34,38 @@ def coefficient_frame(summary: RunSummary) -> pd.DataFrame:
     return frame.rename_axis("coefficient")
 
 
-def describe(summary: RunSummary, data: DataKeys) -> dict[str, Any]:
+def describe(summary: RunSummary, settings: Settings) -> dict[str, Any]:
     """Return the finding, its tables, and paragraphs that explain it."""
-    frame = coefficient_frame(summary)
+    frame, last = coefficient_frame(summary), summary["last_round"]
     frame["ratio"] = frame["strategic_se"] / frame["honest_se"]
-    shown = frame[list(_HEADINGS)].dropna(axis="columns", how="all").rename(columns=_HEADINGS)
+    shown = frame[list(_HEADINGS)]
+    # People who do not best-respond need not come near the equilibrium, so their play leads.
+    if last is None or summary["best_responses"]:
+        lead: ProfileFigures = summary
+        ratios, shown = frame["ratio"], shown.drop(columns="last_round_se")
+        finding = _finding(summary, ratios)
+    else:
+        lead, ratios = last, frame["last_round_se"] / frame["honest_se"]
+        finding, shown = _finding_of_play(summary, last, ratios), shown.drop(columns="ratio")
+    shown = shown.dropna(axis="columns", how="all").rename(columns=_HEADINGS)
     explanations = {
-        "worth": _worth(summary, frame["ratio"]),
+        "privacy": privacy.explanation(summary["privacy"], yes_no=settings.yes_no),
+        "worth": _worth(summary, lead, ratios),
         "estimator": _best_estimator(summary["best_estimator"]),
         "efficiency": _efficiency(summary, frame),
-        "privacy": privacy.explanation(summary["privacy"], summary["rounds"]),
+        "pay": _pay(summary, settings),
         "source": _source(summary),
-        "setting": _setting(summary, data),
+        "setting": _setting(summary, settings),
     }
     return {
-        "finding": _finding(summary, frame["ratio"]),
-        "headlines": _headlines(summary, frame["ratio"]),
+        "finding": finding,
+        "headlines": _headlines(summary, lead, ratios),
         "coefficients": shown.rename_axis("Coefficient").reset_index(),
         "explanations": {topic: text for topic, text in explanations.items() if text},
+        "behaviours": _behaviours(summary),
         "profiles": _profiles(summary),
         "bounds": _bounds(summary),
+        "all_rounds": privacy.over_the_rounds(summary["privacy"], summary["rounds"]),
         "caveats": summary["caveats"],
     }
 
@@ -57,16 +73,9 @@ def describe(summary: RunSummary, data: DataKeys) -> dict[str, Any]:
 def _finding(summary: RunSummary, ratios: pd.Series) -> str:
     if summary["estimation_cost"] is None:
         return (
-            f"No estimate exists: {summary['opted_out']:,} of {_people(summary)} have opted out, "
-            "and those who are left cannot tell the coefficients apart."
+            f"No estimate exists: {number(summary['opted_out'])} of {_people(summary)} have opted "
+            "out, and those who are left cannot tell the coefficients apart."
         )
-    errors = "the standard error is" if len(ratios) == 1 else "standard errors are"
-    finding = (
-        f"nobody adds noise: with {_people(summary)}, every answer is an honest one."
-        if summary["mean_kept"] > 1 - 1e-9
-        else f"people keep {percent(summary['mean_kept'])} of their precision on average, so "
-        f"{errors} {_span(ratios)} times what honest answers would give."
-    )
     # The figures must not pass for the end of play when play ended elsewhere.
     where = "At the equilibrium," if summary["figures_from"] == "solver" else "In the last round,"
     upset = {
@@ -74,32 +83,103 @@ def _finding(summary: RunSummary, ratios: pd.Series) -> str:
         "trivial": "Play ends with no estimate.",
         "max_rounds": f"Play had not settled after {counted(summary['rounds'], 'round')}.",
     }.get(summary["outcome"])
+    finding = _kept_and_errors(summary, summary, ratios)
     return f"{upset} {where} {finding}" if upset else finding[0].upper() + finding[1:]
 
 
-def _headlines(summary: RunSummary, ratios: pd.Series) -> list[tuple[str, str]]:
+def _finding_of_play(summary: RunSummary, last: ProfileFigures, ratios: pd.Series) -> str:
+    played = "no estimate exists."
+    if last["estimation_cost"] is not None:
+        played = _kept_and_errors(summary, last, ratios)
+    cycle = "Play cycles, and never settles. " * (summary["outcome"] == "cycle")
+    solved = f" At the equilibrium they would keep {percent(summary['mean_kept'])}."
+    return (
+        f"{cycle}After {counted(summary['rounds'], 'round')}, {played}"
+        f"{solved * (summary['figures_from'] == 'solver')}"
+    )
+
+
+def _kept_and_errors(summary: RunSummary, profile: ProfileFigures, ratios: pd.Series) -> str:
+    if _is_honest(profile):
+        return f"nobody adds noise: with {_people(summary)}, every answer is an honest one."
+    errors = "the standard error is" if len(ratios) == 1 else "standard errors are"
+    return (
+        f"people keep {percent(profile['mean_kept'])} of their precision on average, so "
+        f"{errors} {_span(ratios)} times what honest answers would give."
+    )
+
+
+def _is_honest(profile: ProfileFigures) -> bool:
+    return (profile["mean_kept"] or 0) > 1 - 1e-9
+
+
+def _headlines(
+    summary: RunSummary, lead: ProfileFigures, ratios: pd.Series
+) -> list[tuple[str, str]]:
     headlines = [
+        *privacy.epsilon_card(summary["privacy"]),
         (number(summary["people"]), "person" if summary["people"] == 1 else "people"),
-        (percent(summary["mean_kept"]), "of their precision kept"),
+        (percent(lead["mean_kept"]), "of their precision kept"),
         (_span(ratios, "×"), "the honest standard error"),
     ]
-    if summary["price_of_stability"] is None:
-        headlines.append((number(summary["opted_out"]), "opt out"))
-    else:
+    if summary["total_paid"] and lead is summary:
+        headlines.append((number(summary["total_paid"]), "paid in all"))
+    elif summary["price_of_stability"] is not None and lead is summary:
         headlines.append((number(summary["price_of_stability"], 3), "price of stability"))
+    else:
+        headlines.append((number(lead["opted_out"]), "opt out"))
     return headlines
 
 
-def _worth(summary: RunSummary, ratios: pd.Series) -> str:
-    if summary["estimation_cost"] is None or summary["mean_kept"] > 1 - 1e-9:
+def _worth(summary: RunSummary, lead: ProfileFigures, ratios: pd.Series) -> str:
+    if lead["estimation_cost"] is None or _is_honest(lead) or not ratios.median() > 0:
         return ""
     worth = summary["people"] / ratios.median() ** 2
     typical = "For the median coefficient, the" if len(ratios) > 1 else "The"
-    leavers = f", {summary['opted_out']:,} of whom send nothing," if summary["opted_out"] else ""
+    leavers = f", {number(lead['opted_out'])} of whom send nothing," if lead["opted_out"] else ""
     return (
         f"{typical} reports of {_people(summary)}{leavers} are worth {number(worth, 2)} honest "
         "answers."
     )
+
+
+def _behaviours(summary: RunSummary) -> pd.DataFrame:
+    if summary["best_responses"] and len(summary["behaviours"]) < 2:
+        return pd.DataFrame()
+    from noisegame.behaviours import title_of  # imports Mesa, as play has
+
+    frame = pd.DataFrame.from_dict(summary["behaviours"], orient="index").rename(index=title_of)
+    table = pd.DataFrame(
+        {
+            "People": frame["people"],
+            "Keep": frame["mean_kept"].map(percent),
+            "At equilibrium": frame["equilibrium_kept"].map(percent),
+            "Privacy cost": frame["privacy_cost"],
+            **({"Paid": frame["paid"]} if frame["paid"].any() else {}),
+            "Whole cost": frame["cost"],
+        }
+    ).reset_index(names="Behaviour")
+    table.attrs["figures"] = range(1, table.shape[1])
+    return table
+
+
+def _pay(summary: RunSummary, settings: Settings) -> str:
+    optimal, sentences = summary["optimal_pay"], []
+    if settings.cost.honest_price is None:
+        return ""
+    if paid := summary["total_paid"]:
+        sentences.append(
+            f"At a pay of {settings.policy.pay:g} for an honest answer, and pro rata for a noisy "
+            f"one, the analyst pays {number(paid)} in all at the equilibrium."
+        )
+    if optimal and optimal["total"]:
+        sentences.append(
+            f"The pay that ends free-riding would cost {number(optimal['total'])} in all. It "
+            f"is set for each person, and is {number(optimal['median'], 3)} for the median one's "
+            "honest answer."
+        )
+    # With pay on offer, the caveats say so already.
+    return " ".join(sentences + [PAY_CAVEAT] * bool(sentences and not settings.policy.pay))
 
 
 def _best_estimator(best: BestEstimator | None) -> str:
@@ -110,18 +190,16 @@ def _best_estimator(best: BestEstimator | None) -> str:
     return (
         f"The analyst announces the best estimator ({_certificate(best)}). It "
         f"promises an estimation cost of {number(best['estimation_cost'])}, {verdict} "
-        f"the {number(best['gls_estimation_cost'])} of GLS."
+        f"the {number(best['gls_estimation_cost'])} of GLS. {BEST_MEANS}"
     )
 
 
 def _efficiency(summary: RunSummary, frame: pd.DataFrame) -> str:
     if (optimum := summary["social_optimum"]) is None or summary["price_of_stability"] is None:
         return ""
-    bound = next(b for b in summary["bounds"] if b["name"] == summary["tightest_bound"])
     price = (
         f"The price of stability is {number(summary['price_of_stability'])}: the equilibrium's "
-        "social cost over the least possible. The tightest bound that applies is "
-        f"{number(bound['value'])} ({bound['name']})."
+        f"social cost over the least possible. {_tightest_bound(summary)}"
     )
     if summary["price_of_stability"] < 1 + 1e-9:
         return f"{price} Free-riding costs nothing here."
@@ -130,6 +208,14 @@ def _efficiency(summary: RunSummary, frame: pd.DataFrame) -> str:
         f"{percent(optimum['mean_kept'])}; free-riding multiplies standard "
         f"errors by {_span(frame['strategic_se'] / frame['optimum_se'])}."
     )
+
+
+def _tightest_bound(summary: RunSummary) -> str:
+    for bound in summary["bounds"]:
+        if bound["name"] == summary["tightest_bound"]:
+            return f"The tightest bound that applies is {number(bound['value'])} ({bound['name']})."
+    unmet = [premise for premise, met in summary["bounds"][0]["conditions"].items() if not met]
+    return f"No bound on it applies, as each is proved only where {' and '.join(unmet)}."
 
 
 def _source(summary: RunSummary) -> str:
@@ -145,9 +231,16 @@ def _source(summary: RunSummary) -> str:
         "The share kept and the standard errors are those of the solver's equilibrium "
         f"({_certificate(summary)})."
     )
+    if (last := summary["last_round"]) is None:
+        return solver
+    if not summary["best_responses"]:
+        return (
+            f"Strategic SE is that of the solver's equilibrium ({_certificate(summary)}), at which "
+            f"everyone best-responds. Played SE and the estimate are those of round "
+            f"{summary['rounds']:,} of one seeded play. `noisegame study` averages over many."
+        )
     if outcome == "converged":
         return f"{solver} Play converged to it in {rounds}; the estimate is the last round's."
-    last = summary["last_round"]
     ending = {
         "cycle": f"was cycling after {rounds}. Moves in turn, or dynamics.damping, cure that",
         "settled": f"stood still after {rounds}, with no certificate of its own",
@@ -161,11 +254,13 @@ def _source(summary: RunSummary) -> str:
     )
 
 
-def _setting(summary: RunSummary, data: DataKeys) -> str:
+def _setting(summary: RunSummary, settings: Settings) -> str:
+    data = settings.data
+    fit = "the fit to the table's reports" if settings.reports else "the table's least-squares fit"
     if data.answers != "model":
         answers = "are the table's own, and Truth is their least-squares fit"
-    elif data.synthetic is None and data.beta is None:
-        answers = "are simulated from the table's least-squares fit, shown as Truth"
+    elif not data.without_table and data.beta is None:
+        answers = f"are simulated from {fit}, shown as Truth"
     else:
         answers = "are simulated from the coefficients shown as Truth"
     scale = summary["cost_scale"]
@@ -177,15 +272,27 @@ def _setting(summary: RunSummary, data: DataKeys) -> str:
     return (
         f'Answers to "{summary["answer"]}" {answers}. The inherent variance is '
         f"{summary['inherent_variance']:.7g}, and {costs}. "
-        f"The analyst {_ESTIMATORS[summary['estimator']]}."
+        f"The analyst {_ESTIMATORS[summary['estimator']]}.{_errors(settings)}"
     )
+
+
+def _errors(settings: Settings) -> str:
+    if columns := settings.design.columns:
+        return f" The errors are design-based: they allow for the table's {_and(columns)}."
+    return " The errors allow for answers of unequal variance." if settings.robust else ""
+
+
+def _and(words: Iterable[str]) -> str:
+    return " and ".join(", ".join(words).rsplit(", ", 1))
 
 
 def _profiles(summary: RunSummary) -> pd.DataFrame:
     optimum = summary["social_optimum"]
     solved = {"Equilibrium (solver)": summary, "Social optimum": optimum} if optimum else {}
-    profiles = solved | {"Last round played": summary["last_round"]}
-    keys = [key for key in ProfileFigures.__annotations__ if key != "relative_gap"]
+    last = summary["last_round"]
+    profiles = solved | ({"Last round played": last} if last else {})
+    hidden = ["relative_gap", *["payments"] * (not summary["payments"])]
+    keys = [key for key in ProfileFigures.__annotations__ if key not in hidden]
     frame = pd.DataFrame(profiles.values(), index=list(profiles), columns=keys)
     return frame.rename(columns=lambda key: key.replace("_", " ").capitalize()).reset_index(
         names=""
@@ -212,11 +319,11 @@ def _certificate(result: RunSummary | BestEstimator) -> str:
 
 
 def _people(summary: RunSummary) -> str:
-    return counted(summary["people"], "person", "people")
+    return f"{number(summary['people'])} {'person' if summary['people'] == 1 else 'people'}"
 
 
 def _span(ratios: pd.Series, unit: str = "") -> str:
     """Return "1.76 to 1.91", or one number if the ends look alike."""
-    if ratios.isna().all():
+    if not np.isfinite(ratios).any():
         return NOT_AVAILABLE
     return " to ".join(dict.fromkeys(number(end, 3) for end in (ratios.min(), ratios.max()))) + unit

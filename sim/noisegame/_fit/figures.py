@@ -1,0 +1,73 @@
+"""The figures of a fit."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from noisegame._inference import FittedReports
+from noisegame._report import BLUE, INK, ORANGE, new_figure, plain, theme
+
+_MOST_COEFFICIENTS = 24
+_MOST_GROUPS = 12
+
+
+@theme()
+def coefficient_plot(coefficients: pd.DataFrame, level: str) -> Figure:
+    """Draw both fits' intervals, each coefficient on a scale of its own, as their units differ."""
+    shown = coefficients.head(_MOST_COEFFICIENTS)
+    columns = min(len(shown), 3)
+    rows = math.ceil(len(shown) / columns)
+    figure, panels = new_figure(columns, rows, height=0.9 + 1.15 * rows)
+    for axes, (name, row) in zip(panels, shown.iterrows(), strict=False):
+        axes.axvline(0, color=INK, lw=1)
+        for label, prefix, height, style in [
+            ("GLS", "", 1, (BLUE, "o")),
+            ("OLS", "ols_", 0, (ORANGE, "s")),
+        ]:
+            span = row[[f"{prefix}low", f"{prefix}estimate", f"{prefix}high"]]
+            axes.plot(
+                span, [height] * 3, c=style[0], marker=style[1], markevery=[1], lw=2, label=label
+            )
+        axes.set(ylim=(-0.7, 1.7), yticks=[])
+        axes.set_title(plain(name, 28), fontsize="medium")
+        axes.xaxis.set_major_locator(MaxNLocator(3 if columns > 1 else 8, steps=[1, 2, 5, 10]))
+        axes.spines["left"].set_visible(False)
+    for axes in panels[len(shown) :]:
+        axes.remove()
+    some = f" (the first {len(shown)} of {len(coefficients)})" * (len(shown) < len(coefficients))
+    title = f"Estimates and {level} intervals{some}"
+    figure.legend(
+        *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, title=title
+    )
+    return figure
+
+
+@theme()
+def noise_against_declared(fitted: FittedReports) -> Figure:
+    """Draw the reports' spread around the fit, in groups that declared similar noise."""
+    squares = fitted.residuals(fitted.gls) ** 2
+    people = pd.DataFrame({"declared": fitted.added_variances, "square": squares})
+    people = people[fitted.precisions > 0]
+    groups = people["declared"]
+    if groups.nunique() > _MOST_GROUPS:  # equal declarations have one rank, and so one group
+        groups = np.ceil(_MOST_GROUPS * groups.rank(pct=True))
+    grouped = people.groupby(groups.to_numpy())
+    means, errors = grouped.mean(), grouped["square"].sem()
+    figure, (axes,) = new_figure(height=3.6)
+    axes.errorbar(means["declared"], means["square"], 2 * errors, fmt="o", c=BLUE, label="Observed")
+    declared = np.geomspace(1e-6, 1, 100) * means["declared"].max()
+    expected = fitted.inherent_variance + declared
+    axes.plot(declared, expected, "--", c=INK, lw=1.2, label="If declarations are true")
+    if (bend := fitted.inherent_variance) and declared[-1] > 30 * bend:
+        axes.set_xscale("symlog", linthresh=bend)
+        axes.set(yscale="log", xlim=(-0.1 * bend, 1.5 * declared[-1]))
+    axes.set(
+        title="The noise declared, and the noise seen",
+        xlabel="Variance that people said they added",
+        ylabel="Mean squared residual",
+    )
+    axes.legend()
+    return figure

@@ -1,0 +1,98 @@
+"""`fit`: estimate the regression from real reports, and keep the results."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from noisegame._common import InputError, Progress, as_progress, json_text, write_files
+from noisegame._fit import words
+from noisegame._fit.summary import FitSummary, summarize
+from noisegame._inference import FittedReports
+from noisegame._report import Brief, Result
+from noisegame._scenario import ResolvedScenario, ScenarioLike, resolve
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FILE_NAMES = ("summary.json", "report.html", "coefficients.csv")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FitResult(Result):
+    """What `fit` found. In a notebook it shows as the finding and a table."""
+
+    summary: FitSummary
+    """What `noisegame fit --json` prints."""
+    _scenario: ResolvedScenario = field(kw_only=True)
+    _fitted: FittedReports = field(kw_only=True)
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """A row for each coefficient: GLS's estimate, error, interval and p-value, then OLS's."""
+        return words.coefficient_frame(self.summary)
+
+    def figures(self) -> dict[str, Figure]:
+        """Return the report's figures by name: coefficients, and noise if people's differs."""
+        from noisegame._fit import figures  # matplotlib is slow to import
+
+        level = words.level_of(self.summary)
+        drawn = {"coefficients": figures.coefficient_plot(self.coefficients, level)}
+        if self.summary["noise_slope"] is not None:
+            drawn["noise"] = figures.noise_against_declared(self._fitted)
+        return drawn
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write summary.json, report.html and coefficients.csv, and return the folder."""
+        from noisegame._report import render_page
+
+        scenario, said = self._scenario, words.describe(self.summary)
+        report = render_page("_fit/fit.html", scenario=scenario, figures=self.figures(), **said)
+        contents = (json_text(self.summary), report, self.coefficients.reset_index())
+        files = dict(zip(FILE_NAMES, contents, strict=True))
+        return write_files(folder, files, job="fit", inputs=scenario.inputs)
+
+    def _brief(self) -> Brief:
+        said = words.describe(self.summary)
+        passages = [said["coefficients"], *said["explanations"].values()]
+        return Brief(said["finding"], passages, said["caveats"])
+
+
+def fit(scenario: ScenarioLike, *, progress: Progress | None = None) -> FitResult:
+    """Estimate a regression from reports that people really blurred. No noise is added to them.
+
+    The inherent variance is the Paule-Mandel estimate. GLS and OLS get HC3 errors, or with a
+    [design] the Taylor errors of R's `svyglm`, and two checks say which of them to trust.
+
+    Args:
+        scenario: a `Scenario` with a [reports] section, such a file's path, or a built-in name.
+        progress: called with the stage in words, the steps done and the steps in all (or None).
+
+    Returns:
+        A result with `summary`, `coefficients`, `figures()` and `save()`.
+
+    Example:
+        >>> import noisegame as ng, pandas as pd
+        >>> table = pd.DataFrame({"cheated": [1] * 80 + [0] * 120})
+        >>> flips = {"reports.flip_chance": 0.25}
+        >>> survey = ng.Scenario.from_frame(table, formula="cheated ~ 1", settings=flips)
+        >>> round(ng.fit(survey).summary["coefficients"]["Intercept"]["estimate"], 3)
+        0.3
+    """
+    resolved, progress = resolve(scenario), as_progress(progress)
+    if (keys := resolved.settings.reports) is None or (
+        reports := resolved.population.reports
+    ) is None:
+        raise InputError(
+            f"{resolved.name} does not say how its answers were blurred, so there are no reports "
+            "to fit. Under [reports], give noise_sd or flip_chance, as a number or a column "
+            "(noise_sd = 0 if the answers are honest). For an example: noisegame fit fielded"
+        )
+    progress("Fitting the reports", 0, None)
+    fitted = resolved.population.fitted
+    summary = summarize(resolved, reports, fitted, keys.alpha)
+    return FitResult(summary, _scenario=resolved, _fitted=fitted)

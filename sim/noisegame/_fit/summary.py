@@ -1,0 +1,200 @@
+"""What `noisegame fit --json` prints, and how it is worked out."""
+
+from collections.abc import Iterator
+from typing import Literal, TypedDict
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr, stdtrit
+
+from noisegame._common import Array, counted, jsonable, number, percent
+from noisegame._inference import Fit, FittedReports, declared_noise_check, selection_check
+from noisegame._report import FORMAT
+from noisegame._run import ReportPrivacy, unprotected_caveat
+from noisegame._scenario import Reports, ResolvedScenario, spread_of
+
+CHECK_LEVEL = 0.05
+_ROUNDING = 1e-9
+_FEW_CLUSTERS = 20  # degrees of freedom
+_FEW_ROWS = 10  # for each coefficient
+
+Variance = Literal["hc3", "design", "model"]
+
+
+class Checks(TypedDict):
+    noise_depends_on_answer: float | None
+    declared_noise_fits: float | None
+
+
+class FitSummary(TypedDict):
+    format: int
+    scenario: str
+    seed: int
+    answer: str
+    answer_type: Literal["number", "yes_no"]
+    people: int
+    refused: int
+    rows_dropped: int
+    inherent_variance: float
+    effective_people: float
+    variance: Variance
+    degrees_of_freedom: int | None
+    alpha: float
+    coefficients: dict[str, dict[str, float | None]]
+    checks: Checks
+    noise_slope: float | None
+    recommended: Literal["gls", "ols"]
+    privacy: ReportPrivacy | None
+    caveats: list[str]
+
+
+def summarize(
+    scenario: ResolvedScenario, reports: Reports, fitted: FittedReports, alpha: float
+) -> FitSummary:
+    """Return the summary. It holds no time and no path, and None for what is not finite."""
+    population, settings = scenario.population, scenario.settings
+    robust: Variance = "hc3" if fitted.design.is_plain else "design"
+    variance: Variance = "model" if settings.design.variance == "model" else robust
+    freedom = np.inf if variance == "model" else fitted.gls.degrees_of_freedom
+    gls, ols = (
+        _estimates(fit, fitted, variance, freedom, alpha) for fit in (fitted.gls, fitted.ols)
+    )
+    table = gls.join(ols.add_prefix("ols_")).set_axis(list(population.coefficient_names))
+    slope = declared_noise_check(fitted)
+    checks = Checks(
+        noise_depends_on_answer=selection_check(fitted),
+        declared_noise_fits=slope.p_value if slope else None,
+    )
+    recommended = _recommended(checks, gls, ols)
+    chances = population.features @ (gls if recommended == "gls" else ols)["estimate"].to_numpy()
+    summary: FitSummary = jsonable(
+        {
+            "format": FORMAT,
+            "scenario": scenario.name,
+            "seed": settings.seed,
+            "answer": population.answer_name,
+            "answer_type": "yes_no" if settings.yes_no else "number",
+            "people": len(reports.values),
+            "refused": np.count_nonzero(reports.refused),
+            "rows_dropped": population.rows_dropped,
+            "inherent_variance": fitted.inherent_variance,
+            "effective_people": fitted.kept.sum(),
+            "variance": variance,
+            "degrees_of_freedom": freedom,
+            "alpha": alpha,
+            "coefficients": table.to_dict("index"),
+            "checks": checks,
+            "noise_slope": slope.value if slope else None,
+            "recommended": recommended,
+            "privacy": _privacy(scenario, reports),
+        }
+    )
+    summary["caveats"] = [
+        *_of_the_checks(summary),
+        *_of_the_errors(summary, fitted),
+        *(_of_the_chances(chances) if settings.yes_no else ()),
+        *(unprotected_caveat(privacy) if (privacy := summary["privacy"]) else ()),
+        *scenario.caveats_for("fit"),
+    ]
+    return summary
+
+
+def fires(p_value: float | None) -> bool:
+    return p_value is not None and p_value < CHECK_LEVEL
+
+
+def _estimates(
+    fit: Fit, fitted: FittedReports, variance: Variance, freedom: float, alpha: float
+) -> pd.DataFrame:
+    estimates = fit.estimates(fitted.values)
+    errors = (
+        fit.declared_errors if variance == "model" else fit.robust_errors(fitted.values, estimates)
+    )
+    frame = pd.DataFrame({"estimate": estimates, "se": errors})
+    reach = -stdtrit(freedom, alpha / 2) * errors
+    p_values = 2 * stdtr(freedom, -(frame["estimate"] / frame["se"]).abs())
+    return frame.assign(low=estimates - reach, high=estimates + reach, p_value=p_values)
+
+
+def _recommended(checks: Checks, gls: pd.DataFrame, ols: pd.DataFrame) -> str:
+    """GLS needs the first check to be unbiased, and the second to be the more precise."""
+    selection = checks["noise_depends_on_answer"]
+    if selection is None:
+        return "gls" if np.allclose(gls["estimate"], ols["estimate"], 1e-6, 0) else "ols"
+    less_precise = fires(checks["declared_noise_fits"]) and (ols["se"] / gls["se"]).median() < 1
+    return "ols" if fires(selection) or less_precise else "gls"
+
+
+def _privacy(scenario: ResolvedScenario, reports: Reports) -> dict[str, object] | None:
+    if (epsilons := reports.epsilons) is None:
+        return None
+    return {
+        "answer_range": scenario.settings.answer_range,
+        "noise": reports.noise.name,
+        "delta": reports.noise.delta(scenario.settings.privacy.delta),
+        "max_epsilon": scenario.settings.privacy.max_epsilon,
+        "one_report": spread_of(epsilons[~reports.refused]),
+    }
+
+
+def _of_the_checks(summary: FitSummary) -> Iterator[str]:
+    if fires(summary["checks"]["noise_depends_on_answer"]):
+        yield (
+            "GLS and OLS differ by more than chance, so GLS is probably biased. Use the OLS "
+            "columns. If the noise that people chose depends on their answer, it also tells of "
+            "that answer, and their ε does not hold."
+        )
+    if fires(summary["checks"]["declared_noise_fits"]):
+        flips = (
+            " If people did not flip with the stated chances, both estimates are biased."
+            if summary["answer_type"] == "yes_no"
+            else ""
+        )
+        model = " the standard errors," if summary["variance"] == "model" else ""
+        yield (
+            f"The declared noise does not match the reports' spread, so do not rely on{model} the "
+            f"inherent variance, the effective sample size or ε.{flips}"
+        )
+    if refused := summary["refused"]:
+        yield (
+            f"{refused:,} of {summary['people']:,} people left the report blank. If refusing "
+            "depends on the answer, both estimates are biased, and neither check can show it."
+        )
+
+
+def _of_the_chances(chances: Array) -> Iterator[str]:
+    if outside := np.mean(np.abs(chances - 0.5) > 0.5 + _ROUNDING):
+        yield (
+            f"The fitted chance of a yes lies outside [0, 1] for {percent(outside)} of people (it "
+            f"runs from {chances.min():.3g} to {chances.max():.3g}). Estimates are not clipped, so "
+            "that they stay unbiased. Chance can do this to a rare answer, and so can a regression "
+            "that is not linear, or people who did not flip as they were asked to."
+        )
+
+
+def _of_the_errors(summary: FitSummary, fitted: FittedReports) -> Iterator[str]:
+    coefficients = summary["coefficients"]
+    if not summary["inherent_variance"]:
+        yield (
+            "The reports vary no more than their declared noise alone would make them, so the "
+            "inherent variance is estimated at 0, and the effective sample size means little. "
+            "The sample may be too small, or people may add less noise than they declare."
+        )
+    if unknown := [name for name, row in coefficients.items() if row["se"] is None]:
+        yield (
+            f"No robust standard error exists for {counted(len(unknown), 'coefficient')}, such as "
+            f'"{unknown[0]}", whose estimate rests on a single report. Merge rare categories.'
+        )
+    if summary["variance"] == "model":
+        return
+    if (rows := fitted.gls.effective_rows) < _FEW_ROWS * len(coefficients):
+        yield (
+            f"In effect {number(rows, 3)} reports carry the GLS fit of "
+            f"{counted(len(coefficients), 'coefficient')}. Robust errors need more."
+        )
+    freedom = fitted.gls.degrees_of_freedom
+    if fitted.design.clusters is not None and freedom < _FEW_CLUSTERS:
+        yield (
+            f"The design has only {counted(freedom, 'degree')} of freedom (clusters less strata), "
+            "so the intervals may cover less often than they state."
+        )

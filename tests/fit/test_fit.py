@@ -1,0 +1,192 @@
+"""`ng.fit` against R, statsmodels and closed forms, and what it says and saves."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from numpy.testing import assert_allclose
+from scipy import stats
+from typer.testing import CliRunner
+
+import noisegame as ng
+from noisegame._cli import app
+
+pytestmark = pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
+
+REFERENCE = Path(__file__).parents[1] / "reference"
+TABLE = pd.read_csv(REFERENCE / "fielded.csv")
+FROM_R = json.loads((REFERENCE / "fielded.json").read_text())
+DESIGN = {"design__weights": "weight", "design__strata": "stratum", "design__clusters": "village"}
+NOISE = {
+    "drinks": {"reports__noise_sd": 0},
+    "used": {"reports__flip_chance": 0},
+    "drinks_reported": {"reports__noise_sd": "noise_sd"},
+    "used_reported": {"reports__flip_chance": "flip_chance"},
+}
+
+
+def fit(table, formula, **settings):
+    dotted = {key.replace("__", "."): value for key, value in settings.items()}
+    return ng.fit(ng.Scenario.from_frame(table, formula=formula, settings=dotted))
+
+
+def fielded(answer="drinks_reported", table=TABLE, **settings):
+    return fit(table, f"{answer} ~ age + night", **NOISE[answer], **settings)
+
+
+def yeses(count, people):
+    return pd.DataFrame({"z": (np.arange(people) < count).astype(int)})
+
+
+@pytest.mark.parametrize(
+    ("answer", "case"),
+    [(answer, case) for answer in NOISE for case in FROM_R[answer] if case != "inherent_variance"],
+)
+def test_it_meets_rs_survey_metafor_and_sandwich(answer, case):
+    keys = {"design": DESIGN, "hc3": {}, "model": {"design__variance": "model"}}
+    result = fielded(answer, **keys[case.rpartition("_")[2]])
+    for column, expected in FROM_R[answer][case].items():
+        prefix = "ols_" if case.startswith("ols") else ""
+        assert_allclose(result.coefficients[prefix + column], expected, rtol=1e-7)
+    if variance := FROM_R[answer].get("inherent_variance"):
+        assert result.summary["inherent_variance"] == pytest.approx(variance, rel=1e-7)
+
+
+@pytest.mark.parametrize("keys", [{}, DESIGN])
+def test_intervals_use_t_at_the_stated_level(keys):
+    clusters = TABLE.groupby("stratum")["village"].nunique()
+    law = stats.t((clusters - 1).sum() if keys else len(TABLE) - 3)
+    result = fielded(reports__alpha=0.1, **keys)
+    row = result.coefficients.loc["night"]
+    assert row["high"] - row["estimate"] == pytest.approx(law.ppf(0.95) * row["se"])
+    assert row["ols_p_value"] == pytest.approx(2 * law.sf(row["ols_estimate"] / row["ols_se"]))
+    assert "GLS 90% interval" in repr(result)
+
+
+def test_the_checks_are_the_tests_that_the_manual_states():
+    summary = fielded().summary
+    features, reports = (
+        sm.add_constant(TABLE[["age", "night"]]).to_numpy(),
+        TABLE["drinks_reported"],
+    )
+    added, people = TABLE["noise_sd"].to_numpy() ** 2, len(TABLE)
+    precisions = 1 / (summary["inherent_variance"] + added)
+    gls, ols = (sm.WLS(reports.to_numpy(), features, each).fit() for each in (precisions, 1.0))
+    influences = gls.model.pinv_wexog * gls.wresid - ols.model.pinv_wexog * ols.wresid
+    difference, freedom = gls.params - ols.params, people - 1
+    wald = difference @ np.linalg.solve(people * np.cov(influences), difference)
+    selection = stats.f(3, freedom - 2).sf(wald * (freedom - 2) / (3 * freedom))
+    spread = sm.WLS(gls.resid**2, np.column_stack([added, features]), precisions**2).fit()
+    error = spread.HC0_se[0] * np.sqrt(people / freedom)
+    declared = 2 * stats.t(freedom).sf(abs(spread.params[0] - 1) / error)
+    assert list(summary["checks"].values()) == pytest.approx([selection, declared])
+    assert summary["noise_slope"] == pytest.approx(spread.params[0])
+    assert summary["effective_people"] == pytest.approx(people - precisions @ added)
+
+
+def test_warners_design_meets_its_closed_form():
+    result = fit(yeses(80, 200), "z ~ 1", reports__flip_chance=0.25)
+    summary, row = result.summary, result.coefficients.iloc[0]
+    assert row["estimate"] == row["ols_estimate"] == pytest.approx((0.4 - 0.25) / 0.5)
+    assert row["se"] == pytest.approx(np.sqrt(0.4 * 0.6 * 200) / 199 / 0.5)
+    assert summary["privacy"]["one_report"]["median_epsilon"] == pytest.approx(np.log(3))
+    assert list(summary["checks"].values()) == [None, None]
+    assert repr(result).startswith('The prevalence of "z" is 30.0% (95% interval 16.3% to 43.7%)')
+
+
+def test_a_forced_response_design_meets_its_closed_form():
+    summary = fit(
+        yeses(90, 300), "z ~ 1", reports__false_yes=1 / 6, reports__false_no=1 / 12
+    ).summary
+    assert summary["coefficients"]["Intercept"]["estimate"] == pytest.approx((0.3 - 1 / 6) / 0.75)
+    assert summary["privacy"]["one_report"]["largest_epsilon"] == pytest.approx(np.log(10))
+
+
+def test_a_prevalence_below_zero_is_given_with_its_caveats():
+    result = fit(yeses(40, 200), "z ~ 1", reports__flip_chance=0.25)
+    assert result.coefficients["estimate"].item() == pytest.approx(-0.1)
+    assert result.summary["inherent_variance"] == result.summary["effective_people"] == 0
+    assert all(words in repr(result) for words in ("estimated at 0", "outside [0, 1]"))
+
+
+@pytest.mark.parametrize("keys", [{}, DESIGN])
+def test_a_blank_report_is_a_refusal(keys):
+    blank = TABLE.index % 7 == 0
+    table = TABLE.copy()
+    table.loc[blank, ["drinks_reported", "noise_sd"]] = np.nan
+    result, without = fielded(table=table, **keys), fielded(table=TABLE[~blank], **keys)
+    assert (result.summary["people"], result.summary["refused"]) == (len(TABLE), blank.sum())
+    assert_allclose(result.coefficients, without.coefficients, rtol=1e-8)
+    assert "left the report blank" in repr(result)
+
+
+def test_when_those_who_say_yes_flip_more_it_says_to_use_ols():
+    rng = np.random.default_rng(0)
+    answers = rng.random(3000) < 0.32
+    chances = np.where(rng.random(3000) < np.where(answers, 0.7, 0.3), 0.3, 0.05)
+    table = pd.DataFrame({"z": 1 * (answers ^ (rng.random(3000) < chances)), "q": chances})
+    result = fit(table, "z ~ 1", reports__flip_chance="q")
+    row = result.coefficients.iloc[0]
+    assert row["high"] < 0.25 < row["ols_low"] < 0.32 < row["ols_high"]
+    assert result.summary["recommended"] == "ols"
+    assert f"is {row['ols_estimate']:.1%}" in repr(result).partition("\n")[0]
+
+
+def test_with_too_few_clusters_to_check_gls_it_says_to_use_ols():
+    result = fielded(table=TABLE.assign(site=TABLE.index % 3), design__clusters="site")
+    assert result.summary["checks"]["noise_depends_on_answer"] is None
+    assert repr(result).startswith("Use OLS: GLS cannot be checked")
+    assert "only 2 degrees of freedom" in repr(result)
+
+
+def test_noise_that_the_features_give_away_leaves_nothing_to_check():
+    summary = fit(TABLE, "drinks_reported ~ night", reports__noise_sd="night").summary
+    assert list(summary["checks"].values()) == [None, None]
+
+
+def test_units_change_no_check():
+    table = TABLE.assign(age=1e9 + TABLE["age"] * 1e4)
+    table[["drinks_reported", "noise_sd"]] *= 1e-9
+    assert fielded(table=table).summary["checks"] == pytest.approx(fielded().summary["checks"])
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (
+            TABLE.assign(drinks_reported=TABLE["drinks_reported"].mask(TABLE["night"] == 1)),
+            '"night"',
+        ),
+        (TABLE.assign(drinks_reported=TABLE["drinks_reported"].head(3)), "Only 3 people reported"),
+    ],
+)
+def test_refusals_that_leave_no_estimate_are_explained(table, message):
+    with pytest.raises(ng.InputError, match=message):
+        fielded(table=table)
+
+
+@pytest.mark.parametrize("name", ["anes96", "pricing"])
+def test_a_scenario_without_reports_is_refused(name):
+    with pytest.raises(ng.InputError, match=r"Under \[reports\]"):
+        ng.fit(name)
+
+
+def test_the_command_writes_the_summary_the_table_and_the_report(tmp_path):
+    done = CliRunner().invoke(app, ["fit", "fielded", "--json", "--out", str(tmp_path)])
+    summary = json.loads(done.stdout)
+    assert summary == json.loads((tmp_path / "summary.json").read_text())
+    table = pd.read_csv(tmp_path / "coefficients.csv", index_col="coefficient")
+    assert_allclose(table, pd.DataFrame(summary["coefficients"]).T)
+    assert (tmp_path / "report.html").read_text(encoding="utf-8").count("<img") == 2
+
+
+def test_labels_stay_text_in_the_report_and_in_latex(tmp_path):
+    table = pd.DataFrame({"g": ["!", "<script>", r"$\input{x}_50%"] * 5, "y": np.arange(15.0) ** 2})
+    page = (fit(table, "y ~ g", reports__noise_sd=1).save(tmp_path) / "report.html").read_text(
+        "utf-8"
+    )
+    assert "<script" not in page
+    assert r"\$\textbackslash{}input\{x\}\_50\%" in page

@@ -40,6 +40,8 @@ def test_a_path_gives_a_result_that_shows_its_caveats_and_saves_itself(job, tmp_
         assert sentence in repr(result)
         assert escape(sentence) in result._repr_html_()
         assert escape(sentence) in report
+    used = frame["x"].dropna()
+    assert f"numbers from {used.min():.10g} to {used.max():.10g}; 1 gap" in report
 
 
 def test_bad_arguments_are_refused_with_the_cure(job):

@@ -5,6 +5,7 @@ import platform
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
+import pandas as pd
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
@@ -47,7 +48,8 @@ def render_page(
     template: str, *, scenario: "ResolvedScenario", finding: str, **context: object
 ) -> str:
     """Return a report. The template extends base.html, which starts with the `finding` and any
-    `caveats` (a list of sentences), and ends with the scenario, its seed and the versions."""
+    `caveats` (a list of sentences), and ends with the columns as they were read, the scenario, its
+    seed and the versions."""
     versions = {"noisegame": version("noisegame"), "Python": platform.python_version()}
     return render(
         template,
@@ -57,6 +59,10 @@ def render_page(
         table_file=(scenario.settings.market or scenario.settings.data).file,
         from_frame=None in scenario.cache.given_tables,
         data_digest=scenario.data_digest,
+        columns_read=pd.DataFrame(
+            [(column.name, column.count, column.text) for column in scenario.columns_read],
+            columns=["Column", "Values used", "Read as"],
+        ),
         versions=versions | {library: version(library) for library in _LIBRARIES},
         finding=finding,
         **({"caveats": ()} | context),

@@ -42,7 +42,7 @@ from noisegame._scenario.sizes import of_size, players
 from noisegame._scenario.survey import Survey, baseline_game
 from noisegame._scenario.validation import validate, with_changes
 from noisegame._simulation import Violations
-from noisegame._tables import SUFFIXES, Table
+from noisegame._tables import SUFFIXES, ColumnSummary, Table, summarise_column
 
 if TYPE_CHECKING:
     from noisegame._simulation import Simulation
@@ -210,6 +210,15 @@ class ResolvedScenario:
     def data_digest(self) -> str | None:
         table = self.table
         return None if table is None else table.digest
+
+    @property
+    def columns_read(self) -> tuple[ColumnSummary, ...]:
+        """Each column of the table that is used, as it was read."""
+        if (table := self.table) is None:
+            return ()
+        if (keys := self.settings.market) is not None:
+            return (summarise_column(table, str(keys.column), keys),)
+        return self.population.columns_read
 
     @property
     def inputs(self) -> tuple[Path, ...]:

@@ -105,6 +105,11 @@ def table_population(table: Table, settings: Settings) -> Population:
     for key, column in (numbers | noise).items():
         _check_bounds(table, data, key, column, settings)
     counts = data.extra[keys.counts] if keys.counts else None
+    if keys.counts and not data.extra[keys.counts].any():
+        raise InputError(
+            f"{table.place(keys.counts)}: every count is 0, so there is nobody. In data.counts, "
+            "name the column that says how many people each row stands for."
+        )
     if blurred and keys.counts:
         data, counts = _one_report_a_row(table, data, keys.counts), None
     return Population(

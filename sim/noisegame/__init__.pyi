@@ -10,6 +10,7 @@ from ._game import Solution as Solution
 from ._plan import plan as plan
 from ._run import run as run
 from ._scenario import Scenario as Scenario
+from ._scenario import ScenarioModel as ScenarioModel
 from ._simulation import Analyst as Analyst
 from ._simulation import Contributor as Contributor
 from ._simulation import Report as Report

@@ -134,3 +134,63 @@ def test_the_wrong_kind_of_argument_is_refused():
         MarketSimulation([1, 2])
     with pytest.raises(InputError, match="subclass of Buyer"):
         MarketSimulation(lecture(), buyer=object)
+
+
+@pytest.mark.parametrize("behaviour", ["truthful", "best_response"])
+def test_buyers_who_are_removed_stop_buying(behaviour):
+    model = MarketSimulation(lecture(mechanism="best_price"), behaviour=behaviour)
+    model.buyers.select(lambda buyer: buyer.valuation > 2).do("remove")
+    run = model.run()
+    assert (list(run.people.index), list(model.market.valuations)) == ([0, 1], [1, 1])
+    fresh = lecture(mechanism="best_price").replace(valuations=[1, 1])
+    assert run.history.equals(MarketSimulation(fresh, behaviour=behaviour).run().history)
+
+
+def test_a_new_buyer_and_new_terms_change_the_market_from_then_on():
+    model = MarketSimulation(lecture(), rng=0)
+    model.run()
+    next(iter(model.buyers)).remove()
+    buyer = model.add_buyer(4)
+    model.announce(mechanism="best_price")
+    run = model.run()
+    assert (buyer.index, buyer.unique_id, list(run.people.index)) == (4, 6, [1, 2, 3, 4])
+    assert run.history.iloc[-1][["round", "price", "revenue"]].tolist() == [2, 4, 8]
+
+
+def test_a_coalition_plots_again_when_a_member_leaves():
+    model = MarketSimulation(lecture(), behaviour="coalition", coalition=[0, 2, 3])
+    model.run()
+    next(iter(model.buyers)).remove()
+    gain = oracle.best_gain(lecture().replace(valuations=[1, 2.01, 4]), [1, 2])
+    assert model.run().history["gain_from_lying"].iloc[-1] == pytest.approx(gain)
+
+
+@pytest.mark.parametrize("who", ["buyers", "seller"])
+def test_with_no_buyers_or_no_seller_nothing_is_sold(who):
+    model = MarketSimulation(lecture())
+    model.buyers.do("remove") if who == "buyers" else model.seller.remove()
+    run = model.run()
+    assert run.outcome == "trivial"
+    assert run.history[["sales", "revenue", "expected_revenue"]].eq(0).all(axis=None)
+
+
+def test_what_the_market_would_ignore_is_refused():
+    model = MarketSimulation(lecture())
+    idle = type("Idle", (Buyer,), {"best_response": lambda _: 0.0})
+    for attempt, cure in [
+        (lambda: setattr(model, "market", lecture()), "announce"),
+        (lambda: model.buyers.set("valuation", 1), "add_buyer"),
+        (lambda: Buyer(model, 0), "add_buyer"),
+        (lambda: model.add_buyer(5), "at most 4"),
+        (lambda: model.announce(valuations=[1]), "epsilon"),
+        (lambda: MarketSimulation(lecture(), buyer=idle), "never be used"),
+    ]:
+        with pytest.raises(InputError, match=cure):
+            attempt()
+    assert model.run().history["liars"].tolist() == [0]
+
+
+def test_a_buyer_who_raises_is_named():
+    faulty = type("Faulty", (Buyer,), {"choose": lambda _: 1 / 0})
+    with pytest.raises(InputError, match=r"Faulty.* ZeroDivisionError in round 1"):
+        MarketSimulation(lecture(), buyer=faulty).run()

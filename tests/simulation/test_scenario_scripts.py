@@ -6,8 +6,13 @@ from pathlib import Path
 
 import pytest
 
-SCRIPTS = sorted((Path(__file__).parents[2] / "scenarios").glob("*.py"))
+FOLDER = Path(__file__).parents[2] / "scenarios"
+SCRIPTS = sorted({*FOLDER.glob("*.py")} - {FOLDER / "app.py"})  # that one needs a browser
 EXPECTED = {
+    "adaptive_analyst": [r"0\.014 .* 0\.03\d+ .*\n0\.016 .* 0\.02\d+ ", "Outcome: converged"],
+    "attrition": [r"second +160 +converged", r"fourth +103 +converged", r"up +200 +converged"],
+    "batch_run": [r"\n200 .* 0\.150 "],
+    "mixed_population": [r"honest +10 +1\.0000", r"learner +30 ", r"best_response +40 "],
     "convergence": [r"shuffled +converged", r"simultaneous +cycle", r"damped +converged"],
     "custom_behaviour": [r"Cautious +converged", r"Conscientious +settled"],
     "gls_against_ols": [r"linear costs +gls converged .* 1\n", r"ols converged .* 0\.75\n"],

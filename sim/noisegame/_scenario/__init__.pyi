@@ -27,6 +27,7 @@ from .resolved import ResolvedScenario as ResolvedScenario
 from .scenario import Scenario as Scenario
 from .scenario import ScenarioLike as ScenarioLike
 from .scenario import resolve as resolve
+from .scenario_model import ScenarioModel as ScenarioModel
 from .sizes import MOST_FRESH as MOST_FRESH
 from .sizes import copied_rows as copied_rows
 from .sizes import players as players

@@ -71,6 +71,7 @@ class Contributor(mesa.Agent):
     _state: State
     _person: int
     _answer: float
+    _own_neighbours: Any = None
     _USES: ClassVar[tuple[str, ...]] = ("best_response",)  # what this class's `choose` calls on
     _HAS_POTENTIAL: ClassVar[bool] = True  # whether such play can come to a certified rest
 
@@ -163,13 +164,24 @@ class Contributor(mesa.Agent):
 
     @property
     def neighbours(self) -> AgentSet:
-        """Those whom this person sees in the model's network. Without one, everyone else."""
+        """Those whom this person sees in the model's network. Without one, everyone else.
+
+        Assign a list of contributors to give this one person other neighbours.
+        """
+        if self._own_neighbours is not None:
+            return self._own_neighbours
         return AgentSet(self._linked(), random=self.random)
+
+    @neighbours.setter
+    def neighbours(self, agents: Any) -> None:
+        self._own_neighbours = agents
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in FIXED:
             raise AssignmentError(f"A contributor's {name} cannot be assigned. {FIXED[name]}")
         if name in METHODS:
+            if not callable(value):
+                raise AssignmentError(f"A contributor's {name} is a method, and not {value!r}.")
             self._state.overridden |= check_overrides(type(self), Contributor, name)
             self._state.end_period()
         object.__setattr__(self, name, value)
@@ -198,8 +210,9 @@ class Contributor(mesa.Agent):
 
     def _circle(self) -> list[Contributor] | None:
         """Return the neighbours, or None for everyone else, whom it would be slow to list."""
-        if type(self).neighbours is not Contributor.neighbours:
-            return list(self.neighbours)
+        if self._own_neighbours is not None or type(self).neighbours is not Contributor.neighbours:
+            present = self._state.agents
+            return [agent for agent in self.neighbours if present[agent.person] is not None]
         return None if self._state.network is None else self._linked()
 
 

@@ -1,12 +1,13 @@
 """The truth that the analyst is after, and everyone's private answer."""
 
 import math
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._common import InputError, finite_array, read_only
+from noisegame._common import InputError, NoisegameWarning, finite_array, read_only
 from noisegame._game import Game, people_of
 
 
@@ -60,6 +61,17 @@ def truth_and_answers(
     yes_no: bool = False,
 ) -> tuple[NDArray, NDArray]:
     return AnswerModel(rng, yes_no, answer_range).truth_and_answers(game, beta, answers)
+
+
+def check_chances(chances: NDArray) -> None:
+    """Warn if yes/no answers cannot be drawn with these means."""
+    if outside := np.count_nonzero(np.abs(chances - 0.5) > 0.5 + 1e-9):
+        warnings.warn(
+            f"beta gives {outside:,} people a chance of yes outside 0 to 1. They are drawn at the "
+            "nearer end, so the estimate is biased for beta. Give smaller coefficients.",
+            NoisegameWarning,
+            stacklevel=3,
+        )
 
 
 def vector(values: ArrayLike, name: str, length: int, unit: str) -> NDArray:

@@ -11,13 +11,13 @@ import pandas as pd
 from mesa.agent import AgentSet
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._common import InputError, Seed, Streams, choice, float_array, read_only
+from noisegame._common import InputError, Seed, Streams, choice, float_array, read_only, seed_from
 from noisegame._game import Game, one_row_each, problem_of
 from noisegame._privacy import NOISES
 from noisegame._simulation import records, rounds
 from noisegame._simulation.activation import Activation
 from noisegame._simulation.agents import Analyst, Contributor
-from noisegame._simulation.answers import AnswerModel, vector
+from noisegame._simulation.answers import AnswerModel, check_chances, vector
 from noisegame._simulation.base import RoundModel, failure, seed_of
 from noisegame._simulation.mixture import Factory, Mixture, factories_of
 from noisegame._simulation.networks import numbered
@@ -122,10 +122,13 @@ class Simulation(RoundModel):
         activation = Activation.of(order, damping, refusable_min_kept, self._streams.moves)
 
         given, (game, rows) = game, one_row_each(game)
-        answers, start = (_each(values, len(given.features), rows) for values in (answers, start))
+        if game is not given:
+            answers, start = (_each(each, len(given.features), rows) for each in (answers, start))
         yes_no = _yes_no or kind.yes_no_only
         self._answer_model = AnswerModel(self._streams.answers, yes_no, _answer_range)
         self.beta, own = self._answer_model.truth_and_answers(game, beta, answers)
+        if answers is None and yes_no and not _yes_no:  # a scenario has its own caveat
+            check_chances(game.features @ self.beta)
         game = self._violations.game_given(game, own)
         problem = problem_of(game)
         first = activation.starting_profile(start, problem)
@@ -227,6 +230,13 @@ class Simulation(RoundModel):
         self._reopen()
         return self._build(person)
 
+    def reset_rng(self, rng: Any = None) -> None:
+        """Seed every draw from here on afresh, as in a copy that is to go its own way."""
+        super().reset_rng(rng)
+        self.random.seed(seed := seed_from(self.rng))
+        for own, fresh in zip(self._streams, Streams.of(seed), strict=True):
+            own.bit_generator.state = fresh.bit_generator.state
+
     def deregister_agent(self, agent: mesa.Agent) -> None:
         """Take an agent out of the model, and a contributor out of the game."""
         if isinstance(agent, Contributor) and agent in self.agents:
@@ -325,8 +335,8 @@ def _each(values: Any, given_rows: int, rows: NDArray) -> Any:
     """Return values for each row of the game as values for each person."""
     if values is None or isinstance(values, str):
         return values
-    array = float_array(values, "answers or start") if len(rows) != given_rows else None
-    return array[rows] if array is not None and array.shape == (given_rows,) else values
+    array = float_array(values, "answers or start")
+    return array[rows] if array.shape == (given_rows,) else values
 
 
 def _same(new: object, old: object) -> bool:

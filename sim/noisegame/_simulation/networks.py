@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from numbers import Integral
 from typing import TYPE_CHECKING
 
 from noisegame._common import InputError, choice, stream, whole_number
@@ -60,7 +61,7 @@ def build_network(
 
 
 def numbered(network: object, persons: list[int]) -> nx.Graph:
-    """Return a copy whose nodes are these people. Other labels are taken in the graph's order."""
+    """Return a copy whose nodes are these people. Numbers go by size, and names as they come."""
     import networkx as nx
 
     if not isinstance(network, nx.Graph):
@@ -70,6 +71,5 @@ def numbered(network: object, persons: list[int]) -> nx.Graph:
             f"The network has {len(network):,} nodes, but there are {len(persons):,} people. "
             "Give it a node for each person."
         )
-    if set(network) == set(persons):
-        return network.copy()
-    return nx.relabel_nodes(network, dict(zip(network, persons, strict=True)))
+    nodes = sorted(network) if all(isinstance(node, Integral) for node in network) else network
+    return nx.relabel_nodes(network, dict(zip(nodes, persons, strict=True)))

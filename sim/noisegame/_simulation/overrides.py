@@ -12,7 +12,6 @@ FIXED = {
     "precision": "Override choose() to return it, or give Simulation(start=...).",
     "kept": "Override choose() to return a precision, or give Simulation(start=...).",
     "privacy_cost": "Give the Game a CustomCost, or call model.announce(cost=...).",
-    "neighbours": "Edit model.network, or override neighbours in a subclass.",
 }
 METHODS = ("step", "advance", "choose", "report", "best_response", "cost_at")
 _HELPS_TO_CHOOSE = ("best_response", "cost_at", "neighbours")
@@ -21,10 +20,10 @@ _HELPS_TO_CHOOSE = ("best_response", "cost_at", "neighbours")
 @lru_cache(maxsize=64)
 def check_overrides(kind: type, base: type, assigned: str | None = None) -> frozenset[str]:
     """Return what a class has of its own, with an `assigned` method. Refuse what would be idle."""
-    names = {*FIXED, *METHODS}
+    names = {*FIXED, *METHODS, *_HELPS_TO_CHOOSE}
     own = {name for name in names if getattr(kind, name) is not getattr(base, name)}
     own |= {assigned} if assigned else set()
-    if fixed := sorted(own & set(FIXED) - set(_HELPS_TO_CHOOSE)):
+    if fixed := sorted(own & set(FIXED)):
         raise InputError(f"{kind.__name__}.{fixed[0]} cannot be overridden. {FIXED[fixed[0]]}")
     # Only a built-in `choose` says what it uses. A user's own code may call anything.
     chooser = next(vars(each) for each in kind.__mro__ if "choose" in vars(each))

@@ -161,6 +161,7 @@ class State:
         variance = self.population.variance
         self.population.announce(changes)
         self.end_period()
+        self._chosen.clear()  # they were chosen under other rules
         self.carried *= variance / self.population.variance
 
     def source_rows(self, persons: NDArray) -> NDArray:

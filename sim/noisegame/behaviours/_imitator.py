@@ -2,8 +2,8 @@
 
 import math
 
-from noisegame._common import real_number
 from noisegame._simulation import Contributor, Simulation
+from noisegame.behaviours._parameter import Parameter
 
 
 class Imitator(Contributor):
@@ -27,11 +27,12 @@ class Imitator(Contributor):
 
     behaviour = "imitator"
     description = "Looks at a neighbour, and tends to copy their share if they are better off."
+    temperature = Parameter(above=0)
     _USES = ("cost_at", "neighbours")
     _HAS_POTENTIAL = False
 
     def __init__(self, model: Simulation, person: int, temperature: float = 1.0) -> None:
-        self.temperature = real_number(temperature, "temperature", above=0)
+        self.temperature = temperature
         super().__init__(model, person)
 
     def choose(self) -> float:

@@ -2,8 +2,8 @@
 
 import math
 
-from noisegame._common import real_number
 from noisegame._simulation import Contributor, Simulation
+from noisegame.behaviours._parameter import Parameter
 
 
 class Learner(Contributor):
@@ -25,10 +25,11 @@ class Learner(Contributor):
 
     behaviour = "learner"
     description = "Tries a little more or less, and stays there if it costs them less."
+    step_size = Parameter(above=0, at_most=50)
     _USES = ("cost_at",)
 
     def __init__(self, model: Simulation, person: int, step: float = 0.3) -> None:
-        self.step_size = real_number(step, "step", above=0, at_most=50)
+        self.step_size = step
         super().__init__(model, person)
 
     def choose(self) -> float:

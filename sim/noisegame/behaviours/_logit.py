@@ -6,9 +6,10 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._common import InputError, bounded_array, read_only, real_number
+from noisegame._common import InputError, bounded_array, read_only
 from noisegame._game import nearest_actions
 from noisegame._simulation import Contributor, Simulation
+from noisegame.behaviours._parameter import Parameter
 
 # The default levels are m·sinh(k × this): even up to the equilibrium's mean m, and geometric above.
 _SPACING = 1 / 24
@@ -39,6 +40,7 @@ class Logit(Contributor):
 
     behaviour = "logit"
     description = "Chooses at random, and is the more likely to pick a level the less it costs."
+    temperature = Parameter(above=0)
     _USES = ("cost_at",)
     _HAS_POTENTIAL = False  # to be at the equilibrium is a chance, and does not last
 
@@ -49,7 +51,7 @@ class Logit(Contributor):
         temperature: float = 1.0,
         levels: ArrayLike | None = None,
     ) -> None:
-        self.temperature = real_number(temperature, "temperature", above=0)
+        self.temperature = temperature
         self.levels = levels  # type: ignore[assignment]
         super().__init__(model, person)
 

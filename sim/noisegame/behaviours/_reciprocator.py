@@ -1,7 +1,7 @@
 """People who give in proportion to what others give."""
 
-from noisegame._common import real_number
 from noisegame._simulation import Contributor, Simulation
+from noisegame.behaviours._parameter import Parameter
 
 
 class Reciprocator(Contributor):
@@ -24,11 +24,12 @@ class Reciprocator(Contributor):
 
     behaviour = "reciprocator"
     description = "Keeps a share in proportion to what the neighbours keep."
+    ratio = Parameter(at_least=0)
     _USES = ("neighbours",)
     _HAS_POTENTIAL = False
 
     def __init__(self, model: Simulation, person: int, ratio: float = 1.0) -> None:
-        self.ratio = real_number(ratio, "ratio", at_least=0)
+        self.ratio = ratio
         super().__init__(model, person)
 
     def choose(self) -> float:

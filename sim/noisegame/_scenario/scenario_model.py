@@ -1,0 +1,92 @@
+"""A scenario as a Mesa model with flat keywords, which Mesa's own tools need."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self
+
+from noisegame._common import InputError, Seed, whole_number
+from noisegame._scenario.resolved import ResolvedScenario
+from noisegame._scenario.scenario import Scenario, ScenarioLike, resolve
+from noisegame._simulation import Analyst, Mixture, Run, Simulation
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class ScenarioModel(Simulation):
+    """A `Simulation` of a scenario, for `mesa.batch_run` and `SolaraViz`.
+
+    It stops running at an outcome, or after `dynamics.max_rounds`. Any [sweep] is left to Mesa.
+
+    Args:
+        source: A `Scenario`, a file's path or a built-in name.
+        rng: The seed of play. By default it is the scenario's `seed`, which also draws the people.
+        contributor: As for `Simulation`, in place of the scenario's [behaviours].
+        analyst: A subclass of `Analyst`.
+        network: A networkx graph, in place of the scenario's [network].
+        agent_reporters: Mesa's reporters for each contributor.
+        model_reporters: Mesa's reporters for the model.
+        scenario: Mesa's own object of that name, which its Reset button passes. It is not used.
+        **keys: Scenario keys to change, such as `**{"data.people": 500}`. A number may come as
+            text, as it does from a text box.
+
+    Example:
+        >>> import noisegame as ng
+        >>> model = ng.ScenarioModel("cycle", **{"dynamics.damping": 0.5})
+        >>> model.run_model()
+        >>> model.outcome
+        'converged'
+    """
+
+    def __init__(
+        self,
+        source: ScenarioLike = "free_riding",
+        rng: Seed = None,
+        *,
+        contributor: Mixture | None = None,
+        analyst: Callable[[Simulation], Analyst] | None = None,
+        network: "nx.Graph | None" = None,
+        agent_reporters: Mapping[str, Any] | None = None,
+        model_reporters: Mapping[str, Any] | None = None,
+        scenario: object = None,
+        **keys: Any,
+    ) -> None:
+        if isinstance(scenario, Scenario | str | PathLike):
+            raise InputError("Mesa keeps the name scenario for itself. Give yours as source=.")
+        keys = {key: _typed(value) for key, value in keys.items()}
+        if isinstance(source, str | PathLike):  # the keys may be what makes the file usable
+            resolved = ResolvedScenario.load(source, settings=keys)
+        else:
+            resolved = resolve(source).with_settings(keys).check()
+        arguments = resolved.simulation_arguments(contributor, analyst, _typed(rng))
+        if network is not None:
+            arguments["network"] = network
+        if agent_reporters and resolved.settings.dynamics.engine == "auto":
+            arguments["engine"] = "agents"
+        self._last_round = self._max_rounds = resolved.settings.dynamics.max_rounds
+        super().__init__(
+            **arguments, agent_reporters=agent_reporters, model_reporters=model_reporters
+        )
+
+    def step(self) -> None:
+        """Play one round, and stop running if it was the last."""
+        super().step()
+        if self.round >= self._last_round:
+            self._end_round(self.outcome or "max_rounds")
+
+    def run(
+        self, max_rounds: int | None = None, *, on_round: Callable[[Self], object] | None = None
+    ) -> Run:
+        """Play as `Simulation.run` does, by default for up to `dynamics.max_rounds` more rounds."""
+        rounds = self._max_rounds if max_rounds is None else whole_number(max_rounds, "max_rounds")
+        self._last_round = self.round + rounds
+        return super().run(rounds, on_round=on_round)
+
+
+def _typed(value: Any) -> Any:
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return json.loads(value)
+    return value

@@ -12,7 +12,7 @@ import numpy as np
 
 import noisegame as ng
 import timing
-from noisegame._study.experiment import standard_normal
+from noisegame._study.answers import add_normals
 from noisegame._sweep import Block, blocks
 from timing import Row, best_times, duration
 
@@ -23,8 +23,9 @@ BETA = np.ones(FEATURES)
 def only_draw(people: int, replicates: int, *, compiled: bool) -> None:
     """Draw every answer and every noise from the study's own generator, and do nothing else."""
     rng, buffer = Block(0, 0, replicates).rng(), np.empty((2, people))
+    sd = np.ones(people)
     for _ in range(replicates):
-        standard_normal(rng, (2, people)) if compiled else rng.standard_normal(out=buffer)
+        add_normals(rng, sd, sd, 2) if compiled else rng.standard_normal(out=buffer)
 
 
 def statsmodels_loop(game: ng.Game, replicates: int, **options: bool) -> np.ndarray:

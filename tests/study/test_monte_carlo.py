@@ -1,14 +1,11 @@
-import gc
-import sys
-
 import numpy as np
 import pytest
 import statsmodels.api as sm
 from scipy import stats
 
 import noisegame as ng
-from noisegame._study import experiment as regression
-from noisegame._study.experiment import standard_normal
+from noisegame._study import answers as regression
+from noisegame._study.normals import fill_normals
 from noisegame._sweep import blocks
 from study_scenarios import assert_identical, pilot
 
@@ -170,14 +167,13 @@ def test_astronomical_errors_keep_their_monte_carlo_errors():
         assert huge[name].to_numpy() == pytest.approx(1e50 * plain[name].to_numpy(), rel=1e-6)
 
 
-def test_compiled_draws_are_numpy_s_and_keep_no_generator_alive():
+def test_compiled_draws_are_numpy_s():
     ours, theirs = (next(blocks(1, 0, 1)).rng() for _ in range(2))
-    references = sys.getrefcount(ours)
+    sd, means = np.linspace(0, 2, 50_000), np.linspace(-1, 0, 50_000)
     for _ in range(2):  # enough numbers to reach the tails, which take another path
-        expected = theirs.standard_normal((3, 50_000))
-        np.testing.assert_allclose(standard_normal(ours, (3, 50_000)), expected, rtol=1e-14)
-    gc.collect()
-    assert sys.getrefcount(ours) == references
+        expected = sd * theirs.standard_normal((3, 50_000)) + means
+        drawn = fill_normals(ours, sd, means, np.empty((3, 50_000)))
+        np.testing.assert_allclose(drawn, expected, rtol=0, atol=1e-14)
 
 
 def test_many_people_give_the_same_results_compiled_or_not(monkeypatch):

@@ -58,9 +58,10 @@ def test_a_bias_is_named_whether_or_not_the_intervals_fall_short(tmp_path):
 def test_a_study_says_how_people_at_a_bound_were_given_their_costs():
     frame = pilot_frame().assign(noise=np.resize([0, 1, 2], 60))
     settings = {"cost.chosen_noise_sd": "noise", "data.inherent_variance": 1}
-    with pytest.warns(ng.NoisegameWarning, match="20 of 60 people added no noise"):
+    with pytest.warns(ng.NoisegameWarning) as warned:
         study = ng.study(ng.Scenario.from_frame(frame, formula="y ~ x", settings=settings))
-    assert "20 of 60 people added no noise" in study.summary["caveats"][0]
+    assert study.summary["caveats"] == [str(each.message) for each in warned]
+    assert any("20 of 60 people added no noise" in caveat for caveat in study.summary["caveats"])
 
 
 def test_the_manual_lists_every_column():

@@ -22,4 +22,4 @@ def test_a_kind_names_only_columns_that_its_experiment_gives(kind):
         assert results[[measure.column, measure.exact]].notna().all(axis=None)
         assert (f"{measure.column}_mcse" in results) == measure.simulated
     assert sent.has_estimators == ("estimator" in results)
-    assert all(len(table) for table in sent.tables(results, []).values())
+    assert all(len(table) for table in sent.tables(results, {}, []).values())

@@ -4,18 +4,19 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from noisegame._common import InputError, Progress, json_text, jsonable, write_files
-from noisegame._pricing import figures as market_figures
 from noisegame._pricing import words as market_words
-from noisegame._report import FORMAT, Brief, Result, render_page
+from noisegame._report import FORMAT, Brief, Result
 from noisegame._scenario import MarketSetup, ResolvedScenario
 from noisegame.market import Market, MarketRun, caveats_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MANY_BUYERS = 100_000  # With more, the trade-off tries one ε a decade and not two.
 
@@ -36,8 +37,10 @@ class MarketResult(Result):
     _market: Market = field(kw_only=True)
     _baseline: Market = field(kw_only=True)
 
-    def figures(self) -> dict[str, Figure]:
+    def figures(self) -> dict[str, "Figure"]:
         """Return the report's figures by name: prices, gains, tradeoff and perhaps play."""
+        from noisegame._pricing import figures as market_figures  # the terminal need not wait
+
         market, summary = self._market, self.summary
         chosen = None if market.mechanism == "best_price" else market.epsilon
         tradeoff = pd.DataFrame(summary["tradeoff"])
@@ -52,6 +55,8 @@ class MarketResult(Result):
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write summary.json, report.html and the three tables as CSV, and return the folder."""
+        from noisegame._report import render_page
+
         scenario, figures = self._scenario, self.figures()
         report = render_page(
             "_pricing/market.html",
@@ -66,7 +71,7 @@ class MarketResult(Result):
             "people.csv": self.people,
             "prices.csv": self.prices,
         }
-        return write_files(folder, files, inputs=scenario.inputs, obsolete=["people_history.csv"])
+        return write_files(folder, files, job="run", inputs=scenario.inputs, obsolete=["people_history.csv"])
 
     def _brief(self) -> Brief:
         words = market_words.describe(self.summary)

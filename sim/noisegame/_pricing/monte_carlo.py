@@ -12,6 +12,7 @@ from noisegame._scenario import MarketSetup, ResolvedScenario, Settings
 from noisegame._sweep import (
     Block,
     CostEstimate,
+    Details,
     Draws,
     Experiment,
     Measure,
@@ -80,7 +81,9 @@ class MarketStudy(StudyKind):
     def measures(self, results: pd.DataFrame, settings: Settings) -> list[Measure]:
         return [measure for measure in _MEASURES if results[measure.column].notna().any()]
 
-    def tables(self, results: pd.DataFrame, swept: list[str]) -> dict[str, pd.DataFrame]:
+    def tables(
+        self, results: pd.DataFrame, details: Details, swept: list[str]
+    ) -> dict[str, pd.DataFrame]:
         return {
             title: measures_table(results, swept, names, _HEADINGS)
             for title, names in _TABLES.items()

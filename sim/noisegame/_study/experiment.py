@@ -2,225 +2,189 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property
-from itertools import compress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import stdtrit
 
-from noisegame._common import InputError
-from noisegame._game import Game
-from noisegame._inference import normal_quantile
-from noisegame._privacy import NOISES
+from noisegame._common import Array
+from noisegame._game import people_of
+from noisegame._privacy import Noise
 from noisegame._simulation import Violations
-from noisegame._study import performance
+from noisegame._study.answers import Answers, OwnAnswers, add_normals
+from noisegame._study.performance import Record, Targets, measures
+from noisegame._study.privacy import OF_PRIVACY, Privacy
 from noisegame._study.response import FitChoice, Play, Response, play_equilibrium
+from noisegame._study.samples import ReplicateFailed, Resample, Sample
 from noisegame._sweep import Block, Draws, Experiment, Moments, mean_columns
 
-_ANSWERS, _NOISE = 0, 1  # Separate streams: another noise leaves the answers as they were.
+ANSWERS, _NOISE = 0, 1  # Separate streams: another noise leaves the answers as they were.
 _CACHED_NUMBERS, _MOST_NUMBERS = 2**16, 2**23
-WORTH_COMPILING = 5000  # people; for fewer, loading numba takes longer than it saves
 _FULL_SPEED_ROWS = 8  # BLAS multiplies fewer rows more slowly.
-
-
-@dataclass(frozen=True)
-class Resample:
-    """Each replicate draws this many of the table's rows, with replacement."""
-
-    people: int
-    game_of: Callable[[NDArray], Game]  # raises InputError if those rows give no game
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class RegressionExperiment(Experiment):
-    """Answers are drawn around `truth`, unless `answers` gives everyone's own."""
-
-    game: Game
-    names: Sequence[str | int]
-    truth: NDArray
+    table: Sample  # those who are asked, or from whom they are resampled
+    answers: Answers
+    targets: Targets
     fits: Mapping[str, FitChoice]
-    answers: NDArray | None = None
+    noise: Noise
     resample: Resample | None = None
-    noise: str = "gaussian"
-    hc3: bool = False
-    alpha: float = 0.05
     violations: Violations = field(default_factory=Violations)
-    answer_range: tuple[float, float] | None = None
     play: Play = play_equilibrium
-    facts: Callable[[], Mapping[str, float]] = dict  # further columns of the summary
+    money_value: float | None = None  # of one unit of money, if what is paid is to be given
+    privacy: Privacy | None = None
+    facts: Mapping[str, float] = field(default_factory=dict)  # further columns of the summary
 
     @cached_property
-    def fixed_response(self) -> Response | None:
+    def _shared_play(self) -> Response | ReplicateFailed | None:
         """How people respond, unless that changes from one replicate to the next."""
-        if self.resample or (self.violations.extreme_sensitivity and self.answers is None):
+        own = self.answers.means if isinstance(self.answers, OwnAnswers) else None
+        if self.resample or (self.violations.extreme_sensitivity and own is None):
             return None
-        return self._respond(self.game, self.answers)
+        try:
+            return self._respond(self.table, own)
+        except ReplicateFailed as failure:
+            return failure
+
+    @property
+    def fixed_response(self) -> Response | None:
+        return self._shared_play if isinstance(self._shared_play, Response) else None
 
     def draw(self, block: Block) -> Draws:
-        answer_rng, noise_rng = block.rng(_ANSWERS), block.rng(_NOISE)
-        record = _Record(block.replicates, len(self.fits), len(self.truth))
-        step = 1 if self.fixed_response is None else _replicates_at_once(self._people)
+        answer_rng, noise_rng = block.rng(ANSWERS), block.rng(_NOISE)
+        record = self.new_record(block)
+        if isinstance(self._shared_play, ReplicateFailed):
+            record.failures[str(self._shared_play)] = block.replicates
+            return record.draws()
+        step = 1 if self.fixed_response is None else _replicates_at_once(len(self.table.rows))
         for first in range(0, block.replicates, step):
             count = min(step, block.replicates - first)
-            noise = self._unit_draws(noise_rng, self.noise, count)
-            answers, response = self._ask(answer_rng, count)
-            self._fit(response, answers, noise, record, slice(first, first + count))
-        return Draws(self._scores(record), record.failures)
+            try:
+                sample, answers = self.ask(answer_rng, count)
+                response = self.fixed_response or self._respond(sample, answers.ravel())
+            except ReplicateFailed as failure:
+                record.failures[str(failure)] += 1
+                self.noise.draw(noise_rng, round(self.people))  # so that later draws stay in step
+                continue
+            reports = self._reports(noise_rng, answers, response, count)
+            self.fit(record, slice(first, first + count), sample, response, reports)
+        return record.draws()
 
     def summarize(self, moments: Mapping[str, Moments]) -> dict[str, Any]:
         errors = moments["error"]
         columns = {
             "estimator": np.array(list(self.fits))[:, None],
-            "coefficient": np.array(self.names),
-            "truth": self.truth,
-            **performance.measures(moments, self._exact_measures()),
-            "people": self._people,
-            **self.facts(),
-            **mean_columns("mean_kept", moments["mean_kept"]),
-            **mean_columns("opted_out", moments["opted_out"]),
+            "coefficient": np.array(self.targets.names),
+            "truth": self.targets.truth,
+            **measures(moments, self._exact_measures(), self.targets),
+            "people": moments["people"].mean if "people" in self.of_play else self.people,
+            **self.facts,
+            **self._privacy_columns(moments),
+            **self.play_columns(moments),
             "certified": moments["uncertified"].mean == 0,
             "failed": moments["attempted"].count - errors.count,
         }
         shape = errors.count.shape
         return {name: np.broadcast_to(values, shape).ravel() for name, values in columns.items()}
 
-    @cached_property
-    def exact_moments(self) -> tuple[NDArray, NDArray]:
-        """Each estimator's bias and covariance, or NaN where no closed form is known."""
-        shape = (len(self.fits), len(self.truth))
-        bias, covariance = np.full(shape, np.nan), np.full((*shape, shape[1]), np.nan)
-        drawn, response = self.answers is None, self.fixed_response
-        if response is None or self.violations.clip_reports or (drawn and self.answer_range):
-            return bias, covariance
-        for index, fit in response.fits.items():
-            inherent = self.game.inherent_variance if drawn else 0.0
-            covariance[index] = fit.covariance(response.noise_sd**2 + inherent)
-            bias[index] = 0.0 if self.answers is None else fit.estimates(self.answers) - self.truth
-        return bias, covariance
-
-    def _exact_measures(self) -> dict[str, NDArray]:
-        bias, covariance = self.exact_moments
-        reach = np.full_like(bias, np.nan)
-        if self.noise == "gaussian" and self.fixed_response is not None:
-            for index, fit in self.fixed_response.fits.items():
-                reach[index] = normal_quantile(self.alpha) * fit.declared_errors
-        sd = np.sqrt(np.einsum("eii->ei", covariance))
-        return performance.exact_measures(self.truth, bias, sd, reach)
+    @property
+    def people(self) -> float:
+        headcount = self.resample.people if self.resample else people_of(self.table.game).headcount
+        return int(headcount) if headcount % 1 == 0 and headcount < 2**63 else headcount
 
     @property
-    def _people(self) -> int:
-        return self.resample.people if self.resample else len(self.game.features)
+    def of_play(self) -> list[str]:
+        """What is recorded of each replicate's play. Stored progress depends on this list."""
+        names = ["mean_kept", "opted_out", "uncertified"]
+        names += ["payments"] if self.money_value else []
+        names += OF_PRIVACY if self.privacy and self.privacy.by_replicate else []
+        return names + (["people"] if self.resample and self.table.design else [])
+
+    def play_columns(self, moments: Mapping[str, Moments]) -> dict[str, Any]:
+        columns: dict[str, Any] = {}
+        for name in ("mean_kept", "opted_out", *(["payments"] if self.money_value else [])):
+            columns |= mean_columns(name, moments[name])
+        if (response := self.fixed_response) and response.doubtful:
+            columns["vanishing"] = response.choice.measures["vanishing"]
+        return columns
+
+    def _privacy_columns(self, moments: Mapping[str, Moments]) -> dict[str, float]:
+        choice = self.fixed_response.choice if self.fixed_response else None
+        return self.privacy.columns(choice, moments, self.people) if self.privacy else {}
+
+    def new_record(self, block: Block) -> Record:
+        return Record(block.replicates, len(self.fits), self.targets, self.of_play)
+
+    def ask(self, rng: np.random.Generator, count: int) -> tuple[Sample, Array]:
+        """Return those who are asked, and their honest answers in `count` replicates."""
+        if self.resample:
+            return self.resample.draw(rng, self.table, self.answers, self.targets.names)
+        return self.table, self.answers.draw(rng, count)
+
+    def fit(
+        self, record: Record, rows: slice, sample: Sample, response: Response, reports: Array
+    ) -> None:
+        for reason in response.failures.values():
+            record.failures[reason] += len(reports)
+        played = dict(response.choice.measures)
+        played["payments"] /= self.money_value or 1
+        if response.doubtful and not self.fixed_response:  # with fixed people, "vanishing" says so
+            played["uncertified"] = True
+        if self.privacy and self.privacy.by_replicate:
+            played |= self.privacy.measures(response.choice)
+        record.add_play(rows, played)
+        if sample.shifts is not None:
+            reports = reports + sample.shifts
+        for index, fit in response.fits.items():
+            record.add_fit(rows, index, fit, reports)
 
     @cached_property
-    def _expected_answers(self) -> NDArray:
-        return self.game.features @ self.truth
-
-    def _unit_draws(self, rng: np.random.Generator, kind: str, count: int) -> NDArray:
-        if kind != "gaussian" or self._people < WORTH_COMPILING:
-            return NOISES[kind].draw(rng, (count, self._people))
-        return standard_normal(rng, (count, self._people))
-
-    def _respond(self, game: Game, answers: NDArray | None) -> Response:
-        return Response.of(game, answers, self.play, self.violations, self.fits)
-
-    def _ask(self, rng: np.random.Generator, count: int) -> tuple[NDArray, Response]:
-        """Return honest answers for `count` replicates, and how their givers respond."""
-        if self.answers is None:
-            answers = self._unit_draws(rng, "gaussian", count)
-            answers *= np.sqrt(self.game.inherent_variance)
-            answers += self._expected_answers
-            if self.answer_range:
-                answers.clip(*self.answer_range, out=answers)
-            return answers, self.fixed_response or self._respond(self.game, answers[0])
-        if self.resample is None:
-            return self.answers, self.fixed_response or self._respond(self.game, self.answers)
-        rows = rng.integers(len(self.answers), size=self._people)
-        try:
-            game = self.resample.game_of(rows)
-        except InputError:
-            return self.answers[rows], Response.failed(self._why_singular(rows))
-        return self.answers[rows], self._respond(game, self.answers[rows])
-
-    def _why_singular(self, rows: NDArray) -> str:
-        drawn = self.game.features[rows] / np.abs(self.game.features).max(axis=0)
-        _, values, directions = np.linalg.svd(np.linalg.qr(drawn, mode="r"))
-        blind = np.abs(directions[values <= max(1e-10 * values[0], values[-1])]).max(axis=0) > 1e-7
-        names = ", ".join(map(str, compress(self.names, blind)))
-        return f"singular resample: the people drawn do not determine the coefficients {names}"
-
-    def _fit(
-        self, response: Response, answers: NDArray, noise: NDArray, record: _Record, rows: slice
-    ) -> None:
-        for reason in response.failures:
-            record.failures[reason] += len(noise)
-        record.play[rows] = response.mean_kept, response.opted_out, response.uncertified
-        if not response.fits:
-            return
-        noise *= response.noise_sd
-        noise += answers
-        reports = self.violations.recorded(noise)
+    def exact_moments(self) -> tuple[Array, Array]:
+        """Each estimator's bias and covariance, or NaN where no closed form is known."""
+        shape = (len(self.fits), len(self.targets.names))
+        bias, covariance = np.full(shape, np.nan), np.full((*shape, shape[1]), np.nan)
+        response, own = self.fixed_response, self.answers.variances
+        if response is None or own is None or self.violations.clip_reports:
+            return bias, covariance
+        # Every fit is unbiased for means on the regression, and this makes that exactly 0.
+        departures = self.answers.means - self.table.game.features @ self.targets.beta
         for index, fit in response.fits.items():
-            record.estimates[rows, index] = estimates = fit.estimates(reports)
-            record.declared_errors[rows, index] = fit.declared_errors
-            if self.hc3:
-                record.hc3_errors[rows, index] = fit.hc3_errors(reports, estimates)
-                quantile = -stdtrit(fit.degrees_of_freedom, self.alpha / 2)
-                record.hc3_quantiles[rows, index] = quantile
+            covariance[index] = fit.covariance(response.choice.added_variances + own)
+            bias[index] = fit.estimates(departures)
+        return bias, covariance
 
-    def _scores(self, record: _Record) -> dict[str, NDArray]:
-        estimates, quantile = record.estimates, normal_quantile(self.alpha)
-        scores = performance.error_scores(estimates, self.truth) | performance.interval_scores(
-            "declared", estimates, self.truth, record.declared_errors, quantile
-        )
-        if self.hc3:
-            scores |= performance.interval_scores(
-                "hc3", estimates, self.truth, record.hc3_errors, record.hc3_quantiles
-            )
-        scores |= zip(("mean_kept", "opted_out", "uncertified"), record.play.T, strict=True)
-        return scores | {"attempted": np.ones(len(estimates))}
+    def _exact_measures(self) -> dict[str, Array]:
+        bias, covariance = self.exact_moments
+        errors = np.full_like(bias, np.nan)
+        normal = self.noise.name == "gaussian" and self.answers.is_normal
+        if normal and self.fixed_response and not self.targets.robust:
+            for index, fit in self.fixed_response.fits.items():
+                errors[index] = fit.declared_errors
+        return self.targets.exact_measures(bias, np.sqrt(np.einsum("eii->ei", covariance)), errors)
 
+    def _respond(self, sample: Sample, answers: Array | None) -> Response:
+        game = sample.game if answers is None else self.violations.game_given(sample.game, answers)
+        choice = self.play(game, sample.rows)
+        true = np.where(choice.reporting, choice.precisions, 0)
+        declared = self.violations.declared(true, game.inherent_variance)
+        return Response.of(sample, choice, declared, self.fits, self.targets.contrasts)
 
-class _Record:
-    """A block's replicates as they come in. Whatever fails stays NaN."""
-
-    def __init__(self, replicates: int, estimators: int, coefficients: int) -> None:
-        shape = (4, replicates, estimators, coefficients)
-        self.estimates, self.declared_errors, self.hc3_errors, self.hc3_quantiles = np.full(
-            shape, np.nan
-        )
-        self.play = np.full((replicates, 3), np.nan)
-        self.failures: Counter[str] = Counter()
+    def _reports(
+        self, rng: np.random.Generator, answers: Array, response: Response, count: int
+    ) -> Array:
+        choice = response.choice
+        if self.noise.name == "gaussian":
+            return self.violations.recorded(add_normals(rng, choice.noise_sd, answers, count))
+        draws = self.noise.draw(rng, (count, len(choice.precisions)))
+        added = self.noise.added(draws, choice.added_variances, answers)
+        return self.violations.recorded(added + answers)
 
 
 def _replicates_at_once(people: int) -> int:
     """Enough to fit them quickly, and few enough for the cache or at least for the memory."""
     quickest = max(_CACHED_NUMBERS // people, _FULL_SPEED_ROWS)
     return max(1, min(quickest, _MOST_NUMBERS // people))
-
-
-def standard_normal(rng: np.random.Generator, shape: tuple[int, int]) -> NDArray:
-    """Return NumPy's own normal draws, number for number, three times as fast."""
-    numbers = np.empty(shape)
-    _compiled_fill()(rng, numbers.reshape(-1))
-    return numbers
-
-
-@cache
-def _compiled_fill() -> Callable[[np.random.Generator, NDArray], None]:
-    from numba import njit
-
-    # Not one of the game's kernels: without reference counts, numba would leak every generator.
-    try:
-        return njit(cache=True, nogil=True)(_fill)
-    except RuntimeError:  # numba found no folder that it may write
-        return njit(nogil=True)(_fill)
-
-
-def _fill(rng: np.random.Generator, out: NDArray) -> None:
-    for index in range(len(out)):
-        out[index] = rng.standard_normal()

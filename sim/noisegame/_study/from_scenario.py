@@ -1,81 +1,222 @@
 """The experiment that a scenario describes."""
 
-import math
-from contextlib import suppress
+from __future__ import annotations
+
+from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from noisegame._game import Game
-from noisegame._scenario import Guarantee, ResolvedScenario, Settings, play_refusable, spread_of
-from noisegame._study.experiment import RegressionExperiment, Resample
-from noisegame._study.response import FitChoice, Play, PlayFailed, play_equilibrium
+from noisegame._common import Array, Indices
+from noisegame._game import Game, one_row_each
+from noisegame._inference import SurveyDesign
+from noisegame._scenario import (
+    Guarantee,
+    ResolvedScenario,
+    Settings,
+    Survey,
+    baseline_game,
+    play_refusable,
+)
+from noisegame._study.answers import Answers, NormalAnswers, OwnAnswers, YesNoAnswers
+from noisegame._study.experiment import RegressionExperiment
+from noisegame._study.performance import Targets
+from noisegame._study.privacy import Privacy
+from noisegame._study.response import OWN_ANALYST, Choice, FitChoice, play_equilibrium
+from noisegame._study.samples import (
+    DesignResample,
+    ReplicateFailed,
+    Resample,
+    Sample,
+    everyone,
+    within_cluster_correlation,
+)
+
+if TYPE_CHECKING:
+    from noisegame._simulation import Simulation
 
 
-def experiment_of(scenario: ResolvedScenario) -> RegressionExperiment:
+class OwnCode(NamedTuple):
+    """A user's own classes, as `Simulation` takes them."""
+
+    contributor: Any = None
+    analyst: Any = None
+
+
+def resamples(settings: Settings) -> bool:
+    """Say whether each replicate draws its people from the table."""
+    by_design = settings.data.answers == "model" and bool(settings.design.columns)
+    return settings.data.answers == "resample" or by_design or keeps_residuals(settings)
+
+
+def keeps_residuals(settings: Settings) -> bool:
+    """Say whether answers are the model's means plus the table's own residuals, as in a plan."""
+    data = settings.data
+    if data.answers != "model" or data.without_table or settings.reports is not None:
+        return False
+    return bool(settings.design.columns) or (settings.robust and not settings.yes_no)
+
+
+def experiment_of(scenario: ResolvedScenario, code: OwnCode | None) -> RegressionExperiment:
     """Return the scenario ready to be repeated, or refuse it with the cause."""
     settings = scenario.settings
-    resample = None
-    if settings.data.answers == "resample":
-        survey = scenario.baseline
-        game = scenario.game_of(survey)
-        people = settings.data.people or survey.people
-        resample = Resample(people, lambda rows: scenario.game_of(survey.take(rows)))
-    else:
-        survey, game = scenario.survey, scenario.game()
-    announced = settings.analyst.estimator
+    simulated, announced = code is not None or settings.simulated, settings.analyst.estimator
+    survey = scenario.baseline if resamples(settings) else scenario.survey
     fits: dict[str, FitChoice] = {
         name: None if name == announced else name for name in settings.study.fit or [announced]
     }
+    game = scenario.game_of(survey) if resamples(settings) else scenario.game()
     if fits.get("best"):
         game.best_estimator()  # refuses now if it does not apply
+    resample = None
+    if resamples(settings):
+        survey, table, resample = _resampling(scenario, survey)
+    else:
+        table = everyone(game, means_suffice=not simulated and _means_suffice(scenario))
+        sampling = survey.sampling and survey.sampling.take(table.rows)
+        table = replace(table, design=sampling and replace(sampling, counts=None))
     refusable = settings.policy.refusable_min_kept
-    play: Play = partial(_play_until_settled, settings) if refusable else play_equilibrium
-    facts = {
-        "cost_scale": np.nan if survey.cost_scale is None else survey.cost_scale,
-        "rows_dropped": survey.rows_dropped,
+    fields: dict[str, Any] = {
+        "table": table,
+        "answers": _answers(survey, table, settings),
+        "targets": _targets(survey, settings),
+        "fits": fits,
+        "noise": settings.noise,
+        "resample": resample,
+        "violations": scenario.violations,
+        "play": partial(_play_until_settled, settings) if refusable else play_equilibrium,
+        "money_value": survey.money_value,
+        "privacy": _privacy(survey, settings, simulated=simulated),
+        "facts": {
+            "cost_scale": np.nan if survey.cost_scale is None else survey.cost_scale,
+            "rows_dropped": survey.rows_dropped,
+        },
     }
-    return RegressionExperiment(
-        game=game,
-        names=survey.coefficient_names,
-        truth=survey.beta,
-        fits=fits,
-        answers=None if settings.data.answers == "model" else survey.table_answers,
-        resample=resample,
-        noise=settings.contributors.noise,
-        hc3=settings.study.hc3,
-        alpha=settings.study.alpha,
-        violations=scenario.violations,
-        answer_range=settings.privacy.answer_range,
-        play=play,
-        facts=lambda: facts | epsilon_columns(scenario, play),
+    if not simulated:
+        return RegressionExperiment(**fields)
+    return _simulated(scenario, survey, code or OwnCode(), fields)
+
+
+def _simulated(
+    scenario: ResolvedScenario, survey: Survey, code: OwnCode, fields: dict[str, Any]
+) -> RegressionExperiment:
+    from noisegame._simulation import Analyst, Simulation, build_network  # Mesa is slow to import
+    from noisegame._study.simulated import SimulatedExperiment
+
+    settings = scenario.settings
+    unrecorded = scenario.with_settings({"dynamics.record_people": None})
+    arguments = unrecorded.simulation_arguments(*code, survey=survey) | {"beta": survey.beta}
+    if settings.dynamics.engine == "auto" and code.analyst is not None:
+        arguments["engine"] = "agents"  # an analyst may look for them
+
+    def simulation_of(sample: Sample, answers: Array | None, rng: int, **more: Any) -> Simulation:
+        if keys := settings.network:
+            more["network"] = build_network(keys.kind, len(sample.rows), keys.degree, rng)
+        own = {"game": sample.game, "answers": answers, "rng": rng, "_design": sample.design}
+        return Simulation(**arguments | own | more)
+
+    trial = Simulation(**arguments)  # refuses now what cannot be played
+    if getattr(trial.analyst.fit, "__func__", None) is not Analyst.fit:
+        fields["fits"] = {OWN_ANALYST: None} | (fields["fits"] if settings.study.fit else {})
+    return SimulatedExperiment(
+        **fields,
+        simulation_of=simulation_of,
+        max_rounds=settings.dynamics.max_rounds,
+        behaviours=sorted(trial.people["behaviour"].unique()),
+        equilibrium=RegressionExperiment(**fields),
     )
 
 
-def _play_until_settled(settings: Settings, game: Game) -> tuple[NDArray, bool]:
+def _means_suffice(scenario: ResolvedScenario) -> bool:
+    """Say whether the mean report of a row's people has a known law, and is all that is used."""
+    settings, broken = scenario.settings, scenario.violations
+    acts_on_each = broken.understating_share or broken.extreme_sensitivity or broken.clip_reports
+    needs_each = settings.robust or settings.study.hc3 or settings.policy.refusable_min_kept
+    normal = settings.noise.name == "gaussian" and settings.answer_range is None
+    return normal and not (acts_on_each or needs_each or settings.design.columns)
+
+
+def _resampling(scenario: ResolvedScenario, survey: Survey) -> tuple[Survey, Sample, Resample]:
+    """Return the people who are drawn from, as a survey and as a sample, and how that is done."""
+    settings = scenario.settings
+    if survey.sampling is not None or keeps_residuals(settings):
+        survey = survey.take(one_row_each(baseline_game(survey, settings))[1]).changed(counts=1)
+    singles, people = survey.changed(counts=1), settings.data.people or round(survey.headcount)
+    table = Sample(baseline_game(survey, settings), np.arange(survey.people))
+
+    def game_of(rows: Indices) -> Game:
+        return scenario.game_of(singles.take(rows))
+
+    if survey.table_answers is not None and (survey.sampling or keeps_residuals(settings)):
+        table = replace(table, shifts=_shifts(scenario, survey, people))
+    if survey.sampling is None:
+        return survey, table, Resample(people=people, game_of=game_of)
+    correlation, design = 0.0, replace(survey.sampling, counts=None)
+    if survey.reports is not None:
+        fitted = survey.fitted
+        correlation = within_cluster_correlation(
+            fitted.residuals(fitted.gls), fitted.precisions, design, survey.inherent_variance
+        )
+    resample = DesignResample(people=people, game_of=game_of, correlation=correlation)
+    return survey, replace(table, design=design), resample
+
+
+def _shifts(scenario: ResolvedScenario, survey: Survey, people: int) -> Array:
+    """Return what makes the table's answers a population whose regression is the truth.
+
+    The residuals are scaled so that resampled clusters vary as much as fresh ones would.
+    """
+    features, design = survey.features, survey.sampling or SurveyDesign(survey.people)
+    residuals, basis = design.inflated(survey.pilot.residuals), survey.design.rows
+    if keeps_residuals(scenario.settings):
+        # In the model, a residual is unrelated to one's precision. In a pilot it is so by chance,
+        # and a larger survey of the pilot's people would take that for a bias.
+        ruled = scenario.under_rules(replace(survey, pilot_rows=None).in_proportion(people))
+        given = ruled.counts * scenario.game_under(ruled).equilibrium().precisions
+        precisions = given if ruled.pilot_rows is None else np.bincount(ruled.pilot_rows, given)
+        basis = np.hstack([basis, basis * (precisions / precisions.mean())[:, None]])
+    root = np.sqrt(design.weighted(np.ones(survey.people)))
+    explained = basis @ np.linalg.lstsq(basis * root[:, None], residuals * root, rcond=1e-6)[0]
+    return features @ survey.beta + residuals - explained - survey.table_answers
+
+
+def _answers(survey: Survey, table: Sample, settings: Settings) -> Answers:
+    if settings.data.answers != "model" or keeps_residuals(settings):
+        return OwnAnswers(np.asarray(survey.table_answers)[table.rows])
+    means = table.game.features @ survey.beta
+    if settings.yes_no:
+        return YesNoAnswers(means.clip(0, 1))
+    return NormalAnswers(means, survey.inherent_variance, settings.answer_range, table.game.counts)
+
+
+def _targets(survey: Survey, settings: Settings) -> Targets:
+    names, goal, keys = survey.coefficient_names, settings.goal, settings.study
+    targets = Targets(
+        names=names, beta=survey.beta, alpha=keys.alpha, hc3=keys.hc3, robust=settings.robust
+    )
+    if goal is None or not (goal.contrast or goal.sides == 1):
+        return targets
+    weights, label = goal.vector(names), goal.label or names[0]
+    if label not in names:
+        targets = replace(targets, names=(*names, label), contrasts=weights[None])
+    return replace(targets, one_sided=label if goal.sides == 1 else None)
+
+
+def _privacy(survey: Survey, settings: Settings, *, simulated: bool) -> Privacy | None:
+    if (guarantee := Guarantee.of(survey, settings)) is None:
+        return None
+    if keeps_residuals(settings):  # nothing is drawn that could be clipped
+        guarantee = replace(guarantee, clipped_share=0.0)
+    # A plain resample records no more than folders of format 1 hold, so that those can be extended.
+    added = settings.yes_no or settings.robust or settings.design.columns or guarantee.max_epsilon
+    by_replicate = simulated or (resamples(settings) and bool(added))
+    return Privacy(guarantee, survey.inherent_variance, by_replicate)
+
+
+def _play_until_settled(settings: Settings, game: Game, rows: Indices) -> Choice:
     """A minimum that people may refuse can leave many equilibria, and none has a certificate."""
     precisions, outcome = play_refusable(game, settings, settings.dynamics.max_rounds)
     if outcome not in ("settled", "converged"):
-        raise PlayFailed(f'play did not settle: its outcome was "{outcome}"')
-    return precisions, False
-
-
-EPSILON_COLUMNS = ("median_epsilon", "largest_epsilon", "unprotected")
-
-
-def epsilon_columns(scenario: ResolvedScenario, play: Play) -> dict[str, float]:
-    """Return people's ε for one report: NaN where each replicate has other people, or none."""
-    settings = scenario.settings
-    resampled = settings.data.answers == "resample"
-    survey = scenario.baseline if resampled else scenario.survey
-    if (guarantee := Guarantee.of(survey, settings)) is None:
-        return {}
-    spread = dict.fromkeys(EPSILON_COLUMNS, math.nan)
-    if guarantee.fails_because is not None:
-        spread = spread_of(np.full(settings.data.people or survey.people, np.inf))
-    elif not resampled:
-        game = scenario.game()
-        with suppress(PlayFailed):  # every replicate fails too, and gives the reason
-            spread = spread_of(guarantee.for_one_report(play(game)[0], game.inherent_variance))
-    return spread | {"delta": guarantee.delta, "clipped_share": guarantee.clipped_share}
+        raise ReplicateFailed(f'play did not settle: its outcome was "{outcome}"')
+    return Choice(game, precisions, certified=False)

@@ -21,13 +21,15 @@ from noisegame._common import (
     seed_from,
     whole_number,
 )
-from noisegame._game import ESTIMATORS, Estimator, Game, built_in_cost, take_people
-from noisegame._privacy import NOISES
+from noisegame._game import ESTIMATORS, Estimator, Game, one_row_each, take_people
+from noisegame._privacy import NOISES, Noise
 from noisegame._simulation import truth_and_answers
-from noisegame._study.experiment import RegressionExperiment, Resample
-from noisegame._study.kind import RegressionStudy
-from noisegame._study.response import FitChoice
-from noisegame._study.words import caveats
+from noisegame._study.answers import Answers, NormalAnswers, OwnAnswers, YesNoAnswers
+from noisegame._study.experiment import RegressionExperiment
+from noisegame._study.performance import Targets
+from noisegame._study.response import Choice, FitChoice, Play, play_equilibrium
+from noisegame._study.samples import Resample, Sample, everyone
+from noisegame._study.words import HEADLINE, caveats
 from noisegame._sweep import Tally, blocks, headline
 
 Fits = str | Iterable[str] | Mapping[str, str | Estimator] | None
@@ -55,7 +57,7 @@ class MonteCarlo:
         return self._headline().to_html(notebook=True, max_rows=60)
 
     def _headline(self) -> pd.DataFrame:
-        return headline(self.summary, RegressionStudy.headline_columns, swept=())
+        return headline(self.summary, HEADLINE, swept=())
 
 
 def monte_carlo(
@@ -70,6 +72,7 @@ def monte_carlo(
     noise: str = "gaussian",
     hc3: bool = False,
     alpha: float = 0.05,
+    precisions: ArrayLike | None = None,
 ) -> MonteCarlo:
     """Repeat the survey at the game's equilibrium: draw answers and noise, and fit.
 
@@ -85,9 +88,12 @@ def monte_carlo(
         fit: The estimators fitted to the same reports, which changes nobody's play: a list of
             "gls", "ols" and "best", or a dictionary from labels to these or to an `Estimator`.
             By default, the announced one.
-        noise: "gaussian", "laplace" or "uniform", at equal variance.
+        noise: "gaussian", "laplace" or "uniform", at equal variance. With "randomised_response"
+            the answers are 0 or 1, and are drawn with the chance Xβ of a 1.
         hc3: Also judge HC3 intervals, beside those from the declared precisions.
         alpha: Intervals have level 1 − alpha, and power is that of the two-sided test of zero.
+        precisions: What people give in place of the equilibrium's: a number, or one for each row,
+            between the game's floor and its ceiling.
 
     Returns:
         A `summary` of bias, error, coverage and power, each with its Monte Carlo standard error
@@ -112,22 +118,29 @@ def monte_carlo(
     replicates, seed = whole_number(replicates, "replicates", at_least=2), seed_from(rng)
     truth, own = truth_and_answers(game, beta, answers, np.random.default_rng(seed), None)
     fits = _fits(game, fit)
+    kind = NOISES[choice(noise, NOISES, "noise")]
+    if not (resampled := resample is not None):
+        table = everyone(game, means_suffice=kind.name == "gaussian" and not hc3)
+        fits = {label: _for_each_person(each, game, table) for label, each in fits.items()}
+    else:
+        table = Sample(game, np.arange(len(own)))
     experiment = RegressionExperiment(
-        game=game,
-        names=range(len(truth)),
-        truth=truth,
+        table=table,
+        answers=_answers(table, truth, None if answers is None else own, kind),
+        targets=Targets(names=range(len(truth)), beta=truth, alpha=float(alpha), hc3=bool(hc3)),
         fits=fits,
-        answers=None if answers is None else own,
+        noise=kind,
         resample=None if resample is None else _resample(game, resample, answers, fits),
-        noise=choice(noise, NOISES, "noise"),
-        hc3=bool(hc3),
-        alpha=float(alpha),
+        play=play_equilibrium
+        if precisions is None
+        else _playing(game, precisions, resampled=resampled),
+        money_value=1.0 if np.any(game.pay) else None,
     )
     with warnings.catch_warnings():
-        if resample is not None:  # what each replicate's game would say is said once, below
+        if resampled:  # what each replicate's game would say is said once, below
             warnings.simplefilter("ignore", NoisegameWarning)
         summary, covariances = _repeat(experiment, seed, replicates)
-    for caveat in caveats(summary, swept=(), resampled=resample is not None):
+    for caveat in caveats(summary, (), resampled=resampled, at_equilibrium=precisions is None):
         warnings.warn(caveat, NoisegameWarning, stacklevel=2)
     return MonteCarlo(
         summary=summary,
@@ -152,6 +165,38 @@ def _repeat(
     count = np.where(errors.count > 1, errors.count, np.nan)[:, :, None]
     shift = (errors.mean - origin)[:, :, None]
     return pd.DataFrame(total.rows(experiment)), (products - count * shift * shift.mT) / (count - 1)
+
+
+def _answers(table: Sample, beta: NDArray, own: NDArray | None, noise: Noise) -> Answers:
+    game = table.game
+    if own is not None:
+        if noise.yes_no_only and not np.isin(own, (0, 1)).all():
+            raise InputError(f'noise="{noise.name}" flips answers of 0 and 1, so give only those.')
+        return OwnAnswers(own[table.rows])
+    if not noise.yes_no_only:
+        return NormalAnswers(game.features @ beta, game.inherent_variance, counts=game.counts)
+    chances = game.features @ beta
+    if chances.min() < -1e-9 or chances.max() > 1 + 1e-9:
+        warnings.warn(
+            f"The chances of a yes, Xβ, run from {chances.min():.3g} to {chances.max():.3g}. They "
+            "are clipped to [0, 1], which biases the estimates.",
+            NoisegameWarning,
+            stacklevel=3,
+        )
+    return YesNoAnswers(chances.clip(0, 1))
+
+
+def _playing(game: Game, precisions: ArrayLike, *, resampled: bool) -> Play:
+    given = game.evaluate(precisions)
+    certified = given.certified and not resampled
+    return lambda played, rows: Choice(played, given.precisions[rows], certified)
+
+
+def _for_each_person(fit: FitChoice, game: Game, table: Sample) -> FitChoice:
+    """An estimator's weight for a row is shared out among the row's people."""
+    if table.game is game or not isinstance(fit, Estimator):
+        return fit
+    return one_row_each(game.replace(estimator=fit))[0].estimator
 
 
 def _fits(game: Game, fit: Fits) -> dict[str, FitChoice]:
@@ -184,8 +229,7 @@ def _resample(
             "An Estimator's weights belong to particular people, so they cannot be resampled. "
             'Announce "gls" or "ols", and fit these or "best".'
         )
-    built_in_cost(game)  # a custom cost is refused here, and not in every replicate
     coefficients = game.features.shape[1]
     count = whole_number(people, "resample", at_least=coefficients)
     check_size(count, coefficients)
-    return Resample(count, partial(take_people, game))
+    return Resample(people=count, game_of=partial(take_people, game.replace(counts=1)))

@@ -1,13 +1,21 @@
 """`study`: a Monte Carlo study of a scenario, of whichever kind it is."""
 
-import warnings
-from os import PathLike
+from __future__ import annotations
 
-from noisegame._common import NoisegameWarning, Progress, as_progress
+import warnings
+from collections.abc import Callable, Iterator
+from os import PathLike
+from typing import TYPE_CHECKING
+
+from noisegame._common import InputError, NoisegameWarning, Progress, as_progress
 from noisegame._report import brief_of
 from noisegame._scenario import ScenarioLike, resolve
+from noisegame._study.from_scenario import OwnCode
 from noisegame._study.kind import RegressionStudy
 from noisegame._sweep import StudyKind, StudyResult, run_study
+
+if TYPE_CHECKING:
+    from noisegame._simulation import Analyst, Mixture, Simulation
 
 
 def study(
@@ -17,6 +25,8 @@ def study(
     workers: int | None = 1,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    contributor: Mixture | None = None,
+    analyst: Callable[[Simulation], Analyst] | None = None,
 ) -> StudyResult:
     """Repeat the scenario's survey in every cell of its sweep.
 
@@ -30,6 +40,9 @@ def study(
             study's size and the machine's.
         scheduler: The address of a Dask scheduler, whose workers then do the work.
         progress: Called with the stage, the steps done, and the steps in all (None if unknown).
+        contributor: Your own behaviour, as `Simulation` takes it: a class, or shares of classes.
+        analyst: Your own subclass of `Analyst`. With either, each replicate simulates play, and a
+            folder is resumed only with the same code.
 
     Returns:
         The `results` as a table, with their `summary`, `figures()` and `save()`. The measures and
@@ -43,7 +56,10 @@ def study(
         >>> results["people"].unique().tolist()
         [50, 200]
     """
-    result = unsaved_study(scenario, folder, workers, scheduler, as_progress(progress))
+    if isinstance(contributor, Iterator):  # every replicate reads it again
+        contributor = list(contributor)
+    code = None if contributor is None and analyst is None else OwnCode(contributor, analyst)
+    result = unsaved_study(scenario, folder, workers, scheduler, as_progress(progress), code)
     if folder is not None:
         result.save(folder)
     for caveat in brief_of(result).caveats:
@@ -57,10 +73,13 @@ def unsaved_study(
     workers: int | None,
     scheduler: str | None,
     progress: Progress,
+    code: OwnCode | None = None,
 ) -> StudyResult:
     resolved = resolve(scenario)
-    kind: StudyKind = RegressionStudy()
+    kind: StudyKind = RegressionStudy(code)
     if resolved.settings.market is not None:
+        if code:
+            raise InputError("A market has buyers and a seller, and no contributor or analyst.")
         from noisegame._pricing import MarketStudy  # Mesa is slow to import
 
         kind = MarketStudy()

@@ -1,60 +1,139 @@
 """The performance measures of an estimator, as simulated and as known exactly."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri, stdtrit
 
-from noisegame._sweep import Moments, mean_columns, root_mcse
+from noisegame._inference import Fit
+from noisegame._sweep import Draws, Moments, mean_columns, root_mcse
 
 # Arrays here are (replicates, estimators, coefficients), or the same without the first axis.
 
 
-def error_scores(estimates: NDArray, truth: NDArray) -> dict[str, NDArray]:
-    errors = estimates - truth
-    return {
-        "error": errors,
-        "squared_error": errors**2,
-        "total_squared_error": (errors**2).sum(axis=-1, keepdims=True),
-    }
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Targets:
+    """What the analyst estimates, and how the intervals and tests are made."""
+
+    names: Sequence[str | int]  # the coefficients', then those of any contrasts
+    beta: NDArray
+    contrasts: NDArray | None = None  # a row each
+    one_sided: str | None = None  # whose test looks only in the direction of the truth
+    alpha: float = 0.05
+    robust: bool = False  # whether the analyst's own errors come from the residuals
+    hc3: bool = False
+
+    @cached_property
+    def truth(self) -> NDArray:
+        return self.extended(self.beta)
+
+    def extended(self, coefficients: NDArray) -> NDArray:
+        """Return the coefficients, and then their contrasts."""
+        if self.contrasts is None:
+            return coefficients
+        return np.append(coefficients, self.contrasts @ coefficients)
+
+    def rejection_bounds(self, errors: NDArray, freedom: NDArray | None) -> tuple[NDArray, NDArray]:
+        """Return the estimates below and above which the test of zero rejects."""
+        one_sided = np.array([name == self.one_sided for name in self.names])
+        reach = errors * _quantile(np.where(one_sided, self.alpha, self.alpha / 2), freedom)
+        below = np.where(one_sided & (self.truth >= 0), -np.inf, -reach)
+        return below, np.where(one_sided & (self.truth < 0), np.inf, reach)
+
+    def exact_measures(self, bias: NDArray, sd: NDArray, errors: NDArray) -> dict[str, NDArray]:
+        """Return the closed forms. The reported `errors` are NaN unless they are fixed, and the
+        estimate is exactly normal."""
+
+        def between(low: NDArray, high: NDArray, centre: NDArray) -> NDArray:
+            with np.errstate(divide="ignore"):  # honest people repeat a table's answers exactly
+                return ndtr((high - centre) / sd) - ndtr((low - centre) / sd)
+
+        mean_squares, reach = bias**2 + sd**2, errors * _quantile(self.alpha / 2, None)
+        return {
+            "bias": bias,
+            "se": sd,
+            "rmse": np.sqrt(mean_squares),
+            "coverage": between(-reach, reach, bias),
+            "power": 1 - between(*self.rejection_bounds(errors, None), self.truth + bias),
+            "total_squared_error": self.total(mean_squares),
+        }
+
+    def total(self, values: NDArray) -> NDArray:
+        """Add up over the coefficients, without the contrasts."""
+        return values[..., : len(self.beta)].sum(axis=-1, keepdims=True)
 
 
-def interval_scores(
-    kind: str, estimates: NDArray, truth: NDArray, errors: NDArray, quantiles: NDArray | float
+class Record:
+    """A block's replicates as they come in. Whatever fails stays NaN."""
+
+    def __init__(
+        self, replicates: int, estimators: int, targets: Targets, of_play: Sequence[str]
+    ) -> None:
+        shape = (replicates, estimators, len(targets.names))
+        self._targets = targets
+        self.estimates, self._errors, self._hc3_errors = np.full((3, *shape), np.nan)
+        self._freedom, self._hc3_freedom = np.full((2, replicates, estimators, 1), np.nan)
+        self.play = {name: np.full(replicates, np.nan) for name in of_play}
+        self.failures: Counter[str] = Counter()
+
+    def add_play(self, rows: slice, measures: Mapping[str, float]) -> None:
+        for name in self.play.keys() & measures.keys():
+            self.play[name][rows] = measures[name]
+
+    def add_fit(self, rows: slice, index: int, fit: Fit, reports: NDArray) -> None:
+        place = (rows, index)
+        self.estimates[place] = estimates = fit.estimates(reports)
+        if self._targets.robust:
+            self._errors[place] = fit.robust_errors(reports, estimates)
+            self._freedom[place] = fit.degrees_of_freedom
+        else:
+            self._errors[place] = fit.declared_errors
+        if self._targets.hc3:
+            self._hc3_errors[place] = fit.hc3_errors(reports, estimates)
+            heard = np.count_nonzero(fit.declared_variances)
+            self._hc3_freedom[place] = heard - len(self._targets.beta)
+
+    def draws(self) -> Draws:
+        targets = self._targets
+        errors = self.estimates - targets.truth
+        scores = {
+            "error": errors,
+            "squared_error": errors**2,
+            "total_squared_error": targets.total(errors**2),
+            **self._intervals("declared", self._errors, self._freedom if targets.robust else None),
+            **(self._intervals("hc3", self._hc3_errors, self._hc3_freedom) if targets.hc3 else {}),
+        }
+        return Draws(scores | self.play | {"attempted": np.ones(len(errors))}, self.failures)
+
+    def _intervals(self, kind: str, errors: NDArray, freedom: NDArray | None) -> dict[str, NDArray]:
+        """Score the intervals and the tests. One that does not exist scores NaN."""
+        targets, estimates = self._targets, self.estimates
+        reach = errors * _quantile(targets.alpha / 2, freedom)
+        below, above = targets.rejection_bounds(errors, freedom)
+        scores = {
+            "se": errors,
+            "covers": np.abs(estimates - targets.truth) <= reach,
+            "rejects": (estimates < below) | (estimates > above),
+        }
+        missing = np.isnan(reach + estimates)
+        return {f"{kind}_{name}": np.where(missing, np.nan, each) for name, each in scores.items()}
+
+
+def _quantile(tail: NDArray | float, freedom: NDArray | None) -> NDArray:
+    """Return where this upper tail begins: Student's, or with no degrees of freedom the normal."""
+    if freedom is None:
+        return -ndtri(tail)
+    distinct, places = np.unique(freedom, return_inverse=True)  # the t quantile is slow
+    return -stdtrit(distinct[:, None], np.ravel(tail))[places.reshape(freedom.shape[:-1])]
+
+
+def measures(
+    moments: Mapping[str, Moments], exact: Mapping[str, NDArray], targets: Targets
 ) -> dict[str, NDArray]:
-    """Score the intervals estimate ± quantile·error. One that does not exist scores NaN."""
-    reach = quantiles * errors
-    missing = np.isnan(reach)
-    return {
-        f"{kind}_se": np.where(missing, np.nan, errors),
-        f"{kind}_covers": np.where(missing, np.nan, np.abs(estimates - truth) <= reach),
-        f"{kind}_rejects": np.where(missing, np.nan, np.abs(estimates) > reach),
-    }
-
-
-def exact_measures(
-    truth: NDArray, bias: NDArray, sd: NDArray, normal_reach: NDArray
-) -> dict[str, NDArray]:
-    """Return the closed forms. `normal_reach` is an interval's half-width, or NaN unless the
-    estimate is exactly normal."""
-
-    def within_reach(centre: NDArray) -> NDArray:
-        with np.errstate(divide="ignore"):  # honest people repeat a table's answers exactly
-            return ndtr((normal_reach - centre) / sd) - ndtr((-normal_reach - centre) / sd)
-
-    mean_squares = bias**2 + sd**2
-    return {
-        "bias": bias,
-        "se": sd,
-        "rmse": np.sqrt(mean_squares),
-        "coverage": within_reach(bias),
-        "power": 1 - within_reach(truth + bias),
-        "total_squared_error": mean_squares.sum(axis=-1, keepdims=True),
-    }
-
-
-def measures(moments: Mapping[str, Moments], exact: Mapping[str, NDArray]) -> dict[str, NDArray]:
     """Return each measure, then its Monte Carlo standard error, then its exact value."""
     errors, squares = moments["error"], moments["squared_error"]
     rmse = np.sqrt(squares.mean)
@@ -75,7 +154,9 @@ def measures(moments: Mapping[str, Moments], exact: Mapping[str, NDArray]) -> di
         **mean_columns("total_squared_error", moments["total_squared_error"]),
         "exact_total_squared_error": exact["total_squared_error"],
     }
-    if "hc3_se" in moments:
+    if targets.robust:
+        columns["interval_undefined"] = errors.count - moments["declared_se"].count
+    if targets.hc3:
         columns |= {
             **mean_columns("hc3_se", moments["hc3_se"]),
             **_share_columns("hc3_coverage", moments["hc3_covers"]),
@@ -87,4 +168,7 @@ def measures(moments: Mapping[str, Moments], exact: Mapping[str, NDArray]) -> di
 
 def _share_columns(name: str, moments: Moments) -> dict[str, NDArray]:
     share = np.clip(moments.mean, 0, 1)
-    return {name: share, f"{name}_mcse": np.sqrt(share * (1 - share) / moments.count)}
+    return {
+        name: share,
+        f"{name}_mcse": np.sqrt(share * (1 - share) / np.maximum(moments.count, 1)),
+    }

@@ -1,80 +1,90 @@
-"""How a survey's people respond, and the fits that this leaves the analyst."""
+"""What a survey's people choose, and the fits that this leaves the analyst."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._game import Estimator, Game, is_balanced
+from noisegame._common import Array, Indices
+from noisegame._game import Estimator, Game, is_balanced, people_of, vanishing
 from noisegame._inference import Fit
 from noisegame._privacy import added_variance
-from noisegame._simulation import Violations
+from noisegame._study.answers import sd_of_mean
+from noisegame._study.samples import Sample
 
 FitChoice = str | Estimator | None  # None is the announced estimator
+OWN_ANALYST = "analyst"  # labels the estimates of an analyst who fits in a way of their own
 
 
-class PlayFailed(Exception):
-    """People came to no lasting choice. The message is the reason that results show."""
+@dataclass(frozen=True, eq=False)
+class Choice:
+    game: Game
+    precisions: Array
+    certified: bool
+    vanishing: NDArray[np.bool_] | bool = False  # who sends something, but too little to compute
+
+    @cached_property
+    def reporting(self) -> NDArray[np.bool_]:
+        return np.isfinite(added_variance(self.precisions, self.game.inherent_variance))
+
+    @cached_property
+    def added_variances(self) -> Array:
+        """0 for those who opt out: no estimator gives them weight."""
+        variances = added_variance(self.precisions, self.game.inherent_variance)
+        return np.where(self.reporting, variances, 0)
+
+    @cached_property
+    def noise_sd(self) -> Array:
+        return sd_of_mean(self.added_variances, self.game.counts)
+
+    @cached_property
+    def measures(self) -> dict[str, float]:
+        people, kept = people_of(self.game), self.precisions * self.game.inherent_variance
+        return {
+            "people": people.headcount,
+            "mean_kept": people.mean(self.precisions) * people.inherent_variance,
+            "opted_out": people.total(~(self.reporting | self.vanishing)),
+            "vanishing": people.total(self.vanishing),
+            "payments": people.total(people.pay * kept),
+            "uncertified": not self.certified,
+        }
 
 
-Play = Callable[[Game], tuple[NDArray, bool]]  # the precisions, and whether they are certified
+Play = Callable[[Game, Indices], Choice]  # given a sample's game and rows
 
 
-def play_equilibrium(game: Game) -> tuple[NDArray, bool]:
+def play_equilibrium(game: Game, rows: Indices) -> Choice:
     solution = game.equilibrium()
-    return solution.precisions, solution.certified and is_balanced(solution)
+    certified = solution.certified and is_balanced(solution)
+    return Choice(game, solution.precisions, certified, vanishing(game, solution.precisions))
 
 
 @dataclass(frozen=True, eq=False)
 class Response:
-    noise_sd: NDArray  # 0 for those who opt out: no estimator gives them weight
-    fits: dict[int, Fit]  # by position among those asked for; one that fails is left out
-    failures: tuple[str, ...]
-    mean_kept: float = np.nan
-    opted_out: float = np.nan
-    uncertified: float = np.nan
-
-    @classmethod
-    def failed(cls, reason: str) -> Response:
-        return cls(np.empty(0), {}, (reason,))
+    choice: Choice
+    fits: dict[int, Fit]  # by position; one that fails is left out
+    failures: dict[int, str]
+    doubtful: bool  # whether vanishing precisions decide one of the fits
 
     @classmethod
     def of(
         cls,
-        game: Game,
-        answers: NDArray | None,
-        play: Play,
-        violations: Violations,
-        choices: Mapping[str, FitChoice],
+        sample: Sample,
+        choice: Choice,
+        declared: Array,
+        estimators: Mapping[str, FitChoice],
+        contrasts: Array | None,
     ) -> Response:
-        try:
-            played = game if answers is None else violations.game_given(game, answers)
-            precisions, certified = play(played)
-        except PlayFailed as failure:
-            return cls.failed(str(failure))
-        variances = added_variance(precisions, game.inherent_variance)
-        reporting = np.isfinite(variances)
-        declared = violations.declared(np.where(reporting, precisions, 0), game.inherent_variance)
-        fits, failures = {}, []
-        for index, (name, choice) in enumerate(choices.items()):
-            if fit := Fit.of(game, _estimator(game, choice), declared):
-                fits[index] = fit
+        game, fits, failures, weighs_all = sample.game, {}, {}, False
+        for index, (name, asked) in enumerate(estimators.items()):
+            estimator = game.best_estimator() if asked == "best" else asked or game.estimator
+            weighs_all |= estimator != "gls"
+            if fit := Fit.of(game, estimator, declared, sample.design):
+                fits[index] = fit if contrasts is None else fit.with_contrasts(contrasts)
             else:
-                failures.append(f"people whom {name} needs opted out, so it has no estimate")
-        return cls(
-            np.sqrt(np.where(reporting, variances, 0)),
-            fits,
-            tuple(failures),
-            mean_kept=precisions.mean() * game.inherent_variance,
-            opted_out=int(np.count_nonzero(~reporting)),
-            uncertified=not certified,
-        )
-
-
-def _estimator(game: Game, choice: FitChoice) -> str | Estimator:
-    if choice is None:
-        return game.estimator
-    return game.best_estimator() if isinstance(choice, str) and choice == "best" else choice
+                failures[index] = f"people whom {name} needs opted out, so it has no estimate"
+        return cls(choice, fits, failures, weighs_all and bool(np.any(choice.vanishing)))

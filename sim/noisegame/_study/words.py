@@ -10,11 +10,17 @@ import pandas as pd
 from scipy.special import bdtr, stdtr
 
 from noisegame._common import number, percent
+from noisegame._game import vanishing_caveat
 from noisegame._scenario import Settings
+from noisegame._study.response import OWN_ANALYST
 from noisegame._sweep import failure_caveats, per_cell, where
 
 _FALSE_ALARMS = 0.001  # How often a sound study is said to have a shortfall, or a bias.
 _NOTICEABLE_BIAS = 0.2  # in reported standard errors
+HEADLINE = (
+    "estimator", "coefficient", "truth", "bias", "empirical_se", "exact_se", "equilibrium_se",
+    "reported_se", "coverage", "hc3_coverage", "power", "median_epsilon", "converged_share",
+)  # fmt: skip
 _VIOLATIONS = {
     "understating_share": "some people declare less noise than they add",
     "extreme_sensitivity": "people with extreme answers care more for privacy",
@@ -23,11 +29,58 @@ _VIOLATIONS = {
 
 
 def finding(results: pd.DataFrame, settings: Settings) -> str:
-    """Say whether the intervals keep their promise, and whether an estimate is biased."""
+    """Say what play does to the error, whether the intervals hold, and what power the goal has."""
+    if results["bias"].isna().all():
+        return "Every replicate failed, so there is nothing to measure."
+    parts = (say(results, settings) for say in (_of_play, _of_intervals, _of_the_goal))
+    return " ".join(filter(None, parts))
+
+
+def _of_play(results: pd.DataFrame, settings: Settings) -> str:
+    if "distance" not in results:
+        return ""
+    rows = results.dropna(subset=["distance", "total_squared_error"])
+    ratios = rows["total_squared_error"] / rows["equilibrium_total_squared_error"]
+    if (ratios := ratios[np.isfinite(ratios)]).empty:
+        return ""
+    worst = rows.loc[ratios.idxmax()]
+    simulated, error, exact = (
+        number(worst[name], digits)
+        for name, digits in (
+            ("total_squared_error", 3),
+            ("total_squared_error_mcse", 1),
+            ("equilibrium_total_squared_error", 3),
+        )
+    )
+    place = where(worst, list(settings.sweep))
+    fitted = f" of {_estimator(worst)}" if rows["estimator"].nunique() > 1 else ""
+    return (
+        f"In simulated play the total squared error{fitted} {'reaches' if place else 'is'} "
+        f"{simulated} (± {error}){place}, against {exact} at the equilibrium."
+    )
+
+
+def _of_the_goal(results: pd.DataFrame, settings: Settings) -> str:
+    """Check a plan, if the study has one cell whose truth is the effect that the goal names."""
+    goal = settings.goal
+    if goal is None or goal.effect is None or settings.sweep or goal.alpha != settings.study.alpha:
+        return ""
+    rows = results[results["coefficient"] == (goal.label or results["coefficient"].iloc[0])]
+    rows = rows[np.isclose(rows["truth"].abs(), abs(goal.effect), atol=0)].dropna(subset="power")
+    if rows.empty:
+        return ""
+    row = rows.iloc[0]
+    return (
+        f"The power for {_subject(row, [])} is {row['power']:.1%} (± {row['power_mcse']:.1%}), and "
+        f"the goal asks for {percent(goal.power, 6)}."
+    )
+
+
+def _of_intervals(results: pd.DataFrame, settings: Settings) -> str:
     swept = list(settings.sweep)
     rows = results.dropna(subset="coverage")
     if rows.empty:
-        return "Every replicate failed, so there is nothing to measure."
+        return "No replicate gave an interval."
     promised, biases = levels(rows, settings), _biases(rows)
     shortfalls = _shortfalls(rows, promised)
     intervals = (
@@ -77,7 +130,8 @@ def violations(settings: Settings) -> list[str]:
 
 def _shortfalls(rows: pd.DataFrame, promised: pd.Series) -> pd.Series:
     """Return how far coverage falls short, in the rows where chance does not explain it."""
-    fitted = rows["replicates"] - rows["failed"]
+    fitted = rows["replicates"] - rows["failed"] - np.nan_to_num(rows.get("interval_undefined", 0))
+    fitted = fitted.astype(int)
     chance = bdtr(np.round(rows["coverage"] * fitted), fitted, promised)
     return (promised - rows["coverage"])[chance < _FALSE_ALARMS / len(rows)]
 
@@ -89,36 +143,68 @@ def _biases(rows: pd.DataFrame) -> pd.Series:
     return size[(chance < _FALSE_ALARMS / len(rows)) & (size > _NOTICEABLE_BIAS)]
 
 
+def _estimator(row: pd.Series) -> str:
+    name = row["estimator"]
+    return {"best": "the best estimator", OWN_ANALYST: "your analyst"}.get(name) or name.upper()
+
+
 def _subject(row: pd.Series, swept: list[str]) -> str:
-    estimator = "the best estimator" if row["estimator"] == "best" else row["estimator"].upper()
-    return f"{row['coefficient']} under {estimator}{where(row, swept)}"
+    return f"{row['coefficient']} under {_estimator(row)}{where(row, swept)}"
 
 
-def caveats(results: pd.DataFrame, swept: Sequence[str], *, resampled: bool) -> Iterator[str]:
+def caveats(
+    results: pd.DataFrame, swept: Sequence[str], *, resampled: bool, at_equilibrium: bool = True
+) -> Iterator[str]:
     """Yield the caveats as sentences, the gravest first."""
     cure = " A resample that misses a rare category is singular: more people help."
     yield from failure_caveats(results, swept, cure if resampled else "")
-    yield from _of_the_fits(results, swept)
+    if at_equilibrium:
+        yield from _of_certificates(results, swept)
+    yield from _of_the_fits(results)
     yield from _of_privacy(results)
 
 
-def _of_the_fits(results: pd.DataFrame, swept: Sequence[str]) -> Iterator[str]:
-    uncertified = results[~results["certified"] & (results["failed"] < results["replicates"])]
-    if len(uncertified):
-        cells = len(per_cell(uncertified, swept, "failed"))
-        first = where(uncertified.iloc[0], swept)
-        place = f" in {cells:,} cells, the first{first}" if cells > 1 else first
+def _of_certificates(results: pd.DataFrame, swept: Sequence[str]) -> Iterator[str]:
+    def place(rows: pd.DataFrame) -> str:
+        cells, first = len(per_cell(rows, swept, "failed")), where(rows.iloc[0], swept)
+        return f" in {cells:,} cells, the first{first}" if cells > 1 else first
+
+    rows = results[~results["certified"] & (results["failed"] < results["replicates"])]
+    simulated = rows.reindex(columns=["rounds"])["rounds"].notna()
+    if not simulated.all():
         yield (
-            f"People's play is not a certified equilibrium{place}: see the column "
-            '"certified". Either the solver fell short, which features on like scales may '
+            f"People's play is not a certified equilibrium{place(rows[~simulated])}: see the "
+            'column "certified". Either the solver fell short, which features on like scales may '
             "cure, or people may refuse a minimum: that is played from the honest start until "
-            "nobody moves, and other equilibria may exist."
+            "nobody moves, and other equilibria may exist. Or a fit other than GLS rests on "
+            "precisions too small for the certificate to vouch for."
         )
-    if "hc3_undefined" in results and results["hc3_undefined"].any():
+    if simulated.any():
         yield (
-            f"HC3 gave no interval in up to {results['hc3_undefined'].max():,.0f} replicates of a "
-            "cell, because a coefficient rested on one person, who leaves no residual. Its "
-            'figures leave them out: see the column "hc3_undefined".'
+            f"Simulated play did not always converge to the equilibrium{place(rows[simulated])}: "
+            'see the column "converged_share". A cycle is sampled evenly over its period, and play '
+            "that never settles over the second half of dynamics.max_rounds."
+        )
+
+
+def _of_the_fits(results: pd.DataFrame) -> Iterator[str]:
+    if "vanishing" in results:
+        yield vanishing_caveat(results["vanishing"].max())
+    for column, kind in (("interval", "The robust variance"), ("hc3", "HC3")):
+        if (name := f"{column}_undefined") in results and results[name].any():
+            yield (
+                f"{kind} gave no interval in up to {results[name].max():,.0f} replicates of a "
+                "cell, because a coefficient rested on one person or cluster, which leaves no "
+                f'residual. Its figures leave them out: see the column "{name}".'
+            )
+
+
+def of_the_keys(settings: Settings) -> Iterator[str]:
+    """Yield a caveat if the study's test is not the one that the goal is planned for."""
+    if settings.goal is not None and settings.goal.alpha != settings.study.alpha:
+        yield (
+            f"The study's intervals and tests use study.alpha = {settings.study.alpha:g}, and a "
+            f"plan uses goal.alpha = {settings.goal.alpha:g}. To check the plan, make them equal."
         )
 
 

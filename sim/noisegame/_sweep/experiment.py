@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from noisegame._sweep.moments import Moments
 
 BLOCK_SIZE = 100  # Part of the stored format: another size gives other random numbers.
+DETAILS = ("behaviours", "convergence")  # the tables that a study may have beside its results
 _STUDY_STREAM = int.from_bytes(b"study")
 
 
@@ -56,6 +57,6 @@ class Experiment(Protocol):
     def summarize(self, moments: Mapping[str, Moments]) -> dict[str, Any]:
         """Return the cell's rows as columns: each a sequence, or one value for all rows."""
 
-    def curves(self, moments: Mapping[str, Moments]) -> dict[str, list[Any]]:
-        """Return a further table, which only the figures show."""
+    def details(self, moments: Mapping[str, Moments]) -> dict[str, dict[str, list[Any]]]:
+        """Return the cell's rows of any of the `DETAILS`, by name."""
         return {}

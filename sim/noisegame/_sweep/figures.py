@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -17,29 +13,19 @@ from noisegame._report import (
     GREY,
     INK,
     PALETTE,
-    as_percent,
     new_figure,
     plain,
     plain_log_ticks,
     theme,
 )
 from noisegame._scenario import Settings
-from noisegame._sweep.kind import Measure, StudyKind
-from noisegame._sweep.labels import key_title, value_label
+from noisegame._sweep.kind import Drawing, Measure, StudyKind
 from noisegame._sweep.layout import Layout
 
 _BAR = 1.96
 _LEGEND_CHARACTERS = 115
 _MOST_TICKS = 4
-_MOST_EVEN_ROUNDS = 40
 _DODGE = 0.012  # of the axis, between series whose bars would otherwise hide one another
-
-
-@dataclass(frozen=True)
-class Drawing:
-    title: str
-    caption: str
-    figure: Figure
 
 
 @theme()
@@ -53,44 +39,6 @@ def study_figures(results: pd.DataFrame, settings: Settings, kind: StudyKind) ->
         )
         for measure in kind.measures(results, settings)
     }
-
-
-@theme()
-def convergence(
-    cells: Sequence[tuple[Mapping[str, Any], pd.DataFrame]], in_all: int, kind: StudyKind
-) -> Drawing:
-    """Draw these cells' curves against the round, each in a band of one standard deviation."""
-    figure, axes = new_figure(len(kind.curves), height=3.4 + 0.22 * len(cells))
-    for panel, measure in zip(axes, kind.curves, strict=True):
-        for (values, curves), colour in zip(cells, PALETTE, strict=False):
-            rounds, mean, sd = (
-                curves[n] for n in ("round", measure.column, f"{measure.column}_sd")
-            )
-            label = ", ".join(f"{key_title(k)}: {value_label(k, v)}" for k, v in values.items())
-            panel.plot(rounds, mean, color=colour, label=plain(label or "simulated", 100))
-            low, high = (mean - sd).clip(lower=0), (mean + sd).clip(upper=1)
-            panel.fill_between(rounds, low, high, color=colour, alpha=0.2, linewidth=0)
-            if measure.benchmark:
-                panel.plot(rounds, curves[measure.benchmark[0]], "--", color=colour, linewidth=1.1)
-        panel.set(title=measure.title, xlabel="Round")
-        panel.set_ylim(bottom=0)
-        panel.yaxis.set_major_formatter(as_percent)
-        if (last := max(curves["round"].iloc[-1] for _, curves in cells)) > _MOST_EVEN_ROUNDS:
-            panel.set_xscale("symlog", linthresh=1, linscale=0.3)  # the first rounds matter most
-            ticks = [0, *(10**power for power in range(len(str(last))))]
-            panel.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
-        else:
-            panel.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-        panel.set_xlim(0, last)
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center")
-    caption = [
-        "Play from its start, at round 0. A line is the mean over the replicates, and its band "
-        "reaches one standard deviation each way.",
-        *(measure.caption for measure in kind.curves),
-    ]
-    if len(cells) < in_all:
-        caption.append(f"These are {len(cells)} of the {in_all:,} cells.")
-    return Drawing("Convergence", " ".join(caption), figure)
 
 
 def _draw(layout: Layout, measure: Measure) -> Figure:

@@ -23,7 +23,7 @@ from noisegame._sweep.user_code import fingerprint
 
 _MOST_CORNERS = 256
 _SECONDS_TO_TRY_ALL = 5
-_MOST_CAVEATS = 5
+_MOST_CAVEATS = 20
 # Whatever else a scenario says decides its results, and so tells one cell from another.
 NOT_OF_A_CELL: dict[str, Any] = {"sweep": True, "goal": True, "study": {"replicates"}}
 
@@ -53,12 +53,23 @@ class Grid:
         # One thread, as on the workers, which inherit the cost scales that are found here.
         with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", NoisegameWarning)
+            self._check_the_goal_matters()
             self.cells = list(self._cells())
             self._try_the_games()
         self.base.cache.latest = None  # quicker to build again than to send to a worker
         self.caveats = _one_of_each_kind(
             [str(each.message) for each in caught if each.category is NoisegameWarning]
         )
+
+    def _check_the_goal_matters(self) -> None:
+        """A goal is a plan's, and only some of its keys tell one cell from another."""
+        for key in (key for key in self.sweep if key.partition(".")[0] == "goal"):
+            if self.base.settings.goal is None:
+                raise _no_effect(key)
+            with naming_cell({key: self.sweep[key]}):
+                cells = [self.base.with_settings({key: value}) for value in self.sweep[key]]
+            if len({value_text(self.kind.implied(cell.settings)) for cell in cells}) < 2:
+                raise _no_effect(key)
 
     def _cells(self) -> Iterator[Cell]:
         """Each section's variants are checked once, however many cells share them."""
@@ -116,7 +127,7 @@ class Grid:
             with naming_cell(values):
                 scenario = self.base.with_settings(values).check()
                 self.kind.experiment(scenario)
-            for caveat in scenario.caveats:
+            for caveat in self.kind.scenario_caveats(scenario):
                 warnings.warn(caveat, NoisegameWarning, stacklevel=1)
 
 
@@ -139,6 +150,10 @@ def _one_of_each_kind(caveats: list[str]) -> list[str]:
     return list(kinds.values())[:_MOST_CAVEATS]
 
 
+def _no_effect(key: str) -> InputError:
+    return InputError(f'In [sweep], "{key}" has no effect on a study. Remove it.')
+
+
 def _check_shape(sweep: Mapping[str, Sequence[Any]]) -> None:
     cells = math.prod(map(len, sweep.values()))
     if cells > MAX_CELLS:
@@ -148,8 +163,8 @@ def _check_shape(sweep: Mapping[str, Sequence[Any]]) -> None:
             "Give fewer values, or split it into several studies."
         )
     for key, values in sweep.items():
-        if key.partition(".")[0] in ("sweep", "format", "goal"):
-            raise InputError(f'In [sweep], "{key}" has no effect on a study. Remove it.')
+        if key.partition(".")[0] in ("sweep", "format"):
+            raise _no_effect(key)
         if not values:
             raise InputError(f'In [sweep], "{key}" has no values. Give at least one, or remove it.')
         seen = set()

@@ -22,21 +22,18 @@ from noisegame._common import (
 from noisegame._report import FORMAT, Brief, Result
 from noisegame._scenario import ResolvedScenario
 from noisegame._sweep import executors
+from noisegame._sweep.experiment import DETAILS
 from noisegame._sweep.folder import JOB, RESULT_FILES, claimed_folder
 from noisegame._sweep.format_1 import check_old_tallies
 from noisegame._sweep.grid import Grid
-from noisegame._sweep.kind import StudyKind
-from noisegame._sweep.results import curves_of, headline, results_frame
+from noisegame._sweep.kind import Drawing, StudyKind
+from noisegame._sweep.results import gathered, headline
 from noisegame._sweep.schedule import Schedule
 from noisegame._sweep.store import Checkpoint, open_store
 from noisegame._sweep.worker import Worker
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from noisegame._sweep.figures import Drawing
-
-_MOST_CURVES = 6
 
 
 class StudySummary(TypedDict):
@@ -56,10 +53,21 @@ class StudyResult(Result):
     results: pd.DataFrame
     """A row for each cell, fitted estimator and coefficient: a column for each swept key, then
     the columns of `monte_carlo`'s summary."""
+    _details: dict[str, pd.DataFrame]
     _scenario: ResolvedScenario
     _grid: Grid
     _checkpoints: list[Checkpoint]
     _caveats: list[str]
+
+    @property
+    def behaviours(self) -> pd.DataFrame | None:
+        """For simulated play, what people of each behaviour keep and bear in each cell."""
+        return self._details.get("behaviours")
+
+    @property
+    def convergence(self) -> pd.DataFrame | None:
+        """For simulated play, the share kept and the distance from equilibrium, by round."""
+        return self._details.get("convergence")
 
     @cached_property
     def summary(self) -> StudySummary:  # type: ignore[override]
@@ -83,16 +91,20 @@ class StudyResult(Result):
         from noisegame._sweep.report import study_page
 
         parquet, csv, report = RESULT_FILES
-        path, results, kind = user_path(folder), self.results, self._grid.kind
+        path, results, details = user_path(folder), self.results, self._details
         with claimed_folder(path, self._grid) as store:
             store.keep(self._checkpoints)
-            drawings = self._drawings().values()
+            drawings, kind = self._drawings().values(), self._grid.kind
             files: dict[str, Any] = {
                 parquet: lambda path: results.to_parquet(path, index=False),
                 csv: results,
-                report: study_page(results, self._scenario, kind, self._caveats, drawings),
+                report: study_page(results, details, self._scenario, kind, self._caveats, drawings),
+                **{f"{name}.csv": table for name, table in details.items()},
             }
-            return write_files(path, files, job=JOB, inputs=self._scenario.inputs)
+            obsolete = [f"{name}.csv" for name in DETAILS if name not in details]
+            return write_files(
+                path, files, job=JOB, inputs=self._scenario.inputs, obsolete=obsolete
+            )
 
     def _brief(self) -> Brief:
         kind = self._grid.kind
@@ -103,11 +115,9 @@ class StudyResult(Result):
     def _drawings(self) -> dict[str, Drawing]:
         from noisegame._sweep import figures  # workers, and callers who draw nothing, are spared it
 
-        grid = self._grid
-        drawings = figures.study_figures(self.results, self._scenario.settings, grid.kind)
-        if curves := curves_of(grid, self._checkpoints, _MOST_CURVES):
-            drawings["convergence"] = figures.convergence(curves, len(grid.cells), grid.kind)
-        return drawings
+        kind, settings = self._grid.kind, self._scenario.settings
+        measures = figures.study_figures(self.results, settings, kind)
+        return kind.drawings(self._details, list(settings.sweep)) | measures
 
 
 def run_study(
@@ -135,9 +145,10 @@ def run_study(
             with _pool(worker, schedule, workers, scheduler) as pool:
                 schedule.run(pool, lambda share: report(stage, round(share * steps), steps))
     report("Gathering the results", 0, None)
-    results = results_frame(grid, schedule.checkpoints)
+    results, details = gathered(grid, schedule.checkpoints)
     return StudyResult(
         results=results,
+        _details=details,
         _scenario=scenario,
         _grid=grid,
         _checkpoints=schedule.checkpoints,

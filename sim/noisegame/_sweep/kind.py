@@ -1,14 +1,19 @@
 """All that differs between one kind of study and another."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
 from noisegame._scenario import ResolvedScenario, Settings
 from noisegame._sweep.experiment import Experiment
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Details = Mapping[str, pd.DataFrame]  # a study's further tables, by name
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,13 +42,19 @@ class Measure:
     unit: str | None = None  # a column of the size below which a departure from 0 is slight
 
 
+@dataclass(frozen=True)
+class Drawing:
+    title: str
+    caption: str
+    figure: "Figure"
+
+
 class StudyKind(ABC):
     """A kind of study. It is sent to the workers, and never stored."""
 
     template: ClassVar[str] = "_sweep/sweep.html"
     headline_columns: ClassVar[tuple[str, ...]]  # those that fit on a screen
     has_estimators: ClassVar[bool] = False  # a cell then has a row per estimator and coefficient
-    curves: ClassVar[tuple[Measure, ...]] = ()  # of the experiments' curves, against the round
     code: Any = None  # the user's own classes, on which the results then depend
 
     @abstractmethod
@@ -65,8 +76,18 @@ class StudyKind(ABC):
         """Return what to draw. The first is also counted against its closed form."""
 
     @abstractmethod
-    def tables(self, results: pd.DataFrame, swept: list[str]) -> dict[str, pd.DataFrame]:
+    def tables(
+        self, results: pd.DataFrame, details: Details, swept: list[str]
+    ) -> dict[str, pd.DataFrame]:
         """Return the report's tables by title."""
+
+    def drawings(self, details: Details, swept: list[str]) -> dict[str, Drawing]:
+        """Return, by name, the figures that come before those of the measures."""
+        return {}
+
+    def scenario_caveats(self, scenario: ResolvedScenario) -> Iterable[str]:
+        """Return what a reader must know of one cell's data and keys."""
+        return scenario.caveats
 
     def size(self, scenario: ResolvedScenario) -> tuple[int, int]:
         """Return the people and coefficients of a cell's table, if `cost` needs them."""

@@ -54,6 +54,11 @@ def cell_in_words(values: Mapping[str, Any]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def cell_label(values: Mapping[str, Any]) -> str:
+    """Return a legend's entry, such as "Logit share: 0.5"."""
+    return ", ".join(f"{key_title(key)}: {value_label(key, v)}" for key, v in values.items())
+
+
 def column_title(column: str) -> str:
     words = _spelt_out(column)
     return words[0].upper() + words[1:]

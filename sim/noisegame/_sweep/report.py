@@ -1,17 +1,16 @@
 """A study's report."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
 from noisegame._common import number
 from noisegame._report import render_page
 from noisegame._scenario import ResolvedScenario
-from noisegame._sweep.figures import Drawing
-from noisegame._sweep.kind import Measure, StudyKind
+from noisegame._sweep.kind import Drawing, Measure, StudyKind
 from noisegame._sweep.results import per_cell
-from noisegame._sweep.tables import cells_table
+from noisegame._sweep.tables import cells_table, numbered
 
 _MOST_ROWS = 500
 _MOST_FAILING_CELLS = 50
@@ -19,6 +18,7 @@ _MOST_FAILING_CELLS = 50
 
 def study_page(
     results: pd.DataFrame,
+    details: Mapping[str, pd.DataFrame],
     scenario: ResolvedScenario,
     kind: StudyKind,
     caveats: list[str],
@@ -26,6 +26,8 @@ def study_page(
 ) -> str:
     settings = scenario.settings
     swept, shown = list(settings.sweep), results.head(_MOST_ROWS)
+    details = {name: numbered(table, shown, swept) for name, table in details.items()}
+    shown = numbered(shown, shown, swept)
     failing = results.loc[
         results["failed"] > 0, [*swept, "replicates", "failed", "failure_reasons"]
     ]
@@ -39,7 +41,7 @@ def study_page(
         caveats=caveats,
         key_figures=_key_figures(results, swept, kind.measures(results, settings)[0]),
         drawings=drawings,
-        tables=cells_table(shown, swept) | kind.tables(shown, swept),
+        tables=cells_table(shown, swept) | kind.tables(shown, details, swept),
         rows_shown=_MOST_ROWS,
         rows=len(results),
         failures=failing.head(_MOST_FAILING_CELLS).rename(columns={"failure_reasons": "reasons"}),

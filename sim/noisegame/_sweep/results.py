@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -10,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from noisegame._sweep.labels import cell_in_words
-from noisegame._sweep.store import Checkpoint, unpack
+from noisegame._sweep.labels import cell_in_words, cell_label
+from noisegame._sweep.store import Checkpoint, Columns, unpack
 
 if TYPE_CHECKING:
     from noisegame._sweep.grid import Grid
@@ -19,38 +20,50 @@ if TYPE_CHECKING:
 _CELLS_AT_ONCE = 2000  # Python's own numbers take four times the room of a frame's.
 
 
-def results_frame(grid: Grid, checkpoints: Sequence[Checkpoint]) -> pd.DataFrame:
-    """Return every cell's rows, after a column for each swept key."""
-    frames, lengths = [], []
+def gathered(
+    grid: Grid, checkpoints: Sequence[Checkpoint]
+) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+    """Return the results, and by name the further tables that some cell has."""
+    frames: dict[str, list[pd.DataFrame]] = defaultdict(list)
     for first in range(0, len(checkpoints), _CELLS_AT_ONCE):
-        cells = [unpack(point.rows)[0] for point in checkpoints[first : first + _CELLS_AT_ONCE]]
-        lengths += [len(cell["replicates"]) for cell in cells]
-        columns = {
-            name: [
-                value
-                for cell in cells
-                for value in cell.get(name) or [np.nan] * len(cell["replicates"])
-            ]
-            for name in dict.fromkeys(chain.from_iterable(cells))
-        }
-        frames.append(pd.DataFrame(columns))
-    swept = {
-        key: np.repeat(_column([cell.values[key] for cell in grid.cells]), lengths)
-        for key in grid.sweep
+        tables: dict[str, dict[int, Columns]] = defaultdict(dict)
+        for position, point in enumerate(checkpoints[first : first + _CELLS_AT_ONCE], first):
+            rows, details = unpack(point.rows)
+            for name, columns in (details | {"results": rows}).items():
+                tables[name][position] = columns
+        for name, cells in tables.items():
+            frames[name].append(_stacked(cells))
+    swept = pd.DataFrame(
+        {key: _column([cell.values[key] for cell in grid.cells]) for key in grid.sweep},
+        index=range(len(grid.cells)),
+    )
+    whole = {name: swept.join(pd.concat(parts), how="right") for name, parts in frames.items()}
+    whole = {name: frame.reset_index(drop=True) for name, frame in whole.items()}
+    return whole.pop("results"), whole
+
+
+def _stacked(cells: Mapping[int, Columns]) -> pd.DataFrame:
+    """Return the cells' rows under their positions. A column that a cell lacks is NaN there."""
+    lengths = [len(next(iter(cell.values()))) for cell in cells.values()]
+    columns = {
+        name: [
+            value
+            for cell, length in zip(cells.values(), lengths, strict=True)
+            for value in cell.get(name) or [np.nan] * length
+        ]
+        for name in dict.fromkeys(chain.from_iterable(cells.values()))
     }
-    return pd.concat([pd.DataFrame(swept), pd.concat(frames, ignore_index=True)], axis=1)
+    return pd.DataFrame(columns, index=np.repeat(list(cells), lengths))
 
 
-def curves_of(
-    grid: Grid, checkpoints: Sequence[Checkpoint], most: int
-) -> list[tuple[dict[str, Any], pd.DataFrame]]:
-    """Return the swept values and the curves of so many cells, from first to last."""
-    found = [cell for cell in grid.cells if unpack(checkpoints[cell.position].rows)[1]]
-    places = np.linspace(0, len(found) - 1, min(most, len(found)), dtype=int)
-    return [
-        (found[place].values, pd.DataFrame(unpack(checkpoints[found[place].position].rows)[1]))
-        for place in places
-    ]
+def some_cells(
+    table: pd.DataFrame, swept: Sequence[str], most: int
+) -> tuple[dict[str, pd.DataFrame], str]:
+    """Return the rows of so many cells by their labels, and a sentence if there are others."""
+    cells = [rows for _, rows in table.groupby(list(swept) or np.zeros(len(table)), sort=False)]
+    shown = [cells[i] for i in np.linspace(0, len(cells) - 1, min(most, len(cells)), dtype=int)]
+    labelled = {cell_label(rows[list(swept)].iloc[0].to_dict()): rows for rows in shown}
+    return labelled, f"These are {most} of {len(cells):,} cells." if len(cells) > most else ""
 
 
 def _column(values: list[Any]) -> np.ndarray:

@@ -38,7 +38,7 @@ _FAULTS_OF_THE_DISK = {
     sqlite3.SQLITE_PERM, sqlite3.SQLITE_BUSY,
 }  # fmt: skip
 _SIGNS_OF_DAMAGE = (sqlite3.Error, zlib.error, ValueError, TypeError, KeyError)
-_CURVES = "curves"
+_DETAILS = "details"
 
 Columns = dict[str, list[Any]]
 
@@ -57,15 +57,15 @@ class Checkpoint:
         return self.whole_blocks.replicates if self.whole_blocks else 0
 
 
-def pack(rows: Columns, curves: Columns) -> bytes:
-    return zlib.compress(json.dumps(rows | ({_CURVES: curves} if curves else {})).encode())
+def pack(rows: Columns, details: dict[str, Columns]) -> bytes:
+    return zlib.compress(json.dumps(rows | ({_DETAILS: details} if details else {})).encode())
 
 
-def unpack(packed: bytes | None) -> tuple[Columns, Columns]:
-    """Return a finished cell's rows and its curves."""
+def unpack(packed: bytes | None) -> tuple[Columns, dict[str, Columns]]:
+    """Return a finished cell's rows of the results, and those of its further tables."""
     assert packed is not None
     columns = json.loads(zlib.decompress(packed))
-    return columns, columns.pop(_CURVES, {})
+    return columns, columns.pop(_DETAILS, {})
 
 
 class Store:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
 from noisegame._common import NOT_AVAILABLE, number
@@ -18,7 +19,7 @@ def measures_table(
     headings: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
     """Return those of these columns that have values, after the columns that name each cell."""
-    table = _numbers(results, swept) if len(swept) > _MOST_KEYS else _settings(results, swept)
+    table = {"Cell": results["cell"]} if len(swept) > _MOST_KEYS else _settings(results, swept)
     figures = []
     for name in names:
         if name not in results or results[name].isna().all():
@@ -28,7 +29,7 @@ def measures_table(
             column = column.combine(results[f"{name}_mcse"], _with_error)
             figures.append(len(table))
         table[f"{heading} in play" if heading in table else heading] = column  # a swept key has it
-    if results["failed"].any():
+    if np.any(results.get("failed", 0)):
         table["Failed"] = results["failed"]
     frame = pd.DataFrame(table)
     frame.attrs["figures"] = figures
@@ -40,11 +41,15 @@ def cells_table(results: pd.DataFrame, swept: Sequence[str]) -> dict[str, pd.Dat
     if len(swept) <= _MOST_KEYS:
         return {}
     cells = results.drop_duplicates(swept)
-    return {"The cells": pd.DataFrame(_numbers(cells, swept) | _settings(cells, swept))}
+    return {"The cells": pd.DataFrame({"Cell": cells["cell"]} | _settings(cells, swept))}
 
 
-def _numbers(results: pd.DataFrame, swept: Sequence[str]) -> dict[str, pd.Series]:
-    return {"Cell": results.groupby(list(swept), sort=False).ngroup() + 1}
+def numbered(table: pd.DataFrame, results: pd.DataFrame, swept: Sequence[str]) -> pd.DataFrame:
+    """Return a table's rows of the cells in `results`, with the column "cell" that counts them."""
+    if not swept:
+        return table
+    cells = results[list(swept)].drop_duplicates()
+    return table.merge(cells.assign(cell=range(1, len(cells) + 1)))
 
 
 def _settings(results: pd.DataFrame, swept: Sequence[str]) -> dict[str, pd.Series]:

@@ -86,5 +86,5 @@ def _finish(experiment: Experiment, task: Finish) -> Checkpoint:
         if tally.replicates == BLOCK_SIZE:
             whole_blocks = total
     assert total is not None  # a cell has at least one replicate
-    rows = pack(total.rows(experiment), experiment.curves(total.by_quantity()))
+    rows = pack(total.rows(experiment), experiment.details(total.by_quantity()))
     return Checkpoint(cell.identity, cell.replicates, whole_blocks, rows)

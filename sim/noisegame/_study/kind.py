@@ -36,6 +36,7 @@ _TOTALS = (
 _OF_A_CELL = {
     "The play": (
         "people", "mean_kept", "opted_out", "payments", "rounds", "converged_share", "distance",
+        "estimation_cost", "equilibrium_estimation_cost",
     ),
     "What the noise buys": (*EPSILON_COLUMNS, "delta", "clipped_share"),
 }  # fmt: skip
@@ -44,6 +45,7 @@ _HEADINGS = {
     "equilibrium_se": "SE at equilibrium",
     "exact_total_squared_error": "Exact",
     "equilibrium_total_squared_error": "At equilibrium",
+    "equilibrium_estimation_cost": "At equilibrium",
     "median_epsilon": "Median ε",
     "largest_epsilon": "Largest ε",
     "delta": "δ",
@@ -100,7 +102,7 @@ class RegressionStudy(StudyKind):
         return CostEstimate(2 * solve, replicate, _BYTES_PER_FEATURE * people * coefficients)
 
     def finding(self, results: pd.DataFrame, settings: Settings) -> str:
-        return words.finding(results, settings)
+        return words.finding(results, settings, own_code=self.code is not None)
 
     def caveats(self, results: pd.DataFrame, settings: Settings) -> Iterable[str]:
         resampled = resamples(settings) or "resample" in words.values_of(settings, "data.answers")

@@ -26,7 +26,7 @@ CURVES = ("mean_kept", "distance")
 BORNE = ("kept", "privacy_cost", "cost")  # the means for each behaviour
 
 _PLAY = 2  # a stream of its own
-_OF_THE_HISTORY = ("mean_kept", "opted_out", "people", "distance")
+_OF_THE_HISTORY = ("mean_kept", "opted_out", "people", "distance", "estimation_cost")
 # A curve has each of the first rounds, and then so many more. Stored progress depends on both.
 _FIRST_ROUNDS, _LATER_ROUNDS = 50, 150
 
@@ -104,10 +104,15 @@ class SimulatedExperiment(RegressionExperiment):
     def play_columns(self, moments: Mapping[str, Moments]) -> dict[str, Any]:
         bias, covariance = self.equilibrium.exact_moments
         variances = np.einsum("eii->ei", covariance)
+        cost = np.nan
+        if response := self.equilibrium.fixed_response:
+            cost = response.choice.game.evaluate(response.choice.precisions).estimation_cost
         return super().play_columns(moments) | {
             **mean_columns("rounds", moments["rounds"]),
             **mean_columns("converged_share", moments["converged"]),
             **mean_columns("distance", moments["distance"]),
+            **mean_columns("estimation_cost", moments["estimation_cost"]),
+            "equilibrium_estimation_cost": cost,
             "equilibrium_se": np.sqrt(variances),
             "equilibrium_total_squared_error": self.targets.total(bias**2 + variances),
         }
@@ -150,7 +155,8 @@ class SimulatedExperiment(RegressionExperiment):
         )
         assert played is not None
         history = model.datacollector.model_vars
-        return played, ending | {name: history[name][chosen - 1] for name in _OF_THE_HISTORY}
+        measures = {name: history[name][chosen - 1] for name in _OF_THE_HISTORY}
+        return played, ending | {name: each for name, each in measures.items() if each < np.inf}
 
     def _fit_round(
         self, record: Record, rows: slice, sample: Sample, played: PlayedRound, converged: bool

@@ -13,7 +13,7 @@ from noisegame._common import number, percent
 from noisegame._game import vanishing_caveat
 from noisegame._scenario import Settings
 from noisegame._study.response import OWN_ANALYST
-from noisegame._sweep import failure_caveats, per_cell, where
+from noisegame._sweep import failure_caveats, per_cell, where, with_error
 
 _FALSE_ALARMS = 0.001  # How often a sound study is said to have a shortfall, or a bias.
 _NOTICEABLE_BIAS = 0.2  # in reported standard errors
@@ -28,35 +28,32 @@ _VIOLATIONS = {
 }
 
 
-def finding(results: pd.DataFrame, settings: Settings) -> str:
+def finding(results: pd.DataFrame, settings: Settings, *, own_code: bool) -> str:
     """Say what play does to the error, whether the intervals hold, and what power the goal has."""
     if results["bias"].isna().all():
         return "Every replicate failed, so there is nothing to measure."
-    parts = (say(results, settings) for say in (_of_play, _of_intervals, _of_the_goal))
+    # The estimation cost has far less Monte Carlo error, but trusts the reports and the fit.
+    measure = "total_squared_error" if own_code or violations(settings) else "estimation_cost"
+    parts = [
+        _of_play(results, list(settings.sweep), measure) if "rounds" in results else "",
+        _of_intervals(results, settings),
+        _of_the_goal(results, settings),
+    ]
     return " ".join(filter(None, parts))
 
 
-def _of_play(results: pd.DataFrame, settings: Settings) -> str:
-    if "distance" not in results:
-        return ""
-    rows = results.dropna(subset=["distance", "total_squared_error"])
-    ratios = rows["total_squared_error"] / rows["equilibrium_total_squared_error"]
+def _of_play(results: pd.DataFrame, swept: list[str], measure: str) -> str:
+    ratios = results[measure] / results[f"equilibrium_{measure}"]
     if (ratios := ratios[np.isfinite(ratios)]).empty:
         return ""
-    worst = rows.loc[ratios.idxmax()]
-    simulated, error, exact = (
-        number(worst[name], digits)
-        for name, digits in (
-            ("total_squared_error", 3),
-            ("total_squared_error_mcse", 1),
-            ("equilibrium_total_squared_error", 3),
-        )
-    )
-    place = where(worst, list(settings.sweep))
-    fitted = f" of {_estimator(worst)}" if rows["estimator"].nunique() > 1 else ""
+    worst = results.loc[ratios.idxmax()]
+    place, name = where(worst, swept), measure.replace("_", " ")
+    if measure != "estimation_cost" and results["estimator"].nunique() > 1:
+        name += f" under {_estimator(worst)}"
     return (
-        f"In simulated play the total squared error{fitted} {'reaches' if place else 'is'} "
-        f"{simulated} (± {error}){place}, against {exact} at the equilibrium."
+        f"In simulated play the {name} {'reaches' if place else 'is'} "
+        f"{with_error(worst[measure], worst[f'{measure}_mcse'], '± ')}{place}, against "
+        f"{number(worst[f'equilibrium_{measure}'], 3)} at the equilibrium."
     )
 
 

@@ -20,4 +20,5 @@ from .results import per_cell as per_cell
 from .results import some_cells as some_cells
 from .results import where as where
 from .tables import measures_table as measures_table
+from .tables import with_error as with_error
 from .tally import Tally as Tally

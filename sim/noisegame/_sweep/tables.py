@@ -26,7 +26,7 @@ def measures_table(
             continue
         heading, column = (headings or {}).get(name) or column_title(name), results[name]
         if f"{name}_mcse" in results:
-            column = column.combine(results[f"{name}_mcse"], _with_error)
+            column = column.combine(results[f"{name}_mcse"], with_error)
             figures.append(len(table))
         table[f"{heading} in play" if heading in table else heading] = column  # a swept key has it
     if np.any(results.get("failed", 0)):
@@ -62,13 +62,13 @@ def _settings(results: pd.DataFrame, swept: Sequence[str]) -> dict[str, pd.Serie
     }
 
 
-def _with_error(value: float, error: float) -> str:
+def with_error(value: float, error: float, sign: str = "") -> str:
     """Round both to the error's second digit, past which the value says nothing."""
     if math.isnan(value):
         return NOT_AVAILABLE
-    if not error > 0:
+    if not error > 1e-9 * abs(value):  # no more than rounding
         return number(value, 3)
     decimals = max(1 - math.floor(math.log10(error)), 0)
     if decimals > 8 or abs(value) > 1e9:
-        return f"{value:.3g}\u00a0({error:.2g})"
-    return f"{value:z,.{decimals}f}\u00a0({error:,.{decimals}f})"
+        return f"{value:.3g}\u00a0({sign}{error:.2g})"
+    return f"{value:z,.{decimals}f}\u00a0({sign}{error:,.{decimals}f})"

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from formulaic.transforms import poly
 from numpy.typing import NDArray
 
 from noisegame._common import MAX_COEFFICIENTS, InputError, check_size
@@ -181,8 +180,13 @@ class Interpreter:
                 "number of different values."
             )
         check_size(len(values), degree)
-        with np.errstate(all="ignore"):
-            return self._finite(np.asarray(poly(values, degree)), node)
+        with np.errstate(all="ignore"):  # the three-term recurrence, as in R's poly
+            basis = [np.zeros(len(values)), np.full(len(values), len(values) ** -0.5)]
+            for _ in range(degree):
+                higher = (values - values @ basis[-1] ** 2) * basis[-1]
+                higher -= (higher @ basis[-2]) * basis[-2]
+                basis.append(higher / np.linalg.norm(higher))
+        return self._finite(np.column_stack(basis[2:]), node)
 
     def _numbers(self, node: ast.expr) -> Numbers:
         if column := self._column(node):

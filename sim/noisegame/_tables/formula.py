@@ -1,28 +1,22 @@
 """Parse a formula into terms, without running any of it.
 
-formulaic expands the operators (`a*b`, `- 1`), but sees only a stand-in for each factor, so it
-has nothing to evaluate. `expressions.py` interprets the factors, in which every name and string
-is a placeholder: `log(column_3)`.
+`terms.py` expands the operators and `expressions.py` interprets the factors, in which every name
+and string is a placeholder: `log(column_3)`.
 """
 
 import ast
 import functools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
-
-from formulaic.errors import FormulaicError
-from formulaic.parser import DefaultFormulaParser, DefaultOperatorResolver
-from formulaic.parser.types import Operator, OrderedSet, Term
 
 from noisegame._common import MAX_COEFFICIENTS, InputError
 from noisegame._tables.messages import shown, tidy
 from noisegame._tables.table import Table
+from noisegame._tables.terms import Term, expand
 
 MAX_FORMULA_LENGTH = 20_000
 MAX_DEPTH = 40
-_MAX_PRODUCTS = 40 * MAX_COEFFICIENTS  # pairs of terms that one operator may multiply
 
 _NUMBER = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _TOKEN = re.compile(
@@ -52,7 +46,7 @@ class Formula:
 
     text: str
     answer: str = ""
-    terms: list[tuple[str, ...]] = field(default_factory=list)
+    terms: list[Term] = field(default_factory=list)
     columns: dict[str, int] = field(default_factory=dict)  # placeholder -> position in the table
     spellings: dict[str, str] = field(default_factory=dict)  # placeholder -> name or string
 
@@ -94,18 +88,17 @@ def parse_formula(text: str, table: Table) -> Formula:
     tokens = list(_tokens(formula, table))
     if tokens.count("~") != 1:
         raise formula.error(f"it needs one ~, between the answer and the features. {_EXAMPLE}")
-    if "." in tokens:
-        tokens = _with_dot_expanded(tokens, formula, table)
-    if tokens[-1] == "~":
+    left, right = tokens[: tokens.index("~")], tokens[tokens.index("~") + 1 :]
+    if not right:
         raise formula.error(f"there is nothing after the ~. {_EXAMPLE}")
-    if tokens[0] == "~":
-        raise formula.error(f"it needs one answer before the ~. {_EXAMPLE}")
+    if "." in right:
+        right = _with_dot_expanded(right, formula.columns_in(" ".join(left)), formula, table)
     try:
-        answers, terms = _expand(tokens)
+        answers = expand(_with_calls_joined(left)) if left else []
+        terms = expand(["1", "+", *_with_calls_joined(right)])
     except InputError as error:
         raise formula.error(str(error)) from None
-    # formulaic reports only some malformed formulas with an error of its own.
-    except (FormulaicError, SyntaxError, ValueError, TypeError, AttributeError, LookupError):
+    except (SyntaxError, IndexError, ValueError):
         raise formula.error(
             f"it cannot be read. Check its brackets and operators. {_EXAMPLE}"
         ) from None
@@ -118,6 +111,11 @@ def parse_formula(text: str, table: Table) -> Formula:
     formula.answer, formula.terms = answers[0][0], sorted(terms, key=bool)
     if answers[0] in terms:
         raise formula.error("the answer is also a feature. Remove it from after the ~.")
+    if len(terms) > MAX_COEFFICIENTS:
+        raise formula.error(
+            f"it has {len(terms):,} terms, and the limit is {MAX_COEFFICIENTS} coefficients. Use "
+            "fewer."
+        )
     return formula
 
 
@@ -131,6 +129,7 @@ def _tokens(formula: Formula, table: Table) -> Iterator[str]:
                 "backticks: `Age (years)`."
             )
     find = functools.cache(functools.partial(_find, formula, table))
+    strings: dict[str, str] = {}
     for match in matches:
         kind, text = match.lastgroup, match[match.lastgroup or 0]
         if kind == "call" and _PLACEHOLDER.search(text):
@@ -139,9 +138,7 @@ def _tokens(formula: Formula, table: Table) -> Iterator[str]:
             name = text[1:-1] if kind == "patsy" else text.replace("``", "`")
             yield _column_placeholder(formula, find(name), name)
         elif kind == "string":
-            placeholder = f"string_{len(formula.spellings)}"
-            known = (p for p, s in formula.spellings.items() if s == text[1:-1] and p[0] == "s")
-            placeholder = next(known, placeholder)
+            placeholder = strings.setdefault(text[1:-1], f"string_{len(strings)}")
             formula.spellings[placeholder] = text[1:-1]
             yield placeholder
         elif kind == "keyword":
@@ -169,10 +166,11 @@ def _column_placeholder(formula: Formula, position: int, spelling: str) -> str:
     return placeholder
 
 
-def _with_dot_expanded(tokens: list[str], formula: Formula, table: Table) -> list[str]:
+def _with_dot_expanded(
+    tokens: list[str], in_answer: list[int], formula: Formula, table: Table
+) -> list[str]:
     """A dot stands for every named column that the answer does not use."""
-    in_answer = formula.columns_in(" ".join(tokens[: tokens.index("~")]))
-    if tokens.count(".") * len(table.columns) > _MAX_PRODUCTS:
+    if tokens.count(".") * len(table.columns) > 40 * MAX_COEFFICIENTS:
         raise formula.error("the dot stands for too many columns. Name the features.")
     others = [
         _column_placeholder(formula, table.find(name), name)
@@ -181,28 +179,6 @@ def _with_dot_expanded(tokens: list[str], formula: Formula, table: Table) -> lis
     ]
     group = f"( {' + '.join(others)} )".split()
     return [part for token in tokens for part in (group if token == "." else [token])]
-
-
-def _expand(tokens: list[str]) -> tuple[list[tuple[str, ...]], ...]:
-    """The terms on each side of the ~."""
-    stand_ins: dict[str, str] = {}
-    skeleton = [
-        stand_ins.setdefault(part, f"factor_{len(stand_ins)}") if "column_" in part else part
-        for part in _with_calls_joined(tokens)
-    ]
-    factor_of = {stand_in: factor for factor, stand_in in stand_ins.items()}
-    # Spaces keep formulaic from seeing a call, whose function it would evaluate while parsing.
-    sides = DefaultFormulaParser(operator_resolver=_BoundedOperators()).get_terms(
-        " ".join(skeleton)
-    )
-
-    def factors(term: Term) -> tuple[str, ...]:
-        names = [factor.expr for factor in term.factors if factor.expr != "1"]
-        if not all(name in factor_of for name in names):
-            raise InputError("every term needs a column. For arithmetic, write I(2 * x).")
-        return tuple(factor_of[name] for name in names)
-
-    return tuple([factors(term) for term in side] for side in (sides.lhs, sides.rhs))
 
 
 def _with_calls_joined(tokens: list[str]) -> Iterator[str]:
@@ -233,43 +209,3 @@ def _check_depth(node: ast.AST, depth: int = 0) -> None:
         raise InputError(f"a term has over {MAX_DEPTH} nested operations. Simplify it.")
     for child in ast.iter_child_nodes(node):
         _check_depth(child, depth + 1)
-
-
-class _BoundedOperators(DefaultOperatorResolver):
-    """formulaic's operators, stopped before `a*b*c*...` or `(a+b)**99` fills the memory."""
-
-    @property
-    def operators(self) -> list[Operator]:
-        return [_with_bound(operator) for operator in super().operators]
-
-
-def _with_bound(operator: Operator) -> Operator:
-    if operator.symbol not in ("*", ":", "/", "**"):
-        return operator
-    expand = _power if operator.symbol == "**" else functools.partial(_bounded, operator.to_terms)
-    rules = {rule: getattr(operator, rule) for rule in ("arity", "precedence", "associativity")}
-    return Operator(operator.symbol, to_terms=expand, **rules)
-
-
-def _bounded(expand: Callable[..., Any], left: OrderedSet, right: OrderedSet) -> OrderedSet:
-    if len(left) * len(right) <= _MAX_PRODUCTS:
-        terms = expand(left, right)
-        if len(terms) <= 2 * MAX_COEFFICIENTS:  # leaving room for terms that are then removed
-            return terms
-    raise InputError(
-        f"its interactions make more than the limit of {MAX_COEFFICIENTS} coefficients. "
-        "Name only those that you need, as in a + b + c + a:b."
-    )
-
-
-def _power(terms: OrderedSet, exponent: OrderedSet) -> OrderedSet:
-    """All interactions of up to so many terms."""
-    order = "+".join(map(str, exponent))
-    if not re.fullmatch("[1-9][0-9]{0,5}", order):
-        raise InputError("** outside I() needs a small whole number. For a power, write I(x**2).")
-    if len(terms) == 1:
-        raise InputError("** outside I() means interactions. For a power, write I(x**2).")
-    result = terms
-    for _ in range(min(int(order), len(terms)) - 1):
-        result = _bounded(lambda a, b: a | OrderedSet(x * y for x in a for y in b), result, terms)
-    return result

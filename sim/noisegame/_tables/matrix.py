@@ -2,20 +2,19 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 
-import formulaic
 import numpy as np
-import pandas as pd
 
 from noisegame._common import MAX_COEFFICIENTS, check_size
 from noisegame._tables.column import Categories
 from noisegame._tables.expressions import Numbers, Value
 from noisegame._tables.formula import Formula
 from noisegame._tables.messages import shown
+from noisegame._tables.terms import Term
 
 # A block of coefficients: factors multiplied together, each with or without its first level.
-Block = Sequence[tuple[str, bool]]
+Block = dict[str, bool]
 _ROWS_AT_ONCE = 8192  # so that the rows being filled stay in the cache
 
 
@@ -25,18 +24,19 @@ def feature_matrix(
     """The (people, coefficients) features and the coefficients' names, in the formula's order."""
     values: dict[str, Value] = {}
     spanned: dict[frozenset[str], int] = {}
-    for term in formula.terms:
-        for factor in term:
-            if factor not in values:
-                values[factor] = evaluate(factor)
-        _count(formula, term, values, spanned)
+    blocks = {}
+    for term in sorted(formula.terms, key=len):
+        values |= {factor: evaluate(factor) for factor in term if factor not in values}
+        blocks[term] = _merged(_new_blocks(formula, term, values, spanned))
     check_size(people, sum(spanned.values()))
-    blocks = _blocks(formula, values)
     # The first factor's levels change fastest, as in R, patsy and formulaic.
     columns = [
         parts[::-1]
-        for block in blocks
-        for parts in itertools.product(*(_parts(formula, values, *f) for f in reversed(block)))
+        for term in formula.terms
+        for block in blocks[term]
+        for parts in itertools.product(
+            *(_parts(formula, values, *each) for each in reversed(block.items()))
+        )
     ]
     names = tuple(":".join(name for name, _, _ in parts) or "Intercept" for parts in columns)
     if len(set(names)) < len(names):
@@ -61,52 +61,42 @@ def _width(value: Value, reduced: bool) -> int:
     return 1 if value.ndim == 1 else value.shape[1]
 
 
-def _count(
-    formula: Formula,
-    term: Sequence[str],
-    values: Mapping[str, Value],
-    spanned: dict[frozenset[str], int],
-) -> None:
-    """Add a term's coefficients to `spanned`, and refuse them past the limit.
+def _new_blocks(
+    formula: Formula, term: Term, values: Mapping[str, Value], spanned: dict[frozenset[str], int]
+) -> list[Block]:
+    """What a term adds to the coefficients that `spanned` counts. Refuse them past the limit.
 
     A term spans its numeric factors times the contrasts of each subset of its categorical ones.
     """
-    own = math.prod(_width(values[factor], reduced=False) for factor in term)
-    if own <= MAX_COEFFICIENTS:
-        ways = [(f, None) if isinstance(values[f], Categories) else (f,) for f in term]
-        for way in itertools.product(*ways):
-            subset = frozenset(filter(None, way))
-            spanned[subset] = math.prod(_width(values[factor], reduced=True) for factor in subset)
+    own, blocks = math.prod(_width(values[factor], reduced=False) for factor in term), []
+    ways = [(f, None) if isinstance(values[f], Categories) else (f,) for f in term]
+    for way in itertools.product(*ways) if own <= MAX_COEFFICIENTS else ():
+        block = {factor: isinstance(values[factor], Categories) for factor in way if factor}
+        if frozenset(block) not in spanned:
+            spanned[frozenset(block)] = math.prod(_width(values[f], reduced=True) for f in block)
+            blocks.append(block)
     if (count := max(own, sum(spanned.values()))) > MAX_COEFFICIENTS:
         raise formula.error(
             f"with {shown(':'.join(map(formula.label, term)))} it makes at least {count:,} "
             f"coefficients, and the limit is {MAX_COEFFICIENTS}. Use fewer terms, or group the "
             "categories."
         )
+    return blocks
 
 
-def _blocks(formula: Formula, values: Mapping[str, Value]) -> list[Block]:
-    """Which factors lose their reference level, so that no coefficient repeats the others.
-
-    That depends only on which factors are categorical, so formulaic decides it on two made-up rows.
-    """
-    stand_ins = {factor: f"x{i}" for i, factor in enumerate(values)}
-    factor_of = {stand_in: factor for factor, stand_in in stand_ins.items()}
-    miniature = pd.DataFrame(
-        {
-            stand_ins[factor]: pd.Categorical([0, 1]) if isinstance(value, Categories) else 1.0
-            for factor, value in values.items()
-        },
-        index=range(2),
-    )
-    spelt = [":".join(stand_ins[factor] for factor in term) or "1" for term in formula.terms]
-    spec = formulaic.Formula(spelt).get_model_matrix(miniature, context={}).model_spec
-    by_term = {str(entry.term): entry.scoped_terms for entry in spec.structure}
-    return [
-        [(factor_of[each.factor.expr], each.reduced) for each in scoped.factors]
-        for term in spelt
-        for scoped in by_term[term]
-    ]
+def _merged(blocks: list[Block]) -> list[Block]:
+    """A block with a factor's contrasts, and the same without them, are one with every level."""
+    merged: list[Block] = []
+    for block in sorted(blocks, key=len):
+        for other in (each for each in merged if len(each) + 1 == len(block)):
+            (factor, reduced), *more = block.items() - other.items()
+            if reduced and not more:
+                merged.remove(other)
+                merged = _merged([*merged, block | {factor: False}])
+                break
+        else:
+            merged.append(block)
+    return merged
 
 
 def _parts(

@@ -10,7 +10,7 @@ from noisegame._common import MAX_COEFFICIENTS, InputError, check_size
 from noisegame._tables.column import Categories, Column, read_column
 from noisegame._tables.data_warnings import data_warnings
 from noisegame._tables.expressions import Interpreter, Numbers, numbers_of
-from noisegame._tables.formula import Formula, parse_formula
+from noisegame._tables.formula import parse_formula
 from noisegame._tables.keys import TableKeys, check_names
 from noisegame._tables.matrix import feature_matrix
 from noisegame._tables.messages import Cure, TableError, listed, number_text, shown
@@ -64,7 +64,8 @@ def model_data(
     With `refusals`, a row without an answer stays, and its `noise_columns` may be blank too.
     """
     table = table.without(keys.skip_rows)  # a DataFrame comes whole
-    parsed = _parse(formula, table)
+    parsed = parse_formula(formula, table)
+    check_size(len(table), max(len(parsed.terms), min(len(parsed.factors), MAX_COEFFICIENTS)))
     in_answer = parsed.columns_in(parsed.answer)
     in_features = [i for factor in parsed.factors for i in parsed.columns_in(factor)]
     numeric = {name: table.find(name) for name in (*extra_columns, *noise_columns)}
@@ -135,17 +136,6 @@ def numeric_column(
     read, rows = read.take(kept), table.source_rows[kept]
     data_warnings(table, {position: read}, rows, keys)
     return numbers_of(read, table, rows), rows, len(table) - len(rows)
-
-
-def _parse(formula: str, table: Table) -> Formula:
-    parsed = parse_formula(formula, table)
-    if len(parsed.terms) > MAX_COEFFICIENTS:
-        raise parsed.error(
-            f"it has {len(parsed.terms):,} terms, and the limit is {MAX_COEFFICIENTS} "
-            "coefficients. Use fewer."
-        )
-    check_size(len(table), max(len(parsed.terms), min(len(parsed.factors), MAX_COEFFICIENTS)))
-    return parsed
 
 
 def _read(table: Table, positions: Sequence[int], keys: TableKeys) -> dict[int, Column]:

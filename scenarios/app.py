@@ -25,8 +25,8 @@ KINDS = {"Mine": Mine} | {name: getattr(behaviours, name) for name in behaviours
 class Survey(ng.ScenarioModel):
     """A share of the people have one behaviour, and the rest best-respond."""
 
-    def __init__(self, behaviour="Mine", share=0.3, **keys):
-        super().__init__("free_riding", contributor={KINDS[behaviour]: share}, **keys)
+    def __init__(self, behaviour="Mine", share=0.3, **kwargs):
+        super().__init__("free_riding", contributor={KINDS[behaviour]: share}, **kwargs)
 
 
 @solara.component

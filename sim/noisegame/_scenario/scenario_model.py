@@ -29,7 +29,7 @@ class ScenarioModel(Simulation):
         agent_reporters: Mesa's reporters for each contributor.
         model_reporters: Mesa's reporters for the model.
         scenario: Mesa's own object of that name, which its Reset button passes. It is not used.
-        **keys: Scenario keys to change, such as `**{"data.people": 500}`. A number may come as
+        **kwargs: Scenario keys to change, such as `**{"data.people": 500}`. A number may come as
             text, as it does from a text box.
 
     Example:
@@ -51,11 +51,11 @@ class ScenarioModel(Simulation):
         agent_reporters: Mapping[str, Any] | None = None,
         model_reporters: Mapping[str, Any] | None = None,
         scenario: object = None,
-        **keys: Any,
+        **kwargs: Any,  # SolaraViz on Mesa 3.3 takes no other name
     ) -> None:
         if isinstance(scenario, Scenario | str | PathLike):
             raise InputError("Mesa keeps the name scenario for itself. Give yours as source=.")
-        keys = {key: _typed(value) for key, value in keys.items()}
+        keys = {key: _typed(value) for key, value in kwargs.items()}
         if isinstance(source, str | PathLike):  # the keys may be what makes the file usable
             resolved = ResolvedScenario.load(source, settings=keys)
         else:

@@ -108,14 +108,14 @@ class Simulation(RoundModel):
         _answer_range: tuple[float, float] | None = None,
         _yes_no: bool = False,
         _design: SurveyDesign | None = None,
-        **others: Seed,
+        **kwargs: Seed,
     ) -> None:
         if not isinstance(game, Game):
             raise InputError(
                 f"A Simulation needs a Game, not {type(game).__name__}. Build one with "
                 "Game(X, cost=...) or scenario.game()."
             )
-        seed = seed_of(rng, others)
+        seed = seed_of(rng, kwargs)
         super().__init__(seed)
         self._streams, self._violations = Streams.of(seed), _violations or Violations()
         kind = NOISES[choice(noise, NOISES, "noise")]

@@ -89,7 +89,7 @@ class MarketSimulation(RoundModel):
         rng: Seed = None,
         engine: str = "agents",
         buyer: type[Buyer] = Buyer,
-        **others: Seed,
+        **kwargs: Seed,
     ) -> None:
         if not isinstance(market, Market):
             raise InputError(
@@ -98,7 +98,7 @@ class MarketSimulation(RoundModel):
             )
         if not (isinstance(buyer, type) and issubclass(buyer, Buyer)):
             raise InputError(f"buyer must be a subclass of Buyer, not {buyer!r}.")
-        super().__init__(seed_of(rng, others))
+        super().__init__(seed_of(rng, kwargs))
         self._engine = choice(engine, ("agents", "arrays"), "engine")
         if engine == "arrays" and buyer is not Buyer:
             raise InputError('The array engine cannot run your Buyer. Use engine="agents".')

@@ -1,0 +1,67 @@
+"""`fit` on a million reports with 10 features, once they are read: its time, and its memory."""
+
+import tracemalloc
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+import noisegame as ng
+import timing
+from timing import Row, best_times, duration
+
+FEATURES = 10
+
+
+def fielded(people: int) -> pd.DataFrame:
+    """Return numbers and dummies, reports with each person's own noise, and a design."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.lognormal(size=(people, FEATURES))).add_prefix("x")
+    table.iloc[:, ::2] = (table.iloc[:, ::2] > 1).astype(float)
+    noise_sd, village = rng.lognormal(size=people), rng.integers(people // 50, size=people)
+    return table.assign(
+        report=rng.normal(table.sum(axis=1), np.hypot(1, noise_sd)),
+        noise_sd=noise_sd,
+        weight=rng.uniform(1, 3, people),
+        village=village,
+        region=village % 20,
+    )
+
+
+def measure(small: bool) -> Iterator[Row]:
+    from statsmodels.api import WLS, add_constant
+
+    table = fielded(5000 if small else 1_000_000)
+    names = list(table.columns[:FEATURES])
+    features = add_constant(table[names].to_numpy())
+    plain = {"reports.noise_sd": "noise_sd", "privacy.answer_range": [0, 50]}
+    design = {"design.weights": "weight", "design.strata": "region", "design.clusters": "village"}
+
+    def read(settings: dict[str, object]) -> ng.Scenario:
+        return ng.Scenario.from_frame(
+            table, formula="report ~ " + " + ".join(names), settings=settings
+        )
+
+    def statsmodels() -> np.ndarray:
+        return WLS(table["report"].to_numpy(), features, precisions).fit(cov_type="HC3").bse
+
+    result = ng.fit(read(plain))
+    precisions = 1 / (result.summary["inherent_variance"] + table["noise_sd"].to_numpy() ** 2)
+    np.testing.assert_allclose(result.coefficients["se"], statsmodels(), rtol=1e-8)
+    for name, settings in {"HC3": plain, "weights, strata and clusters": plain | design}.items():
+        # Each fit gets a scenario of its own, so that none finds anything remembered.
+        scenarios = [read(settings) for _ in range(3)]
+        ours, theirs = best_times(lambda left=scenarios: ng.fit(left.pop()), statsmodels, repeats=1)
+        tracemalloc.start()
+        ng.fit(scenarios.pop())
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        work = f"`fit` on {len(table):,} reports, with {name}"
+        yield Row(work, "statsmodels' WLS with HC3", ours / theirs, at_most=3, note=duration(ours))
+        yield Row(
+            "Its peak memory", "X", peak / features.nbytes, at_most=6, note=f"{peak / 1e6:.0f} MB"
+        )
+
+
+if __name__ == "__main__":
+    timing.main(measure)

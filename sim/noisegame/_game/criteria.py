@@ -44,8 +44,27 @@ class Criterion(ABC):
         """Return μ·∂f/∂μ."""
 
     @abstractmethod
+    def curvature_terms(self, variances: Array) -> list[tuple[Array, Array]]:
+        """Return pairs (u, v), whose (uv' + vu')/2 add up to the pair curvatures."""
+
     def pair_curvatures(self, variances: Array) -> Array:
         """Return f's second derivative in each entry of the information, where that is I."""
+        total = np.sum([u[:, None] * v for u, v in self.curvature_terms(variances)], axis=0)
+        return (total + total.T) / 2
+
+    def hessian(self, rows: Array, variances: Array) -> Array:
+        """Return ∇²f under GLS among the people of these rows, where the information is I."""
+        total = np.zeros((len(rows), len(rows)))
+        for u, v in self.curvature_terms(variances):
+            term = rows * u @ rows.T
+            term *= rows * v @ rows.T
+            total += term
+        if self.coupling:
+            reach = np.square(rows).sum(axis=1)
+            total += (
+                self.coupling * self.value(variances) / len(variances) ** 2 * np.outer(reach, reach)
+            )
+        return total
 
     @abstractmethod
     def score(self, scored_root: Array) -> float:
@@ -68,8 +87,8 @@ class Trace(Criterion):
     def log_slopes(self, variances: Array) -> Array:
         return variances
 
-    def pair_curvatures(self, variances: Array) -> Array:
-        return variances[:, None] + variances
+    def curvature_terms(self, variances: Array) -> list[tuple[Array, Array]]:
+        return [(2 * variances, np.ones_like(variances))]
 
     def score(self, scored_root: Array) -> float:
         return float(np.square(scored_root).sum())
@@ -89,9 +108,8 @@ class FrobeniusSquared(Criterion):
     def log_slopes(self, variances: Array) -> Array:
         return 2 * variances**2
 
-    def pair_curvatures(self, variances: Array) -> Array:
-        a, b = variances[:, None], variances
-        return 2 * (a * a + a * b + b * b)
+    def curvature_terms(self, variances: Array) -> list[tuple[Array, Array]]:
+        return [(4 * variances**2, np.ones_like(variances)), (2 * variances, variances)]
 
     def score(self, scored_root: Array) -> float:
         return float(np.square(scored_root @ scored_root.T).sum())
@@ -130,8 +148,8 @@ class Determinant(Criterion):
     def log_slopes(self, variances: Array) -> Array:
         return np.full(len(variances), self.value(variances) / len(variances))
 
-    def pair_curvatures(self, variances: Array) -> Array:
-        return np.tile(self.log_slopes(variances), (len(variances), 1))
+    def curvature_terms(self, variances: Array) -> list[tuple[Array, Array]]:
+        return [(self.log_slopes(variances), np.ones_like(variances))]
 
     def score(self, scored_root: Array) -> float:
         return float(np.exp(2 * np.linalg.slogdet(scored_root)[1] / len(scored_root)))

@@ -40,6 +40,14 @@ def squared_norms(rows: Array, basis: Array) -> Array:
     return norms
 
 
+def quadratic_forms(rows: Array, form: Array) -> Array:
+    """Return xᵢ'·form·xᵢ for each row xᵢ."""
+    values = np.empty(len(rows))
+    for block in blocks(rows):
+        np.einsum("ij,ij->i", rows[block] @ form, rows[block], out=values[block])
+    return values
+
+
 def information_root(rows: Array, weights: Array | None = None) -> Array:
     """Return an upper triangle R with R'R = Σ wᵢ xᵢxᵢ', as accurate as a QR factorisation."""
     information = gram(rows, weights)

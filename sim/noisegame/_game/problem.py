@@ -120,7 +120,7 @@ class Problem:
         """Roughly, the precision of the few who would carry everyone if costs were linear."""
         q, size = self.criterion.degree, self.coefficients
         honest = self.criterion.value(np.linalg.svd(self.criterion.root, compute_uv=False) ** 2)
-        outlay = np.maximum(self.net_slope(np.zeros(self.people)), 0).sum()
+        outlay = np.maximum(self.net_slope(np.zeros(())), 0).mean() * self.people
         if not outlay:
             return self.cap
         even = (q * honest / outlay) ** (1 / (q + 1))

@@ -34,19 +34,26 @@ def scale_for_mean_kept(game: Game, mean_kept: float, at_people: float | None = 
         game = game.replace(counts=game.counts * (at_people / people_of(game).headcount))
     problem, target = problem_of(game), real_number(mean_kept, "mean_kept", above=0, at_most=1)
 
+    latest = None
+
     @cache
     def excess(log_factor: float) -> float:
+        nonlocal latest
         scaled = replace(problem, costs=problem.costs.times(np.exp(log_factor)))
-        mean = problem.population.mean(minimise(scaled).precisions)
+        latest = minimise(scaled, latest).precisions
+        mean = problem.population.mean(latest)
         error = float(np.log(mean / problem.cap / target))
         return 0.0 if abs(error) < 1e-10 else error
 
     # Start where an average person's slope equals their gain, if all keep the same share.
     even = np.full(problem.people, target * problem.cap)
-    outlay = float(problem.costs.slope(even) @ even)
+    slopes = problem.costs.slope(even)
+    outlay = float(slopes @ even)
     cost = game.evaluate(np.clip(even, problem.floor, problem.ceiling)).estimation_cost
     near = float(np.log(problem.criterion.degree * cost / outlay)) if outlay else 0.0
-    step = 3 * excess(near)  # exact for quadratic costs while no bound binds
+    bend = float(problem.costs.curvature(even) @ even**2) / outlay if outlay else 1.0
+    # This step is exact for a power while no bound binds.
+    step = (min(bend, 10) + 1 + problem.criterion.degree) * excess(near)
     while excess(near) * excess(near + step) > 0:
         if abs(near) > _FARTHEST or (abs(step) > 30 and excess(near) == excess(near + step)):
             raise InputError(

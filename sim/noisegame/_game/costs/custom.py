@@ -102,7 +102,7 @@ class CustomCosts(Costs):
 
     def _call(self, function: Function, precisions: Array) -> Array:
         result = np.asarray(function(precisions, *self.parameters), dtype=float)
-        return self.factor * np.broadcast_to(result, np.shape(precisions))
+        return self.factor * np.broadcast_arrays(result, precisions)[0]
 
 
 @dataclass(frozen=True)

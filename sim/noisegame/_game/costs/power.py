@@ -58,7 +58,7 @@ class PowerCosts(CostFamily):
         return self.scale * _power(precisions, self.shape)
 
     def slope(self, precisions: Array) -> Array:
-        return self.scale * self.shape * _power(precisions, self.shape - 1)
+        return self.scale * (self.shape * _power(precisions, self.shape - 1))
 
     def curvature(self, precisions: Array) -> Array:
         factor = self.scale * self.shape * (self.shape - 1)

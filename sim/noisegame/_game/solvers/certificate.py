@@ -134,9 +134,11 @@ class Profile:
         """
         with np.errstate(all="ignore"):
             precisions, supplied = self.precisions, self.supplied
-            distance = np.abs(supplied - precisions) / (supplied + precisions)
+            unsettled = np.abs(supplied - precisions)
+            unsettled /= supplied + precisions + np.finfo(float).tiny
             # At a kink or a bound only the distance vanishes; with linear cost, only the residual.
-            unsettled = np.where(distance > 0, np.minimum(distance, np.abs(self.kkt_residual)), 0.0)
+            if unsettled.max() > 1e-8:
+                np.minimum(unsettled, np.abs(self.kkt_residual), out=unsettled)
         people = np.flatnonzero(unsettled > 1e-8)
         stakes = self.reach(people) * np.abs(supplied[people] - precisions[people])
         unsettled[people] = np.minimum(unsettled[people], stakes)

@@ -17,9 +17,10 @@ from noisegame._game.solvers.interior_point import fits, interior_point, rough_p
 from noisegame._game.solvers.polish import polish, settle_small_precisions
 from noisegame._game.solvers.proximal import solve_proximally
 from noisegame._game.solvers.reweighting import solve_by_reweighting
+from noisegame._game.solvers.sampling import sample_size
 from noisegame._game.solvers.working_set import batch_size, solve_on_working_set
 
-Method = Callable[[Problem], Profile | None]
+Method = Callable[[Problem, Profile | None], Profile | None]  # of a problem, and maybe a start
 _GOOD_IMBALANCE = 1e-7
 _MOST_COEFFICIENTS_FOR_WORKING_SET = 25  # its Newton steps cost d⁶
 
@@ -32,7 +33,8 @@ def minimise(problem: Problem, start: Array | None = None) -> Profile:
     found = []
     with np.errstate(all="ignore"):
         net = _net_of_pay(problem)
-        for profile in _attempts(net):
+        near = None if start is None else Profile.of(net, np.clip(start, net.floor, net.ceiling))
+        for profile in _attempts(net, near):
             found.append(profile)
             if profile.relative_gap < GOOD_GAP and profile.imbalance < _GOOD_IMBALANCE:
                 break
@@ -79,15 +81,16 @@ def methods(problem: Problem) -> Iterator[Method]:
         yield _fallback
 
 
-def _dual(problem: Problem) -> Profile | None:
-    return Profile.of(problem, solve_dual(problem).precisions)
+def _dual(problem: Problem, start: Profile | None) -> Profile | None:
+    # A large game's last step is in single precision, and one more would cost a third of the time.
+    return solve_dual(problem, start, tolerance=1e-8 if sample_size(problem) else 1e-9).profile()
 
 
-def _dominant_strategies(problem: Problem) -> Profile | None:
+def _dominant_strategies(problem: Problem, _: Profile | None) -> Profile | None:
     return Profile.of(problem, problem.dominant_strategies(problem.pulls))
 
 
-def _fallback(problem: Problem) -> Profile:
+def _fallback(problem: Problem, _: Profile | None) -> Profile:
     return polish(interior_point(problem))
 
 
@@ -104,13 +107,15 @@ def _check_attained(profile: Profile) -> None:
         )
 
 
-def _attempts(problem: Problem) -> Iterator[Profile]:
+def _attempts(problem: Problem, start: Profile | None) -> Iterator[Profile]:
     for method in methods(problem):
-        with suppress(np.linalg.LinAlgError):
-            if profile := method(problem):
-                yield profile
-                if profile.relative_gap < 1e-6 and method is not _fallback and fits(problem):
-                    yield polish(profile)
+        for near in dict.fromkeys([start, None]):  # a start that leads astray must cost only time
+            with suppress(np.linalg.LinAlgError):
+                if profile := method(problem, near):
+                    yield profile
+                    if profile.relative_gap < 1e-6 and method is not _fallback and fits(problem):
+                        yield polish(profile)
+        start = None
 
 
 def _shortfall(profile: Profile) -> tuple[float, float]:

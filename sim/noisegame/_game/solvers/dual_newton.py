@@ -5,38 +5,69 @@ The equilibrium has X'Λ(B)X = B, which is the maximum of the concave function
 (q+1)·F(B⁻¹) + Σ min(cᵢ(z) − gᵢ(B)·z + pullᵢ/z). Each step works in a basis where B = I.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
 
 from noisegame._common import Array
-from noisegame._game.information import blocks, gram, squared_norms
+from noisegame._game.costs.family import CostFamily
+from noisegame._game.costs.power import PowerCosts
+from noisegame._game.information import gram, squared_norms
 from noisegame._game.problem import Problem, reciprocal
 from noisegame._game.solvers.certificate import Profile
-from noisegame._game.solvers.hessian import (
-    cholesky,
-    diagonalise,
-    pair_products,
-    pairs,
-    solve_cholesky,
-)
+from noisegame._game.solvers.dual_step import DualSystem
+from noisegame._game.solvers.hessian import diagonalise
+from noisegame._game.solvers.sampling import draw, sample_size, sampled
 
-_DIRECT_WORK = 2e7  # multiplications up to which the Hessian is formed rather than applied
 _SMALL = 500  # people below whom a pass costs next to nothing
+_EXPONENTS = (2.0, 1.35, 1.15, 1.06, 1.025)
+_SAMPLED_LEVERAGE = 0.03  # a row with more than this should not stand for others
 
 
 @dataclass(frozen=True, eq=False)
 class DualIterate:
     """A guess B of the information, and how people respond to it."""
 
+    problem: Problem
     root: Array  # P, with P'BP = I
     variances: Array  # the eigenvalues of B⁻¹, as the criterion sees it
     gains: Array
     precisions: Array
     responses: Array  # dλᵢ/dgᵢ
-    value: float
-    rounding: float  # how far the value may be out
+
+    @cached_property
+    def value(self) -> float:
+        problem, criterion = self.problem, self.problem.criterion
+        value = (criterion.degree + 1) * criterion.value(self.variances) - self.earned
+        if problem.offsets is not None:
+            value += problem.pulls @ reciprocal(self.precisions)
+        return value + problem.costs.value(self.precisions).sum()
+
+    @cached_property
+    def earned(self) -> float:
+        return self.problem.with_pay(self.gains) @ self.precisions
+
+    @cached_property
+    def residual(self) -> Array:
+        """P'(X'ΛX − B)P. Multiplying by P last is faster, but squares its condition number."""
+        rows, root = self.problem.design.rows, self.root
+        if len(rows) > _SMALL and np.linalg.cond(root) < 100:
+            return root.T @ gram(rows, self.precisions) @ root - np.eye(len(root))
+        return gram(rows, self.precisions, root) - np.eye(len(root))
+
+    @cached_property
+    def error(self) -> float:
+        return float(np.abs(self.residual).max())
+
+    def profile(self) -> Profile | None:
+        """Return the profile of these precisions, without another pass if the guess is good."""
+        if not (self.error < 1e-6 and np.linalg.cond(self.root) < 1e4):
+            return Profile.of(self.problem, self.precisions)
+        correction = lapack.dpotrf(self.residual + np.eye(len(self.root)))[0]
+        return Profile(self.problem, self.precisions, self.root @ lapack.dtrtri(correction)[0])
 
 
 def solve_dual(
@@ -50,24 +81,65 @@ def solve_dual(
 
     The estimator must be GLS, or an offset under a weighted trace.
     """
-    identity = np.eye(problem.coefficients)
-    guess = _respond(problem, *((start.root, start.precisions) if start else (identity, None)))
+    if isinstance(start, DualIterate) and start.problem is problem:
+        guess = start
+    else:
+        guess = _respond(problem, start.root, start.precisions) if start else _first_guess(problem)
     previous = np.inf
     for step in range(steps):
-        residual = _gram(problem.design.rows, guess.precisions, guess.root) - identity
-        size = np.abs(residual).max()
+        size = guess.error
         if size < tolerance or previous / 2 < size < 1e-7:  # the second: only rounding is left
             break
         previous = size
-        curvatures = problem.criterion.pair_curvatures(guess.variances)
         accuracy = min(0.1, max(size, 0.2 * tolerance / size))
-        change = _newton_step(problem, guess, residual, curvatures, accuracy, thorough=step > 12)
-        slope = float((residual * curvatures * change).sum())
-        change -= _uncoupling(problem) * change.trace() * identity
-        if (better := _line_search(problem, guess, change, slope)) is None:
+        if (better := _line_search(guess, *_newton_step(guess, accuracy, step > 12))) is None:
             break
         guess = better
     return guess
+
+
+def smoothed(problem: Problem, exponent: float) -> Problem:
+    """Return the problem with powers of at least this exponent, of about the true slopes."""
+    costs, typical = problem.costs, np.asarray(problem.carried)
+    if not isinstance(costs, CostFamily):
+        return problem
+    slopes = costs.slope(typical)
+    own = 1 + costs.elasticity(typical, slopes)
+    if np.all(own >= exponent):
+        return problem
+    exponents = np.asarray(np.fmax(own, exponent))
+    scales = np.asarray(slopes / (exponents * typical ** (exponents - 1)))
+    return replace(problem, costs=PowerCosts(scales, exponents))
+
+
+def _first_guess(problem: Problem) -> DualIterate:
+    """Start a large game from samples, each drawn by who mattered at the last one's solution."""
+    root = np.eye(problem.coefficients)
+    if not (size := sample_size(problem)):
+        return _through_smoother_costs(problem, root, _EXPONENTS)
+    rows = problem.design.rows
+    importance, exponents = squared_norms(rows, root) ** 2, _EXPONENTS
+    for _ in range(4):
+        people, counts = draw(importance, size)
+        small = sampled(problem, people, counts)
+        found = solve_dual(small, _through_smoother_costs(small, root, exponents), tolerance=0.003)
+        guess, root, exponents = _respond(problem, found.root, None), found.root, _EXPONENTS[1:]
+        leverages = squared_norms(small.design.rows, root) * found.precisions
+        if leverages[counts > 1].max(initial=0) < _SAMPLED_LEVERAGE and guess.error < 0.3:
+            break
+        importance = squared_norms(rows, root) * guess.precisions
+    return guess
+
+
+def _through_smoother_costs(
+    problem: Problem, root: Array, exponents: Sequence[float]
+) -> DualIterate:
+    """Approach gentle exponents by stages: from afar, their supply is too steep for Newton."""
+    for exponent in exponents:
+        if smoothed(problem, 1 + (exponent - 1) * 0.7) is not problem:
+            stage = smoothed(problem, exponent)
+            root = solve_dual(stage, _respond(stage, root, None), tolerance=0.3, steps=8).root
+    return _respond(problem, root, None)
 
 
 def _respond(problem: Problem, root: Array, near: Array | None) -> DualIterate:
@@ -95,13 +167,8 @@ def _respond(problem: Problem, root: Array, near: Array | None) -> DualIterate:
             log_t = (low + high) / 2 if np.isfinite(high) else low + 2 + abs(low)
         gains, near = unit_gains * np.exp(log_t), precisions
     stretch = np.exp(log_t / (q + 1))
-    earned = problem.with_pay(gains) @ precisions
-    value = (q + 1) * cost * stretch**q - earned + problem.costs.value(precisions).sum()
-    if problem.offsets is not None:
-        value += problem.pulls @ reciprocal(precisions)
-    rounding = 2e-13 * max(abs(value), earned)
     return DualIterate(
-        root * np.sqrt(stretch), variances * stretch, gains, precisions, responses, value, rounding
+        problem, root * np.sqrt(stretch), variances * stretch, gains, precisions, responses
     )
 
 
@@ -118,98 +185,39 @@ def _supply(problem: Problem, gains: Array, near: Array | None) -> tuple[Array, 
             costs.curvature(precisions) + 2 * problem.pulls / precisions**2 / precisions
         )
     between = (precisions > floor) & (precisions < ceiling) & (responses < np.inf)
-    return precisions, responses if between.all() else np.where(between, responses, 0.0)
+    if not between.all():
+        responses = np.where(between, responses, 0.0)
+    return precisions, responses
 
 
-def _gram(rows: Array, weights: Array, root: Array) -> Array:
-    """Return P'(X'WX)P. Multiplying by P last is faster, but squares its condition number."""
-    if len(rows) > _SMALL and np.linalg.cond(root) < 100:
-        return root.T @ gram(rows, weights) @ root
-    return gram(rows, weights, root)
+def _newton_step(guess: DualIterate, accuracy: float, thorough: bool) -> tuple[Array, float]:
+    rows, responses = guess.problem.design.rows, guess.responses
+    criterion = guess.problem.criterion
+    influence = responses * guess.gains**2
+    total = influence.sum()
+    # With nearly linear costs, few people respond at all.
+    matters = influence > (0 if thorough or len(rows) <= _SMALL else 1e-3 * total / len(rows))
+    if np.count_nonzero(matters) < 0.8 * len(rows):
+        people = np.flatnonzero(matters)
+        rows, responses = rows[people], responses[people]
+    stiff = thorough or total > 20 * criterion.value(guess.variances)
+    system = DualSystem(criterion, rows, responses, guess.root, guess.variances)
+    return system.step(guess.residual, accuracy, stiff=stiff)
 
 
-def _uncoupling(problem: Problem) -> float:
-    """Return β, where Y = E + coupling·tr(E)·I/d has the inverse E = Y − β·tr(Y)·I."""
-    coupling = problem.criterion.coupling
-    return coupling / (1 + coupling) / problem.coefficients
-
-
-def _newton_step(
-    problem: Problem,
-    guess: DualIterate,
-    residual: Array,
-    curvatures: Array,
-    accuracy: float,
-    *,
-    thorough: bool,
-) -> Array:
-    """Solve Y − β·tr(Y)·I + H(K∘Y) = residual, where H(Y) = Σ (dλ/dg)·(z'Yz)·zz'."""
-    rows, responses = problem.design.rows, guess.responses
-    if len(rows) > _SMALL:  # with nearly linear costs, few people respond at all
-        influence = responses * guess.gains
-        influence *= guess.gains
-        matters = influence > (0 if thorough else 1e-3 * influence.mean())
-        if np.count_nonzero(matters) < len(rows) / 2:
-            people = np.flatnonzero(matters)
-            rows, responses = rows[people], responses[people]
-    first, second, weights = pairs(problem.coefficients)
-    if (len(rows) + len(first) / 3) * len(first) ** 2 > _DIRECT_WORK * (50 if thorough else 1):
-        system = rows, responses, guess.root, curvatures, _uncoupling(problem)
-        return _conjugate_gradients(*system, residual, accuracy)
-    factor = pair_products(guess.root.T @ rows.T * responses**0.25, curvatures)
-    units = weights * np.sqrt(curvatures[first, second])
-    system = factor @ factor.T
-    if beta := _uncoupling(problem):
-        system -= beta * np.outer(first == second, first == second)
-    solved = solve_cholesky(cholesky(system, 1.0), units * residual[first, second])
-    change = np.empty_like(residual)
-    change[first, second] = change[second, first] = solved / units
-    return change
-
-
-def _conjugate_gradients(
-    rows: Array,
-    responses: Array,
-    root: Array,
-    curvatures: Array,
-    beta: float,
-    residual: Array,
-    accuracy: float,
-) -> Array:
-    """Solve for the step in the inner product that K defines, one pass per iteration."""
-    change, direction, residual = np.zeros_like(residual), residual, residual.copy()
-    size = start = (curvatures * residual**2).sum()
-    for _ in range(200):
-        if not size > accuracy**2 * start:
-            break
-        weights, axes = np.linalg.eigh(curvatures * direction)
-        basis, response = (root @ axes).T, np.zeros_like(residual)
-        for block in blocks(rows):
-            z = basis @ rows[block].T
-            response += (z * (weights @ (z * z) * responses[block])) @ z.T
-        image = direction + axes @ response @ axes.T - beta * direction.trace() * np.eye(len(root))
-        length = size / (curvatures * direction * image).sum()
-        change += length * direction
-        residual -= length * image
-        previous, size = size, (curvatures * residual**2).sum()
-        direction = residual + size / previous * direction
-    return change
-
-
-def _line_search(
-    problem: Problem, guess: DualIterate, change: Array, slope: float
-) -> DualIterate | None:
+def _line_search(guess: DualIterate, change: Array, slope: float) -> DualIterate | None:
     """Move to B = exp(t·change), which is positive definite for any t."""
     logs, axes, failed = lapack.dsyev(change)
     if failed or not slope >= 0:
         return None
     length = min(1.0, 3 / np.abs(logs).max())
     for _ in range(30):
-        trial = _respond(
-            problem, guess.root @ (axes * np.exp(-length * logs / 2)), guess.precisions
-        )
-        rise = trial.value - guess.value
-        if rise >= 1e-4 * length * slope - guess.rounding:
+        root = guess.root @ (axes * np.exp(-length * logs / 2))
+        trial = _respond(guess.problem, root, guess.precisions)
+        if guess.error < 0.2 and trial.error < guess.error / 4:
+            return trial
+        rise, rounding = trial.value - guess.value, 2e-13 * max(abs(guess.value), guess.earned)
+        if rise >= 1e-4 * length * slope - rounding:
             return trial
         parabola = length * slope / (2 * (length * slope - rise))
         length *= parabola if 0.1 < parabola < 0.5 else 0.2

@@ -29,14 +29,31 @@ def pairs(size: int) -> tuple[Indices, Indices, Array]:
     return first, second, np.where(first == second, 1.0, np.sqrt(2))
 
 
+def triangle(matrix: Array) -> Array:
+    """Return a symmetric matrix as a vector of the same norm."""
+    first, second, weights = pairs(len(matrix))
+    return matrix[first, second] * weights
+
+
+def from_triangle(vector: Array) -> Array:
+    size = int(np.sqrt(2 * len(vector)))
+    first, second, weights = pairs(size)
+    matrix = np.empty((size, size))
+    matrix[first, second] = matrix[second, first] = vector / weights
+    return matrix
+
+
 def pair_products(columns: Array, curvatures: Array | None = None) -> Array:
     """Return the triangle of √curvatures∘zz' for each column z, as a column."""
-    first, second, weights = pairs(len(columns))
+    size, start = len(columns), 0
+    products = np.empty((size * (size + 1) // 2, columns.shape[1]), columns.dtype)
+    doubled = 2**0.5 * columns
+    for index, column in enumerate(columns):
+        np.square(column, out=products[start])
+        np.multiply(column, doubled[index + 1 :], out=products[start + 1 : start + size - index])
+        start += size - index
     if curvatures is not None:
-        weights = weights * np.sqrt(curvatures[first, second])
-    products = columns[first]
-    products *= columns[second]
-    products *= weights[:, None]
+        products *= np.sqrt(curvatures[pairs(size)[:2]])[:, None]
     return products
 
 

@@ -8,7 +8,7 @@ mends both.
 import numpy as np
 
 from noisegame._common import Array
-from noisegame._game.costs.curves import LOG_NEGLIGIBLE, take
+from noisegame._game.costs.curves import LOG_NEGLIGIBLE, compact
 from noisegame._game.solvers.certificate import GOOD_GAP, Profile
 from noisegame._game.solvers.hessian import NewtonSystem, hessian
 
@@ -42,14 +42,19 @@ def settle_small_precisions(profile: Profile) -> Profile:
     The gap cannot tell 0 from 1e-13, nor 1e-13 from 1e-50. An opt-out count and OLS can.
     """
     problem, precisions, supplied = profile.problem, profile.precisions, profile.supplied
-    small = precisions - problem.floor < 1e-6 * precisions.max()
-    people = np.flatnonzero(small & (problem.floor < problem.ceiling))
+    above = precisions - problem.floor
+    small = above < 1e-6 * precisions.max()
+    if not small.any():
+        return profile
+    stays_out = problem.net_slope(compact(problem.floor)) >= profile.gains * (1 - _TIE)
+    unsettled = (np.abs(supplied - precisions) > 1e-6 * above) | (above == 0)
+    unsettled = small & np.where(stays_out, above > 0, unsettled)
+    people = np.flatnonzero(unsettled & (problem.floor < problem.ceiling))
     if not people.size:
         return profile
-    floor, gains, own = problem.floor[people], profile.gains[people], precisions[people]
-    slopes = problem.costs.take(people).slope(floor) - take(problem.subsidy, people)
+    floor, own = problem.floor[people], precisions[people]
     least = np.maximum(floor, problem.ceiling[people] * np.exp(LOG_NEGLIGIBLE))
-    wanted = np.where(slopes >= gains * (1 - _TIE), floor, np.maximum(supplied[people], least))
+    wanted = np.where(stays_out[people], floor, np.maximum(supplied[people], least))
     moves = np.abs(wanted - own)
     # No whitened row is longer than 1, so most moves are seen to be harmless without a pass.
     unseen = moves * np.square(profile.root).sum() < 1e-14 / len(people)

@@ -72,12 +72,12 @@ class _Anchored(_Stiffened):
         return supplied
 
 
-def solve_proximally(problem: Problem) -> Profile | None:
+def solve_proximally(problem: Problem, start: Profile | None) -> Profile | None:
     """Return the profile with the smallest gap among ever less stiffly anchored games."""
     last: DualIterate | Profile
     anchored: Flags
     if isinstance(problem.costs, CostFamily):
-        last, anchored = smoothed_iterate(problem), problem.nearly_linear
+        last, anchored = smoothed_iterate(problem, start), problem.nearly_linear
     else:
         last, anchored = rough_profile(problem), True
     # Stiffness is counted in each person's own second derivative of f, about gain·x'Vx.

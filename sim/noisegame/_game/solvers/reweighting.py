@@ -18,7 +18,7 @@ _RELAXATION = 0.8
 _NEAR = 0.3
 
 
-def solve_by_reweighting(problem: Problem) -> Profile | None:
+def solve_by_reweighting(problem: Problem, start: Profile | None) -> Profile | None:
     """Find the weights W = 2V under which the trace has the Frobenius norm's own minimiser."""
     # Weights are kept relative to a recent root, so that small variances keep their digits.
     unit, identity = problem.criterion.root, np.eye(problem.coefficients)

@@ -19,7 +19,7 @@ from scipy.linalg import lu_factor, lu_solve
 from scipy.sparse.linalg import LinearOperator, cg
 
 from noisegame._common import Array
-from noisegame._game.information import blocks, gram, squared_norms
+from noisegame._game.information import gram, quadratic_forms, squared_norms
 
 TINY = 1e-200  # keeps logs and ratios finite for people who do not count
 _LOG_NEGLIGIBLE = -300.0  # smaller sizes count as zero: underflow is slow
@@ -100,9 +100,7 @@ class Frame:
 
     def stretches(self, step: Array) -> Array:
         """Return half the derivative of each squared pull, along a step in B."""
-        form = self.pair_shares() * step
-        parts = (self.rows[block] for block in blocks(self.rows))
-        return np.concatenate([np.einsum("ij,ij->i", part @ form, part) for part in parts])
+        return quadratic_forms(self.rows, self.pair_shares() * step)
 
 
 class DualPoint:

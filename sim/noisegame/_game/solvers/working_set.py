@@ -7,11 +7,10 @@ from scipy.linalg import qr
 
 from noisegame._common import Array, Indices
 from noisegame._game.costs.curves import take
-from noisegame._game.costs.power import PowerCosts
 from noisegame._game.information import information_root, inverse_root
 from noisegame._game.problem import Problem
 from noisegame._game.solvers.certificate import Profile
-from noisegame._game.solvers.dual_newton import DualIterate, solve_dual
+from noisegame._game.solvers.dual_newton import DualIterate, smoothed, solve_dual
 from noisegame._game.solvers.interior_point import interior_point
 from noisegame._game.solvers.polish import polish
 
@@ -23,9 +22,9 @@ def batch_size(problem: Problem) -> int:
     return max(100, problem.coefficients * (problem.coefficients + 1) // 2)
 
 
-def solve_on_working_set(problem: Problem) -> Profile | None:
+def solve_on_working_set(problem: Problem, start: Profile | None) -> Profile | None:
     """Solve among the people nearest to indifference, and add those who then want to move."""
-    precisions, people, batch = _first_set(problem)
+    precisions, people, batch = _first_set(problem, smoothed_iterate(problem, start))
     tolerance, complaints = 1e-4, np.inf
     for _ in range(40):
         precisions = _solve_among(problem, precisions, people, tolerance)
@@ -47,19 +46,14 @@ def solve_on_working_set(problem: Problem) -> Profile | None:
     return profile
 
 
-def smoothed_iterate(problem: Problem) -> DualIterate:
+def smoothed_iterate(problem: Problem, start: Profile | None) -> DualIterate:
     """Roughly solve the game with gently curved costs that have about the true slopes."""
-    typical = np.asarray(problem.carried)
-    slopes = problem.costs.slope(typical)
-    exponents = np.asarray(np.fmax(1 + problem.costs.elasticity(typical, slopes), _SEED_EXPONENT))
-    smooth = PowerCosts(np.asarray(slopes / exponents / typical ** (exponents - 1)), exponents)
-    return solve_dual(replace(problem, costs=smooth), tolerance=0.03, steps=15)
+    return solve_dual(smoothed(problem, _SEED_EXPONENT), start, tolerance=0.03, steps=15)
 
 
-def _first_set(problem: Problem) -> tuple[Array, Indices, int]:
+def _first_set(problem: Problem, guess: DualIterate) -> tuple[Array, Indices, int]:
     """Return precisions for those outside the set, the set, and how many to add at a time."""
     floor, cap = problem.floor, problem.ceiling
-    guess = smoothed_iterate(problem)
     reduced_cost = problem.with_pay(guess.gains) / problem.costs.slope(np.asarray(problem.carried))
     reduced_cost[floor >= cap] = -1
     capped = int(np.nansum((guess.precisions - floor) / (cap - floor)))

@@ -191,7 +191,9 @@ def flip_a_bit(folder, table, column, place):
         rowid, stored = database.execute(f"SELECT rowid, {column} FROM {table}").fetchone()
         damaged = bytearray(stored)
         damaged[place(len(stored))] ^= 0x10
-        database.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (bytes(damaged), rowid))
+        database.execute(
+            f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (bytes(damaged), rowid)
+        )
 
 
 def a_sum_of_squares(length):

@@ -16,11 +16,11 @@ from noisegame._simulation import Violations
 from noisegame._study.answers import Answers, OwnAnswers, add_normals
 from noisegame._study.performance import Record, Targets, measures
 from noisegame._study.privacy import OF_PRIVACY, Privacy
-from noisegame._study.response import FitChoice, Play, Response, play_equilibrium
+from noisegame._study.response import Choice, FitChoice, Play, Response, play_equilibrium
 from noisegame._study.samples import ReplicateFailed, Resample, Sample
 from noisegame._sweep import Block, Draws, Experiment, Moments, mean_columns
 
-ANSWERS, _NOISE = 0, 1  # Separate streams: another noise leaves the answers as they were.
+ANSWERS, NOISE = 0, 1  # Separate streams: another noise leaves the answers as they were.
 _CACHED_NUMBERS, _MOST_NUMBERS = 2**16, 2**23
 _FULL_SPEED_ROWS = 8  # BLAS multiplies fewer rows more slowly.
 
@@ -55,7 +55,7 @@ class RegressionExperiment(Experiment):
         return self._shared_play if isinstance(self._shared_play, Response) else None
 
     def draw(self, block: Block) -> Draws:
-        answer_rng, noise_rng = block.rng(ANSWERS), block.rng(_NOISE)
+        answer_rng, noise_rng = block.rng(ANSWERS), block.rng(NOISE)
         record = self.new_record(block)
         if isinstance(self._shared_play, ReplicateFailed):
             record.failures[str(self._shared_play)] = block.replicates
@@ -70,7 +70,7 @@ class RegressionExperiment(Experiment):
                 record.failures[str(failure)] += 1
                 self.noise.draw(noise_rng, round(self.people))  # so that later draws stay in step
                 continue
-            reports = self._reports(noise_rng, answers, response, count)
+            reports = self.reports(noise_rng, answers, response.choice, count)
             self.fit(record, slice(first, first + count), sample, response, reports)
         return record.draws()
 
@@ -173,10 +173,9 @@ class RegressionExperiment(Experiment):
         declared = self.violations.declared(true, game.inherent_variance)
         return Response.of(sample, choice, declared, self.fits, self.targets.contrasts)
 
-    def _reports(
-        self, rng: np.random.Generator, answers: Array, response: Response, count: int
+    def reports(
+        self, rng: np.random.Generator, answers: Array, choice: Choice, count: int
     ) -> Array:
-        choice = response.choice
         if self.noise.name == "gaussian":
             return self.violations.recorded(add_normals(rng, choice.noise_sd, answers, count))
         draws = self.noise.draw(rng, (count, len(choice.precisions)))

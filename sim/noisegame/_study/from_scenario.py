@@ -58,6 +58,13 @@ def keeps_residuals(settings: Settings) -> bool:
     return bool(settings.design.columns) or (settings.robust and not settings.yes_no)
 
 
+def plays_alike(settings: Settings) -> bool:
+    """Say whether simulated play depends on neither the seed nor the answers."""
+    by_chance = settings.dynamics.order == "shuffled" or settings.dynamics.start == "random"
+    people_vary = resamples(settings) or settings.violations.extreme_sensitivity
+    return not (by_chance or people_vary or settings.behaviours.stated)
+
+
 def experiment_of(scenario: ResolvedScenario, code: OwnCode | None) -> RegressionExperiment:
     """Return the scenario ready to be repeated, or refuse it with the cause."""
     settings = scenario.settings
@@ -123,6 +130,7 @@ def _simulated(
         **fields,
         simulation_of=simulation_of,
         max_rounds=settings.dynamics.max_rounds,
+        deterministic=code == OwnCode() and plays_alike(settings),
         behaviours=sorted(trial.people["behaviour"].unique()),
         equilibrium=RegressionExperiment(**fields),
     )

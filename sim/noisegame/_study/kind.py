@@ -9,7 +9,13 @@ import pandas as pd
 from noisegame._scenario import ResolvedScenario, Settings
 from noisegame._study import words
 from noisegame._study.answers import WORTH_COMPILING
-from noisegame._study.from_scenario import OwnCode, experiment_of, keeps_residuals, resamples
+from noisegame._study.from_scenario import (
+    OwnCode,
+    experiment_of,
+    keeps_residuals,
+    plays_alike,
+    resamples,
+)
 from noisegame._study.privacy import EPSILON_COLUMNS
 from noisegame._sweep import (
     CostEstimate,
@@ -98,7 +104,9 @@ class RegressionStudy(StudyKind):
             rounds, a_turn = settings.dynamics.max_rounds, 1e-5
             if not (self.code or settings.behaviours.stated):
                 rounds, a_turn = min(rounds, _ROUNDS_OF_BEST_RESPONSES), 1e-6
-            replicate += 2e-3 + rounds * (5e-4 + people * a_turn)
+            play = rounds * (1e-3 + people * a_turn)
+            once = not self.code and plays_alike(settings)
+            solve, replicate = solve + play * once, replicate + 2e-3 + play * (not once)
         return CostEstimate(2 * solve, replicate, _BYTES_PER_FEATURE * people * coefficients)
 
     def finding(self, results: pd.DataFrame, settings: Settings) -> str:

@@ -10,63 +10,29 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from noisegame._common import Array, Indices
-from noisegame._game import Game
-from noisegame._simulation import cycle_length_of, has_game, rows_of, start_of
-from noisegame._study.experiment import ANSWERS, RegressionExperiment
+from noisegame._common import Array
+from noisegame._study.experiment import ANSWERS, NOISE, RegressionExperiment
 from noisegame._study.performance import Record
-from noisegame._study.response import OWN_ANALYST, Choice, Response
+from noisegame._study.played import CURVES, OF_THE_HISTORY, Played, play
+from noisegame._study.response import OWN_ANALYST, Response
 from noisegame._study.samples import ReplicateFailed, Sample
 from noisegame._sweep import BLOCK_SIZE, Block, Draws, Moments, mean_columns
 
 if TYPE_CHECKING:
     from noisegame._simulation import Simulation
 
-CURVES = ("mean_kept", "distance")
 BORNE = ("kept", "privacy_cost", "cost")  # the means for each behaviour
 
 _PLAY = 2  # a stream of its own
-_OF_THE_HISTORY = ("mean_kept", "opted_out", "people", "distance", "estimation_cost")
 # A curve has each of the first rounds, and then so many more. Stored progress depends on both.
 _FIRST_ROUNDS, _LATER_ROUNDS = 50, 150
-
-
-@dataclass(frozen=True, eq=False)
-class PlayedRound:
-    """A round as it was recorded, before the analyst could change the people or the rules."""
-
-    game: Game | None
-    rows: Indices
-    people: pd.DataFrame
-    estimate: Array | None
-
-    @classmethod
-    def of(cls, model: Simulation) -> PlayedRound:
-        game, estimate = model.game if has_game(model) else None, model.analyst.estimate
-        return cls(
-            game, rows_of(model), model.people, None if estimate is None else estimate.copy()
-        )
-
-
-@dataclass
-class Recorder:
-    """A model reporter that keeps the rounds that may come to stand for the whole of play."""
-
-    late_round: int  # the one that does so if play never ends
-    late: PlayedRound | None = None
-    ending: PlayedRound | None = None
-
-    def note(self, model: Simulation) -> None:
-        if model.round == self.late_round:
-            self.late = PlayedRound.of(model)
-        if model.outcome is not None:
-            self.ending = PlayedRound.of(model)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SimulatedExperiment(RegressionExperiment):
     simulation_of: Callable[..., Simulation]  # given a sample, its answers, and further keywords
     max_rounds: int
+    deterministic: bool  # whether play depends on neither the seed nor the answers
     behaviours: Sequence[str]
     equilibrium: RegressionExperiment  # the same cell with no play, to compare with
 
@@ -76,10 +42,10 @@ class SimulatedExperiment(RegressionExperiment):
 
     @property
     def of_play(self) -> list[str]:
-        return list(dict.fromkeys([*super().of_play, *_OF_THE_HISTORY, "rounds", "converged"]))
+        return list(dict.fromkeys([*super().of_play, *OF_THE_HISTORY, "rounds", "converged"]))
 
     def draw(self, block: Block) -> Draws:
-        answer_rng, play_rng = block.rng(ANSWERS), block.rng(_PLAY)
+        answer_rng, noise_rng, play_rng = map(block.rng, (ANSWERS, NOISE, _PLAY))
         record, size = self.new_record(block), block.replicates
         paths = np.full((size, len(CURVES), len(self._curve_rounds)), np.nan)
         borne = np.full((size, 1 + len(BORNE), len(self.behaviours) + 1), np.nan)
@@ -90,14 +56,18 @@ class SimulatedExperiment(RegressionExperiment):
             except ReplicateFailed as failure:
                 record.failures[str(failure)] += 1
                 continue
-            recorder = Recorder(self.max_rounds - int(lateness * ((self.max_rounds + 1) // 2)))
-            reporters = {"_study": partial(Recorder.note, recorder)}
-            model = self.simulation_of(sample, answers.ravel(), rng=seed, model_reporters=reporters)
-            played, measures = self._play(model, recorder, block.index * BLOCK_SIZE + place)
-            rows = slice(place, place + 1)
-            self._fit_round(record, rows, sample, played, model.outcome == "converged")
-            record.add_play(rows, measures)
-            paths[place], borne[place] = self._paths(model), self._by_behaviour(played.people)
+            replicate, rows = block.index * BLOCK_SIZE + place, slice(place, place + 1)
+            if phases := self._phases:
+                played = phases[replicate % len(phases)]
+                reports = self.reports(noise_rng, answers, played.choice, 1)
+            else:
+                build = partial(self.simulation_of, sample, answers.ravel(), seed)
+                played = play(build, self.max_rounds, replicate, lateness)
+                reports = np.nan_to_num(played.round.people["reported"])[None]
+            self._fit_round(record, rows, sample, played, reports)
+            record.add_play(rows, played.measures)
+            paths[place] = played.curves_at(self._curve_rounds)
+            borne[place] = self._by_behaviour(played.round.people)
         draws = record.draws()
         return replace(draws, values={**draws.values, "paths": paths, "borne": borne})
 
@@ -140,44 +110,38 @@ class SimulatedExperiment(RegressionExperiment):
             },
         }
 
-    def _play(
-        self, model: Simulation, recorder: Recorder, replicate: int
-    ) -> tuple[PlayedRound, dict[str, float]]:
-        """Play to the end, and return the round that stands for it, with its measures."""
-        while model.outcome is None and model.round < self.max_rounds:
-            model.step()
-        ending = {"rounds": model.round, "converged": model.outcome == "converged"}
-        for _ in range(replicate % (cycle_length_of(model) or 1)):  # each takes the cycle's next
-            model.step()
-        ended = model.outcome is not None
-        played, chosen = (
-            (recorder.ending, model.round) if ended else (recorder.late, recorder.late_round)
-        )
-        assert played is not None
-        history = model.datacollector.model_vars
-        measures = {name: history[name][chosen - 1] for name in _OF_THE_HISTORY}
-        return played, ending | {name: each for name, each in measures.items() if each < np.inf}
+    @cached_property
+    def _phases(self) -> list[Played]:
+        """How play ends in every replicate, a round of its cycle each, if that is always alike."""
+        if not self.deterministic:
+            return []
+        build = partial(self.simulation_of, self.table, None, 0)
+        first = play(build, self.max_rounds, 0, 0)
+        later = (play(build, self.max_rounds, phase, 0) for phase in range(1, first.period or 1))
+        return [first, *later] if first.period else []
 
     def _fit_round(
-        self, record: Record, rows: slice, sample: Sample, played: PlayedRound, converged: bool
+        self, record: Record, rows: slice, sample: Sample, played: Played, reports: Array
     ) -> None:
-        if played.game is None:
+        last = played.round
+        if last.game is None:
             record.failures["so many people left that no estimate exists"] += 1
             return
-        design = sample.design and sample.design.take(played.rows)
-        shifts = None if sample.shifts is None else sample.shifts[played.rows]
-        present, people = Sample(played.game, played.rows, design, shifts), played.people
-        choice = Choice(played.game, people["precision"].to_numpy(), converged)
-        declared = people["declared_precision"].to_numpy()
-        response = Response.of(present, choice, declared, self.fits, self.targets.contrasts)
+        design = sample.design and sample.design.take(last.rows)
+        shifts = None if sample.shifts is None else sample.shifts[last.rows]
+        present, declared = (
+            Sample(last.game, last.rows, design, shifts),
+            last.people["declared_precision"].to_numpy(),
+        )
+        response = Response.of(present, played.choice, declared, self.fits, self.targets.contrasts)
         own = list(self.fits).index(OWN_ANALYST) if OWN_ANALYST in self.fits else None
         if own is not None:
             response.failures.pop(own, None)
-        self.fit(record, rows, present, response, np.nan_to_num(people["reported"])[None])
+        self.fit(record, rows, present, response, reports)
         if own is None:
             return
         # The analyst's estimate replaces the announced estimator's, and keeps its errors.
-        estimate, fit = played.estimate, response.fits.get(own)
+        estimate, fit = last.estimate, response.fits.get(own)
         if estimate is None or not np.isfinite(estimate).all():
             record.failures["the analyst gave no estimate"] += 1
             record.estimates[rows, own] = np.nan
@@ -193,13 +157,6 @@ class SimulatedExperiment(RegressionExperiment):
         totals = np.array([np.bincount(kinds, people[name], known + 1) for name in BORNE])
         means = totals / np.where(sizes, sizes, np.nan)
         return np.vstack([sizes, np.where(np.isfinite(means), means, np.nan)])
-
-    def _paths(self, model: Simulation) -> Array:
-        """Return the curves from round 0 on. Play that has ended stays, or goes on cycling."""
-        start, history = start_of(model), model.datacollector.model_vars
-        values = np.array([[start[name], *history[name]] for name in CURVES])
-        period, rounds, last = cycle_length_of(model) or 1, self._curve_rounds, model.round
-        return values[:, np.where(rounds <= last, rounds, last - (last - rounds) % period)]
 
     @cached_property
     def _curve_rounds(self) -> Array:

@@ -5,7 +5,9 @@ import pandas as pd
 from scipy.optimize import minimize
 
 import noisegame as ng
-from noisegame._plan.alternatives import curve_of
+from noisegame._plan.recruits import Recruits
+from noisegame._plan.refusable import strategic_curve
+from noisegame._scenario import resolve
 
 
 def pilot_table(people, seed=0):
@@ -40,7 +42,8 @@ def identical_people(people, **settings):
 
 
 def curve(scenario, column=0):
-    return curve_of(scenario._resolved.baseline, scenario._resolved.settings, column)
+    resolved = resolve(scenario)
+    return strategic_curve(Recruits(resolved, np.eye(len(resolved.baseline.beta))[column]))
 
 
 def solved_directly(features, cost, floors, criterion, estimator):

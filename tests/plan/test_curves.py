@@ -1,7 +1,6 @@
 """The error of any number of people, against closed forms and against the people really copied."""
 
 import math
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -162,18 +161,11 @@ class Dipping(Curve):
     """Level at 1 but for a dip to 0.9 at 3,000 people, between two rungs of the search."""
 
     def __init__(self):
-        self.pilot, self._points = 1000, {}
-        self.problem = SimpleNamespace(coefficients=1)
-
-    def honest_error(self, people):
-        return people**-0.5
+        super().__init__(curve(identical_people(1000, cost__scale=1)).recruits)
 
     def _find(self, people):
         error = 1 - 0.1 * math.exp(-(math.log(people / 3000) ** 2) * 4)
         return Point(people, error, 0, 0, 0, "certified")
-
-    def _never_stop_giving(self):
-        raise NotImplementedError
 
 
 def test_a_goal_that_is_met_only_in_a_dip_is_found_and_its_relapse_too():

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 import noisegame as ng
 from noisegame._cli import app
-from noisegame._plan.search import Goal
+from noisegame._plan.goal import Goal
 from noisegame._scenario.keys.goal import GoalKeys
 from planned_surveys import features_of, identical_people, pilot_table, scenario_of
 
@@ -55,9 +55,10 @@ def test_with_linear_costs_a_smaller_effect_is_out_of_reach():
     assert plan.summary["people_needed"] is None
     assert best["standard_error"] == approx(0.0102093, rel=1e-5)
     assert best["effect"] == approx(0.0102093 * (norm.ppf(0.975) + norm.ppf(0.8)), rel=1e-5)
-    assert repr(plan).startswith("No number of people is enough")
-    assert "the smallest effect in reach is 0.0287." in repr(plan)  # 0.0286 falls just short
-    assert "never falls below 0.0102093" in repr(plan)
+    assert "copies of these people never reach the goal" in repr(plan)
+    assert "the smallest effect in reach is 0.029." in repr(plan)
+    assert "never falls below 0.0102." in repr(plan)
+    assert "a few of the pilot's rows carry the result" in repr(plan)
     assert set(plan.policies.basis[plan.policies.policy.str.contains("Refusable")]) == {"unsettled"}
 
 
@@ -68,9 +69,9 @@ def test_a_plan_that_rests_on_no_equilibrium_warns_a_script():
 
 
 def test_the_share_kept_is_called_an_assumption_unless_it_was_observed(anes):
-    assert "On the assumed costs, the pilot's 944 people keep 25%" in repr(anes)
+    assert "guesses hold (25% of precision kept among 944, cost exponent 2)" in repr(anes)
     keys = {"cost__chosen_noise_sd": "worry", "goal__coefficient": "x", "goal__effect": 1}
-    assert "The pilot's 40 people keep" in repr(ng.plan(scenario_of(pilot_table(40), **keys)))
+    assert "costs as the pilot shows" in repr(ng.plan(scenario_of(pilot_table(40), **keys)))
 
 
 def test_a_study_of_the_people_really_copied_has_the_promised_power(anes):
@@ -110,7 +111,7 @@ def test_every_policy_is_a_set_of_keys_that_reaches_the_goal_in_run_and_in_study
 def test_policies_are_ranked_and_meet_their_closed_forms():
     plan = plan_of_a_mean(goal__margin=0.1 * norm.ppf(0.975))  # needs information 100
     rows = plan.policies.set_index("policy")
-    assert rows.people_needed.dropna().is_monotonic_increasing
+    assert rows.people_needed[rows.adoptable].dropna().is_monotonic_increasing
     assert plan.summary["people_needed"] == rows.people_needed["No policy"] == 6400
     assert plan.summary["people_needed_by_usual_rule"] == 400
     assert plan.summary["people_needed_if_honest"] == 100
@@ -124,7 +125,7 @@ def test_policies_are_ranked_and_meet_their_closed_forms():
     assert (minimum.basis, minimum.opted_out_share) == ("settled", 0)
     assert minimum.people_needed == approx(4000, rel=0.011)
     assert rows.people_needed["Refusable minimum of 6%"] is pd.NA
-    assert "backfire" in repr(plan) and "no certificate" in repr(plan)
+    assert "backfire" in repr(plan) and "other equilibria may exist" in repr(plan)
 
 
 def test_a_goal_that_fewer_than_the_pilot_meet_is_answered():
@@ -132,7 +133,7 @@ def test_a_goal_that_fewer_than_the_pilot_meet_is_answered():
     # n·λ = (n/2c)^(1/3) reaches 16 at n = 26.2.
     assert plan.summary["people_needed"] == 27
     assert plan.summary["people_needed_by_usual_rule"] == 64
-    assert repr(plan).startswith("Recruit 27 people") and "90% confidence" in repr(plan)
+    assert "it takes about 27." in repr(plan) and "90% confidence" in repr(plan)
     assert "normal approximation is optimistic" in plan.summary["caveats"][0]
 
 
@@ -159,7 +160,7 @@ def test_a_category_is_planned_for_and_the_pilots_variance_is_doubted():
     assert summary["people_needed"] == math.ceil(per_variance * residual / 16)
     ends = [math.ceil(per_variance * residual / chi2.ppf(tail, 16)) for tail in (0.975, 0.025)]
     assert [row["people_needed"] for row in summary["variance_sensitivity"]] == ends
-    assert f"the number needed is {ends[0]} and {ends[1]}." in summary["caveats"][-1]
+    assert any("With 16 degrees of freedom" in caveat for caveat in summary["caveats"])
 
 
 def test_the_scenarios_own_size_and_policy_are_used():
@@ -183,14 +184,14 @@ def test_what_the_plan_leaves_out_is_said():
     scenario = scenario_of(
         frame, goal__coefficient="x", goal__effect=1, cost__family="exponential", **keys
     )
-    text = repr(ng.plan(scenario))
-    for said in ("left 1 row of the table out", "[violations]", "for power costs only"):
-        assert said in text
+    plan = ng.plan(scenario)
+    assert "left 1 row of the table out" in repr(plan) and "[violations]" in repr(plan)
+    assert "for power costs only" in plan.summary["policies_left_out"]["Best estimator"]
 
 
 @pytest.mark.parametrize("power, alpha", [(0.8, 0.05), (0.99, 0.001), (0.06, 0.05)])
 def test_a_power_counts_both_tails(power, alpha):
-    goal = Goal(GoalKeys(coefficient="x", effect=2, power=power, alpha=alpha), 0)
+    goal = Goal.of(GoalKeys(effect=2, power=power, alpha=alpha), ("x",))
     reached = NormalIndPower().power(2 / goal.standard_error, nobs1=1, alpha=alpha, ratio=0)
     assert reached == approx(power)
 
@@ -240,8 +241,9 @@ def test_the_command_prints_the_plan_and_saves_the_same_files_each_time(tmp_path
     in_words, as_json = command(*goal), command(*goal, "--json", "--out", "again")
     needed = json.loads(as_json.stdout)["people_needed"]
     assert needed == math.ceil(2 * norm.ppf(0.975) ** 6)  # n·λ = (n/2)^(1/3)
-    assert in_words.stdout.startswith(f"Recruit {needed} people")
-    assert "are assumptions" in in_words.stdout and "not monotone" in in_words.stdout
+    assert in_words.stdout.startswith("If nobody adds noise, 4 people are enough")
+    assert in_words.stdout.count("it takes about 110.") == 1
+    assert "certified" not in in_words.stdout + in_words.stderr
     first, second = (
         {path.name: path.read_bytes() for path in Path(folder).glob("[!.]*")}
         for folder in ("results/cycle/plan", "again")
@@ -255,7 +257,7 @@ def test_the_figure_has_three_curves_and_the_goal_on_log_axes(anes):
     (axes,) = anes.figures()["error"].axes
     assert (axes.get_xscale(), axes.get_yscale()) == ("log", "log")
     lines = {line.get_label().split(":")[0]: line.get_xydata() for line in axes.lines}
-    for name, slope in {"Strategic": -1 / 6, "Usual rule": -0.5, "Honest": -0.5}.items():
+    for name, slope in {"Chosen noise": -1 / 6, "Usual rule": -0.5, "No noise": -0.5}.items():
         assert np.polyfit(*np.log(lines[name][-10:].T), 1)[0] == approx(slope)
     assert lines["Goal"][:, 1] == approx(0.03 / 2.801582)
 

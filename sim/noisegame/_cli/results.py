@@ -23,8 +23,12 @@ def perform(
     *,
     names: Callable[["ResolvedScenario"], Iterable[str]],
     work: Callable[["Scenario", Progress], "Result"],
+    opening: Callable[["Scenario", Progress], str] | None = None,
 ) -> None:
-    """Do a job that writes the files `names`. Its finding shows before its report is drawn."""
+    """Do a job that writes the files `names`. Its finding shows before its report is drawn.
+
+    The start of the finding shows before the rest of the work, if `opening` can give it.
+    """
     from noisegame._common import locked_folder
     from noisegame._scenario import Scenario
 
@@ -33,11 +37,16 @@ def perform(
         scenario = load_scenario(source, assignments)
     folder = output_folder(out, scenario, job)
     with locked_folder(folder, names(scenario), job=job, inputs=scenario.inputs):
+        shown = ""
+        if opening and not as_json:
+            with progress_bar() as progress:
+                shown = opening(Scenario(scenario), progress)
+            say(shown, style="bold")
         with progress_bar() as progress:
             result = work(Scenario(scenario), progress)
         try:
             if not as_json:
-                print_result(result)
+                print_result(result, shown=shown)
         finally:  # a closed pipe, as after `| head`, loses no results
             with progress_bar() as progress:
                 progress("Writing the results", 0, None)
@@ -47,15 +56,15 @@ def perform(
     tell(f"\nThe report is {folder / 'report.html'}")
 
 
-def print_result(result: "Result", folder: Path | None = None, *, as_json: bool = False) -> None:
-    """Print the summary or the result in brief, and then its caveats."""
+def print_result(result: "Result", *, as_json: bool = False, shown: str = "") -> None:
+    """Print the summary, or the result in brief past what was `shown`, and then its caveats."""
     from noisegame._report import brief_of
 
     brief = brief_of(result)
     if as_json:
         print_json(result.summary)
     else:
-        say(brief.finding, style="bold")
+        say(brief.finding.removeprefix(shown).lstrip(), style="bold")
         for passage in brief.shortened():
             say()
             if isinstance(passage, str):
@@ -64,5 +73,3 @@ def print_result(result: "Result", folder: Path | None = None, *, as_json: bool 
                 print_table(passage, digits=brief.digits)
     for caveat in brief.caveats:
         warnings.warn(caveat, NoisegameWarning, stacklevel=1)
-    if folder is not None:
-        tell(f"\nThe report is {folder / 'report.html'}")

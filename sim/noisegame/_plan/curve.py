@@ -1,11 +1,4 @@
-"""One coefficient's standard error, as a function of the number of people.
-
-With m copies the potential is m^−q·f + m·Σc, whose minimiser is that of f + m^(q+1)·Σc, and the
-covariance is divided by m. For any m > 0 this gives each of the pilot's people the weight m.
-
-If a share s is not strategic, that is so of everyone's copies. The strategic ones then have the
-features √(1−s)·x and the cost (1−s)·c. The rest act only through s·X'X, so d rows stand for them.
-"""
+"""The standard error of the goal's estimate, as a function of the number of people."""
 
 import math
 from abc import ABC, abstractmethod
@@ -14,85 +7,31 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from noisegame._common import Array
 from noisegame._game import (
-    Design,
     Game,
     PowerCosts,
     Solution,
     information_root,
+    people_of,
     problem_of,
+    reciprocal,
     solve_equilibrium,
-    with_costs_times,
 )
-from noisegame._scenario import Settings, Survey, baseline_game, copied_rows
+from noisegame._plan.recruits import Recruits, Sample
+from noisegame._scenario import MOST_FRESH
 
-_COPIED_PEOPLE, _COPIED_ENTRIES, _COPIED_PILOT = 20_000, 200_000, 100_000
 # What a figure rests on, the firmest first.
 BASES = CERTIFIED, SETTLED, APPROXIMATE, UNSETTLED, UNCERTIFIED = (
     "certified", "settled", "approximate", "unsettled", "uncertified"
 )  # fmt: skip
 _NEGLIGIBLE = 1e-9
-_BELOW_THE_CAP = 1 - 1e-6
+_BELOW_THE_CEILING = 1 - 1e-6
 
 
-class CopiedPilot:
-    """The pilot's people under a policy. `game` stands in for them at its size, under GLS."""
-
-    def __init__(self, survey: Survey, settings: Settings) -> None:
-        self.survey, self.settings = survey, settings
-        self.pilot, policy = survey.people, settings.policy
-        everyone_honest = 1 in (policy.honest_share, policy.min_kept)
-        self.honest_share = 0.0 if everyone_honest else policy.honest_share
-        floor = 1.0 if everyone_honest else policy.min_kept
-        plain = baseline_game(survey, settings).replace(min_kept=floor)
-        self.costs, self.cap = problem_of(plain).costs, problem_of(plain).cap
-        self.minimum = policy.refusable_min_kept * self.cap
-        self.game = self._with_honest_rows(floor) if self.honest_share else plain
-
-    def stand_in(self, people: int) -> Game:
-        """Return the game whose first rows choose as the pilot's people would among so many."""
-        degree = problem_of(self.game).criterion.degree
-        return with_costs_times(self.game, (people / self.pilot) ** (degree + 1))
-
-    @property
-    def most_copied(self) -> int:
-        """The most people who can be played one by one, many times over, in a few seconds."""
-        affordable = min(_COPIED_PEOPLE, _COPIED_ENTRIES // len(self.survey.beta))
-        return max(affordable, self.pilot) if self.pilot <= _COPIED_PILOT else affordable
-
-    def copied(self, people: int) -> Game:
-        """Return the game of the people themselves, as `data.people` copies a table's rows."""
-        survey = self.survey
-        if people != self.pilot:
-            survey = survey.take(copied_rows(self.pilot, people, self.settings.seed))
-        return baseline_game(survey, self.settings).replace(min_kept=survey.min_kept)
-
-    def mean(self, if_strategic: NDArray, if_honest: NDArray | float) -> float:
-        """Return everyone's mean of something, given its values for the pilot's people."""
-        strategic = (1 - self.honest_share) * np.mean(if_strategic)
-        return float(strategic + (self.honest_share and self.honest_share * np.mean(if_honest)))
-
-    def _with_honest_rows(self, floor: float) -> Game:
-        survey, share = self.survey, self.honest_share
-        root = survey.design.from_coefficients
-        features = np.vstack([math.sqrt(1 - share) * survey.features, math.sqrt(share) * root])
-
-        def extended(of_people: NDArray | float, of_honest_rows: float) -> NDArray:
-            return np.append(np.broadcast_to(of_people, self.pilot), [of_honest_rows] * len(root))
-
-        # "prediction" divides by the number of rows, so the costs must shrink as it does.
-        by_rows = self.settings.contributors.criterion == "prediction"
-        weight = (1 - share) * (self.pilot / len(features) if by_rows else 1)
-        shared_shape = np.ndim(survey.shapes) == 0
-        split = replace(
-            survey,
-            design=Design.of(features),
-            scales=extended(weight * survey.scales, 0.0),
-            shapes=survey.shapes
-            if shared_shape
-            else extended(survey.shapes, np.min(survey.shapes)),
-        )
-        return baseline_game(split, self.settings).replace(min_kept=extended(floor, 1.0))
+def weakest(*bases: str) -> str:
+    """Return what a figure rests on, if it rests on all of these."""
+    return max(bases, key=BASES.index)
 
 
 @dataclass(frozen=True)
@@ -101,10 +40,10 @@ class Point:
 
     people: int
     standard_error: float
-    mean_kept: float
-    opted_out_share: float
-    privacy_cost: float  # everyone's together
-    basis: str
+    mean_kept: float = math.nan
+    opted_out_share: float = math.nan
+    privacy_cost: float = math.nan  # everyone's together
+    basis: str = CERTIFIED
 
 
 class Curve(ABC):
@@ -113,9 +52,8 @@ class Curve(ABC):
     resolution = 1e-9  # numbers of people that differ by a smaller share are not told apart
     most_rounds: int | None = None  # set if play took more rounds than the scenario allows
 
-    def __init__(self, population: CopiedPilot, column: int) -> None:
-        self.population, self.column = population, column
-        self.problem, self.pilot = problem_of(population.game), population.pilot
+    def __init__(self, recruits: Recruits) -> None:
+        self.recruits, self.pilot = recruits, recruits.size
         self._points: dict[int, Point] = {}
 
     def at(self, people: int) -> Point:
@@ -128,117 +66,171 @@ class Curve(ABC):
         """Return the point as firmly as it can be known, to be reported."""
         return self.at(people)
 
-    def honest_error(self, people: float) -> float:
-        """Return the standard error if nobody adds noise, which no play can beat."""
-        variance = np.square(self.problem.design.to_coefficients[self.column]).sum()
-        return float(np.sqrt(variance / self.problem.cap * self.pilot / people))
+    @abstractmethod
+    def _find(self, people: int) -> Point: ...
+
+    def _point(
+        self, people: int, sample: Sample, solution: Solution, basis: str, minimum: float = 0.0
+    ) -> Point:
+        """A precision below the `minimum` is the mean of people who give that, or else leave."""
+        everyone, means = people_of(sample.game), solution.precisions
+        given = np.maximum(means, minimum)
+        staying = means * reciprocal(given)
+        with np.errstate(over="ignore"):
+            borne = everyone.total(staying * everyone.costs.value(given))
+        beyond_the_draws = self.recruits.fresh and people > MOST_FRESH
+        return Point(
+            people=people,
+            standard_error=math.sqrt(self.recruits.variances(sample, solution)[0]),
+            mean_kept=everyone.mean(solution.kept),
+            opted_out_share=everyone.mean(1 - staying if minimum else means == 0),
+            privacy_cost=borne,
+            basis=weakest(basis, APPROXIMATE) if beyond_the_draws else basis,
+        )
+
+
+class Fixed(Curve):
+    """People whose noise does not depend on the survey's size, so that errors shrink by √n."""
+
+    def __init__(self, recruits: Recruits, added_variance: float | None) -> None:
+        """With no `added_variance`, people give only what their floor and their pay make them."""
+        super().__init__(recruits)
+        self.added_variance = added_variance
+
+    def _find(self, people: int) -> Point:
+        known = MOST_FRESH if self.recruits.fresh else self.pilot
+        if people > known or (people < known and not self.recruits.fresh):
+            error = self.at(known).standard_error * math.sqrt(known / people)
+            return Point(people, error, basis=APPROXIMATE if self.recruits.fresh else CERTIFIED)
+        sample = self.recruits.sample(people)
+        if self.added_variance is None:
+            sample, precisions = self._without_regard_for_accuracy(sample)
+        else:
+            precisions = np.array(1 / (sample.game.inherent_variance + self.added_variance))
+        variance, _ = self.recruits.variances(sample, sample.game.evaluate(precisions))
+        return Point(people, math.sqrt(variance))
+
+    def _without_regard_for_accuracy(self, sample: Sample) -> tuple[Sample, Array]:
+        problem, settings = problem_of(sample.game), self.recruits.settings
+        with np.errstate(all="ignore"):
+            precisions = problem.supply(np.zeros(problem.people))
+        may_leave = precisions < settings.policy.refusable_min_kept * problem.cap
+        precisions = np.where(may_leave, problem.floor, precisions)
+        if settings.analyst.estimator != "gls":
+            sample = replace(sample, game=sample.game.replace(estimator="ols"))
+        return sample, precisions
+
+
+class Strategic(Curve):
+    """People who choose their noise for the survey's size."""
+
+    @abstractmethod
+    def play(self, people: int) -> tuple[Sample, Solution]:
+        """Return the people, under the analyst's estimator, and what they choose."""
+
+    @abstractmethod
+    def _never_stop_giving(self, game: Game) -> NDArray:
+        """Return the rows that together give unbounded precision, as their counts grow."""
 
     @property
     def vanishes(self) -> bool:
         """Whether the error tends to 0: whether those who never stop giving can estimate it."""
-        design, giving = self.problem.design, self._never_stop_giving()
-        wanted = design.to_coefficients[self.column]
-        if self.population.settings.analyst.estimator == "ols":
+        game = self.recruits.copied.game
+        design, giving = problem_of(game).design, self._never_stop_giving(game)
+        wanted = self.recruits.contrast @ design.to_coefficients
+        if self.recruits.settings.analyst.estimator == "ols":
             missed = (design.rows @ wanted)[~giving]
         else:
             _, sizes, directions = np.linalg.svd(information_root(design.rows, giving * 1.0))
             missed = directions[sizes < _NEGLIGIBLE] @ wanted
         return bool(np.linalg.norm(missed) <= _NEGLIGIBLE * np.linalg.norm(wanted))
 
-    def _point_of_stand_in(
-        self, people: int, solution: Solution, basis: str, minimum: float = 0.0
-    ) -> Point:
-        """A precision below the `minimum` is the mean of copies who give that, or else leave."""
-        population, means = self.population, solution.precisions[: self.pilot]
-        given = np.maximum(means, minimum)
-        staying = np.divide(means, given, out=np.zeros(self.pilot), where=given > 0)
-        with np.errstate(over="ignore"):
-            borne, at_most = (
-                population.costs.value(given),
-                population.costs.value(np.array([population.cap])),
-            )
-        return Point(
+
+@dataclass(frozen=True)
+class _Unbounded:
+    """An equilibrium at which no bound binds, among people who share one exponent."""
+
+    point: Point
+    declared_variance: float
+    nearest_to_ceiling: float  # as a share of it
+    exponent: float
+    degree: int  # q
+
+    def scaled(self, people: int) -> Point | None:
+        """Everyone's λ goes as n^(−(q+1)/(k+q)), and their weights in the fit stay as they are."""
+        known, growth = self.point, people / self.point.people
+        shrinkage = growth ** (-(self.degree + 1) / (self.exponent + self.degree))
+        if self.nearest_to_ceiling * shrinkage > 1:
+            return None
+        beyond_declared = known.standard_error**2 - self.declared_variance
+        if abs(beyond_declared) < 1e-14 * self.declared_variance:  # only rounding
+            beyond_declared = 0.0
+        variance = (self.declared_variance / shrinkage + beyond_declared) / growth
+        return replace(
+            known,
             people=people,
-            standard_error=float(
-                solution.standard_errors[self.column] * (self.pilot / people) ** 0.5
-            ),
-            mean_kept=population.mean(means / population.cap, 1.0),
-            opted_out_share=population.mean(1 - staying, 0.0),
-            privacy_cost=people * population.mean(staying * borne, at_most),
-            basis=basis,
+            standard_error=math.sqrt(max(variance, 0.0)),
+            mean_kept=known.mean_kept * shrinkage,
+            privacy_cost=known.privacy_cost * growth * shrinkage**self.exponent,
         )
 
-    @abstractmethod
-    def _find(self, people: int) -> Point: ...
 
-    @abstractmethod
-    def _never_stop_giving(self) -> NDArray:
-        """Return whose copies together give unbounded precision, as they grow in number."""
+class Equilibria(Strategic):
+    """The Nash equilibrium at each size. Under the best estimator, each size has its own."""
 
+    def __init__(self, recruits: Recruits) -> None:
+        super().__init__(recruits)
+        self._unbounded: _Unbounded | None = None
+        self._latest: Array | None = None
 
-def weakest(*bases: str) -> str:
-    """Return what a figure rests on, if it rests on all of these."""
-    return max(bases, key=BASES.index)
-
-
-class Copies(Curve):
-    """Under the best estimator, each number of people has its own."""
-
-    def __init__(self, population: CopiedPilot, column: int) -> None:
-        super().__init__(population, column)
-        self._unbounded: tuple[Point, float] | None = None  # and the most that anyone keeps there
+    def play(self, people: int) -> tuple[Sample, Solution]:
+        return self._solved(people)[:2]
 
     def _find(self, people: int) -> Point:
-        if scaled := self._by_scaling(people):
-            return scaled
-        game, certified = self._announced(self.population.stand_in(people))
-        solution = solve_equilibrium(game)
-        basis = CERTIFIED if certified and solution.certified else UNCERTIFIED
-        point = self._point_of_stand_in(people, solution, basis)
-        if basis == CERTIFIED and self._exponent and (most := solution.kept.max()) < _BELOW_THE_CAP:
-            self._unbounded = point, float(most)
+        copies = people >= MOST_FRESH or not self.recruits.fresh
+        if copies and self._unbounded and (point := self._unbounded.scaled(people)):
+            return replace(point, basis=APPROXIMATE) if self.recruits.fresh else point
+        sample, solution, basis = self._solved(people)
+        point = self._point(people, sample, solution, basis)
+        if copies and basis == CERTIFIED:
+            self._unbounded = self._if_unbounded(point, sample, solution) or self._unbounded
         return point
+
+    def _solved(self, people: int) -> tuple[Sample, Solution, str]:
+        sample = self.recruits.sample(people)
+        game, certified = self._announced(sample.game)
+        alike = self._latest is not None and len(self._latest) == len(game.features)
+        solution = solve_equilibrium(game, self._latest if alike else None)
+        self._latest = solution.precisions
+        basis = CERTIFIED if certified and solution.certified else UNCERTIFIED
+        return replace(sample, game=game), solution, basis
 
     def _announced(self, game: Game) -> tuple[Game, bool]:
         """Return the game under the analyst's estimator, and whether that one is certified."""
-        name = self.population.settings.analyst.estimator
+        name = self.recruits.settings.analyst.estimator
         if name == "gls":
             return game, True
         best = game.best_estimator() if name == "best" else None
         game = game.replace(estimator=best or name)
-        if minimum := self.population.settings.policy.refusable_min_kept:
+        if minimum := self.recruits.settings.policy.refusable_min_kept:
             # No estimate exists if someone with a fixed weight leaves, so it is a floor for them.
             floors = np.maximum(game.min_kept, minimum * problem_of(game).relied_on)
             game = game.replace(min_kept=floors)
         return game, best is None or best.certified
 
-    def _by_scaling(self, people: int) -> Point | None:
-        """With one exponent k and no bound binding, everyone's λ goes as m^(−(q+1)/(k+q))."""
-        if self._unbounded is None or (k := self._exponent) is None:
+    def _if_unbounded(self, point: Point, sample: Sample, solution: Solution) -> _Unbounded | None:
+        problem, nearest = problem_of(sample.game), np.max(solution.kept / sample.game.max_kept)
+        if not isinstance(costs := problem.costs, PowerCosts) or np.ptp(costs.shape):
             return None
-        (known, most_kept), q = self._unbounded, self.problem.criterion.degree
-        growth = people / known.people
-        shrinkage = growth ** (-(q + 1) / (k + q))
-        if most_kept * shrinkage > 1:
+        if problem.paid or problem.floor.any() or nearest >= _BELOW_THE_CEILING:
             return None
-        return replace(
-            known,
-            people=people,
-            standard_error=known.standard_error * growth ** ((1 - k) / (2 * (k + q))),
-            mean_kept=known.mean_kept * shrinkage,
-            privacy_cost=known.privacy_cost * growth * shrinkage**k,
-        )
+        _, declared = self.recruits.variances(sample, solution)
+        exponent = float(costs.shape.max())
+        return _Unbounded(point, declared, float(nearest), exponent, problem.criterion.degree)
 
-    @property
-    def _exponent(self) -> float | None:
-        """The exponent that everyone shares, if they do and nobody has a floor."""
-        costs, floored = self.problem.costs, self.problem.floor.any() or self.population.minimum
-        if floored or not isinstance(costs, PowerCosts) or np.ptp(costs.shape):
-            return None
-        return float(costs.shape.max())
-
-    def _never_stop_giving(self) -> NDArray:
-        # m copies that give μ together bear m·c(μ/m), which tends to c′(0)·μ.
-        problem = self.problem
-        flat_at_zero = problem.costs.slope(np.zeros(problem.people)) == 0
-        return flat_at_zero | (problem.floor > 0) | (self.population.minimum > 0)
+    def _never_stop_giving(self, game: Game) -> NDArray:
+        # m people who give μ together bear m·c(μ/m), which tends to c′(0)·μ.
+        problem = problem_of(game)
+        free_at_first = problem.net_slope(np.zeros(problem.people)) <= 0
+        minimum = self.recruits.settings.policy.refusable_min_kept
+        return free_at_first | (problem.floor > 0) | (minimum > 0)

@@ -1,16 +1,16 @@
-"""`plan`: how many people a goal needs, and which policy helps."""
+"""`plan`: how many people a goal needs under each design, and which policy helps."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from noisegame._common import (
-    InputError,
     NoisegameWarning,
     Progress,
     as_progress,
@@ -18,24 +18,26 @@ from noisegame._common import (
     jsonable,
     write_files,
 )
-from noisegame._plan import figures as plan_figures
 from noisegame._plan import words as plan_words
-from noisegame._plan.alternatives import curve_of
 from noisegame._plan.caveats import caveats
 from noisegame._plan.curve import UNCERTIFIED, UNSETTLED
-from noisegame._plan.search import Goal
-from noisegame._plan.summary import Summary, curve_frame, summarize
-from noisegame._report import Brief, Result, image_bytes, render_page
+from noisegame._plan.paragraphs import assumptions, paragraphs
+from noisegame._plan.summary import Planner, Summary
+from noisegame._report import Brief, Result
 from noisegame._scenario import ResolvedScenario, ScenarioLike, resolve
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 FILE_NAMES = (
-    "summary.json", "report.html", "error.png", "curve.csv", "policies.csv", "sensitivity.csv"
-)  # fmt: skip
+    *("summary.json", "report.html", "designs.png", "error.png"),
+    *("designs.csv", "curve.csv", "policies.csv", "sensitivity.csv"),
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PlanResult(Result):
-    """What `plan` found. In a notebook it shows as the recommendation and its tables."""
+    """What `plan` found. In a notebook it shows as the finding and its tables."""
 
     summary: Summary
     """What `noisegame plan --json` prints."""
@@ -44,85 +46,131 @@ class PlanResult(Result):
     _scenario: ResolvedScenario = field(kw_only=True)
 
     @property
+    def designs(self) -> pd.DataFrame:
+        """A row for each way to ask the question, those that rest on no guess first."""
+        frame = _frame(self.summary["designs"]).drop(columns="settings")
+        for name in ("guess", "pilot"):
+            ends = [ends or [None, None] for ends in frame.pop(f"{name}_range")]
+            frame[[f"{name}_low", f"{name}_high"]] = pd.DataFrame(ends, dtype="Int64")
+        return frame.astype({"invitations_needed": "Int64"})
+
+    @property
     def policies(self) -> pd.DataFrame:
-        """A row for each policy, the one that needs the fewest people first."""
-        return self._frame(self.summary["policies"]).drop(columns="settings")
+        """A row for each policy: those that one can adopt by rank, and then the assumptions."""
+        return _frame(self.summary["policies"]).drop(columns="settings").astype({"rank": "Int64"})
 
     @property
     def sensitivity(self) -> pd.DataFrame:
         """A row for each cost exponent and share kept, with the people needed."""
-        return self._frame(self.summary["sensitivity"])
+        return _frame(self.summary["sensitivity"])
 
-    def figures(self) -> dict[str, Figure]:
-        """Return the report's figures by name: error, policies."""
-        return {
-            "error": plan_figures.error_by_people(self.curve, self.summary),
-            "policies": plan_figures.policies(self.summary),
-        }
+    def figures(self) -> dict[str, "Figure"]:
+        """Return the plan's figures by name: designs, error, policies."""
+        from noisegame._plan import figures
+
+        return self._figures_of_the_report() | {"policies": figures.policies(self.summary)}
 
     def save(self, folder: str | PathLike[str]) -> Path:
-        """Write summary.json, report.html, error.png and three tables, and return the folder."""
-        scenario, figures = self._scenario, self.figures()
+        """Write summary.json, report.html, two pictures and four tables, and return the folder."""
+        from noisegame._report import image_bytes, render_page
+
+        scenario, figures = self._scenario, self._figures_of_the_report()
+        words: dict[str, Any] = self._words() | {
+            "assumptions": assumptions(self.summary, scenario.settings)
+        }
         contents = (
             json_text(self.summary),
-            render_page("_plan/plan.html", scenario=scenario, figures=figures, **self._words()),
-            image_bytes(figures["error"], "png"),
-            self.curve,
-            self.policies,
-            self.sensitivity,
+            render_page("_plan/plan.html", scenario=scenario, figures=figures, **words),
+            *(image_bytes(figure, "png") for figure in figures.values()),
+            *(self.designs, self.curve, self.policies, self.sensitivity),
         )
         files: dict[str, Any] = dict(zip(FILE_NAMES, contents, strict=True))
-        return write_files(folder, files, inputs=scenario.inputs)
+        return write_files(folder, files, job="plan", inputs=scenario.inputs)
+
+    def _figures_of_the_report(self) -> dict[str, "Figure"]:
+        from noisegame._plan import figures  # the terminal need not wait for matplotlib
+
+        return {
+            "designs": figures.designs(self.summary),
+            "error": figures.error_by_people(self.curve, self.summary),
+        }
 
     def _brief(self) -> Brief:
         words = self._words()
-        # Shorter headings, so that the policies fit a terminal.
-        headings = ["Policy", "People", "Privacy cost", "Leave", "Error", "Basis"]
-        words["policies"] = words["policies"].set_axis(headings, axis="columns")
-        shown = ("sizes", "reason", "advice", "policies", "policy_notes", "spread", "sensitivity")
-        return Brief(words["finding"], [words[key] for key in shown], words["caveats"])
+        shown = "designs", "design_notes", "reason", "money", "advice", "policies", "policy_notes"
+        passages = [words[key] for key in shown if len(words[key])]
+        return Brief(words["finding"], passages, words["caveats"])
 
     def _words(self) -> dict[str, Any]:
         return plan_words.describe(self.summary, self._scenario.settings)
 
-    def _frame(self, rows: list[Any]) -> pd.DataFrame:
-        return pd.DataFrame(rows).astype({"people_needed": "Int64"})
+
+class Staged:
+    """A plan in two steps, so that a terminal can show the answer while the rest is worked out."""
+
+    def __init__(self) -> None:
+        self._planner: Planner | None = None
+
+    def opening(self, scenario: ScenarioLike, progress: Progress) -> str:
+        """Return the start of the finding."""
+        planner = self._planner_of(scenario, progress)
+        return plan_words.opening(jsonable(planner.answer), planner.scenario.settings)
+
+    def result(self, scenario: ScenarioLike, progress: Progress) -> PlanResult:
+        """Return the whole plan."""
+        planner = self._planner_of(scenario, progress)
+        with _quietly():
+            summary = jsonable(planner.summary(progress))
+            progress("Tracing the curve", 0, None)
+            frame = planner.curve_frame()
+            summary["caveats"] = caveats(planner, summary)
+        summary["paragraphs"] = paragraphs(summary, planner.scenario.settings)
+        return PlanResult(summary, frame, _scenario=planner.scenario)
+
+    def _planner_of(self, scenario: ScenarioLike, progress: Progress) -> Planner:
+        if self._planner is None:
+            resolved = resolve(scenario)
+            progress("Finding the people needed", 0, None)
+            with _quietly():
+                self._planner = Planner(resolved)
+        return self._planner
 
 
 def plan(scenario: ScenarioLike, *, progress: Progress | None = None) -> PlanResult:
-    """Find how many people meet the scenario's [goal], when each gives less as the survey grows.
+    """Find how many people meet the scenario's [goal], under each way to ask the question.
 
-    A larger survey is made of copies of the pilot's people, who play the Nash equilibrium of the
-    regression game of Ioannidis and Loiseau (2013). Power is by the normal approximation.
+    The sizes with no noise and with fixed noise rest on no guess about people's costs. Those with
+    chosen noise do: people play the Nash equilibrium of the regression game of Ioannidis and
+    Loiseau (2013), and give less as the survey grows. Power is by the normal approximation.
 
     Args:
         scenario: A `Scenario`, a file's path or a built-in name.
         progress: Called with the stage in words, the steps done and the steps in all, or None.
 
     Returns:
-        The `summary`, the tables `curve`, `policies` and `sensitivity`, `figures()` and `save()`.
+        The `summary`, the tables `designs`, `curve`, `policies` and `sensitivity`, `figures()` and
+        `save()`.
 
     Example:
         >>> import noisegame as ng
-        >>> goal = {"goal.coefficient": "Intercept", "goal.margin": 1}
-        >>> ng.plan(ng.Scenario.load("cycle", settings=goal)).summary["people_needed"]
-        114
+        >>> ng.plan("prevalence").designs[["design", "people_needed"]].head(2)
+                              design  people_needed
+        0                     honest           1537
+        1  fixed_randomised_response           8740
     """
-    resolved, progress = resolve(scenario), as_progress(progress)
-    settings = resolved.settings
-    if settings.market is not None:
-        raise InputError(f"{resolved.name} is a market, and a plan is for a survey. Use `run`.")
-    goal = Goal.of(settings.goal, resolved.cache.uncalibrated(settings).coefficient_names)
-    progress("Finding the people needed", 0, None)
-    survey = resolved.baseline
+    result = Staged().result(scenario, as_progress(progress))
+    if result.summary["basis"] in (UNCERTIFIED, UNSETTLED):  # a script may read only the number
+        warnings.warn(result.summary["caveats"][0], NoisegameWarning, stacklevel=2)
+    return result
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Hundreds of games are solved. Each figure says what it rests on, in place of warnings."""
     with warnings.catch_warnings():
-        # Hundreds of games are solved. Each figure says what it rests on, in place of warnings.
         warnings.simplefilter("ignore", NoisegameWarning)
-        curve = curve_of(survey, settings, goal.column)
-        summary = summarize(resolved, curve, goal, progress)
-        progress("Tracing the curve", 0, None)
-        frame = curve_frame(curve, summary)
-        summary["caveats"] = caveats(resolved, curve, summary)
-    if summary["basis"] in (UNCERTIFIED, UNSETTLED):  # a script may read nothing but the number
-        warnings.warn(summary["caveats"][0], NoisegameWarning, stacklevel=2)
-    return PlanResult(jsonable(summary), frame, _scenario=resolved)
+        yield
+
+
+def _frame(rows: list[Any]) -> pd.DataFrame:
+    return pd.DataFrame(rows).astype({"people_needed": "Int64"})

@@ -1,13 +1,14 @@
 """A minimum that people may refuse, for any number of people.
 
-Leaving is a finite move, so m copies do not play like one with higher costs. The people are
-really copied and played, up to a size beyond which the convex relaxation is close.
+Leaving is a finite move, so a row with a count does not play as its people do. They are played one
+by one, up to a size beyond which the convex relaxation is close.
 
-If a share s of a person's copies give η and the rest leave, they give sη on average and bear
-s·c(η): below η, the cost is its chord. Copies of this game do scale as m^(q+1). It ignores only
-that leaving is a finite move, which changes a person's gain by about their leverage.
+If a share s of a row's people give η and the rest leave, they give sη on average and bear s·c(η):
+below η, the cost is its chord. That ignores only that leaving is a finite move, which changes a
+person's gain by about their leverage.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -17,15 +18,25 @@ from numpy.typing import NDArray
 from noisegame._common import Indices, InputError
 from noisegame._game import (
     Costs,
+    Game,
     PowerCosts,
     Problem,
     Profile,
+    Solution,
     minimise,
     problem_of,
     solve_equilibrium,
 )
-from noisegame._plan.curve import APPROXIMATE, SETTLED, UNSETTLED, CopiedPilot, Curve, Point
-from noisegame._scenario import copied_rows, play_refusable
+from noisegame._plan.curve import (
+    APPROXIMATE,
+    SETTLED,
+    UNSETTLED,
+    Equilibria,
+    Point,
+    Strategic,
+)
+from noisegame._plan.recruits import Recruits, Sample
+from noisegame._scenario import play_refusable
 
 _FEW_STAY = 200  # for each coefficient; with more, a person's leverage is too small to matter
 # With linear costs the error has three digits after some tens of rounds, and settles in thousands.
@@ -34,18 +45,28 @@ _BRIEF_ROUNDS, _PATIENT_ROUNDS, _MOST_MOVES = 50, 5000, 40_000_000
 _BEND = 1.0101
 
 
-class Refusal(Curve):
+def strategic_curve(recruits: Recruits) -> Strategic:
+    """Return the curve of these people, who can refuse a minimum only under GLS."""
+    settings = recruits.settings
+    may_leave = settings.policy.refusable_min_kept and settings.analyst.estimator == "gls"
+    return (Refusal if may_leave else Equilibria)(recruits)
+
+
+class Refusal(Strategic):
     """The curve under GLS, played from the honest start as `run` and `study` play it."""
 
     resolution = 0.01  # who leaves depends on the order of moves, so the curve is rough
 
-    def __init__(self, population: CopiedPilot, column: int) -> None:
-        super().__init__(population, column)
+    def __init__(self, recruits: Recruits) -> None:
+        super().__init__(recruits)
+        self._minimum = (
+            recruits.settings.policy.refusable_min_kept * recruits.baseline.contributors.cap
+        )
         self._cut_short: set[int] = set()
         self._saturated: set[int] = set()  # sizes at which a copy of everyone has left
 
     def finished_at(self, people: int) -> Point:
-        point, dynamics = self.at(people), self.population.settings.dynamics
+        point, dynamics = self.at(people), self.recruits.settings.dynamics
         if people in self._cut_short:
             self._cut_short.remove(people)
             point = self._played(people, dynamics.max_rounds)
@@ -55,70 +76,94 @@ class Refusal(Curve):
             self._points[people] = point
         return point
 
+    def play(self, people: int) -> tuple[Sample, Solution]:
+        if self._points[people].basis == APPROXIMATE:
+            sample = self.recruits.sample(people)
+            return sample, self._relaxation(sample.game)
+        rounds = self.most_rounds or self.recruits.settings.dynamics.max_rounds
+        return self._play(people, rounds)[:2]
+
     def _find(self, people: int) -> Point:
-        if people < self.pilot:
-            return self._among_fewer(people)
-        if people <= self.population.most_copied:
-            rounds = min(_BRIEF_ROUNDS, self.population.settings.dynamics.max_rounds)
-            if (point := self._played(people, rounds)).basis == SETTLED:
-                return point
-            self._cut_short.add(people)
-            return replace(point, basis=APPROXIMATE)
-        relaxed = self._relaxed(people)
-        if people * (1 - relaxed.opted_out_share) < _FEW_STAY * self.problem.coefficients:
-            played = self.at(self.population.most_copied)
-            if played.people in self._saturated and not self.population.honest_share:
-                # Further copies stay out as their twins do, so this is still an equilibrium.
-                share = played.people / people
-                return replace(
-                    played,
-                    people=people,
-                    mean_kept=played.mean_kept * share,
-                    opted_out_share=1 - (1 - played.opted_out_share) * share,
-                    basis=APPROXIMATE,
-                )
-        return relaxed
+        most_played = self.recruits.most_played
+        if people > most_played:
+            return self._among_many(people)
+        try:
+            if people < self.pilot and self.recruits.from_table:
+                return self._among_fewer(people)
+            point = self._played(
+                people, min(_BRIEF_ROUNDS, self.recruits.settings.dynamics.max_rounds)
+            )
+        except InputError:  # the draw gives no estimate, or its counts are not whole
+            return self._relaxed(people)
+        if point.basis == SETTLED:
+            return point
+        self._cut_short.add(people)
+        return replace(point, basis=APPROXIMATE)
+
+    def _among_many(self, people: int) -> Point:
+        relaxed, recruits = self._relaxed(people), self.recruits
+        few_stay = people * (1 - relaxed.opted_out_share) < _FEW_STAY * recruits.coefficients
+        if people < self.pilot or recruits.fresh or not few_stay:
+            return relaxed
+        played = self.at(recruits.most_played)
+        if played.people not in self._saturated:
+            return relaxed
+        # Further copies stay out as their twins do, so this is still an equilibrium.
+        share = played.people / people
+        return replace(
+            played,
+            people=people,
+            mean_kept=played.mean_kept * share,
+            opted_out_share=1 - (1 - played.opted_out_share) * share,
+            basis=APPROXIMATE,
+        )
 
     def _among_fewer(self, people: int) -> Point:
         """Play some of the pilot's rows, and take out the luck of the draw, which the same rows
         show with no minimum. Otherwise the policy would be blamed, or praised, for it."""
-        if people > self.population.most_copied:
-            return self._relaxed(people)
-        try:
-            drawn = solve_equilibrium(self.population.copied(people))
-        except InputError:  # too few of the pilot's people for an estimate
-            return self._relaxed(people)
-        solution = solve_equilibrium(self.population.stand_in(people))
-        in_proportion = self._point_of_stand_in(people, solution, APPROXIMATE)
-        played = self._played(people, _BRIEF_ROUNDS)
-        luck = drawn.standard_errors[self.column] / in_proportion.standard_error
-        return replace(played, standard_error=played.standard_error / luck, basis=APPROXIMATE)
-
-    def _played(self, people: int, rounds: int) -> Point:
-        settings, game = self.population.settings, self.population.copied(people)
-        precisions, outcome = play_refusable(game, settings, rounds)
-        leavers = copied_rows(self.pilot, people, settings.seed)[precisions == 0]
-        if outcome == "settled" and np.bincount(leavers, minlength=self.pilot).all():
-            self._saturated.add(people)
-        solution = game.evaluate(precisions)
+        drawn, played, _ = self._play(people, _BRIEF_ROUNDS)
+        variance, in_proportion = self.recruits.declared_variance, self.recruits.sample(people)
+        gain = variance(played) / variance(solve_equilibrium(drawn.game))
+        free, _ = self.recruits.variances(in_proportion, solve_equilibrium(in_proportion.game))
         return Point(
             people=people,
-            standard_error=float(solution.standard_errors[self.column]),
-            mean_kept=float(solution.kept.mean()),
-            opted_out_share=len(leavers) / people,
-            privacy_cost=solution.privacy_cost,
-            basis=SETTLED if outcome == "settled" else UNSETTLED,
+            standard_error=math.sqrt(gain * free),
+            mean_kept=float(played.kept.mean()),
+            opted_out_share=float(np.mean(played.kept == 0)),
+            privacy_cost=played.privacy_cost,
+            basis=APPROXIMATE,
         )
 
-    def _relaxed(self, people: int) -> Point:
-        game, minimum = self.population.stand_in(people), self.population.minimum
-        means = relaxed_profile(problem_of(game), minimum).precisions
-        return self._point_of_stand_in(people, game.evaluate(means), APPROXIMATE, minimum)
+    def _play(self, people: int, rounds: int) -> tuple[Sample, Solution, str]:
+        sample = self.recruits.one_by_one(people)
+        precisions, outcome = play_refusable(sample.game, self.recruits.settings, rounds)
+        return (
+            sample,
+            sample.game.evaluate(precisions),
+            SETTLED if outcome == "settled" else UNSETTLED,
+        )
 
-    def _never_stop_giving(self) -> NDArray:
-        problem = self.problem
-        free = problem.costs.value(np.full(problem.people, self.population.minimum)) == 0
-        return free | (problem.floor > 0)
+    def _played(self, people: int, rounds: int) -> Point:
+        sample, solution, basis = self._play(people, rounds)
+        left = np.unique(sample.pilot_rows[solution.precisions == 0])
+        everyone_may = not np.any(sample.game.min_kept)
+        if basis == SETTLED and everyone_may and len(left) == self.recruits.baseline.people:
+            self._saturated.add(people)
+        return self._point(people, sample, solution, basis)
+
+    def _relaxed(self, people: int) -> Point:
+        sample = self.recruits.sample(people)
+        return self._point(
+            people, sample, self._relaxation(sample.game), APPROXIMATE, self._minimum
+        )
+
+    def _relaxation(self, game: Game) -> Solution:
+        return game.evaluate(relaxed_profile(problem_of(game), self._minimum).precisions)
+
+    def _never_stop_giving(self, game: Game) -> NDArray:
+        problem = problem_of(game)
+        borne = problem.costs.value(np.full(problem.people, self._minimum))
+        return (borne <= problem.subsidy * self._minimum) | (problem.floor > 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +184,7 @@ class _Chorded(Costs):
         curvatures = self.below.curvature(precisions), self.above.curvature(precisions)
         return np.where(precisions == self.minimum, 1e300, self._either(precisions, *curvatures))
 
-    def times(self, factor: float) -> Self:
+    def times(self, factor: NDArray | float) -> Self:
         return replace(self, below=self.below.times(factor), above=self.above.times(factor))
 
     def take(self, people: Indices | int) -> Self:
@@ -148,8 +193,8 @@ class _Chorded(Costs):
     def nearly_linear(self, precision: float) -> NDArray | bool:
         return self.above.nearly_linear(precision)
 
-    def supply(self, gain: NDArray, floor: NDArray, cap: float) -> NDArray:
-        low, high = self.below.supply(gain, floor, cap), self.above.supply(gain, floor, cap)
+    def supply(self, gain: NDArray, floor: NDArray, ceiling: NDArray) -> NDArray:
+        low, high = self.below.supply(gain, floor, ceiling), self.above.supply(gain, floor, ceiling)
         return self._either(low, low, np.maximum(high, self.minimum))
 
     def _either(self, precisions: NDArray, below: NDArray, above: NDArray) -> NDArray:
@@ -157,7 +202,7 @@ class _Chorded(Costs):
 
 
 def relaxed_profile(problem: Problem, minimum: float) -> Profile:
-    """Return the mean precision of each person's copies. The problem's costs are crowded."""
+    """Return the mean precision of each row's people."""
     costs, at_minimum = problem.costs, np.full(problem.people, minimum)
     chords = costs.value(at_minimum) / minimum
     bends = costs.slope(at_minimum) > _BEND * chords
@@ -166,7 +211,7 @@ def relaxed_profile(problem: Problem, minimum: float) -> Profile:
     bent = PowerCosts(chords * minimum ** (1 - _BEND), np.asarray(_BEND))
     profile = minimise(replace(problem, costs=_Chorded(bent, costs, at_minimum * bends)))
     # The bend's effect grows as the shares that stay shrink, but then the chords alone matter.
-    strategic = problem.floor < problem.cap
+    strategic = problem.floor < problem.ceiling
     if (profile.precisions[strategic & (chords > 0)] < minimum).all():
         return minimise(replace(problem, costs=PowerCosts(chords, np.asarray(1.0))))
     return profile

@@ -8,81 +8,13 @@ and dips between its rungs are looked into.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import get_close_matches
 
-from scipy.optimize import brentq, minimize_scalar
-from scipy.special import ndtr, ndtri
+from scipy.optimize import minimize_scalar
 
-from noisegame._common import InputError
-from noisegame._inference import normal_quantile
-from noisegame._plan.curve import Curve, Point, weakest
-from noisegame._scenario import GoalKeys
+from noisegame._plan.curve import Curve, Fixed, Point, weakest
 
-_MOST_LISTED = 12
 MOST_PEOPLE = 10**15  # whole numbers are exact in floats and JSON up to about here
 _LEVEL = 1 + 1e-7  # errors within this ratio differ only by the solver's tolerance
-
-
-@dataclass(frozen=True)
-class Goal:
-    """The goal's keys, and the position of its coefficient."""
-
-    keys: GoalKeys
-    column: int
-
-    @classmethod
-    def of(cls, keys: GoalKeys | None, names: tuple[str, ...]) -> "Goal":
-        """Return the goal, refusing one that is absent or names no coefficient."""
-        listed = ", ".join(f'"{name}"' for name in names[:_MOST_LISTED])
-        listed += " and more" * (len(names) > _MOST_LISTED)
-        if keys is None:
-            raise InputError(
-                "The scenario has no goal to plan for. Add a [goal] section with a coefficient, "
-                "and an effect or a margin; or use --set goal.coefficient=NAME --set "
-                f"goal.effect=0.1. The coefficients are {listed}."
-            )
-        if (name := keys.coefficient) not in names:
-            levels = [known for known in names if name and name in known]
-            near = levels or get_close_matches(name, names, 1)
-            hint = f' Did you mean "{near[0]}"?' if near else ""
-            raise InputError(
-                f'goal.coefficient is "{name}", which is not a coefficient of the formula.{hint} '
-                f"Choose from {listed}."
-            )
-        return cls(keys, names.index(name))
-
-    @property
-    def standard_error(self) -> float:
-        """The largest standard error that meets the goal."""
-        return abs(self.keys.margin or self.keys.effect or 0.0) / self.standard_errors_spanned
-
-    @property
-    def standard_errors_spanned(self) -> float:
-        """How many standard errors the margin, or the effect, must be."""
-        keys, quantile = self.keys, normal_quantile(self.keys.alpha)
-        if keys.margin is not None:
-            return quantile
-        if self._power_for(0.0) >= keys.power:  # rounding, for a power a hair above alpha
-            return math.ulp(1.0)
-        beyond = quantile + float(ndtri(keys.power)) + 1
-        return brentq(lambda size: self._power_for(size) - keys.power, 0, beyond, xtol=1e-14)
-
-    def power(self, standard_error: float) -> float | None:
-        """Return the power for the goal's effect, if it has one."""
-        effect = self.keys.effect
-        return None if effect is None else self._power_for(abs(effect) / standard_error)
-
-    def reach(self, standard_error: float) -> float:
-        """Return the smallest effect, or margin, for which this error would meet the goal."""
-        return self.standard_errors_spanned * standard_error
-
-    def margin(self, standard_error: float) -> float:
-        """Return half the width of the confidence interval."""
-        return normal_quantile(self.keys.alpha) * standard_error
-
-    def _power_for(self, size: float) -> float:
-        quantile = normal_quantile(self.keys.alpha)
-        return float(ndtr(size - quantile) + ndtr(-size - quantile))
 
 
 @dataclass(frozen=True)
@@ -91,6 +23,7 @@ class Need:
 
     people: int | None
     basis: str
+    spare: float = 0.0  # by how much of a person they pass the goal
 
 
 def people_by_square_root(error: float, people: int, goal: float, fewest: int) -> int | None:
@@ -100,21 +33,17 @@ def people_by_square_root(error: float, people: int, goal: float, fewest: int) -
     return max(math.ceil(people * (error / goal) ** 2 * (1 - 1e-12)), fewest)
 
 
-def people_if_honest(curve: Curve, goal: float) -> int | None:
-    return people_by_square_root(curve.honest_error(1), 1, goal, curve.problem.coefficients)
-
-
 def people_needed(curve: Curve, goal: float) -> Need:
     """Return the fewest people whose standard error is at most the goal."""
     while (need := people_needed_roughly(curve, goal)).people is not None:
         if _meets(point := curve.finished_at(need.people), goal):
-            return Need(point.people, point.basis)
+            return Need(point.people, point.basis, need.spare)
     return need
 
 
 def people_needed_roughly(curve: Curve, goal: float) -> Need:
     """The same, without playing a refusable minimum to the very end."""
-    fewest = people_if_honest(curve, goal)
+    fewest = _too_few_below(curve, goal)
     if fewest is None:
         return Need(None, curve.at(curve.pilot).basis)
     missed: list[Point] = []
@@ -137,7 +66,7 @@ def people_needed_roughly(curve: Curve, goal: float) -> Need:
 
 def least_error(curve: Curve) -> Point:
     """Return the point with the least error, and among level ones the first."""
-    fewest = people_if_honest(curve, curve.at(curve.pilot).standard_error) or curve.pilot
+    fewest = _too_few_below(curve, curve.at(curve.pilot).standard_error) or curve.pilot
     rungs = [curve.at(n) for n in _ladder(curve.pilot, fewest)]
     dips = (_dip(curve, rungs[index : index + 3]) for index in range(len(rungs)))
     points = sorted([*rungs, *filter(None, dips)], key=lambda point: point.people)
@@ -153,6 +82,24 @@ def first_relapse(curve: Curve, people: int, goal: float) -> Point | None:
 
 def _meets(point: Point, goal: float) -> bool:
     return point.standard_error <= goal * (1 + 1e-12)
+
+
+def _excess(point: Point, goal: float) -> float:
+    return math.log(max(point.standard_error / goal, 1e-300))
+
+
+def _too_few_below(curve: Curve, goal: float) -> int | None:
+    """Return a size below which the goal is missed, or None if it is missed at any."""
+    recruits = curve.recruits
+    honest = curve if isinstance(curve, Fixed) else Fixed(recruits.unruled, 0.0)
+    error = honest.at(curve.pilot).standard_error
+    people = people_by_square_root(error, curve.pilot, goal, recruits.coefficients)
+    # Noise can lower an error only by undoing unequal variances or sampling weights.
+    if people is None or (not recruits.fresh and (recruits.plain or honest is curve)):
+        return people
+    while people > recruits.coefficients and _meets(curve.at(people), goal):
+        people = max(people // 2, recruits.coefficients)
+    return people
 
 
 def _ladder(pilot: int, fewest: int) -> Iterator[int]:
@@ -183,17 +130,18 @@ def _dip(curve: Curve, rungs: list[Point]) -> Point | None:
 
 def _narrowed(curve: Curve, low: Point, high: Point, goal: float) -> Need:
     """Close in on the crossing by false position in logarithms, with the Illinois rule."""
-    over, under = (math.log(point.standard_error / goal) for point in (low, high))
+    over, under = _excess(low, goal), _excess(high, goal)
     last_met = None
     while high.people - low.people > (step := max(1, int(curve.resolution * high.people))):
         share = over / (over - under) if math.isfinite(over) else 0.5
         guess = math.ceil(low.people * (high.people / low.people) ** share)
         point = curve.at(min(max(guess, low.people + step), high.people - step))
-        excess, met = math.log(point.standard_error / goal), _meets(point, goal)
+        excess, met = _excess(point, goal), _meets(point, goal)
         fade = 0.5 if met == last_met else 1.0
         if met:
             high, under, over = point, excess, over * fade
         else:
             low, over, under = point, excess, under * fade
         last_met = met
-    return Need(high.people, high.basis)
+    gained = low.standard_error - high.standard_error
+    return Need(high.people, high.basis, (goal - high.standard_error) / gained)

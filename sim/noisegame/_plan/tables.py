@@ -1,22 +1,42 @@
-"""A plan's tables, with every cell as text."""
+"""A plan's tables, with every cell as text. A figure that rests on guesses has two digits."""
 
 import pandas as pd
 
 from noisegame._common import NOT_AVAILABLE, counted, number, percent
+from noisegame._plan.curve import APPROXIMATE, UNCERTIFIED, UNSETTLED
+from noisegame._plan.designs import CHOSEN, CHOSEN_PAID, HONEST, DesignRow
+from noisegame._plan.money import Cheapest
+from noisegame._plan.policies import ESTIMATOR, Keys, PolicyRow
+from noisegame._plan.sensitivity import UNDEFINED, Range
 from noisegame._plan.summary import Summary
+from noisegame._privacy import NOISES
 
 OUT_OF_REACH = "out of reach"
-_LARGE = ((10**12, "trillion"), (10**9, "billion"))
+_LARGE = ((10**12, "trillion"), (10**9, "billion"), (10**6, "million"))
+_TITLES = {HONEST: "No noise", CHOSEN: "Chosen noise", CHOSEN_PAID: "Chosen noise, paid"}
 
 
 def headcount(people: int | None) -> str:
     """Return a number of people, in full while its digits could matter."""
-    if people is None:
+    return roughly(people, 3) if people is None or people >= 10**9 else number(people)
+
+
+def roughly(value: float | None, digits: int = 2) -> str:
+    """Return a number of people or a sum of money to a few digits."""
+    if value is None:
         return OUT_OF_REACH
+    rounded = float(f"{value:.{digits}g}")
     for unit, name in _LARGE:
-        if people >= unit:
-            return f"{number(people / unit, 3)} {name}"
-    return number(people)
+        if rounded >= unit:
+            return f"{rounded / unit:,g} {name}"
+    return f"{rounded:,.10g}"
+
+
+def span(ends: Range | None) -> str:
+    if ends is None:
+        return ""
+    low, high = map(roughly, ends)
+    return low if low == high else f"{low} to {high}"
 
 
 def in_people(people: int) -> str:
@@ -24,15 +44,66 @@ def in_people(people: int) -> str:
 
 
 def in_a_sentence(name: str) -> str:
-    return name if name.isupper() else name[0].lower() + name[1:]
+    return name if name.split()[0].isupper() else name[0].lower() + name[1:]
+
+
+def times(ratio: float | None) -> str:
+    return NOT_AVAILABLE if ratio is None else f"{roughly(ratio)}×"
+
+
+def title_of(row: DesignRow) -> str:
+    return _TITLES.get(row["design"]) or f"Fixed {NOISES[str(row['noise'])].label}"
+
+
+def size_of(row: DesignRow, people: int | None) -> str:
+    return f"about {roughly(people)}" if row["guessed"] and people else headcount(people)
+
+
+def noise_of(row: DesignRow) -> str:
+    """Return what the questionnaire is set to, or what the median person chooses."""
+    if row["flip_chance"] is not None:
+        return f"flip {percent(row['flip_chance'], 2 if row['guessed'] else 3)}"
+    if row["noise_sd"] is not None:
+        return f"sd {number(row['noise_sd'], 2 if row['guessed'] else 3)}"
+    if row["design"] == HONEST:
+        return "none"
+    return "most leave" if row["people_needed"] else NOT_AVAILABLE
+
+
+def designs(summary: Summary) -> pd.DataFrame:
+    """Return the designs, leaving out any column that would say nothing."""
+    rows = summary["designs"]
+    invited = any(row["invitations_needed"] != row["people_needed"] for row in rows)
+    private = any(row["epsilon"] is not None for row in rows)
+    cells = [
+        {
+            "Design": title_of(row),
+            "People": size_of(row, row["people_needed"]),
+            "Invitations": size_of(row, row["invitations_needed"]) if invited else "",
+            "Cost": roughly(cost, 2 if row["guessed"] else 3)
+            if (cost := row["total_cost"])
+            else "",
+            "ε": (
+                "∞"
+                if row["epsilon"] is None
+                else roughly(row["epsilon"], 2 if row["guessed"] else 4)
+            )
+            * private,
+            "Noise": noise_of(row),
+            "Another pilot": span(row["pilot_range"]),
+            "Other guesses": span(row["guess_range"]),
+        }
+        for row in rows
+    ]
+    return _table(cells)
 
 
 def sizes(summary: Summary) -> pd.DataFrame:
-    """Return what strategic people give, at each size that a designer might choose."""
+    """Return what people who choose their noise give, at each size that a designer might pick."""
     surveys = {
-        "The pilot": summary["pilot"],
-        "The usual rule": summary["usual_rule"],
-        "This plan": summary["planned"],
+        "The pilot's size": summary["pilot"],
+        "By the usual rule": summary["usual_rule"],
+        "As planned": summary["planned"],
     }
     if summary["compared"] not in surveys.values():
         surveys["As in data.people"] = summary["compared"]
@@ -41,49 +112,73 @@ def sizes(summary: Summary) -> pd.DataFrame:
             "Survey": name,
             "People": headcount(survey["people"]),
             "Share kept": percent(survey["mean_kept"]),
-            "Standard error": number(survey["standard_error"]),
+            "Standard error": number(survey["standard_error"], 3),
             "Margin of error": number(survey["margin"], 3),
+            "Power": percent(survey["power"]) if summary["goal"]["effect"] else "",
         }
-        | ({"Power": percent(survey["power"])} if summary["goal"]["effect"] else {})
         for name, survey in surveys.items()
         if survey
     ]
     return _table(rows)
 
 
+def prices(cheapest: Cheapest) -> pd.DataFrame:
+    """Return the cheapest plan at each honest price, and how the planned pay would fare there."""
+    pay = roughly(cheapest["pay"], 3)
+    rows = [
+        {
+            "Honest price": f"{row['honest_price']:,g}",
+            "Cheapest pay": roughly(row["pay"], 3),
+            "People": roughly(row["people_needed"]),
+            "At most": roughly(row["people_needed_at_most"]),
+            "Total": roughly(row["total"]),
+            f"People at a pay of {pay}": roughly(row["people_needed_at_planned_pay"]),
+            "At most, then": roughly(row["people_needed_at_most_at_planned_pay"]),
+        }
+        for row in cheapest["by_honest_price"]
+    ]
+    return _table(rows)
+
+
 def policies(summary: Summary) -> pd.DataFrame:
-    """Return the policies in their rank."""
-    compared = headcount(summary["compared"]["people"])
-    return _table(
-        [
-            {
-                "Policy": row["policy"],
-                "People needed": headcount(row["people_needed"]),
-                "Privacy cost": times(row["privacy_cost_ratio"]),
-                "Leave": percent(row["opted_out_share"]),
-                f"Error with {compared}": number(row["standard_error"]),
-                "Basis": row["basis"],
-            }
-            for row in summary["policies"]
-        ]
-    )
-
-
-def times(ratio: float | None) -> str:
-    return NOT_AVAILABLE if ratio is None else f"{number(ratio, 3)}×"
-
-
-def policy_keys(summary: Summary) -> list[tuple[str, str]]:
-    """Return each policy's name, and the options that make `run` or `study` play it."""
-    own = next(row["settings"] for row in summary["policies"] if row["policy"] == summary["policy"])
-    options = {
-        row["policy"]: " ".join(
-            f"--set {key}={value}"
-            for key, value in (dict.fromkeys(own, "") | row["settings"]).items()
-        )
+    """Return the policies in their rank, and then the assumptions."""
+    rows = [
+        {
+            "Policy": row["policy"],
+            "People": roughly(row["people_needed"]),
+            "Privacy cost": times(row["compared_privacy_cost_ratio"]),
+            "Note": "; ".join(filter(None, [_leaving(row), _doubt(row["basis"])])),
+        }
         for row in summary["policies"]
-    }
-    return [(name, text) for name, text in options.items() if name != summary["policy"]]
+    ]
+    return _table(rows, words=("Note",))
+
+
+def _leaving(row: PolicyRow) -> str:
+    if not row["adoptable"]:
+        return "an assumption, which nobody can decree"
+    leave = row["voluntary_opted_out_share"]
+    if not leave:
+        return f"{percent(row['opted_out_share'])} leave" if row["opted_out_share"] else ""
+    if row["voluntary_power"] is not None:
+        return (
+            f"if voluntary, {percent(leave)} leave and power is {percent(row['voluntary_power'])}"
+        )
+    if row["voluntary_margin"] is not None:
+        return f"if voluntary, {percent(leave)} leave: ±{roughly(row['voluntary_margin'])}"
+    if row["settings"].get(ESTIMATOR, "gls") == "gls":
+        return f"if voluntary, {percent(leave)} leave: no estimate"
+    return f"{percent(leave)} would rather leave"
+
+
+def _doubt(basis: str) -> str:
+    return {APPROXIMATE: basis, UNSETTLED: basis, UNCERTIFIED: "unproven"}.get(basis, "")
+
+
+def options(keys: Keys, people: int | None) -> str:
+    """Return the options that make `run` or `study` play a row."""
+    keys = keys | ({"data.people": people} if people else {})
+    return " ".join(f"--set {key}={'' if value is None else value}" for key, value in keys.items())
 
 
 def sensitivity(summary: Summary) -> pd.DataFrame:
@@ -92,15 +187,17 @@ def sensitivity(summary: Summary) -> pd.DataFrame:
     for cell in summary["sensitivity"]:
         exponent, basis = cell["exponent"], cell["basis"]
         name = "as in the scenario" if exponent is None else f"{exponent:g}"
-        text = NOT_AVAILABLE if basis == "undefined" else headcount(cell["people_needed"])
-        if basis in ("uncertified", "unsettled"):
-            text += f" ({basis})"
+        text = NOT_AVAILABLE if basis == UNDEFINED else roughly(cell["people_needed"])
+        if basis in (UNCERTIFIED, UNSETTLED):
+            text += f" ({_doubt(basis)})"
         row = rows.setdefault(exponent, {"Cost exponent": name})
         row[f"{percent(cell['mean_kept'], 3)} kept"] = f"* {text}" if cell["assumed"] else text
     return _table(list(rows.values()))
 
 
-def _table(rows: list[dict[str, str]]) -> pd.DataFrame:
+def _table(rows: list[dict[str, str]], words: tuple[str, ...] = ()) -> pd.DataFrame:
     frame = pd.DataFrame(rows)
-    frame.attrs["figures"] = list(range(1, frame.shape[1]))  # see `holds_figures`
+    frame = frame.loc[:, (frame != "").any()]
+    figures = [place for place, name in enumerate(frame) if place and name not in words]
+    frame.attrs["figures"] = figures  # see `holds_figures`
     return frame

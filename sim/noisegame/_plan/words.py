@@ -4,156 +4,305 @@ from decimal import ROUND_CEILING, Context
 from typing import Any
 
 from noisegame._common import number, percent
-from noisegame._plan import tables as plan_tables
-from noisegame._plan.alternatives import PolicyRow
-from noisegame._plan.curve import CERTIFIED
+from noisegame._game import BEST_MEANS, PowerCosts
+from noisegame._plan import tables
+from noisegame._plan.curve import APPROXIMATE, CERTIFIED, SETTLED, UNCERTIFIED, UNSETTLED
+from noisegame._plan.designs import CHOSEN_PAID, DesignRow
+from noisegame._plan.policies import PolicyRow
 from noisegame._plan.search import MOST_PEOPLE
-from noisegame._plan.summary import Summary
-from noisegame._plan.tables import headcount, in_people
-from noisegame._scenario import CostKeys, Settings
+from noisegame._plan.summary import Answer, Summary
+from noisegame._plan.tables import headcount, in_a_sentence, in_people, roughly
+from noisegame._privacy import NOISES
+from noisegame._scenario import Settings
 
 _EVERYONE_ALIVE = 8_000_000_000
 _WORTH_A_POLICY = 0.98  # a policy helps if it needs at most this share of the people
-_CRITERIA = {
-    "trace": "the sum of the coefficients' variances",
-    "frobenius_squared": "the squared Frobenius norm of the estimate's covariance",
-    "prediction": "the mean variance of the regression's predictions",
-}
-_ESTIMATORS = {
-    "gls": "generalised least squares, which weights each answer by its declared precision",
-    "ols": "ordinary least squares",
-    "best": "the fixed weights that give the least estimation cost once people have responded",
+_SPREAD = (
+    "The cost exponent and the share kept are assumptions, and the plan's own is marked *. The "
+    "number needed is not monotone in the exponent, so do not interpolate."
+)
+_BASES = {
+    SETTLED: "A minimum that people may refuse was played until nobody moved, and other "
+    "equilibria may exist.",
+    APPROXIMATE: "Approximate: the people themselves were not played to the end.",
+    UNSETTLED: "Unsettled: people were still moving when play was stopped.",
+    UNCERTIFIED: "Unproven: the solver could not prove its equilibrium.",
 }
 
 
 def describe(summary: Summary, settings: Settings) -> dict[str, Any]:
-    """Return the recommendation, its tables, and paragraphs that explain it."""
+    """Return the finding, the tables, and paragraphs that explain them."""
+    cheapest = summary["cheapest"]
+    played = [(tables.title_of(row), row) for row in summary["designs"]]
     return {
-        "finding": _finding(summary),
+        "finding": " ".join(filter(None, [opening(summary, settings), other_guesses(summary)])),
         "headlines": _headlines(summary),
-        "sizes": plan_tables.sizes(summary),
-        "reason": _reason(summary, observed=settings.cost.evidence is not None),
+        "designs": tables.designs(summary),
+        "design_notes": _design_notes(summary, settings),
+        "sizes": tables.sizes(summary),
+        "reason": _reason(summary),
+        "money": _money(summary, settings),
+        "prices": tables.prices(cheapest) if cheapest else None,
         "advice": _advice(summary),
-        "policies": plan_tables.policies(summary),
+        "policies": tables.policies(summary),
         "policy_notes": _policy_notes(summary),
-        "policy_keys": plan_tables.policy_keys(summary),
-        "spread": _spread(summary),
-        "sensitivity": plan_tables.sensitivity(summary),
-        "assumptions": assumptions(summary, settings),
+        "left_out": summary["policies_left_out"],
+        "best_means": BEST_MEANS,
+        "options": [
+            (name, tables.options(row["settings"], row["people_needed"]))
+            for name, row in [*played, *((row["policy"], row) for row in summary["policies"])]
+            if row["people_needed"]
+        ],
+        "spread": _SPREAD,
+        "sensitivity": tables.sensitivity(summary),
+        "paragraphs": summary["paragraphs"],
         "caveats": summary["caveats"],
     }
 
 
-def _aim(summary: Summary) -> str:
+def opening(answer: Answer, settings: Settings) -> str:
+    """Return what rests on no guess about costs, and then the figure that does, with its "if"."""
+    lead = headline_of(answer)
+    how = f"With {method_of(lead)}" if lead["noise"] else "If nobody adds noise"
+    sentences = [f"{how}, {_enough(lead['people_needed'])} to {aim(answer, settings)}."]
+    if (
+        (most := answer["people_needed_at_most"])
+        and settings.policy.min_kept
+        and not settings.policy.pay
+    ):
+        policy = in_a_sentence(answer["policy"])
+        sentences.append(
+            f"Under the policy ({policy}), {headcount(most)} are, whatever people's costs."
+        )
+    return " ".join([*sentences, f"If {guess(answer, settings)}, {_outcome(answer)}."])
+
+
+def other_guesses(summary: Summary) -> str:
+    low, high = summary["guess_range"] or (None, None)
+    if low is None:
+        return "So it is under every other guess tried."
+    if high is None:
+        return f"Other guesses need {roughly(low)} or more, and some put the goal out of reach."
+    if roughly(low) == roughly(high):
+        return "Other guesses need the same."
+    return f"Other guesses need from {roughly(low)} to {roughly(high)}."
+
+
+def headline_of(answer: Answer) -> DesignRow:
+    return next(row for row in answer["designs"] if row["design"] == answer["headline"])
+
+
+def method_of(row: DesignRow) -> str:
+    """Return a fixed design in a questionnaire's terms."""
+    flips, sd = row["flip_chance"], row["noise_sd"]
+    setting = (
+        f"a {percent(flips, 3)} chance of flipping"
+        if flips
+        else f"a standard deviation of {roughly(sd, 3)}"
+    )
+    delta = f", δ = {row['delta']:g}" if row["delta"] else ""
+    return (
+        f"{NOISES[str(row['noise'])].label} at ε = {roughly(row['epsilon'], 4)}{delta} ({setting})"
+    )
+
+
+def aim(answer: Answer, settings: Settings) -> str:
     """Return the goal as what follows "enough to"."""
-    goal = summary["goal"]
-    name = f'"{goal["coefficient"]}"'
+    goal, assumed = answer["goal"], settings.data.assumed
+    name, side = f'"{goal["label"]}"', " (one-sided)" * (goal["sides"] == 1)
+    if assumed and not assumed.treated_share and goal["label"] == "Intercept":
+        name = (
+            f"a prevalence near {percent(assumed.prevalence, 6)}"
+            if assumed.prevalence
+            else "the mean"
+        )
     if goal["margin"] is not None:
         level = percent(1 - goal["alpha"], 10)
-        return f"estimate {name} to within ±{goal['margin']:g} with {level} confidence"
+        return f"estimate {name} to within ±{goal['margin']:g} with {level} confidence{side}"
     power = percent(goal["power"], 10)
-    return f"detect an effect of {abs(goal['effect']):g} on {name} with {power} power"
+    return f"detect an effect of {abs(goal['effect']):g} on {name} with {power} power{side}"
 
 
-def _finding(summary: Summary) -> str:
-    needed, usual = summary["people_needed"], summary["people_needed_by_usual_rule"]
-    aim, best = _aim(summary), summary["best_reachable"]
-    if needed is None and best and best["standard_error"]:
-        limit = (
-            f"the smallest effect in reach is {_rounded_up(best['effect'])}"
-            if best["effect"]
-            else f"the narrowest margin in reach is ±{_rounded_up(best['margin'])}"
+def guess(answer: Answer, settings: Settings) -> str:
+    """Return what the scenario's own plan supposes, as what follows "If"."""
+    cost = settings.cost
+    shape = f'"{cost.shape}"' if isinstance(cost.shape, str) else f"{cost.shape:g}"
+    guesses = [f"cost {cost.kind.shape_key} {shape}"]
+    if cost.kind is not PowerCosts:
+        guesses.insert(0, f"{cost.kind.name} costs")
+    if answer["at_people"] is not None:
+        among = headcount(round(answer["at_people"]))
+        guesses.insert(0, f"{percent(settings.mean_kept, 3)} of precision kept among {among}")
+    else:
+        guesses.insert(
+            0, "costs as the pilot shows" if settings.recovers_costs else "costs as stated"
         )
-        return f"No number of people is enough to {aim}: {limit}."
-    if needed is None:
-        return f"Not even {in_people(MOST_PEOPLE)} are enough to {aim}."
-    if needed > _EVERYONE_ALIVE:
-        return f"It would take {in_people(needed)}, more than are alive, to {aim}."
-    advice = f"Recruit {in_people(needed)} to {aim}"
-    if usual is None or usual == needed:
-        return f"{advice}."
-    if usual > needed:
-        return f"{advice}; the usual rule would ask for {headcount(usual)}."
-    there = summary["usual_rule"]
-    if not there or (there["standard_error"] or 0) < 1.01 * _wanted(summary):
-        return f"{advice}; the usual rule asks for {headcount(usual)}."
-    gives = (
-        f"only {percent(there['power'])}" if there["power"] else f"±{number(there['margin'], 3)}"
+    if settings.policy.pay:
+        guesses.append(f"honest price {cost.honest_price:,g}")
+    policy = (
+        ""
+        if answer["policy"] == "No policy"
+        else f" under the policy ({in_a_sentence(answer['policy'])})"
     )
-    return f"{advice}; the usual rule's {headcount(usual)} would give {gives}."
+    return f"people choose their own noise{policy}, and the guesses hold ({', '.join(guesses)})"
+
+
+def sampling(settings: Settings) -> str:
+    """Return the sampling assumption, as what follows "assume"."""
+    design = settings.design
+    if design.columns:
+        names = [*design.columns]
+        listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        sample = f"a sample with {listed} like the pilot's"
+    elif design.design_effect != 1:
+        sample = f"a design effect of {design.design_effect:g}, on the answers and not on the noise"
+    else:
+        sample = "a simple random sample"
+    if not settings.robust:
+        return f"{sample}, and one variance for all answers"
+    if settings.data.without_table is None:
+        return f"{sample}, and variances as unequal as the pilot's"
+    return sample
+
+
+def _enough(people: int | None) -> str:
+    if people is None:
+        return f"not even {in_people(MOST_PEOPLE)} are enough"
+    if people > _EVERYONE_ALIVE:
+        return f"it takes {in_people(people)}, more than are alive,"
+    return f"{in_people(people)} {'is' if people == 1 else 'are'} enough"
+
+
+def _outcome(answer: Answer) -> str:
+    needed, best = answer["people_needed"], answer["best_reachable"]
+    if needed is not None:
+        return f"it takes about {roughly(needed)}" + ", more than are alive" * (
+            needed > _EVERYONE_ALIVE
+        )
+    if not (best and best["standard_error"]):
+        return f"not even {in_people(MOST_PEOPLE)} are enough"
+    limit = (
+        f"the smallest effect in reach is {_rounded_up(best['effect'])}"
+        if best["effect"]
+        else f"the narrowest margin in reach is ±{_rounded_up(best['margin'])}"
+    )
+    return f"copies of these people never reach the goal: {limit}"
 
 
 def _rounded_up(limit: float) -> str:
-    """To three digits, so that a goal of the figure shown is within reach."""
-    return number(float(Context(3, ROUND_CEILING).create_decimal(limit)), 3)
-
-
-def _wanted(summary: Summary) -> float:
-    return summary["goal"]["standard_error"]
+    """To two digits, so that a goal of the figure shown is within reach."""
+    return number(float(Context(2, ROUND_CEILING).create_decimal(limit)), 2)
 
 
 def _headlines(summary: Summary) -> list[tuple[str, str]]:
-    return [
-        (headcount(summary["people_needed"]), "people needed, as each gives less"),
-        (headcount(summary["people_needed_by_usual_rule"]), "by the usual rule"),
-        (headcount(summary["people_needed_if_honest"]), "if nobody adds noise"),
-    ]
+    honest, lead, own = summary["designs"][0], headline_of(summary), summary["designs"][-1]
+    cards = [(headcount(honest["people_needed"]), "people, if nobody adds noise")]
+    if lead is not honest:
+        cards.insert(
+            0,
+            (
+                headcount(lead["people_needed"]),
+                f"people, with {in_a_sentence(tables.title_of(lead))}",
+            ),
+        )
+    paid = " and are paid" * (own["design"] == CHOSEN_PAID)
+    meaning = f"if they choose their noise{paid}: a guess, of {tables.span(own['guess_range'])}"
+    return [*cards, (tables.size_of(own, own["people_needed"]), meaning)]
 
 
-def _reason(summary: Summary, *, observed: bool) -> str:
-    pilot, planned, best = summary["pilot"], summary["planned"], summary["best_reachable"]
-    source = "The" if observed else "On the assumed costs, the"
-    sentences = [
-        f"The goal needs a standard error of {number(_wanted(summary))}. {source} pilot's "
-        f"{in_people(pilot['people'])} keep {percent(pilot['mean_kept'])} of their precision, "
-        f"which gives {number(pilot['standard_error'])}. The usual rule shrinks that by √n, as if "
-        "people kept the same share in a survey of any size."
-    ]
-    if planned and planned["mean_kept"] < 0.95 * pilot["mean_kept"]:
+def _design_notes(summary: Summary, settings: Settings) -> str:
+    own = summary["designs"][-1]
+    sentences = [f"The sizes assume {sampling(settings)}."]
+    if settings.design.response_rate < 1:
         sentences.append(
-            "But the more people there are, the less each answer matters: among "
-            f"{headcount(planned['people'])} they keep {percent(planned['mean_kept'])}."
+            f"Invitations allow for a response rate of {percent(settings.design.response_rate, 6)}."
         )
-    elif planned and planned["mean_kept"] > 1.05 * pilot["mean_kept"]:
+    if summary["pilot_range"]:
         sentences.append(
-            "But the fewer people there are, the more each answer matters: among "
-            f"{headcount(planned['people'])} they keep {percent(planned['mean_kept'])}."
+            'The plan copies the pilot\'s rows, and "Another pilot" is a 95% bootstrap interval.'
         )
-    if best and best["standard_error"]:
-        limit = (
-            f"never falls below {number(best['standard_error'], 6)}"
-            if best["basis"] == CERTIFIED
-            else f"falls no lower than about {number(best['standard_error'], 3)}"
-        )
-        sentences.append(
-            "Here newcomers end up only replacing what others gave, so the standard error "
-            f"{limit}. It is within 1% of that with {in_people(best['people'])}."
-        )
-    if summary["policy"] != "No policy":
-        policy = plan_tables.in_a_sentence(summary["policy"])
-        sentences.append(f"All this is under the scenario's own policy: {policy}.")
+    largest = ", and its ε is the largest" * any(row["epsilon"] for row in summary["designs"])
+    if own["people_needed"]:
+        sentences.append(f"Chosen noise is the median person's{largest}.")
     return " ".join(sentences)
 
 
+def _reason(summary: Summary) -> str:
+    pilot, planned, usual = summary["pilot"], summary["planned"], summary["usual_rule"]
+    sentences = []
+    if planned and not 0.95 < planned["mean_kept"] / pilot["mean_kept"] < 1.05:
+        sentences.append(
+            f"The larger the survey, the less each answer matters. On these guesses people keep "
+            f"{percent(pilot['mean_kept'])} of an honest answer's precision among "
+            f"{headcount(pilot['people'])}, and {percent(planned['mean_kept'])} among "
+            f"{roughly(planned['people'])}."
+        )
+    if usual and (usual["standard_error"] or 0) > 1.01 * summary["goal"]["standard_error"]:
+        gives = (
+            f"{percent(usual['power'])} power" if usual["power"] else f"±{roughly(usual['margin'])}"
+        )
+        sentences.append(
+            f"The usual rule, which holds the noise fixed, asks for {roughly(usual['people'])}, "
+            f"who would give only {gives}."
+        )
+    if (best := summary["best_reachable"]) and best["standard_error"]:
+        falls = "never falls below" if best["basis"] == CERTIFIED else "falls no lower than about"
+        sentences.append(
+            f"Newcomers end up only replacing what others gave, so the standard error {falls} "
+            f"{number(best['standard_error'], 3)}. It is within 1% of that with "
+            f"{roughly(best['people'])} people."
+        )
+    return " ".join(sentences)
+
+
+def _money(summary: Summary, settings: Settings) -> str:
+    sentences, planned, cheapest = [], summary["planned"], summary["cheapest"]
+    if settings.policy.pay and planned:
+        sentences.append(
+            f"A pay of {settings.policy.pay:,g} for an honest answer comes to about "
+            f"{roughly(planned['total_paid'])} in all. {_at_most(summary['people_needed_at_most'])}"
+        )
+    if cheapest and settings.budget:
+        pay = (
+            f"pays {roughly(cheapest['pay'], 3)} for an honest answer"
+            if cheapest["pay"]
+            else "pays nothing"
+        )
+        sentences.append(
+            f"If the honest price is {settings.cost.honest_price:,g} and the other guesses hold, "
+            f"the cheapest plan {pay}. It takes about {roughly(cheapest['people_needed'])} people, "
+            f"and costs about {roughly(cheapest['total'])} with {settings.budget.per_person:,g} to "
+            f"recruit each. {_at_most(cheapest['people_needed_at_most'])}"
+        )
+    return " ".join(sentences)
+
+
+def _at_most(people: int | None) -> str:
+    enough = f"about {roughly(people)} people are" if people else "no number of people is"
+    return f"At that pay, {enough} enough however little they care for accuracy."
+
+
 def _advice(summary: Summary) -> str:
-    """Name the best policy, and the best that forces nobody and counts on nobody's goodwill."""
-    needed = summary["people_needed"]
+    """Name the best policy that one can adopt, and the best from which people may walk away."""
+    needed, adoptable = (
+        summary["people_needed"],
+        [row for row in summary["policies"] if row["adoptable"]],
+    )
     helpful = [
         row
-        for row in summary["policies"]
+        for row in adoptable
         if row["people_needed"] and (not needed or row["people_needed"] < _WORTH_A_POLICY * needed)
     ]
     if not helpful:
         verdict = "needs noticeably fewer people" if needed else "brings the goal within reach"
         return f"None of the policies tried {verdict}."
-    demanding = {"policy.min_kept", "policy.honest_share"}
-    voluntary = next((row for row in helpful if not demanding & row["settings"].keys()), None)
-    advice = f"The policy that needs fewest people is {_with_need(helpful[0])}."
+    advice = (
+        f"If people choose their noise, the policy that needs fewest is {_with_need(helpful[0])}."
+    )
+    voluntary = next((row for row in helpful if not row["voluntary_opted_out_share"]), None)
     if voluntary and voluntary is not helpful[0]:
-        advice += (
-            f" The best that neither compels people nor counts on them is {_with_need(voluntary)}."
-        )
-    worst = summary["policies"][-1]
+        advice += f" The best that compels nobody is {_with_need(voluntary)}."
+    worst = adoptable[-1]
     backfires = needed and (worst["people_needed"] or MOST_PEOPLE) * _WORTH_A_POLICY > needed
     if backfires and summary["policy"] == "No policy":
         advice += f" A policy can also backfire, as does {_with_need(worst)}."
@@ -161,123 +310,14 @@ def _advice(summary: Summary) -> str:
 
 
 def _with_need(row: PolicyRow) -> str:
-    need = in_people(row["people_needed"]) if row["people_needed"] else plan_tables.OUT_OF_REACH
-    return f'"{plan_tables.in_a_sentence(row["policy"])}" ({need})'
+    need = f"about {roughly(row['people_needed'])}" if row["people_needed"] else tables.OUT_OF_REACH
+    return f'"{in_a_sentence(row["policy"])}" ({need})'
 
 
 def _policy_notes(summary: Summary) -> str:
     bases = {row["basis"] for row in summary["policies"]}
-    compared = in_people(summary["compared"]["people"])
-    all_in_reach = all(row["people_needed"] for row in summary["policies"])
-    fallback = "" if all_in_reach else f", or of {compared} where no number is enough"
-    meanings = {
-        "settled": "played from the honest start until nobody moved; there is no certificate, "
-        "and other equilibria may exist",
-        "approximate": "no certificate, and not played to the end by the people themselves",
-        "unsettled": "people were still moving when play was stopped, so this is no equilibrium",
-        "uncertified": "the solver could not prove its result",
-    }
-    return " ".join(
-        [
-            f"The error is the standard error with {compared}. The privacy cost (everyone's "
-            "together, as a multiple of that with no policy) and the share who leave are those of "
-            f"the survey that each policy needs{fallback}.",
-            *(
-                f"{basis.capitalize()}: {text}."
-                for basis, text in meanings.items()
-                if basis in bases
-            ),
-            *(f"{name}: left out. {why}" for name, why in summary["policies_left_out"].items()),
-        ]
+    compared = (
+        f"The privacy cost is everyone's together among {roughly(summary['compared']['people'])} "
+        "people, as a multiple of that with no policy."
     )
-
-
-def _spread(summary: Summary) -> str:
-    rows = [row for row in summary["sensitivity"] if row["basis"] != "undefined"]
-    needs = [row["people_needed"] for row in rows if row["people_needed"]]
-    if not needs:
-        span = "The goal is out of reach under every one tried"
-    elif len(needs) < len(rows):
-        span = (
-            f"Those tried need {in_people(min(needs))} or more, and some put the goal out of reach"
-        )
-    else:
-        span = f"Those tried need from {headcount(min(needs))} to {in_people(max(needs))}"
-    return (
-        "The cost exponent and the share kept in the pilot are assumptions, and the answer turns "
-        f"on them. {span}. The number needed is not monotone in the exponent: one between two "
-        "rows can need more people than either. The plan's own is marked *."
-    )
-
-
-def assumptions(summary: Summary, settings: Settings) -> dict[str, str]:
-    """Return each assumption by its name."""
-    criterion, data = settings.contributors.criterion, settings.data
-    cared_for = (
-        _CRITERIA[criterion] if isinstance(criterion, str) else "a weighted sum of variances"
-    )
-    source = "synthetic population's" if data.synthetic else "pilot's"
-    model = f" The regression is {data.formula}." if data.formula else ""
-    return {
-        "Behaviour": (
-            "Each person chooses how much noise to add, weighing their own privacy against "
-            f"{cared_for}. They know the survey's size, play the Nash equilibrium and declare "
-            "their noise truthfully, and their choice does not depend on their answer."
-        ),
-        "Cost exponent": _shape(settings.cost),
-        "Share kept": _share_kept(summary, settings.cost),
-        "Population": (
-            f"New people are like the {source} {in_people(summary['pilot']['people'])}, in their "
-            f"features and their costs. The counts include those who leave.{model}"
-        ),
-        "Inherent variance": _variance(summary),
-        "Analysis": (
-            f"The analyst announces and uses {_ESTIMATORS[settings.analyst.estimator]}. Tests and "
-            f"intervals are two-sided, at the {percent(summary['goal']['alpha'], 10)} level, by "
-            "the normal approximation."
-        ),
-    }
-
-
-def _shape(cost: CostKeys) -> str:
-    shape = cost.shape
-    value = f'each person\'s own "{shape}"' if isinstance(shape, str) else f"{shape:g}"
-    if cost.family == "power":
-        return (
-            f"A person's privacy cost grows as their precision to the power {value}. One pilot "
-            "cannot tell this exponent."
-        )
-    return f"A person's privacy cost grows exponentially with their precision, at the rate {value}."
-
-
-def _share_kept(summary: Summary, cost: CostKeys) -> str:
-    kept = next(cell["mean_kept"] for cell in summary["sensitivity"] if cell["assumed"])
-    if cost.evidence:
-        origin = (
-            f'Each person\'s cost was recovered from their choice in "{cost.evidence}", taken as '
-            "an equilibrium, and"
-        )
-    elif cost.target:
-        origin = f"This fixes the cost scale ({number(summary['cost_scale'])}), which"
-    else:
-        origin = "This follows from the scenario's cost scale, which"
-    return (
-        f"At the pilot's size and with no policy, people keep {percent(kept)} of an honest "
-        f"answer's precision on average. {origin} stays the same at every size."
-    )
-
-
-def _variance(summary: Summary) -> str:
-    stated = (
-        f'An honest answer to "{summary["answer"]}" has the variance '
-        f"{number(summary['inherent_variance'])} around the regression."
-    )
-    if not summary["variance_sensitivity"]:
-        return stated
-    low, high = summary["variance_sensitivity"]
-    fewer, more = headcount(low["people_needed"]), headcount(high["people_needed"])
-    return (
-        f"{stated} This is the pilot's estimate. At the ends of its 95% interval, "
-        f"{number(low['inherent_variance'], 3)} and {number(high['inherent_variance'], 3)}, the "
-        f"number needed is {fewer} and {more}."
-    )
+    return " ".join([compared, *(text for basis, text in _BASES.items() if basis in bases)])

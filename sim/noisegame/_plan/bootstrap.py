@@ -1,0 +1,84 @@
+"""How far another pilot might have put the error: a studentised bootstrap of its variance.
+
+To first order, the logarithm of the estimate's variance is a sum with a term for each of the
+pilot's people or clusters. Those terms are resampled, so the time hardly grows with the pilot.
+"""
+
+import numpy as np
+
+from noisegame._common import Array, stream
+from noisegame._game import reciprocal
+from noisegame._inference import Fit
+from noisegame._plan.recruits import Recruits
+
+_REPLICATES = 2000
+_STEPS = 20  # terms that differ by under this part of their standard deviation are merged
+# A resample without the pilot's few extreme answers would have next to no spread.
+_LEAST_SPREAD = 1 / 3
+_LEAST_FACTOR = 0.01
+
+
+class Bootstrap:
+    """The terms of a table's rows, for each part of the variance."""
+
+    def __init__(self, recruits: Recruits) -> None:
+        self._recruits, pilot = recruits, recruits.baseline.pilot
+        game, design = recruits.unruled.sample(recruits.size).game, pilot.design
+        variance, rows = game.inherent_variance, design.rows
+        self._design, self._counts = design, np.broadcast_to(game.counts, rows).astype(float)
+        fit = Fit.announced(game, np.full(rows, 1 / variance), design)
+        assert fit is not None, "an estimate exists if everyone answers"
+        weights = recruits.contrast @ fit.weights
+        # More of the people who tell most about the goal make for a smaller variance.
+        information = weights**2 * reciprocal(design.weighted(self._counts))
+        self._of_features = self._counts / self._counts.sum() - information / information.sum()
+        # As in the estimate of σ², a blurred report counts by its squared precision.
+        heard = self._counts * (pilot.unseen_variances == 0)
+        trust = heard / (variance + pilot.noise_variances) ** 2
+        excess = pilot.residuals**2 - pilot.noise_variances
+        self._of_variance = (
+            trust * (excess - np.average(excess, weights=trust)) / trust.sum() / variance
+        )
+        squares = design.deviations(weights * pilot.residuals) ** 2
+        honest, _ = recruits.variances(
+            recruits.unruled.sample(recruits.size), game.evaluate(1 / variance)
+        )
+        self._of_residuals = squares * recruits.settings.design.design_effect / (honest or np.inf)
+
+    def factors(self, noise_share: float, *, noise_follows_variance: bool) -> tuple[float, float]:
+        """Return the ends of a 95% interval for the true variance, as multiples of the planned one.
+
+        Added noise makes up `noise_share` of it. It follows σ² if it was set as a share kept.
+        """
+        settings, robust = self._recruits.settings, self._recruits.settings.robust
+        own = 1 - noise_share
+        follows = own * (not robust) + noise_share * noise_follows_variance
+        terms = (noise_share if robust else 1) * self._of_features
+        if settings.data.inherent_variance is None:
+            terms += follows * self._of_variance
+        counts = self._counts
+        if self._design.clusters is not None:
+            terms = np.bincount(self._design.clusters, terms)
+            counts = np.ones(len(terms))
+        if robust:
+            terms += own * self._of_residuals
+        rng = stream(settings.seed, "pilot's bootstrap")
+        low, high = _interval(
+            terms * reciprocal(counts), counts, self._design.degrees_of_freedom, rng
+        )
+        return max(1 + low, _LEAST_FACTOR), 1 + high
+
+
+def _interval(terms: Array, counts: Array, draws: int, rng: np.random.Generator) -> Array:
+    """Return a 95% interval for the true sum of the terms, less the pilot's."""
+    terms = terms - np.average(terms, weights=counts)
+    spread = np.sqrt(np.average(terms**2, weights=counts))
+    if not spread > 0 or draws < 2:
+        return np.zeros(2)
+    _, merged = np.unique(np.rint(terms / spread * _STEPS), return_inverse=True)
+    sizes = np.bincount(merged, counts).astype(float)
+    values = np.bincount(merged, counts * terms / spread) * reciprocal(sizes)
+    shares = rng.multinomial(draws, sizes / sizes.sum(), _REPLICATES) / draws
+    means = shares @ values
+    spreads = np.sqrt(np.maximum(shares @ values**2 - means**2, _LEAST_SPREAD**2))
+    return -np.quantile(means / spreads, [0.975, 0.025]) * spread * counts.sum()

@@ -1,0 +1,217 @@
+"""The plan's assumptions, and a paragraph each for a proposal and for an ethics board."""
+
+import math
+from collections.abc import Iterator
+
+from noisegame._common import number, percent
+from noisegame._game import PAY_CAVEAT, criterion_words
+from noisegame._plan import words
+from noisegame._plan.summary import Summary
+from noisegame._plan.tables import headcount, in_people, roughly, span
+from noisegame._privacy import suspicion
+from noisegame._scenario import MOST_FRESH, Settings
+
+_SUSPECTED = 0.1  # the chance of a yes that an onlooker starts from, if no prevalence is assumed
+_ESTIMATORS = {
+    "gls": "generalised least squares, which weights each answer by its declared precision",
+    "ols": "ordinary least squares",
+    "best": "the fixed weights that give the least estimation cost once people have responded",
+}
+
+
+def paragraphs(summary: Summary, settings: Settings) -> dict[str, str]:
+    """Return text that is ready to paste."""
+    return {
+        "proposal": " ".join(filter(None, _proposal(summary, settings))),
+        "ethics_board": " ".join(_ethics(summary, settings)),
+    }
+
+
+def _proposal(summary: Summary, settings: Settings) -> Iterator[str]:
+    lead, goal, rate = words.headline_of(summary), summary["goal"], settings.design.response_rate
+    aim, people = words.aim(summary, settings), lead["people_needed"]
+    how = f"blurred by {words.method_of(lead)}" if lead["noise"] else "given without added noise"
+    if people is None:
+        yield f"No survey can {aim} from answers {how}."
+        return
+    yield f"To {aim}, we need {headcount(people)} completed answers, {how}."
+    if rate < 1:
+        invited = headcount(lead["invitations_needed"])
+        yield f"At a response rate of {percent(rate, 6)}, that takes {invited} invitations."
+    if lead["noise"]:
+        yield f"Without the noise, {headcount(summary['people_needed_if_honest'])} would do."
+    yield (
+        f"The calculation is {_sides(summary)} at the {percent(goal['alpha'], 10)} level, by the "
+        f"normal approximation. It assumes {words.sampling(settings)}."
+    )
+    yield _source(summary, settings)
+    if lead["pilot_range"]:
+        yield f"Its bootstrap 95% interval for the size is {span(lead['pilot_range'])}."
+    needed = summary["people_needed"]
+    outcome = f"we need about {roughly(needed)}" if needed else "the goal is out of reach"
+    yield f"If instead {words.guess(summary, settings)}, {outcome}. {words.other_guesses(summary)}"
+    if cheapest := summary["cheapest"]:
+        yield (
+            f"At an honest price of {settings.cost.honest_price:,g}, the cheapest such survey pays "
+            f"{roughly(cheapest['pay'], 3)} for an honest answer to about "
+            f"{roughly(cheapest['people_needed'])} people, and costs about "
+            f"{roughly(cheapest['total'])}."
+        )
+    yield (
+        "The figures for chosen noise come from the equilibrium model of Ioannidis and Loiseau "
+        "(2013), which we have not tested on real respondents."
+    )
+
+
+def _ethics(summary: Summary, settings: Settings) -> Iterator[str]:
+    lead, own = words.headline_of(summary), summary["designs"][-1]
+    if lead["noise"] is None:
+        yield (
+            "This design promises no differential privacy. Respondents may add noise to their "
+            "answer, but nothing makes them, and an answer without noise reaches us as it is."
+        )
+        if own["median_epsilon"] is not None:
+            yield (
+                "On our guesses about their costs, the median respondent would choose noise that "
+                f"gives their report ε = {roughly(own['median_epsilon'])}. That is no guarantee."
+            )
+    else:
+        epsilon = lead["epsilon"]
+        yield (
+            f"Before an answer leaves the respondent, the questionnaire blurs it by "
+            f"{words.method_of(lead)}, and we never see the true one. This gives each report local "
+            f"differential privacy: whatever is sent is at most {_odds(epsilon)} times as likely "
+            "under one true answer as under any other"
+            + (f", apart from a chance of {lead['delta']:g}." if lead["delta"] else ".")
+        )
+        if settings.yes_no:
+            assumed = settings.data.assumed
+            prior = (assumed and assumed.prevalence) or _SUSPECTED
+            yield (
+                f"Someone who thought a respondent {percent(prior, 6)} likely to be a yes can, on "
+                f"seeing the report, think so with at most {percent(suspicion(prior, epsilon))}."
+            )
+        elif settings.answer_range:
+            low, high = settings.answer_range
+            yield f"The questionnaire must accept only answers from {low:g} to {high:g}."
+        if lead["people_needed"]:
+            yield (
+                f"We ask {in_people(lead['people_needed'])}, the fewest who meet the study's aim "
+                f"with this protection, where {headcount(summary['people_needed_if_honest'])} "
+                "would do without it."
+            )
+        yield (
+            "The guarantee is for one report of this one answer, and weakens if the question is "
+            "asked again. It needs no assumption about how respondents behave."
+        )
+        yield "Respondents who are allowed to add more noise than this are protected more."
+    yield "Noise protects neither the other answers nor the fact of taking part."
+    if settings.policy.min_kept or settings.policy.refusable_min_kept:
+        least = percent(settings.policy.min_kept or settings.policy.refusable_min_kept, 6)
+        leave = "may refuse by leaving" if settings.policy.refusable_min_kept else "cannot refuse"
+        yield (
+            f"Respondents who choose their noise must keep at least {least} of an honest answer's "
+            f"precision, which they {leave}."
+        )
+    if settings.policy.pay:
+        yield (
+            f"Respondents are paid up to {settings.policy.pay:,g}, in proportion to the precision "
+            f"that they give, so the pay rewards giving up privacy. {PAY_CAVEAT}"
+        )
+
+
+def _odds(epsilon: float) -> str:
+    return f"e^{roughly(epsilon, 3)}" if epsilon > 10 else roughly(math.exp(epsilon), 3)
+
+
+def _sides(summary: Summary) -> str:
+    return "one-sided" if summary["goal"]["sides"] == 1 else "two-sided"
+
+
+def _source(summary: Summary, settings: Settings) -> str:
+    """Return where the answers' variance comes from."""
+    data, variance = settings.data, number(summary["inherent_variance"], 3)
+    if assumed := data.assumed:
+        arms = f", with {percent(assumed.treated_share, 3)} of people treated" * bool(
+            assumed.treated_share
+        )
+        if assumed.prevalence is None:
+            return (
+                f"We assume a standard deviation of {summary['inherent_variance'] ** 0.5:g}{arms}."
+            )
+        among = " among the untreated" * bool(arms)
+        return f"We assume a prevalence of {percent(assumed.prevalence, 6)}{among}{arms}."
+    if data.synthetic:
+        return f"The people are synthetic, and their answers' variance is taken to be {variance}."
+    kind = "blurred reports" if settings.reports else "answers"
+    origin = "is taken to be" if data.inherent_variance else "is estimated at"
+    return (
+        f"It rests on the {kind} of a pilot of {in_people(summary['pilot']['people'])} and the "
+        f"regression {data.formula}, around which an honest answer's variance {origin} {variance}."
+    )
+
+
+def assumptions(summary: Summary, settings: Settings) -> dict[str, str]:
+    """Return each assumption by its name."""
+    cost = settings.cost
+    shape = (
+        f'each person\'s own "{cost.shape}"' if isinstance(cost.shape, str) else f"{cost.shape:g}"
+    )
+    return {
+        "Sampling": f"The errors assume {words.sampling(settings)}.",
+        "Population": f"{_population(settings)} The sizes include those who then leave.",
+        "Variance": _source(summary, settings) + _chi_squared(summary),
+        "Analysis": (
+            f"The analyst announces and uses {_ESTIMATORS[settings.analyst.estimator]}. Tests and "
+            f"intervals are {_sides(summary)}, at the {percent(summary['goal']['alpha'], 10)} "
+            "level, by the normal approximation."
+        ),
+        "Fixed noise": "Everyone who takes part answers truthfully, before the noise is added.",
+        "Chosen noise": (
+            "Each person weighs their own privacy against "
+            f"{criterion_words(settings.contributors.criterion)}. They know the survey's size, "
+            "play the Nash equilibrium and declare their noise truthfully, and their choice does "
+            "not depend on their answer."
+        ),
+        "Cost": f"A person's privacy cost {cost.kind.words.format(shape=shape)}.",
+        "Share kept": _share_kept(summary, settings),
+    }
+
+
+def _population(settings: Settings) -> str:
+    if settings.data.synthetic:
+        return (
+            f"People are the synthetic population's own seeded draws up to {MOST_FRESH:,}, and "
+            "copies of those beyond."
+        )
+    if settings.data.assumed:
+        return "There is no pilot. The groups have their exact shares at every size."
+    return (
+        "A larger survey is made of copies of the pilot's rows, with their features and their "
+        "costs. It holds nobody unlike them."
+    )
+
+
+def _chi_squared(summary: Summary) -> str:
+    if not summary["variance_sensitivity"] or summary["variance"] != "model":
+        return ""
+    low, high = (roughly(end["people_needed"]) for end in summary["variance_sensitivity"])
+    return (
+        f" If the errors are normal, chosen noise needs {low} and {high} people at the ends of "
+        "that variance's 95% interval. The bootstrap interval allows for skewed answers."
+    )
+
+
+def _share_kept(summary: Summary, settings: Settings) -> str:
+    kept = next(cell["mean_kept"] for cell in summary["sensitivity"] if cell["assumed"])
+    if settings.recovers_costs:
+        origin = "Each person's cost was recovered from their choice, taken as an equilibrium, and"
+    elif settings.mean_kept:
+        origin = f"This guess fixes the cost scale ({number(summary['cost_scale'])}), which"
+    else:
+        origin = "This follows from the scenario's cost scale, which"
+    among = headcount(round(summary["at_people"] or summary["pilot"]["people"]))
+    return (
+        f"Among {among} people with no policy and no promise, people keep {percent(kept)} of an "
+        f"honest answer's precision on average. {origin} stays the same at every size."
+    )

@@ -1,0 +1,114 @@
+"""The plan repeated under other values of what nobody knows."""
+
+from collections.abc import Callable, Iterable, Mapping
+from itertools import product
+from typing import TypedDict
+
+from scipy.special import chdtri
+
+from noisegame._common import InputError
+from noisegame._game import PowerCosts, scale_for_mean_kept, solve_equilibrium
+from noisegame._plan.curve import Strategic
+from noisegame._plan.recruits import Recruits
+from noisegame._plan.refusable import strategic_curve
+from noisegame._plan.search import Need, people_needed_roughly
+from noisegame._scenario import baseline_game
+
+UNDEFINED = "undefined"
+_EXPONENTS = (1.0, 1.25, 1.5, 2.0, 3.0)
+_NEARLY_ALL = 0.99
+Range = list[int | None]  # the fewest people and the most. None is out of reach.
+
+
+class GuessRow(TypedDict):
+    exponent: float | None  # None for the scenario's own costs, if no one exponent describes them
+    mean_kept: float
+    people_needed: int | None
+    basis: str
+    assumed: bool
+
+
+class VarianceRow(TypedDict):
+    inherent_variance: float
+    people_needed: int | None
+
+
+def need_under(own: Strategic, keys: Mapping[str, object], goal: float) -> Need:
+    """Return the people needed with these keys changed, or an undefined need if they cannot be."""
+    try:
+        return people_needed_roughly(strategic_curve(own.recruits.under(keys)), goal)
+    except InputError:
+        return Need(None, UNDEFINED)
+
+
+def range_of(needs: Iterable[int | None]) -> Range:
+    known = [*needs]
+    in_reach = [people for people in known if people]
+    return [min(in_reach, default=None), max(in_reach) if in_reach and all(known) else None]
+
+
+def baseline_kept(recruits: Recruits) -> float:
+    """Return the mean share that the pilot's people keep under GLS with no policy."""
+    if (stated := recruits.settings.mean_kept) is not None:
+        return stated
+    kept = solve_equilibrium(recruits.unruled.sample(recruits.size).game).kept
+    return recruits.baseline.contributors.mean(kept)
+
+
+def other_guesses(
+    own: Strategic, goal: float, on_row: Callable[[int, int], None]
+) -> list[GuessRow]:
+    """Return a row for each exponent and share kept, each with its own cost scale."""
+    cost, kept = own.recruits.settings.cost, baseline_kept(own.recruits)
+    stated = cost.shape if cost.kind is PowerCosts and isinstance(cost.shape, float) else None
+    exponents = sorted({*_EXPONENTS, stated}, key=lambda exponent: exponent or 0)
+    higher = min(2 * kept, (1 + kept) / 2) if kept < _NEARLY_ALL else 0.75
+    shares = sorted({float(f"{kept / 2:.3g}"), kept, float(f"{higher:.3g}")})
+    rows: list[GuessRow] = []
+    cells = list(product(exponents, shares))
+    for done, (exponent, share) in enumerate(cells):
+        on_row(done, len(cells))
+        assumed = (exponent, share) == (stated, kept)
+        try:
+            curve = own if assumed else _curve(own.recruits, exponent, share, kept)
+            need = people_needed_roughly(curve, goal)
+        except InputError:  # as when no scale gives this share, or everyone keeps everything
+            need = Need(None, UNDEFINED)
+        rows.append(
+            {
+                "exponent": exponent,
+                "mean_kept": share,
+                "people_needed": need.people,
+                "basis": need.basis,
+                "assumed": assumed,
+            }
+        )
+    return rows
+
+
+def other_variances(own: Strategic, goal: float) -> list[VarianceRow]:
+    """Return a row for each end of the chi-squared 95% interval of an estimated variance."""
+    recruits = own.recruits
+    freedom = recruits.size - recruits.coefficients
+    if not recruits.from_table or recruits.settings.data.inherent_variance or freedom < 1:
+        return []
+    rows: list[VarianceRow] = []
+    for tail in (0.025, 0.975):
+        variance = float(recruits.baseline.inherent_variance * freedom / chdtri(freedom, tail))
+        need = need_under(own, {"data.inherent_variance": variance}, goal)
+        if need.basis == UNDEFINED:  # as when the pilot's chosen precisions rule this variance out
+            return []
+        rows.append({"inherent_variance": variance, "people_needed": need.people})
+    return rows
+
+
+def _curve(own: Recruits, exponent: float | None, share: float, kept: float) -> Strategic:
+    power = {"cost.family": PowerCosts.name, f"cost.{PowerCosts.shape_key}": exponent}
+    shape = {} if exponent is None else power
+    if not own.settings.recovers_costs:
+        return strategic_curve(own.under(shape | {"cost.mean_kept": share}))
+    # Recovered under this exponent, the scales still say how people differ.
+    scenario = own.scenario.with_settings(shape)
+    game = baseline_game(scenario.baseline, scenario.settings)
+    factor = 1.0 if share == kept else scale_for_mean_kept(game, share)
+    return strategic_curve(Recruits(scenario, own.contrast, cost_factor=factor))

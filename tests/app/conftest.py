@@ -1,5 +1,6 @@
 """A real `noisegame serve`, a real Chromium, and visitors who leave no error behind."""
 
+import json
 import os
 import re
 import shutil
@@ -8,7 +9,11 @@ import subprocess
 import sys
 from importlib.util import find_spec
 
+import pandas as pd
 import pytest
+from typer.testing import CliRunner
+
+from noisegame._cli import app
 
 PATIENCE = 120  # seconds. Only a failure waits this long.
 
@@ -101,20 +106,37 @@ class Visitor:
     def control(self, key):
         return self.page.locator(f'[data-control="{key}"]')
 
+    def reach(self, key):
+        """Return a control, after unfolding its group."""
+        for folded in self.page.locator(f'details:not([open]):has([data-control="{key}"])').all():
+            folded.locator("summary").click()
+        return self.control(key)
+
     def choose(self, key, value):
-        self.does(lambda: self.control(key).locator("select").select_option(value))
+        menu = self.reach(key).locator("select")
+        menu.focus()
+        self.does(lambda: menu.select_option(value))
 
     def slide(self, key, value):
         from noisegame._app import controls
 
         (control,) = (c for c in (*controls.REGRESSION, *controls.MARKET) if c.key == key)
-        slider = self.control(key).locator("input")
+        slider = self.reach(key).locator("input")
         from_the_end = list(control.choices)[::-1].index(value)
         self.does(lambda: slider.fill(str(int(slider.get_attribute("max")) - from_the_end)))
 
     def type_seed(self, text):
-        self.control("seed").locator("input").fill(text)
+        self.reach("seed").locator("input").fill(text)
         self.does(lambda: self.page.keyboard.press("Enter"))
+
+    def key(self, name):
+        self.does(lambda: self.page.keyboard.press(name))
+
+    def text(self, selector):
+        return self.page.locator(selector).inner_text()
+
+    def resize(self, width, height):
+        self.page.set_viewport_size({"width": width, "height": height})
 
     def turn_to(self, title):
         self.does(self.page.get_by_role("link", name=title).click)
@@ -140,9 +162,18 @@ class Visitor:
     def upload(self, path):
         self.does(lambda: self.page.locator("input[type=file]").set_input_files(path))
 
+    def type_in(self, label, text):
+        self.page.get_by_label(label).first.fill(text)
+        self.does(lambda: self.page.keyboard.press("Tab"))
+
     def download(self, name, folder):
+        """Press a button of the open dialog, or else of the one for downloads."""
+        if opened := not self.page.locator("dialog").count():
+            self.button("Download").click()
         with self.page.expect_download() as started:
             self.press(name)
+        if opened:
+            self.button("Close").click()
         path = folder / started.value.suggested_filename
         started.value.save_as(path)
         return path
@@ -210,3 +241,16 @@ def visit(browser):
 @pytest.fixture
 def visitor(visit, server):
     return visit(server)
+
+
+@pytest.fixture
+def rerun(tmp_path):
+    """Give a downloaded scenario to `noisegame run`, and return its summary and its history."""
+
+    def run(scenario):
+        out = tmp_path / "out"
+        result = CliRunner().invoke(app, ["run", str(scenario), "--out", str(out), "--json"])
+        assert result.exit_code == 0, result.output
+        return json.loads(result.stdout), pd.read_csv(out / "history.csv")
+
+    return run

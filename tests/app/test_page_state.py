@@ -1,23 +1,18 @@
 """What the page is given to draw, checked without a browser."""
 
-import io
 import json
 import re
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import noisegame as ng
-from noisegame._app import controls, presets
-from noisegame._app.page_state import UPLOADED, PageState
-from noisegame._app.upload import MAX_UPLOAD_BYTES, Upload
+from noisegame._app import controls, downloads, presets
+from noisegame._app.control import OWN
+from noisegame._app.page_state import PageState
 from noisegame._scenario import ResolvedScenario
-
-AWKWARD = sorted(Path(__file__).parents[1].glob("tables/awkward/*.csv"))
 
 
 def page_state_of(name, changes=None):
@@ -82,29 +77,11 @@ def test_the_bars_are_the_closed_forms_for_identical_people():
 
 @pytest.mark.parametrize("name", presets.preset_names("regression"))
 def test_the_page_and_run_give_the_same_standard_error(name):
-    page_state = page_state_of(name, {"dynamics.max_rounds": 1})
+    page_state = page_state_of(name, {"dynamics.max_rounds": 1, "policy.refusable_min_kept": 0})
     view = page_state.view.props(None)
     coefficients = ng.run(ng.Scenario(page_state.view.scenario)).summary["coefficients"]
     expected = coefficients[view["feature"]]["strategic_se"]
     assert float(view["side"][2]["rows"][1]["bars"][0][1]) == pytest.approx(expected, rel=5e-3)
-
-
-@pytest.mark.parametrize(
-    ("name", "key", "value", "sign"),
-    [
-        ("free_riding", "data.people", 1000, -1),
-        ("cycle", "dynamics.order", "shuffled", 0),
-        ("gls_loses", "analyst.estimator", "ols", 1),
-    ],
-)
-def test_each_lesson_s_advice_comes_true(name, key, value, sign):
-    page_state = page_state_of(name)
-    before = page_state.view.model.game.equilibrium().kept.mean()
-    page_state.set(key, value)
-    while page_state.view.step():
-        pass
-    assert figures(page_state.view.props(None))["outcome"] == "Converged"
-    assert np.sign(round(page_state.view.history()["mean_kept"].iloc[-1] - before, 3)) == sign
 
 
 def test_a_sample_keeps_the_few_who_carry_everyone():
@@ -182,21 +159,24 @@ def test_any_moves_draw_a_page_that_the_downloaded_scenario_repeats(tmp_path_fac
     page_state.view.step()
     json.dumps(page_state.view.props(None), allow_nan=False)
 
-    file, text = page_state.scenario_file(with_path=True)
+    file, text = downloads.file("scenario", page_state.view)
     path = tmp_path_factory.mktemp("download") / file
     path.write_text(text, encoding="utf-8")
     again = PageState(ResolvedScenario.load(path))
     again.view.step()
-    assert again.history_file() == page_state.history_file()
+    assert downloads.file("history", again.view) == downloads.file("history", page_state.view)
 
 
 def test_a_control_moved_back_restores_the_scenario():
-    page_state = page_state_of("cycle")
-    text = page_state.scenario_file(with_path=True)
+    page_state = page_state_of("cycle", {"dynamics.order": "fixed"})
+    text = downloads.file("scenario", page_state.view)
     page_state.set("cost.mean_kept", 0.5)
-    assert "goes from 27% to 50%" in page_state.props()["effect"]
-    page_state.set("cost.mean_kept", controls.OWN)
-    assert (page_state.scenario_file(with_path=True), page_state.props()["effect"]) == (text, "")
+    assert "goes from 27% to 50%" in page_state.view_props()["effect"]
+    page_state.set("cost.mean_kept", OWN)
+    assert (downloads.file("scenario", page_state.view), page_state.view_props()["effect"]) == (
+        text,
+        "",
+    )
 
 
 @pytest.mark.parametrize(
@@ -212,69 +192,8 @@ def test_visitors_on_other_machines_do_not_learn_the_table_s_folder(tmp_path):
     (tmp_path / "t.csv").write_text("y\n1\n2\n4\n")
     (tmp_path / "s.toml").write_text(f"[data]\nfile = '{tmp_path / 't.csv'}'\nformula = 'y ~ 1'")
     page_state = PageState(ResolvedScenario.load(tmp_path / "s.toml"))
-    assert tmp_path.name in page_state.scenario_file(with_path=True)[1]
-    assert tmp_path.name not in page_state.scenario_file(with_path=False)[1]
-
-
-@pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
-@pytest.mark.parametrize("path", AWKWARD, ids=lambda path: path.stem)
-def test_an_awkward_upload_plays_as_its_file_does(path, tmp_path):
-    upload = Upload.read(path.name, path.read_bytes())
-    page_state = page_state_of("cycle")
-    page_state.open(UPLOADED, upload.scenario(list(upload.suggested.features)))
-    while page_state.view.step():
-        pass
-    json.dumps([upload.props(), page_state.props(), page_state.view.props(None)], allow_nan=False)
-
-    file, text = page_state.scenario_file(with_path=True)
-    (tmp_path / file).write_text(text, encoding="utf-8")
-    (tmp_path / path.name).write_bytes(path.read_bytes())
-    history = pd.read_csv(io.StringIO(page_state.history_file()[1]))
-    pd.testing.assert_frame_equal(history, ng.run(tmp_path / file).history, check_dtype=False)
-
-
-def test_reading_keys_cure_what_the_message_names():
-    content = "größe,y\n1,2\n2,-99\n3,5\n5,4\n8,9\n".encode("cp1252")
-    with pytest.raises(ng.InputError, match="encoding"):
-        Upload.read("t.csv", content)
-    upload = Upload.read("t.csv", content, 'encoding = "cp1252", missing_codes = [-99]')
-    assert len(upload.with_answer("y").scenario(["größe"]).game().features) == 4
-
-
-@pytest.mark.parametrize(
-    ("name", "size", "keys", "cause"),
-    [
-        ("t.csv", MAX_UPLOAD_BYTES + 1, "", "20 MB"),
-        ("t.png", 1, "", "not a table"),
-        ("t.csv", 1, "cp1252", "key = value"),
-        ("t.csv", 1, 'file = "other.csv"', "not say how to read"),
-    ],
-)
-def test_a_refused_upload_names_the_cause(name, size, keys, cause):
-    with pytest.raises(ng.InputError, match=cause):
-        Upload.read(name, b"1" * size, keys)
-
-
-def test_a_ticked_feature_that_cannot_serve_is_never_dropped_in_silence():
-    rows = "".join(f"{y},{x},{2 * x}\n" for y, x in zip("31415926", range(0, 16, 2), strict=True))
-    upload = Upload.read("t.csv", f"y,x,twice\n{rows}".encode())
-    with pytest.raises(ng.InputError, match=r"twice.*collinear"):
-        upload.scenario(["x", "twice"])
-    assert upload.scenario(["twice"]).game().features.shape == (8, 2)
-
-
-def test_a_feature_that_is_not_suggested_may_still_be_ticked():
-    upload = Upload.read("t.csv", b"y,x\n3,1\n1,\n4,2\n1,\n5,7\n9,\n2,4\n6,\n")
-    assert "missing in 4 of 8" in upload.suggested.left_out["x"]
-    assert upload.scenario(["x"]).game().features[:, 1].tolist() == [1, 2, 7, 4]
-
-
-@pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
-def test_the_page_warns_of_rows_that_may_be_lost_and_writes_years_plainly():
-    content = b'y,year,note\n3,1950,"\n1,1960,"\n4,1970,a\n1,1980,b\n5,1990,c\n9,2000,d\n'
-    view = PageState(Upload.read("t.csv", content).scenario(["year"])).view.props(None)
-    assert any("line 2: quotes join" in caveat for caveat in view["caveats"])
-    assert '"1970"' in json.dumps(view["main"])
+    assert tmp_path.name in downloads.file("scenario", page_state.view)[1]
+    assert tmp_path.name not in downloads.file("scenario", page_state.view, local=False)[1]
 
 
 def test_the_cycle_is_named_and_keeps_playing():

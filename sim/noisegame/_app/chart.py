@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from noisegame._common import percent
 
 Props = dict[str, Any]
+Points = tuple[ArrayLike, ArrayLike]  # their x and their y
 as_share = partial(percent, digits=6)
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -68,6 +69,8 @@ class Axis:
             return 100 * np.where(np.isfinite(along), along, np.nan) / self._length(scale)
 
     def ticks(self) -> list[tuple[float, str]]:
+        if not self.steps:
+            return []
         if self.log:
             low, high = math.ceil(math.log10(self.low)), math.floor(math.log10(self.high))
             values = 10.0 ** np.arange(high, low - 1, -math.ceil((high - low) / self.steps))
@@ -118,14 +121,17 @@ class Chart:
     def upright(self, x: float, colour: str, **style: Any) -> None:
         self.line([x, x], [self.y.low, self.y.high], colour, **style)
 
+    def segments(self, starts: Points, ends: Points, colour: str, **style: Any) -> None:
+        """Draw a stroke from each start to its end."""
+        strokes = np.column_stack([*self._place(*starts), *self._place(*ends)])
+        placed = strokes[~np.isnan(strokes).any(axis=1)].tolist()
+        path = "".join("M{:.2f} {:.2f}L{:.2f} {:.2f}".format(*stroke) for stroke in placed)
+        self._add("segments", colour, style, path=path)
+
     def stems(
         self, x: ArrayLike, start: ArrayLike, end: ArrayLike, colour: str, **style: Any
     ) -> None:
-        """Draw a vertical stroke at each x."""
-        (across, first), (_, last) = self._place(x, start), self._place(x, end)
-        strokes = zip(across, first, np.where(np.isnan(last), first, last), strict=True)
-        path = "".join(f"M{at:.2f} {one:.2f}V{other:.2f}" for at, one, other in strokes)
-        self._add("stems", colour, style, path=path)
+        self.segments((x, start), (x, end), colour, **style)
 
     def band(self, x: NDArray, low: ArrayLike, high: ArrayLike, colour: str, **style: Any) -> None:
         """Fill the area between two curves, if both are finite."""

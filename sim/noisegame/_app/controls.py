@@ -1,162 +1,185 @@
-"""The page's controls. Each changes one scenario key, to one of a fixed list of values."""
+"""The controls of each page. Those of a table's entries are made from the table."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import reduce
-from typing import Any, Literal
+import math
+from collections.abc import Iterator
+from dataclasses import replace
 
-from noisegame._app.chart import Props, as_number, as_share
-from noisegame._common import InputError
+import numpy as np
+
+from noisegame import behaviours, market
+from noisegame._app.chart import as_number, as_share
+from noisegame._app.control import Changes, Control, setting, slider
 from noisegame._game import COST_FAMILIES, CRITERIA, CostFamily
-from noisegame._scenario import POLICIES, Policy, ResolvedScenario
-from noisegame.market import BEHAVIOURS, MECHANISMS
+from noisegame._scenario import POLICIES, MixtureKeys, Policy, ResolvedScenario
+from noisegame._simulation import NETWORKS
 
-OWN = "own"  # the value of a control whose key the scenario sets in some other way
+_BEHAVIOURS, _COSTS, _RULES = "Behaviours and network", "Costs", "Privacy and other rules"
+_ON_TOP = ("cost.exponent", "policy.min_kept", "policy.pay")
+_HONEST_PRICE = 20  # for pay in a scenario that names no money
 
-
-@dataclass(frozen=True)
-class Control:
-    key: str
-    label: str
-    help: str
-    kind: Literal["slider", "buttons", "menu", "whole"]
-    choices: Mapping[Any, str] = field(default_factory=dict)
-    text: Callable[[float], str] = as_number
-    own_text: str = "as given"
-    read: Callable[[ResolvedScenario], object] | None = None
-    write: Callable[[Any], dict[str, object]] | None = None
-    live: bool = False  # acts while it is dragged
-    folded: bool = False
-
-    def value_in(self, scenario: ResolvedScenario) -> Any:
-        """Return the value that a scenario has for this control."""
-        if self.read is None:
-            value: object = reduce(getattr, self.key.split("."), scenario.settings)
-        else:
-            value = self.read(scenario)
-        offered = isinstance(value, str) and value in self.choices
-        return value if offered or isinstance(value, int | float) else OWN
-
-    def accept(self, value: object, start: Any) -> Any:
-        """Return a value that the browser sent, if it is one that this control offers."""
-        if self.kind == "whole":
-            if not (text := str(value).strip()).isdecimal() or len(text) > 18:
-                raise InputError(f"{self.label} must be a whole number of up to 18 digits.")
-            return int(text)
-        for offered in self._offered(start):
-            if offered == value:
-                return offered
-        raise InputError(f"{self.label} has no such choice. Pick one of those shown.")
-
-    def changes(self, value: Any) -> dict[str, object]:
-        return {self.key: value} if self.write is None else self.write(value)
-
-    def props(self, value: Any, start: Any) -> Props:
-        whole = self.kind == "whole"
-        offered = {} if whole else self._offered(OWN if value == OWN else start)
-        return {
-            "key": self.key,
-            "label": self.label,
-            "help": self.help,
-            "kind": "menu" if self.kind == "buttons" and start == OWN else self.kind,
-            "live": self.live,
-            "folded": self.folded,
-            "value": str(value) if whole else value,  # JavaScript would round a long seed
-            "choices": list(offered.items()),
-        }
-
-    def _offered(self, start: Any) -> dict[Any, str]:
-        if start == OWN:
-            return {OWN: self.own_text, **self.choices}
-        if start in self.choices:
-            return dict(self.choices)
-        return dict(sorted({**self.choices, start: self.text(start)}.items()))
-
-
-def _slider(key: str, label: str, help: str, stops: Sequence[float], **options: Any) -> Control:
-    text = options.get("text", as_number)
-    return Control(key, label, help, "slider", {stop: text(stop) for stop in stops}, **options)
+_SEED = Control("seed", "Seed", "One seed gives the same people and noise.", "whole")
 
 
 def _shape(family: type[CostFamily]) -> Control:
     """Moving a family's slider puts that family in force."""
     key, least = f"cost.{family.shape_key}", family.shape_bounds.get("at_least", 0)
-    return _slider(
+    no_shape = dict.fromkeys(f"cost.{each.shape_key}" for each in COST_FAMILIES.values())
+    return slider(
         key,
         f"Cost {family.shape_key}",
-        "How fast the cost of being precise rises.",
+        "How fast the cost of precision rises.",
         [stop for stop in (0.25, 0.5, 1, 1.1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4, 5) if stop >= least],
-        own_text="not in use",
+        group="" if key in _ON_TOP else _COSTS,
+        own_text="not set here",
         read=lambda s: s.settings.cost.shape if s.settings.cost.family == family.name else None,
-        write=lambda shape: {"cost.family": family.name, key: shape},
-        folded=family.name != "power",
+        write=lambda shape, _: no_shape | {"cost.family": family.name, key: shape},
     )
 
 
 def _policy(policy: Policy) -> Control:
-    return _slider(
+    def write(value: float, base: ResolvedScenario) -> Changes:
+        price = {} if policy.available(base.settings) else {"cost.honest_price": _HONEST_PRICE}
+        return price | dict.fromkeys(policy.excludes if value else ()) | {policy.key: value}
+
+    group = "" if policy.key in _ON_TOP else _RULES if policy.adoptable else _BEHAVIOURS
+    return slider(
         policy.key,
         policy.title,
         policy.help,
         policy.stops,
+        group=group,
         text=policy.text,
-        write=lambda value: dict.fromkeys(policy.excludes if value else ()) | {policy.key: value},
-        folded=policy.key != "policy.min_kept",
+        write=write,
     )
 
 
+def _behaviour(name: str) -> Iterator[Control]:
+    yield slider(
+        f"behaviours.{name}.share",
+        behaviours.title_of(name),
+        behaviours.BEHAVIOURS[name].description,
+        np.linspace(0, 1, 11).round(1).tolist(),
+        group=_BEHAVIOURS,
+        text=as_share,
+        unset=0,
+    )
+
+
+def _promise(epsilon: float, base: ResolvedScenario) -> Changes:
+    """A promise needs a range. Without one, take that of the answers, in whole numbers."""
+    changes: Changes = {"privacy.max_epsilon": epsilon or None}
+    if epsilon and base.settings.answer_range is None:
+        answers = base.simulation().answers
+        changes["privacy.answer_range"] = [math.floor(answers.min()), math.ceil(answers.max())]
+    return changes
+
+
+def _yes_no(answer_type: str, base: ResolvedScenario) -> Changes:
+    """Coefficients and a range that were meant for numbers make no sense for a chance."""
+    stale = ("data.inherent_variance", "contributors.noise", "privacy.answer_range")
+    slopes = len(base.survey.coefficient_names) - 1
+    chances = (
+        {"data.beta": [0.5, *[0.1 / max(slopes, 1)] * slopes]} if answer_type == "yes_no" else {}
+    )
+    return dict.fromkeys(stale) | {"data.answer_type": answer_type} | chances
+
+
 def _buyers(scenario: ResolvedScenario) -> object:
-    market = scenario.settings.market
-    return (market and market.distribution == "uniform" and market.buyers) or None
+    uniform = setting(scenario, "market.distribution") == "uniform"
+    return setting(scenario, "market.buyers") if uniform else None
 
 
-def _drawn_buyers(buyers: int) -> dict[str, object]:
+def _drawn_buyers(buyers: int, base: ResolvedScenario) -> Changes:
     """A coalition of the former buyers makes no sense among new ones: take the first two."""
     return {"market.distribution": "uniform", "market.buyers": buyers, "market.coalition": [0, 1]}
 
 
-_SEED = Control("seed", "Seed", "One seed gives the same people and noise.", "whole")
+def _market_behaviour(behaviour: str, base: ResolvedScenario) -> Changes:
+    if behaviour != "coalition" or setting(base, "market.coalition"):
+        return {"market.behaviour": behaviour}
+    highest = np.argsort(base.market().valuations, kind="stable")[-2:]
+    return {"market.behaviour": behaviour, "market.coalition": sorted(highest.tolist())}
 
+
+# Where two controls write one key, the later in the list decides.
 REGRESSION = (
-    _slider(
+    slider(
         "data.people",
         "People",
         "The more there are, the less each one gives.",
         [2, 3, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000, 100_000],
-        read=lambda scenario: scenario.settings.data.people or scenario.baseline.people,
+        read=lambda scenario: round(scenario.survey.headcount),
     ),
     *map(_shape, COST_FAMILIES.values()),
-    _slider(
+    *(control for name in MixtureKeys.model_fields for control in _behaviour(name)),
+    *map(_policy, POLICIES.values()),
+    Control(
+        "network.kind",
+        "Network",
+        "Whom imitators and reciprocators watch.",
+        "menu",
+        {name: name.replace("_", " ").capitalize() for name in NETWORKS},
+        group=_BEHAVIOURS,
+        unset="complete",
+    ),
+    slider(
         "cost.mean_kept",
         "How much people keep",
-        "Sets the costs, before People or Floor move.",
+        "Sets the costs, before other controls move.",
         [0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9],
+        group=_COSTS,
         text=as_share,
         own_text="costs given",
-        read=lambda scenario: scenario.settings.cost.target,
+        read=lambda scenario: scenario.settings.mean_kept,
     ),
-    _slider(
+    slider(
         "cost.spread",
         "Spread of costs",
         "At 0, all mind alike. Higher, some mind more.",
         [0, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3],
-        folded=True,
+        group=_COSTS,
     ),
-    *map(_policy, POLICIES.values()),
     Control(
         "contributors.criterion",
         "Criterion",
-        "How people judge the estimate’s error.",
+        "People mind a weighted sum of variances.",
         "menu",
         {name: criterion.title for name, criterion in CRITERIA.items()},
+        group=_COSTS,
+        meanings={name: f"People mind {criterion.words}." for name, criterion in CRITERIA.items()},
         own_text="Own weights",
+    ),
+    slider(
+        "privacy.max_epsilon",
+        "Privacy promise ε",
+        "All add the noise that this ε needs. Lower is more private.",
+        [0, 0.25, 0.5, 1, 2, 3, 5, 10, 20, 50, 100],
+        group=_RULES,
+        text=lambda epsilon: as_number(round(epsilon, 3)) if epsilon else "none",
+        unset=0,
+        write=_promise,
+    ),
+    Control(
+        "data.answer_type",
+        "Answers",
+        "People blur a yes or no by flipping it at random.",
+        "buttons",
+        {"number": "Number", "yes_no": "Yes/no"},
+        group=_RULES,
+        write=_yes_no,
+        applies=lambda scenario: scenario.settings.data.synthetic,
     ),
     Control(
         "analyst.estimator",
         "Estimator",
-        "GLS favours precise reports; OLS does not.",
+        "How the analyst weights the reports.",
         "buttons",
         {"gls": "GLS", "ols": "OLS", "best": "Best"},
+        meanings={
+            "gls": "Generalised least squares: a more precise report counts for more.",
+            "ols": "Ordinary least squares: all reports count alike, however noisy.",
+            "best": "The fixed weights that give the least error once people respond.",
+        },
     ),
     Control(
         "dynamics.order",
@@ -165,18 +188,26 @@ REGRESSION = (
         "buttons",
         {"shuffled": "Shuffled", "fixed": "Fixed", "simultaneous": "At once"},
     ),
-    _SEED,
+    replace(_SEED, group=_RULES),
 )
 
 MARKET = (
-    _slider(
+    slider(
         "market.epsilon",
         "Privacy ε",
         "Low hides the buyers; high follows them.",
         [0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100],
         live=True,
     ),
-    _slider(
+    Control(
+        "market.behaviour",
+        "Behaviour",
+        "Buyers tell the truth, or the lie that pays best, alone or together.",
+        "menu",
+        market.BEHAVIOURS,
+        write=_market_behaviour,
+    ),
+    slider(
         "market.buyers",
         "Buyers",
         "Draw this many, with uniform valuations.",
@@ -184,7 +215,7 @@ MARKET = (
         read=_buyers,
         write=_drawn_buyers,
     ),
-    _slider(
+    slider(
         "market.prices",
         "Candidate prices",
         "How many prices the seller chooses among.",
@@ -195,14 +226,7 @@ MARKET = (
         "Mechanism",
         "How the seller turns reports into a price.",
         "menu",
-        {name: mechanism.title for name, mechanism in MECHANISMS.items()},
-    ),
-    Control(
-        "market.behaviour",
-        "Behaviour",
-        "Buyers tell the truth, or the lie that pays best.",
-        "menu",
-        BEHAVIOURS,
+        {name: mechanism.title for name, mechanism in market.MECHANISMS.items()},
     ),
     _SEED,
 )

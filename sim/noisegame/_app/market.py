@@ -1,12 +1,14 @@
 """The market on the page: a round draws a price, and the charts show every price it could be."""
 
+from typing import Self
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from noisegame._app.chart import Axis, Chart, Props, as_number, as_share
-from noisegame._app.view import MOST_DRAWN, View, figure, outcome_figure
-from noisegame._common import counted, number, percent
+from noisegame._app.view import MOST_DRAWN, View, figure, outcome_figure, shifts, short
+from noisegame._common import counted, percent
 from noisegame._pricing import highest_in_each_part, price_density, revenue_curve
 from noisegame._report import BLUE, GREY, INK, STRATEGIC
 from noisegame._scenario import MarketSetup, ResolvedScenario
@@ -14,12 +16,15 @@ from noisegame.market import caveats_of, lottery_of
 
 _EPSILONS = np.logspace(-2, 2, 17)
 _MOST_PAIRS = 20_000  # of buyers and prices, for which the best lies are found at every ε
-_MOST_COUNTED, _FEWEST_DRAWS = 40, 10  # prices and rounds, for showing how often each was drawn
+_MOST_COUNTED, _BINS = 40, 20  # more prices than this are counted in so many bins
+_FEWEST_DRAWS = 10  # before their shares are shown
+_LYING_PAYS_MORE = (
+    "Here a lie gains more than without privacy. Then it pays only if it changes the best price, "
+    "but any lie can make a high draw less likely. Privacy keeps the gain small only if ε is small."
+)
 
 
 class MarketView(View):
-    premise = "If all are truthful"
-
     def __init__(self, scenario: ResolvedScenario) -> None:
         self.scenario = scenario
         self._setup = setup = MarketSetup.of(scenario)
@@ -28,7 +33,7 @@ class MarketView(View):
         self._private = market.mechanism != "best_price"
         self._gains = market.gains_from_lying()
         self._open_gains = market.replace(mechanism="best_price").gains_from_lying()
-        self._gain_chart, self._epsilon_chart = self._draw_gains(), self._draw_epsilons()
+        self._epsilon_chart = self._draw_epsilons()
 
     def step(self) -> bool:
         self.model.step()  # reports settle at once, but every round draws a fresh price
@@ -37,46 +42,71 @@ class MarketView(View):
     def history(self) -> pd.DataFrame:
         return self.model.datacollector.get_model_vars_dataframe()
 
-    def results(self, feature: str | None) -> dict[str, str]:
-        revenue, gain = self._market.expected_revenue(), self._gains.max()
-        return {"revenue": number(revenue, 3), "a lie’s gain": number(gain, 3)}
+    def effect(self, first: Self, feature: str | None) -> str:
+        moved = shifts(first._if_truthful(), self._if_truthful())
+        return moved and f"Starting from truthful buyers, {moved}."
 
     def props(self, feature: str | None) -> Props:
         market, model, history = self._market, self.model, self.history()
         drawn = history["price"].to_numpy(float)
         price = drawn[-1] if len(drawn) else np.nan
         revenue = history["expected_revenue"].iloc[-1] if len(drawn) else market.expected_revenue()
-        share = percent(revenue / market.best_revenue()) if market.best_revenue() else "all"
-        gain, buyers = number(self._gains.max(), 3), counted(len(market.valuations), "buyer")
+        buyers = counted(len(market.valuations), "buyer")
         sale = f"price {price:.3g}, {history['sales'].iloc[-1]:,} sold" if len(drawn) else buyers
-        how = f"draws a price with privacy ε = {market.epsilon:g}"
+        liars = np.flatnonzero(model.reports != market.valuations)
+        played = (market.expected_utilities(model.reports) - market.expected_utilities())[liars]
+        lone, without = short(self._gains.max()), short(self._open_gains.max())
+        figures = [
+            figure("round", "Round", f"{model.round:,}", sale),
+            outcome_figure(model.outcome, model.round, self._setup.keys.max_rounds),
+            figure(
+                "revenue",
+                "Revenue with lies" if len(liars) else "Revenue if truthful",
+                short(revenue),
+                f"expected; the best price earns {short(market.best_revenue())}",
+            ),
+            self._played_figure(played)
+            if len(liars)
+            else figure("gain", "A lone liar’s gain", lone, f"at most; without privacy {without}"),
+        ]
+        pays_more = self._gains.max() > self._open_gains.max() and lone != without
+        gains = self._draw_gains(liars, played)
         return {
             "round": model.round,
-            "sentence": (
-                f"A seller {how if self._private else 'takes the best price, with no privacy'}: "
-                f"it earns {share} of the best revenue, and a lie gains a buyer at most {gain}."
-            ),
-            "figures": [
-                figure("round", "Round", f"{model.round:,}", sale),
-                outcome_figure(model.outcome, model.round, self._setup.keys.max_rounds),
-                figure(
-                    "revenue",
-                    "Expected revenue",
-                    number(revenue, 3),
-                    f"the best price earns {number(market.best_revenue(), 3)}",
-                ),
-                figure(
-                    "gain",
-                    "Most a lie gains",
-                    gain,
-                    f"without privacy {number(self._open_gains.max(), 3)}",
-                ),
-            ],
+            "sentence": self._sentence(revenue, played),
+            "remark": _LYING_PAYS_MORE if pays_more else "",
+            "figures": figures,
             "features": [],
             "main": [self._draw_revenue(revenue, price), self._draw_prices(drawn)],
-            "side": [self._draw_valuations(price), self._gain_chart, self._epsilon_chart],
+            "side": [self._draw_valuations(price), gains, self._epsilon_chart],
             "caveats": [*self.scenario.caveats, *caveats_of(market)],
         }
+
+    def _if_truthful(self) -> dict[str, str]:
+        revenue, gain = self._market.expected_revenue(), self._gains.max()
+        return {"revenue": short(revenue), "a lone liar’s gain": short(gain)}
+
+    def _sentence(self, revenue: float, played: NDArray) -> str:
+        market = self._market
+        share = percent(revenue / market.best_revenue()) if market.best_revenue() else "all"
+        how = f"draws a price with privacy ε = {market.epsilon:g}"
+        seller = f"A seller {how if self._private else 'takes the best price, with no privacy'}."
+        if len(played):
+            lie = counted(len(played), "buyer lies", "buyers lie")
+            return f"{seller} {lie}, and it earns {share} of the best revenue."
+        waiting = self._setup.keys.behaviour != "truthful" and not self.model.round
+        lone = f"One who lied alone would gain at most {short(self._gains.max())}."
+        return (
+            f"{seller} From truthful buyers it earns {share} of the best revenue. "
+            f"{'Press Play for their lies.' if waiting else lone}"
+        )
+
+    def _played_figure(self, gains: NDArray) -> Props:
+        """Set what the liars gain together, over everyone's being truthful, beside its bound."""
+        liars, market = len(gains), self._market
+        bound = liars * lottery_of(market, market.valuations).gain_bound(liars)
+        note = f"in all; the bound for {counted(liars, 'liar')} is {short(bound)}"
+        return figure("gain", "These lies gain", short(gains.sum()), note)
 
     def _money_axis(self, label: str, steps: int) -> Axis:
         return Axis.around([0, self._market.max_valuation], label=label, steps=steps)
@@ -100,25 +130,29 @@ class MarketView(View):
 
     def _draw_prices(self, drawn: NDArray) -> Props:
         market, reports = self._market, self.model.reports
-        title, across = "How likely each price is, given the reports", self._money_axis("Price", 9)
-        if market.mechanism == "continuous":
-            edges, density = price_density(market.replace(valuations=reports))
-            chart = Chart("prices", title, across, Axis.from_zero(density, label="Density"))
-            chart.band((edges[1:] + edges[:-1]) / 2, 0, density, BLUE, opacity=0.8)
+        if continuous := market.mechanism == "continuous":
+            edges, heights = price_density(market.replace(valuations=reports))
+            prices, unit = edges[1:], edges[1]
         else:
             lottery = lottery_of(market, reports)
-            prices, chances = lottery.terms.prices, lottery.probabilities()
-            counting = len(prices) <= _MOST_COUNTED and len(drawn) >= _FEWEST_DRAWS
-            seen = (drawn[:, None] == prices).mean(axis=0) if counting else np.zeros(1)
-            top = np.ceil(10 * seen) / 10
-            axis = Axis.from_zero(chances, top, label="Probability", text=as_share)
-            chart, shown = Chart("prices", title, across, axis), highest_in_each_part(chances)
+            prices, heights, unit = lottery.terms.prices, lottery.probabilities(), 1.0
+        places, shares = _shares_drawn(prices, drawn)
+        tallest = heights.max()  # the axis grows in steps of this
+        top = tallest * np.ceil(2 * shares / (unit * tallest)) / 2
+        options = {"label": "Density"} if continuous else {"label": "Probability", "text": as_share}
+        title, across = "How likely each price is, given the reports", self._money_axis("Price", 9)
+        chart = Chart("prices", title, across, Axis.from_zero(heights, top, **options))
+        if continuous:
+            chart.band(prices - unit / 2, 0, heights, BLUE, opacity=0.5)
+        else:
+            shown = highest_in_each_part(heights)
             radius = _radius(len(shown))
-            chart.stems(prices[shown], 0, chances[shown], BLUE, width=0.6 * radius, opacity=0.7)
-            chart.dots(prices[shown], chances[shown], BLUE, radius, label="Exact")
-            if counting:
-                label = "Share of the draws so far"
-                chart.dots(prices, seen, INK, 0.3, hollow=True, width=0.1, label=label)
+            chart.stems(prices[shown], 0, heights[shown], BLUE, width=0.6 * radius, opacity=0.7)
+            chart.dots(prices[shown], heights[shown], BLUE, radius, label="Exact")
+        if len(shares):
+            binned = "" if len(shares) == len(prices) else f", averaged in {_BINS} bins"
+            label = f"Share of the draws so far{binned}"
+            chart.dots(places, shares / unit, INK, 0.3, hollow=True, width=0.1, label=label)
         chart.upright(drawn[-1] if len(drawn) else np.nan, STRATEGIC)
         return chart.props()
 
@@ -135,11 +169,11 @@ class MarketView(View):
         chart.level(price, STRATEGIC, label="Price")
         return chart.props()
 
-    def _draw_gains(self) -> Props:
+    def _draw_gains(self, liars: NDArray, played: NDArray) -> Props:
         valuations = self._market.valuations
         order = np.argsort(valuations)
-        axis = Axis.around(self._gains, self._open_gains, 0, margin=0.1)
-        title = "What each buyer gains by lying"
+        axis = Axis.around(self._gains, self._open_gains, played, 0, margin=0.1)
+        title = "What each gains by lying alone"
         chart = Chart("gains", title, self._money_axis("Value", 5), axis)
         series: list[tuple[NDArray, str, Props]] = [
             (self._open_gains, STRATEGIC, {"hollow": True, "label": "Without privacy"}),
@@ -148,6 +182,8 @@ class MarketView(View):
         for gains, colour, style in series[: 1 + self._private]:
             shown = order[highest_in_each_part(gains[order])]
             chart.dots(valuations[shown], gains[shown], colour, _radius(len(shown)), **style)
+        if len(liars):
+            chart.dots(valuations[liars], played, INK, _radius(len(order)), label="As played")
         return chart.props()
 
     def _draw_epsilons(self) -> Props:
@@ -159,15 +195,26 @@ class MarketView(View):
             gains.append(other.gains_from_lying().max() if small else np.nan)
         across = Axis(_EPSILONS[0] / 1.6, 1.6 * _EPSILONS[-1], "ε", log=True, text=as_number)
         axis = Axis.from_zero(market.best_revenue(), gains)
-        chart = Chart("epsilon", "As ε moves", across, axis)
+        chart = Chart("epsilon", "As ε moves, if the others are truthful", across, axis)
         chart.line(_EPSILONS, revenues, BLUE, label="Revenue")
         if small:
-            chart.line(_EPSILONS, gains, STRATEGIC, label="A lie’s gain")
+            chart.line(_EPSILONS, gains, STRATEGIC, label="A lone lie")
         chart.level(market.best_revenue(), INK, dashed=True, label="Best")
         here = market.epsilon if _EPSILONS[0] <= market.epsilon <= _EPSILONS[-1] else np.nan
         now = [market.expected_revenue(), self._gains.max() if small else np.nan]
         chart.dots([here, here], now, INK, 0.28, label="Now")
         return chart.props()
+
+
+def _shares_drawn(prices: NDArray, drawn: NDArray) -> tuple[NDArray, NDArray]:
+    """Return places along the prices, and the share of the draws for each price there."""
+    if len(drawn) < _FEWEST_DRAWS:
+        return np.empty(0), np.empty(0)
+    shares = np.bincount(np.searchsorted(prices, drawn), minlength=len(prices)) / len(drawn)
+    bins = len(prices) if len(prices) <= _MOST_COUNTED else _BINS
+    parts = np.array_split(np.column_stack([prices, shares]), bins)
+    places, means = np.array([part.mean(axis=0) for part in parts]).T
+    return places, means
 
 
 def _radius(points: int) -> float:

@@ -9,15 +9,17 @@ import traitlets
 
 from noisegame._app import presets
 from noisegame._app.session import ServerOptions, Session
-from noisegame._app.upload import MAX_UPLOAD_BYTES, TOO_LARGE
+from noisegame._app.upload import MAX_UPLOAD_BYTES, ROLES, TOO_LARGE, USES
 from noisegame._tables import SUFFIXES
 
 _TEMPLATES = Path(__file__).with_name("vue")
-_PARTS = ("chart", "bars", "control", "guide", "upload")
+_PARTS = ("chart", "bars", "control", "dialog", "guide", "upload", "downloads")
 _FIXED = {
     "pages": list(presets.PAGES.items()),
     "max_bytes": MAX_UPLOAD_BYTES,
     "too_large": TOO_LARGE,
+    "roles": list(ROLES.items()),
+    "uses": list(USES.items()),
     "suffixes": SUFFIXES,
 }
 
@@ -31,7 +33,6 @@ class PageWidget(ipyvue.VueTemplate):
     panel = traitlets.Dict().tag(sync=True)
     view = traitlets.Dict().tag(sync=True)
     playing = traitlets.Bool(False).tag(sync=True)
-    busy = traitlets.Bool(True).tag(sync=True)
 
     def __init__(self, **traits: Any) -> None:
         parts = {f"ng-{p}": (_TEMPLATES / f"{p}.vue").read_text(encoding="utf-8") for p in _PARTS}

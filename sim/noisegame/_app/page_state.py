@@ -1,16 +1,13 @@
 """One page of one visitor: a scenario, the controls moved since, and the model that they give."""
 
-import re
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
-
-from noisegame._app import controls, presets
+from noisegame._app import controls, downloads, presets
 from noisegame._app.chart import Props
+from noisegame._app.control import OWN, Changes, Control
 from noisegame._app.market import MarketView
+from noisegame._app.people_picture import Axes
 from noisegame._app.regression import RegressionView
 from noisegame._app.view import View
-from noisegame._common import InputError, printable, write_csv
+from noisegame._common import InputError, printable
 from noisegame._scenario import ResolvedScenario
 
 _OPENED, UPLOADED = "(opened)", "(uploaded)"  # no built-in scenario is named like these
@@ -28,10 +25,12 @@ class PageState:
 
     def open(self, choice: str, scenario: ResolvedScenario) -> None:
         """Start a scenario afresh. One that is not built in joins the menu."""
-        self.view = self._first = self._build(scenario, {})
+        axes: Axes = {}
+        self.view = self._first = self._view_of(scenario, axes)
+        self._axes = axes
         self._starts = {key: c.value_in(scenario) for key, c in self._controls.items()}
         self._choice, self._base = choice, scenario
-        self._values: dict[str, Any] = {}
+        self._moved: dict[str, Changes] = {}  # what each control has written
         self.feature: str | None = None
         if not presets.is_preset(scenario):
             self._own[choice] = scenario
@@ -39,89 +38,62 @@ class PageState:
     def set(self, key: str, value: object) -> None:
         """Move a control, and start again from the first round."""
         if key == "scenario":
-            if value not in [*self._own, *presets.preset_names(self.page)]:
-                raise InputError("There is no such scenario. Pick one of those shown.")
-            choice = str(value)
+            choice = self._menu().accept(value, self._choice)
             self.open(choice, self._own.get(choice) or presets.load_preset(choice))
         elif key in self._controls:
-            control = self._controls[key]
-            value = control.accept(value, self._starts[key])
-            written = control.changes(value).keys()  # a control that wrote any of these gives way
-            kept = {
-                k: v for k, v in self._values.items() if written.isdisjoint(self._changes({k: v}))
-            }
-            values = kept | {key: value}
-            self.view = self._build(self._base, self._changes(values))
-            self._values = values
+            self._move(self._controls[key], value)
         else:
             raise InputError("The page has no such control.")
 
     def reset(self) -> None:
-        self.view = self._build(self._base, self._changes(self._values))
+        self._show(self.view.scenario, self._moved)
 
-    def scenario_file(self, *, with_path: bool) -> tuple[str, str]:
-        """Return a name and a text for `run`. Only visitors on this machine learn its paths."""
-        scenario, note = self.view.scenario, ""
-        settings = scenario.settings
-        section, keys = ("market", settings.market) if settings.market else ("data", settings.data)
-        path = scenario.cache.table_path(settings)
-        if keys.file is not None and path is not None and with_path:
-            scenario = scenario.with_settings({f"{section}.file": path})
-        elif keys.file is not None:
-            name = Path(keys.file).name
-            scenario = scenario.with_settings({f"{section}.file": name})
-            note = f"# Keep it in the same folder as {printable(name)}.\n"
-        name = f"{self._stem()}.toml"
-        return name, f"# Play this again with: noisegame run {name}\n{note}{scenario.to_toml()}"
-
-    def history_file(self) -> tuple[str, str]:
-        with TemporaryDirectory() as folder:
-            path = Path(folder, "history.csv")
-            write_csv(self.view.history(), path)
-            return f"{self._stem()}-history.csv", path.read_text(encoding="utf-8")
+    def view_props(self) -> Props:
+        """Return what changes from round to round."""
+        effect = self.view.effect(self._first, self.feature) if self._moved else ""
+        return self.view.props(self.feature) | {"page": self.page, "effect": effect}
 
     def props(self) -> Props:
-        """Return the menus and the controls."""
-        built_in = presets.preset_names(self.page)
-        own = [(choice, f"{printable(s.name)} {choice}") for choice, s in self._own.items()]
-        menu = {
-            "key": "scenario",
-            "label": "Scenario",
-            "help": "The people, and where the controls start.",
-            "kind": "menu",
-            "value": self._choice,
-            "choices": [*own, *((name, name) for name in built_in)],
-        }
-        values = {key: c.value_in(self.view.scenario) for key, c in self._controls.items()}
-        rest = [c.props(values[key], self._starts[key]) for key, c in self._controls.items()]
-        lessons = [
-            (name, presets.LESSONS[name].title) for name in built_in if name in presets.LESSONS
-        ]
+        """Return the lessons, and the controls by group. A lesson's own are never folded away."""
+        scenario, lesson = self.view.scenario, presets.lesson(self._base)
+        groups = {"": [self._menu().props(self._choice, self._choice)]}
+        for key, control in self._controls.items():
+            if control.applies(self._base):
+                advised = key in lesson.controls
+                props = control.props(control.value_in(scenario), self._starts[key])
+                group = groups.setdefault("" if advised else control.group, [])
+                group.append(props | {"advised": advised})
         return {
             "page": self.page,
             "scenario": self._choice,
-            "lessons": lessons,
-            "advice": printable(presets.advice(self._base)),
-            "effect": self._effect() if values != self._starts else "",
-            "controls": [menu, *rest],
+            "lessons": presets.lesson_titles(self.page),
+            # A lesson's words hold only while no other control has moved.
+            "advice": printable(lesson.advice) if self._moved.keys() <= {*lesson.controls} else "",
+            "groups": list(groups.items()),
+            "goal": None if self.page == "market" else downloads.goal_props(scenario),
         }
 
-    def _effect(self) -> str:
-        """Say how the results differ from those before any control was moved."""
-        before, after = (view.results(self.feature) for view in (self._first, self.view))
-        shifts = [
-            f"{name} stays at {new}" if old == new else f"{name} goes from {old} to {new}"
-            for (name, old), new in zip(before.items(), after.values(), strict=False)
-        ]
-        return f"{self.view.premise}, {', and '.join(shifts)}." if shifts else ""
+    def _menu(self) -> Control:
+        own = {choice: f"{printable(s.name)} {choice}" for choice, s in self._own.items()}
+        choices = own | {name: name for name in presets.preset_names(self.page)}
+        help = "The people, and where the controls start."
+        return Control("scenario", "Scenario", help, "menu", choices)
 
-    def _changes(self, values: dict[str, Any]) -> dict[str, object]:
-        moved = {key: value for key, value in values.items() if value != self._starts[key]}
-        return {k: v for key in moved for k, v in self._controls[key].changes(moved[key]).items()}
+    def _move(self, control: Control, sent: object) -> None:
+        start = self._starts[control.key]
+        value = control.accept(sent, start)
+        written = {} if value == OWN else control.changes(value, self._base)
+        # A control whose key is written gives way, as a floor does to a refusable minimum.
+        moved = {k: each for k, each in self._moved.items() if k not in {control.key, *written}}
+        if value != start:
+            moved[control.key] = written
+        changes = {k: v for key in self._controls for k, v in moved.get(key, {}).items()}
+        self._show(self._base.with_settings(changes), moved)
 
-    def _build(self, base: ResolvedScenario, changes: dict[str, object]) -> View:
-        scenario = base.with_settings(changes)
-        return MarketView(scenario) if self.page == "market" else RegressionView(scenario)
+    def _show(self, scenario: ResolvedScenario, moved: dict[str, Changes]) -> None:
+        self.view, self._moved = self._view_of(scenario, self._axes), moved
+        if not moved:
+            self._first = self.view
 
-    def _stem(self) -> str:
-        return re.sub(r"[^\w-]+", "_", self._base.name).strip("_-") or "scenario"
+    def _view_of(self, scenario: ResolvedScenario, axes: Axes) -> View:
+        return MarketView(scenario) if self.page == "market" else RegressionView(scenario, axes)

@@ -1,9 +1,12 @@
 """The main picture: the people along one feature, their reports, and the analyst's line."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._app.chart import Axis, Chart, Props, as_number, as_share
+from noisegame._app.groups import Group
 from noisegame._app.view import MOST_DRAWN
 from noisegame._common import printable
 from noisegame._game import Efficiency
@@ -17,21 +20,33 @@ from noisegame._simulation import Simulation, reports_of
 _MOST_LINKED = 300  # beyond this many people, lines from answers to reports hide the points
 _FIT = "#8f3a00"  # the reports' colour, darkened to stand out from a crowd of them
 _FEW_VALUES = 30  # a feature with no more values than this is spread sideways
+_LINEAR_KEPT = Axis(0, 1.06, "Kept", steps=3, text=as_share)
+
+Axes = dict[tuple[int, bool], Axis]  # of the answers, by feature and by whether they are flipped
 
 
 class PeoplePicture:
     """Other features are held at their means, and their true effect is taken out of each point."""
 
     def __init__(
-        self, scenario: ResolvedScenario, model: Simulation, efficiency: Efficiency
+        self,
+        scenario: ResolvedScenario,
+        model: Simulation,
+        efficiency: Efficiency,
+        groups: list[Group],
+        axes: Axes,
     ) -> None:
-        self._model, self._survey = model, scenario.survey
-        features = self._survey.features
+        self._model, self._survey, self._groups = model, scenario.survey, groups
+        self._flipped = scenario.settings.noise.yes_no_only
+        self._axes = axes
+        features = model.game.features
         self._means = features.mean(axis=0)
         self.columns: list[int] = np.flatnonzero(np.ptp(features, axis=0) > 0).tolist()
         seed, settled = scenario.settings.seed, efficiency.equilibrium
         self._shown = shown = drawn_people(settled.kept, seed, MOST_DRAWN)
-        self._kept_axis = _kept_axis(settled.kept)
+        self._features = features[shown]
+        rational = not scenario.settings.behaviours.stated
+        self._kept_axis = _kept_axis(settled.kept) if rational else _LINEAR_KEPT
         self._most_kept = float(settled.kept.max()) or 1.0
         self._sideways = np.random.default_rng(seed).uniform(-0.25, 0.25, len(shown))
         self._optimum = efficiency.optimum.kept[shown]
@@ -42,7 +57,7 @@ class PeoplePicture:
 
     def column_of(self, feature: str | None) -> int:
         """Return a feature's column. The default is the number that moves the answer most."""
-        names, features = self._survey.coefficient_names, self._survey.features[self._shown]
+        names, features = self._survey.coefficient_names, self._features
         named = [j for j in self.columns if names[j] == feature]
         numeric = [j for j in self.columns if len(np.unique(features[:, j])) > 2]
         effects = np.abs(self._model.beta) * features.std(axis=0)
@@ -53,7 +68,7 @@ class PeoplePicture:
     ) -> Props:
         model, shown, played = self._model, self._shown, bool(self._model.round)
         x, axis = self._across(column)
-        effects = (self._survey.features[shown] - self._means) * model.beta
+        effects = (self._features - self._means) * model.beta
         others = effects.sum(axis=1) - effects[:, column]
         answers, reports = model.answers[shown] - others, reports_of(model)[shown] - others
         sent = (kept[shown] > 0) & played
@@ -67,7 +82,7 @@ class PeoplePicture:
             "people",
             "Answers, reports and the analyst’s fit",
             Axis(axis.low, axis.high, whole=axis.whole, steps=axis.steps, text=lambda _: ""),
-            self._upright(answers, rows @ model.beta),
+            self._upright(column, answers, rows @ model.beta),
             note=self._note(),
         )
         estimate = model.analyst.estimate if played else honest_estimate
@@ -84,8 +99,12 @@ class PeoplePicture:
             style = {"hollow": True, "width": 0.07, "label": "Gives nothing"}
             chart.dots(x[silent], answers[silent], GREY, small, **style)
         size = 1.3 * self._radius * np.sqrt((kept[shown] / self._most_kept).clip(0.1, 2))
-        label = "Report (larger is more precise)"
-        chart.dots(x, reports, STRATEGIC, size * sent, opacity=0.62, label=label)
+        report = (
+            "Report, corrected for flips" if self._flipped else "Report (larger is more precise)"
+        )
+        for own, colour, title in self._by_group():
+            label = f"Report: {title.lower()}" if title else report
+            chart.dots(x[own], reports[own], colour, (size * sent)[own], opacity=0.62, label=label)
         chart.dots(x, answers, HONEST, small * ~silent, opacity=0.85, label="True answer")
         label = "Fit, 95% band" if played else "Honest fit, 95% band"
         chart.line(grid, fit, _FIT if played else HONEST, width=0.22, label=label)
@@ -95,23 +114,30 @@ class PeoplePicture:
     def precisions(self, column: int, kept: NDArray) -> Props:
         x, axis = self._across(column)
         now = kept[self._shown]
-        colour, opacity = (STRATEGIC, 0.8) if self._model.round else (HONEST, 0.4)
+        opacity, width = 0.8 if self._model.round else 0.4, np.clip(3 * len(x) ** -0.6, 0.08, 1.4)
         chart = Chart("precisions", "The precision that each person keeps", axis, self._kept_axis)
-        if self._kept_axis.log:
-            chart.dots(x, now, colour, 0.6 * self._radius, label="Now")
-        else:
-            width = float(np.clip(3 * len(x) ** -0.6, 0.08, 1.4))
-            chart.stems(x, 0, now, colour, width=width, opacity=opacity, label="Now")
+        for own, colour, title in self._by_group():
+            label = title or "Now"
+            if self._kept_axis.log:
+                chart.dots(x[own], now[own], colour, 0.6 * self._radius, label=label)
+            else:
+                chart.stems(x[own], 0, now[own], colour, width=width, opacity=opacity, label=label)
         rings = {"hollow": self._kept_axis.log, "width": 0.08}  # to differ by more than colour
         chart.dots(x, self._optimum, OPTIMUM, 0.6 * self._radius, label="Social optimum", **rings)
         return chart.props()
+
+    def _by_group(self) -> Iterator[tuple[NDArray, str, str]]:
+        """Yield whom to draw in which colour, with a title if behaviours need telling apart."""
+        plain = [group.name for group in self._groups] == ["best_response"]
+        for group in self._groups:
+            yield group.members[self._shown], group.colour, "" if plain else group.title
 
     def _across(self, column: int) -> tuple[NDArray, Axis]:
         if not self.columns:
             people = self._shown + 1.0
             axis = Axis.around(people - 0.4, people + 0.4, label="Person", whole=True, steps=8)
             return people, axis
-        x, label = self._survey.features[self._shown, column], f"Feature: {self._name(column)}"
+        x, label = self._features[:, column], f"Feature: {self._name(column)}"
         values = np.unique(x)
         if few := 1 < len(values) <= min(_FEW_VALUES, len(x) / 3):
             x, label = x + np.diff(values).min() * self._sideways, f"{label} (spread sideways)"
@@ -119,18 +145,20 @@ class PeoplePicture:
         text = "{:.9g}".format if values[0] >= 1000 and values[-1] < 3000 else as_number  # years
         return x, Axis.around(x, margin=0.03, label=label, whole=whole, steps=9, text=text)
 
-    def _upright(self, answers: NDArray, truth: NDArray) -> Axis:
-        """Fixed for all rounds, with room for most of the noise that people end up adding."""
+    def _upright(self, column: int, answers: NDArray, truth: NDArray) -> Axis:
+        """Leave room for most of the noise. An earlier axis stays while it holds the answers."""
         inherent = np.sqrt(self._survey.inherent_variance)
         room = min(1.5 * self._typical_noise, np.ptp(answers) + 3 * inherent)
         name = printable(self._survey.answer_name)
         label = "Answer" if name.lower() == "answer" else f"Answer: {name}"
         label += ", other features held fixed" if len(self.columns) > 1 else ""
         spans = (answers - room, answers + room, truth - 3 * inherent, truth + 3 * inherent)
-        return Axis.around(*spans, label=label, steps=7)
+        own = Axis.around(*spans, label=label, steps=7)
+        first = self._axes.setdefault((column, self._flipped), own)
+        return first if first.low <= answers.min() and answers.max() <= first.high else own
 
     def _note(self) -> str:
-        people = self._survey.people
+        people = len(self._model.answers)
         return f"{len(self._shown):,} of {people:,} drawn" if len(self._shown) < people else ""
 
     def _name(self, column: int) -> str:
@@ -140,6 +168,6 @@ class PeoplePicture:
 def _kept_axis(kept: NDArray) -> Axis:
     """Return a log scale if everyone keeps so little that bars would not show."""
     if kept.mean() >= 0.02 or kept.min() < 1e-8:
-        return Axis(0, 1.06, "Kept", steps=3, text=as_share)
+        return _LINEAR_KEPT
     low = 10 ** np.floor(np.log10(kept.min()))
     return Axis(low, 1.5, "Kept, log", log=True, steps=3, text=as_share)

@@ -18,29 +18,54 @@ FIRST = {"regression": "free_riding", "market": "pricing"}
 @dataclass(frozen=True)
 class Lesson:
     title: str
-    advice: str
+    advice: str  # every claim in it is a test
+    controls: tuple[str, ...] = ()  # those that the advice names
 
 
 LESSONS = {
     "free_riding": Lesson(
         "Free-riding",
-        "All would gain if all gave more, yet nobody does. Raise People, and each gives less.",
+        "All would gain if all gave more, yet nobody does. Raise People, and each gives less. "
+        "Raise Floor to 50%, and the band narrows.",
+        ("data.people", "policy.min_kept"),
     ),
     "cycle": Lesson(
         "The cycle",
         "Five people move all at once, and overshoot for ever. Set Order to Shuffled to end it.",
+        ("dynamics.order",),
     ),
     "linear_costs": Lesson(
         "A few carry all",
         "With linear costs a few answer for everyone. Raise Cost exponent to share the load.",
+        ("cost.exponent",),
     ),
     "gls_loses": Lesson(
         "GLS loses",
         "Under GLS one does all the work. Set Estimator to OLS: both answer, and the error falls.",
+        ("analyst.estimator",),
+    ),
+    "imitation": Lesson(
+        "Imitation",
+        "Whoever gives less is better off, so imitators copy them, and free-riding spreads. "
+        "Set Imitator to 0%: the error is smaller.",
+        ("behaviours.imitator.share",),
+    ),
+    "honest_few": Lesson(
+        "An honest few",
+        "A few honest people let the rest give less. Set Honest people to 0%: the rest give more, "
+        "though the error is larger.",
+        ("policy.honest_share",),
+    ),
+    "pay": Lesson(
+        "Pay",
+        "Unpaid, a crowd gives almost nothing. Raise Pay to 10: people keep over a quarter, "
+        "however far you raise People.",
+        ("data.people", "policy.pay"),
     ),
     "pricing": Lesson(
         "Pricing an app",
         "Drag Privacy ε up: the seller earns more, and lying starts to pay.",
+        ("market.epsilon",),
     ),
 }
 
@@ -69,10 +94,13 @@ def is_preset(scenario: ResolvedScenario) -> bool:
     return scenario.source in example_paths().values()
 
 
-def advice(scenario: ResolvedScenario) -> str:
-    """Return a line on what to try, or else on what the scenario is."""
+def lesson_titles(page: str) -> list[tuple[str, str]]:
+    return [(name, LESSONS[name].title) for name in preset_names(page) if name in LESSONS]
+
+
+def lesson(scenario: ResolvedScenario) -> Lesson:
+    """Return the scenario's lesson, or else one that only says what the scenario is."""
+    name = scenario.name
     if not is_preset(scenario):
-        formula = scenario.settings.data.formula
-        return f"Your scenario: {formula or scenario.name}"
-    lesson = LESSONS.get(scenario.name)
-    return lesson.advice if lesson else descriptions()[scenario.name]
+        return Lesson(name, f"Your scenario: {scenario.settings.data.formula or name}")
+    return LESSONS.get(name) or Lesson(name, descriptions()[name])

@@ -1,136 +1,190 @@
 """The regression game on the page: its model, its sentence and its live figures."""
 
+from typing import Self
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from noisegame._app import regression_charts as charts
 from noisegame._app.chart import Props
-from noisegame._app.people_picture import PeoplePicture
-from noisegame._app.view import View, figure, outcome_figure
-from noisegame._common import counted, number, percent, printable
-from noisegame._game import Solution
-from noisegame._run import convergence_path, game_caveats, honest_fit, named_history
+from noisegame._app.groups import groups_of
+from noisegame._app.network_picture import NetworkPicture
+from noisegame._app.people_picture import Axes, PeoplePicture
+from noisegame._app.view import View, figure, outcome_figure, shifts, short
+from noisegame._common import counted, percent, printable
+from noisegame._game import Solution, vanishing
+from noisegame._privacy import added_variance
+from noisegame._run import StandardErrors, convergence_path, game_caveats, honest_fit, named_history
 from noisegame._scenario import ResolvedScenario
-
-_NOTHING = 1e-12  # a smaller share kept is rounding error, and shown as none
+from noisegame._simulation import rows_of
 
 
 class RegressionView(View):
-    premise = "At equilibrium"
-
-    def __init__(self, scenario: ResolvedScenario) -> None:
+    def __init__(self, scenario: ResolvedScenario, axes: Axes) -> None:
+        """`axes` are shared with the views before and after, so that a control's effect shows."""
         self.scenario = scenario
         self.model = model = scenario.simulation()
-        self._survey = scenario.survey
-        self._max_rounds = scenario.settings.dynamics.max_rounds
-        self._refusable = bool(scenario.settings.policy.refusable_min_kept)
-        self._start = model.game.evaluate(model.precisions)
-        self._efficiency = model.game.efficiency()
-        self._errors = [
-            np.sqrt(np.diag(self._covariance(profile)))
-            for profile in (self._efficiency.equilibrium, self._efficiency.optimum)
+        self._survey, settings = scenario.survey, scenario.settings
+        self._max_rounds = settings.dynamics.max_rounds
+        self._refusable = bool(settings.policy.refusable_min_kept)
+        self._rational = not settings.behaviours.stated
+        self._efficiency = efficiency = model.game.efficiency()
+        self._errors = errors = StandardErrors(scenario, model.game, rows_of(model))
+        self._honest, self._honest_fit = errors.honest_covariance(), honest_fit(scenario, model)
+        self._solved_errors = [
+            errors.at(profile.precisions)
+            for profile in (efficiency.equilibrium, efficiency.optimum)
         ]
-        self._picture = PeoplePicture(scenario, model, self._efficiency)
-        self._caveats = list(map(printable, game_caveats(scenario, model.game, self._efficiency)))
+        self._groups = groups_of(model)
+        self._group_kept: list[list[float]] = []
+        self._measure()
+        self._picture = PeoplePicture(scenario, model, efficiency, self._groups, axes)
+        self._network = None if model.network is None else NetworkPicture(model, self._groups)
+        self._caveats = list(map(printable, game_caveats(scenario, model.game, efficiency)))
 
     def step(self) -> bool:
-        before = self.model.outcome
-        self.model.step()
+        model, before = self.model, self.model.outcome
+        model.step()
+        self._measure()
         # A cycle is worth watching, and so is the fresh noise of rounds asked for after the end.
-        ended = self.model.outcome not in (None, "cycle", before)
-        return not ended and self.model.round % self._max_rounds != 0
+        ended = model.outcome not in (None, "cycle", before)
+        return not ended and model.round % self._max_rounds != 0
 
     def history(self) -> pd.DataFrame:
         return named_history(self.model.history, self._survey.coefficient_names)
 
-    def results(self, feature: str | None) -> dict[str, str]:
-        if self._refusable:  # the solver's game is not the one being played
-            return {}
-        return {
-            "precision": percent(self._efficiency.equilibrium.kept.mean()),
-            "the standard error": number(self._errors[0][self._picture.column_of(feature)], 3),
-        }
+    def effect(self, first: Self, feature: str | None) -> str:
+        """Compare equilibria where both plays lead to them, and otherwise what was played."""
+        if self._reaches_equilibrium and first._reaches_equilibrium:
+            moved = shifts(first._at_equilibrium(feature), self._at_equilibrium(feature))
+            return f"At equilibrium, {moved}." if moved else "The equilibrium is as it was."
+        if not first.model.round:
+            return ""
+        error = first._against_honest(first._picture.column_of(feature))
+        return (
+            f"Before your change, people kept {percent(first._now.kept.mean())} in round "
+            f"{first.model.round:,}, and the error was {_times(error)} the honest one."
+        )
 
     def props(self, feature: str | None) -> Props:
         model, picture, names = self.model, self._picture, self._survey.coefficient_names
-        column = picture.column_of(feature)
-        now = model.game.evaluate(model.precisions)
-        kept = np.where(now.kept < _NOTHING, 0, now.kept)
-        covariance = self._covariance(now)
-        error = self._against_honest(covariance, column)
-        history, honest = model.history, honest_fit(self.scenario, model)
+        column, now, honest = picture.column_of(feature), self._now, self._honest_fit
+        error, band = (
+            self._against_honest(column),
+            self._covariance if model.round else self._honest,
+        )
+        people = counted(len(now.kept), "person", "people")
+        figures = [
+            figure("round", "Round", f"{model.round:,}", people),
+            outcome_figure(model.outcome, model.round, self._max_rounds),
+            figure("kept", "Precision kept", percent(now.kept.mean()), self._kept_note(now)),
+            figure(
+                "error", "Error", _times(error), f"the honest one, on {printable(names[column])}"
+            ),
+        ]
+        if (pay := self.scenario.settings.policy.pay) and (money := self._survey.money_value):
+            paid = f"{now.payments / money:,.0f}"
+            figures.append(figure("paid", "Paid in all", paid, f"{pay:g} if honest"))
+        history, errors = model.history, [errors[column] for errors in self._solved_errors]
         return {
             "round": model.round,
-            "sentence": self._sentence(kept, error),
-            "figures": [
-                figure(
-                    "round", "Round", f"{model.round:,}", counted(len(kept), "person", "people")
-                ),
-                outcome_figure(model.outcome, model.round, self._max_rounds),
-                figure("kept", "Precision kept", percent(kept.mean()), _silent(kept)),
-                figure(
-                    "error",
-                    "Error against honest",
-                    _times(error),
-                    f"standard error, {printable(names[column])}",
-                ),
-            ],
+            "sentence": self._sentence(now.kept, error),
+            "figures": figures,
             "features": [(names[j], printable(names[j])) for j in picture.columns],
             "feature": names[column],
             "main": [
-                picture.answers(column, kept, covariance, honest.estimate),
-                picture.precisions(column, kept),
+                picture.answers(column, now.kept, band, honest.estimate),
+                picture.precisions(column, now.kept),
             ],
             "side": [
-                charts.gap(convergence_path(self.model))
-                if not self._refusable
-                else charts.regret(history),
-                charts.error(history, honest.squared_error),
-                charts.comparison(
-                    self._efficiency,
-                    [errors[column] for errors in self._errors],
-                    refusable=self._refusable,
-                ),
+                self._progress(history),
+                self._network.props(now.kept)
+                if self._network
+                else charts.error(history, honest.squared_error),
+                charts.comparison(self._efficiency, errors, self._equilibrium_note()),
             ],
             "caveats": self._caveats,
         }
 
-    def _covariance(self, profile: Solution) -> NDArray:
-        return self.scenario.violations.covariance(self.model.game, profile)
+    @property
+    def _reaches_equilibrium(self) -> bool:
+        at_once = self.scenario.settings.dynamics.order == "simultaneous"
+        on_course = self.model.outcome == "converged" or not (at_once or self.model.outcome)
+        return on_course and self._rational and not self._refusable
 
-    def _against_honest(self, covariance: NDArray, column: int) -> float:
-        return float(np.sqrt(covariance[column, column] / self._survey.honest_variances[column]))
+    def _at_equilibrium(self, feature: str | None) -> dict[str, str]:
+        kept = self._efficiency.equilibrium.kept
+        results = {"precision": percent(kept.mean())}
+        for group in self._groups:
+            if group.name == "best_response":
+                results["that of those who choose"] = percent(kept[group.members].mean())
+        error = self._solved_errors[0][self._picture.column_of(feature)]
+        return results | {"the standard error": short(error)}
+
+    def _equilibrium_note(self) -> str:
+        if self._refusable:
+            return "Both ignore the refusable minimum."
+        stability = f"Price of stability: {short(self._efficiency.price_of_stability)}"
+        meaning = "the ratio of these costs" if self._rational else "if all best-respond"
+        return f"{stability}, {meaning}."
+
+    def _progress(self, history: pd.DataFrame) -> Props:
+        equilibrium = self._efficiency.equilibrium
+        if len(self._groups) > 1 or not self._rational:
+            level = None if self._rational or self._refusable else equilibrium.kept.mean()
+            return charts.kept_by_group(self._groups, np.array(self._group_kept), level)
+        if self._refusable:
+            return charts.regret(history)
+        return charts.gap(convergence_path(self.model))
+
+    def _measure(self) -> None:
+        model, game = self.model, self.model.game
+        # Play only approaches the 0 of someone who opts out.
+        gone = vanishing(game, model.precisions) & (self._efficiency.equilibrium.kept == 0)
+        self._now = now = game.evaluate(np.where(gone, 0, model.precisions))
+        self._group_kept.append([now.kept[group.members].mean() for group in self._groups])
+        # Before play, honest people stand beside the honest fit, whatever weights will be used.
+        honest = not model.round and np.allclose(now.kept, 1)
+        self._covariance = self._honest if honest else self._errors.covariance(now.precisions)
+
+    def _against_honest(self, column: int) -> float:
+        return float(np.sqrt(self._covariance[column, column] / self._honest[column, column]))
+
+    def _kept_note(self, now: Solution) -> str:
+        settings = self.scenario.settings
+        if out := np.count_nonzero(now.kept == 0):
+            return f"{out:,} of {len(now.kept):,} {'gives' if out == 1 else 'give'} nothing"
+        if settings.privacy.max_epsilon:
+            return f"the promise allows {percent(self.scenario.max_kept)}"
+        if settings.noise.yes_no_only:
+            flips = settings.noise.setting(
+                added_variance(now.precisions, self._survey.inherent_variance)
+            )
+            return f"{percent(flips.mean())} of answers flip"
+        return "100% is honest"
 
     def _sentence(self, kept: NDArray, error: float) -> str:
-        model, share = self.model, percent(kept.mean())
+        model, settings = self.model, self.scenario.settings
         if not model.round:
+            blur = "flip their yes or no" if settings.noise.yes_no_only else "blur their answers"
             return (
-                f"{counted(len(kept), 'person', 'people')} may blur their answers to keep them "
-                "private, yet all want the analyst’s fit to be right."
+                f"{counted(len(kept), 'person', 'people')} may {blur} for privacy, yet all want "
+                "the analyst’s fit to be right."
             )
         if not np.isfinite(error):
             return "Too few people answer, so the analyst has no estimate at all."
-        result = (
-            f"keep {share} of their precision, and the error is {_times(error)} the honest one."
-        )
-        at_once = self.scenario.settings.dynamics.order == "simultaneous"
         openings = {
-            None: f"{'All at once, each' if at_once else 'In turn, each'} adds noise: people now",
+            None: "People now",
             "converged": "Nobody gains by changing: people",
             "cycle": "Everyone overshoots, again and again: people now",
         }
-        return f"{openings.get(model.outcome, 'Nobody moves any more: people')} {result}"
+        return (
+            f"{openings.get(model.outcome, 'Nobody moves any more: people')} keep "
+            f"{percent(kept.mean())} of their precision, and the error is {_times(error)} the "
+            "honest one."
+        )
 
 
 def _times(ratio: float) -> str:
-    return f"{number(ratio, 3)}×" if np.isfinite(ratio) else "∞"
-
-
-def _silent(kept: NDArray) -> str:
-    out = np.count_nonzero(kept == 0)
-    return (
-        f"{out:,} of {len(kept):,} {'gives' if out == 1 else 'give'} nothing"
-        if out
-        else "100% is honest"
-    )
+    return f"{short(ratio)}×" if np.isfinite(ratio) else "∞"

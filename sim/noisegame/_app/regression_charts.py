@@ -1,13 +1,15 @@
-"""The three panels beside the main picture."""
+"""The panels beside the main picture."""
 
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from noisegame._app.chart import Axis, Chart, Props
-from noisegame._app.view import round_axis
-from noisegame._common import number, percent
+from noisegame._app.chart import Axis, Chart, Props, as_share
+from noisegame._app.groups import Group
+from noisegame._app.view import round_axis, short
+from noisegame._common import percent
 from noisegame._game import CERTIFIED_GAP, Efficiency
 from noisegame._report import GREY, HONEST, OPTIMUM, STRATEGIC, TRUTH
 
@@ -34,6 +36,19 @@ def regret(history: pd.DataFrame) -> Props:
     return chart.props()
 
 
+def kept_by_group(groups: list[Group], kept: NDArray, equilibrium: float | None) -> Props:
+    """Draw each behaviour's mean share. `kept` has a row for the start and for each round."""
+    rounds = np.arange(len(kept))
+    axis = Axis(0, 1.06, steps=3, text=as_share)
+    chart = Chart("groups", "Precision kept, by behaviour", round_axis(len(kept) - 1), axis)
+    if equilibrium is not None:
+        chart.level(equilibrium, GREY, dashed=True, label="Equilibrium")
+    for group, shares in zip(groups, kept.T, strict=True):
+        chart.line(rounds, shares, group.colour, label=f"{group.title} {percent(shares[-1])}")
+        chart.dots(rounds[-1], shares[-1], group.colour)
+    return chart.props()
+
+
 def error(history: pd.DataFrame, honest: float) -> Props:
     """Draw each round's squared error beside its exact expectation."""
     rounds = history["round"]
@@ -47,32 +62,25 @@ def error(history: pd.DataFrame, honest: float) -> Props:
     return chart.props()
 
 
-def comparison(efficiency: Efficiency, errors: list[float], *, refusable: bool) -> Props:
+def comparison(efficiency: Efficiency, errors: list[float], note: str) -> Props:
     """Set the equilibrium beside the social optimum, as pairs of bars. `errors` are theirs."""
     both = (efficiency.equilibrium, efficiency.optimum)
     measures: list[tuple[str, list[float], Callable[[float], str]]] = [
         ("Precision kept", [float(each.kept.mean()) for each in both], percent),
-        ("Standard error", errors, _short),
-        ("Cost to all", [each.social_cost for each in both], _short),
+        ("Standard error", errors, short),
+        ("Cost to all", [each.social_cost for each in both], short),
     ]
     rows = [
         {"label": label, "bars": [(_length(value, max(values)), text(value)) for value in values]}
         for label, values, text in measures
     ]
-    stability = (
-        f"Price of stability: {_short(efficiency.price_of_stability)}× the least cost to all."
-    )
     return {
         "name": "comparison",
         "title": "What free-riding costs",
-        "note": "Both ignore the refusable minimum." if refusable else stability,
+        "note": note,
         "series": [("Equilibrium", STRATEGIC), ("Social optimum", OPTIMUM)],
         "rows": rows,
     }
-
-
-def _short(value: float) -> str:
-    return number(value, 3)
 
 
 def _length(value: float, longest: float) -> float:

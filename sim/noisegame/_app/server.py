@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from noisegame._common import InputError
+from noisegame._common import InputError, NoisegameWarning
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
@@ -86,6 +86,7 @@ def serve(
 def _application(scenario: "ResolvedScenario", listener: socket.socket) -> "ASGIApp":
     os.environ.update(_ENVIRONMENT)
     warnings.filterwarnings("ignore", "Cookies with samesite")  # only matters inside an iframe
+    warnings.simplefilter("ignore", NoisegameWarning)  # each visitor sees their own, on the page
     from solara.server import settings
     from solara.server import starlette as solara_server
     from starlette.applications import Starlette

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from noisegame._app import presets
+from noisegame._app import downloads, presets
 from noisegame._app.chart import Props
 from noisegame._app.page_state import UPLOADED, PageState
 from noisegame._app.upload import Upload
@@ -53,7 +53,8 @@ class Session:
         self._waiting: deque[Props] = deque([{"action": "page", "value": page}])
         self._changed = threading.Condition()
         self._playing = self._closed = False
-        self._rounds_in_a_row = self._answered = 0
+        self._rounds_in_a_row = 0
+        self._latest = 0  # the browser's number for its latest request
         self._next_round = 0.0
         threading.Thread(target=self._work, daemon=True).start()
 
@@ -61,10 +62,11 @@ class Session:
         """Take a request from the browser, without waiting for any computation."""
         with self._changed:
             action = request.get("action")
-            if action in ("play", "pause", "reset", "step", "page", "upload"):
+            if action in ("play", "pause", "reset", "step", "page", "upload", "download"):
                 self._set_playing(action == "play")
             if action == "set" and self._waiting and self._waiting[-1].get("key") == request["key"]:
                 self._waiting.pop()  # a slider has moved on
+            self._latest = request.get("number", self._latest)
             if action not in ("play", "pause") and len(self._waiting) < _MOST_WAITING:
                 self._waiting.append(request)
             self._changed.notify()
@@ -76,12 +78,15 @@ class Session:
 
     @property
     def _page_state(self) -> PageState:
-        if self._page not in self._page_states:
+        return self._state_of(self._page)
+
+    def _state_of(self, page: str) -> PageState:
+        if page not in self._page_states:
             scenario = self._options.scenario
-            if presets.page_of(scenario) != self._page:
-                scenario = presets.load_preset(presets.FIRST[self._page])
-            self._page_states[self._page] = PageState(scenario)
-        return self._page_states[self._page]
+            if presets.page_of(scenario) != page:
+                scenario = presets.load_preset(presets.FIRST[page])
+            self._page_states[page] = PageState(scenario)
+        return self._page_states[page]
 
     def _set_playing(self, playing: bool) -> None:
         with self._changed:
@@ -92,15 +97,14 @@ class Session:
         while (request := self._next()) is not None:
             asked = request["action"] != "round"
             if asked:
-                self._show("busy", True)
                 self._messages = {}
             self._attempt(request)
             if self._closed:
                 return
-            if not self._waiting and (asked or self._messages):
-                self._answered += 1  # so that a control whose value was refused goes back
-                self._show("panel", self._panel())
-                self._show("busy", False)
+            with self._changed:
+                answered, idle = self._latest, not self._waiting
+            if idle and (asked or self._messages):
+                self._show("panel", self._panel() | {"answered": answered})
 
     def _next(self) -> Props | None:
         with self._changed:
@@ -145,36 +149,33 @@ class Session:
                 self._page_state.feature = str(value)
             case "page" if value in presets.PAGES:
                 self._page = str(value)
-            case "upload" | "answer" | "use":
+            case "upload" | "edit" | "use" | "fit":
                 self._take_table(request)
-            case "scenario":
-                self._save(*self._page_state.scenario_file(with_path=self._options.local))
-            case "history":
-                self._save(*self._page_state.history_file())
-        view = self._page_state.view.props(self._page_state.feature)
+            case "download":
+                view, local = self._page_state.view, self._options.local
+                self._save(*downloads.file(str(value), view, request.get("goal"), local=local))
         if not self._closed:
-            self._show("view", view | {"page": self._page})
+            self._show("view", self._page_state.view_props())
         pace = _SLOW_PACE if self._rounds_in_a_row < _SLOW_ROUNDS else _FAST_PACE
         self._next_round = max(began + pace, time.monotonic() + _LEAST_PAUSE)
 
     def _take_table(self, request: Props) -> None:
         if request["action"] == "upload":
             self._upload = None
-            content = base64.b64decode(request["content"])
-            self._upload = Upload.read(str(request["name"]), content, str(request["keys"]))
+            self._upload = Upload(str(request["name"]), base64.b64decode(request["content"]))
         elif self._upload is None:
             raise InputError("Choose a table first.")
-        elif request["action"] == "answer":
-            self._upload = self._upload.with_answer(str(request["value"]))
+        elif request["action"] == "edit":
+            self._upload.edit(request["field"], request["value"])
+        elif request["action"] == "fit":
+            self._save(*downloads.report("fit", self._upload.scenario()))
         else:
-            scenario = self._upload.scenario([str(name) for name in request["value"]])
+            self._state_of("regression").open(UPLOADED, self._upload.scenario())
             self._page = "regression"
-            self._page_state.open(UPLOADED, scenario)
 
     def _panel(self) -> Props:
         page_state = self._page_states.get(self._page)
         return (page_state.props() if page_state else {}) | {
             "messages": self._messages,
             "upload": self._upload and self._upload.props(),
-            "answered": self._answered,
         }

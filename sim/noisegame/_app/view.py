@@ -1,10 +1,12 @@
 """What the page needs from a game, whichever game it is."""
 
 from abc import ABC, abstractmethod
+from typing import Self
 
 import pandas as pd
 
 from noisegame._app.chart import Axis, Props
+from noisegame._common import number
 from noisegame._scenario import ResolvedScenario
 
 MOST_DRAWN = 1000  # more people than this are drawn as a sample
@@ -14,7 +16,6 @@ class View(ABC):
     """One scenario's Mesa model, and how it looks now."""
 
     scenario: ResolvedScenario
-    premise: str  # of `results`
 
     @abstractmethod
     def step(self) -> bool:
@@ -25,12 +26,24 @@ class View(ABC):
         """Return the rounds so far, as `run` writes them."""
 
     @abstractmethod
-    def results(self, feature: str | None) -> dict[str, str]:
-        """Return the exact results by name, for comparing one setting with another."""
+    def effect(self, first: Self, feature: str | None) -> str:
+        """Say how the results differ from those before any control was moved."""
 
     @abstractmethod
     def props(self, feature: str | None) -> Props:
         """Return the sentence, the figures, the charts and the caveats."""
+
+
+def short(value: float) -> str:
+    return number(value, 3)
+
+
+def shifts(before: dict[str, str], after: dict[str, str]) -> str:
+    """Say which results have changed. Of several that change alike, the first is named."""
+    changed: dict[tuple[str, str], str] = {}
+    for name in (name for name in after if before.get(name, after[name]) != after[name]):
+        changed.setdefault((before[name], after[name]), name)
+    return ", and ".join(f"{name} goes from {old} to {new}" for (old, new), name in changed.items())
 
 
 def figure(name: str, label: str, value: str, note: str) -> Props:

@@ -10,7 +10,7 @@
       </ul>
     </figcaption>
     <div class="y-label" v-if="chart.y.label" :title="chart.y.label">{{ chart.y.label }}</div>
-    <div class="y-ticks">
+    <div class="y-ticks" v-if="chart.y.ticks.length">
       <b aria-hidden="true" v-for="[at, text] in chart.y.ticks">{{ text }}</b>
       <span v-for="[at, text] in chart.y.ticks" :class="{lowest: at < 4}"
             :style="{bottom: at + '%'}">{{ text }}</span>
@@ -21,7 +21,7 @@
               x1="0" x2="100%" :y1="100 - at + '%'" :y2="100 - at + '%'"/>
         <line class="grid" v-for="[at] in chart.x.ticks"
               y1="0" y2="100%" :x1="at + '%'" :x2="at + '%'"/>
-        <g v-for="mark in chart.marks" :key="mark.kind + mark.colour + mark.label"
+        <g v-for="(mark, index) in chart.marks" :key="[index, mark.kind, mark.label].join()"
            :data-mark="mark.label" :style="style(mark)"
            :class="[mark.kind, {dashed: mark.dashed, hollow: mark.hollow}]">
           <circle v-for="[x, y, radius, beyond] in mark.points" :class="beyond ? 'beyond' : null"

@@ -1,5 +1,5 @@
 <template>
-  <div class="control" :data-control="control.key">
+  <div class="control" :class="{advised: control.advised}" :data-control="control.key">
     <label :for="id" :id="id + '-label'">{{ control.label }}</label>
     <template v-if="control.kind === 'slider'">
       <output :for="id">{{ control.choices[position][1] }}</output>
@@ -21,7 +21,7 @@
     </select>
     <input v-else type="text" inputmode="numeric" :id="id" :aria-describedby="id + '-help'"
            :value="typed === null ? control.value : typed" @input="typed = $event.target.value"
-           @change="$emit('set', control.key, typed)">
+           @change="$emit('set', control.key, $event.target.value)">
     <p class="message" role="alert" v-if="message">{{ message }}</p>
     <p :id="id + '-help'" v-else>{{ control.help }}</p>
   </div>
@@ -34,18 +34,21 @@ module.exports = {
   data: () => ({moved: null, typed: null, held: false}),
   computed: {
     id() { return `control-${this.control.key}`; },
+    inForce() { return this.control.choices.findIndex(([value]) => value === this.control.value); },
     position() {
-      const held = this.control.choices.findIndex(([value]) => value === this.control.value);
-      return this.moved === null ? held : Math.min(this.moved, this.control.choices.length - 1);
+      return this.moved === null ? this.inForce : Math.min(this.moved, this.control.choices.length - 1);
     },
+    unsent() { return this.held && !this.control.live && this.position !== this.inForce; },
   },
   watch: {
     control() { if (!this.held) this.moved = this.typed = null; },
+    unsent(now) { this.$emit('unsent', now); },
   },
   methods: {
     move(position, act) {
+      const {key, choices, live} = this.control;
       this.moved = position;
-      if (act) this.$emit('set', this.control.key, this.control.choices[position][0]);
+      if (act) this.$emit('set', key, choices[position][0], live);
     },
   },
 };

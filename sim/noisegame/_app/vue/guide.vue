@@ -1,18 +1,19 @@
 <template>
   <section class="guide" v-if="page === 'market'">
-    <h2>How the market works</h2>
     <ol>
       <li>A seller sets one price, from what buyers <b>report</b> that the good is worth to them.</li>
       <li>If the best price always won, a buyer could lower it by lying.</li>
       <li>
         So the seller draws the price, favouring those that earn more. The lower <b>ε</b>, the less
-        any one report counts.
+        any one report counts, and the less a lie can gain.
+      </li>
+      <li>
+        In a <b>coalition</b>, some buyers agree on their lies. One of them may gain more than a lone
+        liar could.
       </li>
     </ol>
   </section>
-  <section class="guide card" v-else>
-    <h2>How the game works</h2>
-    <button aria-label="Close the guide" @click="$emit('close')">×</button>
+  <section class="guide" v-else>
     <ol>
       <li>An analyst asks people a sensitive question, and fits a line to what they report.</li>
       <li>
@@ -28,10 +29,28 @@
         wants to change.
       </li>
     </ol>
-    <p>All start honest. Press Play, and watch.</p>
+    <p v-if="!groups">Press Play, and watch.</p>
+    <dl v-else>
+      <dt>Standard error</dt>
+      <dd>How far the fitted coefficient typically lies from the true one.</dd>
+      <dt>Social optimum</dt>
+      <dd>The precisions that people would agree on if they could: those with the least cost to all.</dd>
+      <dt>Price of stability</dt>
+      <dd>The cost to all at equilibrium, divided by that at the social optimum. At 1, nothing is lost.</dd>
+      <dt>Potential</dt>
+      <dd>One number that falls whenever someone gains by a move. It is least at the equilibrium.</dd>
+      <dt>Privacy ε</dt>
+      <dd>A report multiplies the odds of any guess at its answer by at most e<sup>ε</sup>. Lower is more private.</dd>
+      <template v-for="control in groups.flatMap(([group, controls]) => controls)">
+        <template v-for="[term, meaning] in control.terms">
+          <dt>{{ control.label }}: {{ term }}</dt>
+          <dd>{{ meaning }}</dd>
+        </template>
+      </template>
+    </dl>
   </section>
 </template>
 
 <script>
-module.exports = {props: ['page']};
+module.exports = {props: ['page', 'groups']};
 </script>

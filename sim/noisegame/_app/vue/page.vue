@@ -6,62 +6,43 @@
       <nav>
         <a v-for="[name, title] in fixed.pages" :key="name" :href="'/' + name"
            :aria-current="name === panel.page ? 'page' : null"
-           @click.prevent="ask({action: 'page', value: name})">{{ title }}</a>
+           @click.prevent="restart({action: 'page', value: name})">{{ title }}</a>
       </nav>
-      <button v-if="panel.page === 'regression'" :aria-expanded="String(guiding)"
-              @click="guiding = !guiding">How it works</button>
-      <button @click="uploading = true">Upload a table</button>
-      <button title="These settings, as a file for noisegame run"
-              @click="ask({action: 'scenario'})">Download scenario</button>
-      <button title="The rounds so far, as CSV"
-              @click="ask({action: 'history'})">Download history</button>
+      <button @click="dialog = 'guide'">How it works</button>
+      <button @click="dialog = 'upload'">Upload a table</button>
+      <button @click="dialog = 'downloads'">Download</button>
       <div class="working" v-if="busy" role="progressbar" aria-label="Working"></div>
     </header>
 
-    <aside>
-      <div class="playback">
-        <button class="primary" title="Key: P" @click="toggle">
-          <svg viewBox="0 0 10 10" aria-hidden="true">
-            <path :d="running ? 'M1 0h3v10H1zM6 0h3v10H6z' : 'M1 0l9 5l-9 5z'"/>
-          </svg>{{ running ? 'Pause' : 'Play' }}
-        </button>
-        <button title="Key: S, or Page Down" @click="step">Step</button>
-        <button title="Key: R" @click="reset">Reset</button>
-      </div>
-      <p class="message" role="alert" v-if="messages.play">{{ messages.play }}</p>
-      <ng-control v-for="control in controls(false)" :key="panel.page + control.key"
-                  :control="control" :message="messages[control.key]" @set="set"></ng-control>
-      <details v-if="controls(true).length">
-        <summary>More controls</summary>
-        <ng-control v-for="control in controls(true)" :key="panel.page + control.key"
-                    :control="control" :message="messages[control.key]" @set="set"></ng-control>
-      </details>
-      <ng-guide v-if="panel.page === 'market'" page="market"></ng-guide>
-    </aside>
-
-    <main v-if="view.figures" :class="view.page">
-      <section class="headline">
-        <h1 data-sentence>{{ view.sentence }}</h1>
-        <div class="lessons">
+    <main v-if="view.figures" :class="[view.page, {stale}]" :aria-busy="String(stale)">
+      <section class="lead">
+        <div class="lessons" role="group" aria-label="Lessons">
           <button v-for="[name, title] in panel.lessons" :key="name"
                   :aria-pressed="String(name === panel.scenario)"
                   @click="set('scenario', name)">{{ title }}</button>
-          <p data-advice :class="{effect: panel.effect}">{{ panel.effect || panel.advice }}</p>
         </div>
+        <h1 data-sentence>{{ view.sentence }}</h1>
+        <p data-advice v-if="panel.advice">{{ panel.advice }}</p>
+        <p data-effect class="effect" v-if="view.effect">{{ view.effect }}</p>
+        <p class="remark" v-if="view.remark">{{ view.remark }}</p>
         <div class="caveats" role="status" v-if="view.caveats.length">
-          <span v-for="caveat in view.caveats">{{ caveat }} </span>
+          <p>{{ view.caveats[0] }}</p>
+          <details v-if="view.caveats.length > 1">
+            <summary>{{ view.caveats.length - 1 }} more</summary>
+            <p v-for="caveat in view.caveats.slice(1)">{{ caveat }}</p>
+          </details>
         </div>
       </section>
       <section class="figures">
         <div class="card" v-for="figure in view.figures" :key="figure.name">
           <span>{{ figure.label }}</span>
-          <strong :data-figure="figure.name">{{ figure.value }}</strong>
-          <small :data-note="figure.name" :title="figure.note">{{ figure.note }}</small>
+          <strong :data-figure="figure.name">{{ stale && !dragging ? '…' : figure.value }}</strong>
+          <small :data-note="figure.name">{{ figure.note }}</small>
         </div>
       </section>
       <section class="picture card">
         <label class="feature" v-if="view.features.length > 1">Look along
-          <select :value="view.feature" @change="ask({action: 'feature', value: $event.target.value})">
+          <select :value="view.feature" @change="request({action: 'feature', value: $event.target.value})">
             <option v-for="[name, text] in view.features" :value="name">{{ text }}</option>
           </select>
         </label>
@@ -70,22 +51,59 @@
       <section class="side">
         <component v-for="chart in view.side" :key="chart.name" class="card"
                    :is="chart.rows ? 'ng-bars' : 'ng-chart'" :chart="chart"></component>
-        <ng-guide v-if="guiding && view.page === 'regression'" @close="guiding = false"></ng-guide>
+        <div class="introduction card" v-if="introducing && view.page === 'regression'">
+          <h2>How the game works</h2>
+          <button class="close" aria-label="Close the guide" @click="introducing = false">×</button>
+          <ng-guide page="regression"></ng-guide>
+        </div>
       </section>
     </main>
     <main v-else><h1>Solving the game…</h1></main>
 
-    <ng-upload v-if="uploading" :panel="panel" :fixed="fixed"
-               @ask="ask" @close="uploading = false"></ng-upload>
+    <aside>
+      <div class="playback">
+        <button class="default" title="Key: P" @click="toggle">
+          <svg viewBox="0 0 10 10" aria-hidden="true">
+            <path :d="running ? 'M1 0h3v10H1zM6 0h3v10H6z' : 'M1 0l9 5l-9 5z'"/>
+          </svg>{{ running ? 'Pause' : 'Play' }}
+        </button>
+        <button title="Key: S, or Page Down" @click="step">Step</button>
+        <button title="Key: R" @click="reset">Reset</button>
+      </div>
+      <p class="message" role="alert" v-if="messages.play">{{ messages.play }}</p>
+      <component v-for="[group, controls] in panel.groups" :key="panel.page + group"
+                 :is="group ? 'details' : 'div'" class="group">
+        <summary v-if="group">{{ group }}</summary>
+        <ng-control v-for="control in controls" :key="control.key" :control="control"
+                    :message="messages[control.key]" @set="set" @unsent="unsent = $event"></ng-control>
+      </component>
+    </aside>
+
+    <ng-dialog v-if="lost" key="lost" title="The server cannot be reached" @close="lost = false">
+      <p role="alert">If it was stopped, start <b>noisegame serve</b> again, and reload this page.</p>
+    </ng-dialog>
+    <ng-dialog v-else-if="dialog" :key="dialog" :title="titles[dialog]" @close="dialog = null">
+      <ng-guide v-if="dialog === 'guide'" :page="panel.page" :groups="panel.groups"></ng-guide>
+      <component v-else :is="'ng-' + dialog" :panel="panel" :fixed="fixed" :busy="busy"
+                 :message="busy ? '' : messages[dialog]"
+                 @request="request({key: dialog, ...$event})" @done="dialog = null"></component>
+    </ng-dialog>
   </div>
 </template>
 
 <script>
+// Requests are numbered, and the server says which it has answered last.
 module.exports = {
-  data: () => ({uploading: false, guiding: true, pausing: false}),
+  data: () => ({
+    asked: 0, restarted: 0, dragging: false, unsent: false, pausing: false, lost: false,
+    introducing: true, dialog: null,
+    titles: {guide: 'How it works', upload: 'Try your own table', downloads: 'Download'},
+  }),
   computed: {
     messages() { return this.panel.messages || {}; },
     running() { return this.playing && !this.pausing; },  // Pause does not wait for the server
+    busy() { return !(this.panel.answered >= this.asked); },
+    stale() { return this.unsent || this.panel.answered < this.restarted; },
   },
   mounted() {
     this.name();
@@ -94,27 +112,35 @@ module.exports = {
   destroyed() { removeEventListener('keydown', this.press); },
   watch: {
     'panel.page'() { this.name(); },
-    'view.round'(now, before) {
-      if (now && !before && this.view.page === 'regression') this.guiding = false;
-    },
+    'view.round'(now) { if (now && this.view.page === 'regression') this.introducing = false; },
+    '$root.connectionStatus'(status) { this.lost = status !== 'connected'; },  // Solara's
     playing() { this.pausing = false; },
   },
   methods: {
-    controls(folded) { return (this.panel.controls || []).filter(each => each.folded === folded); },
+    request(details) {
+      this.asked = Math.max(this.asked, this.panel.answered || 0) + 1;
+      this.ask({...details, number: this.asked});
+    },
+    restart(details, dragging = false) {
+      this.request(details);
+      Object.assign(this, {restarted: this.asked, dragging});
+    },
+    set(key, value, dragging) { this.restart({action: 'set', key, value}, dragging); },
+    step() { this.request({action: 'step'}); },
+    reset() { this.restart({action: 'reset'}); },
     toggle() {
       this.pausing = this.running;
       this.ask({action: this.pausing ? 'pause' : 'play'});
     },
-    step() { this.ask({action: 'step'}); },
-    reset() { this.ask({action: 'reset'}); },
     press(event) {
-      const act = {p: this.toggle, s: this.step, pagedown: this.step, r: this.reset}[event.key.toLowerCase()];
-      const typing = this.uploading || event.target.matches('select, input[type="text"]');
-      if (!act || typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+      // A clicker's other button sends Page Up, which would move the menu or slider last used.
+      const keys = {p: this.toggle, s: this.step, pagedown: this.step, r: this.reset, pageup() {}};
+      const act = keys[event.key.toLowerCase()];
+      if (!act || this.dialog || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
-      act();
+      if (event.target.matches('input[type="text"]')) event.target.blur();  // sends a typed seed
+      if (!event.repeat) act();
     },
-    set(key, value) { this.ask({action: 'set', key, value}); },
     name() {
       const page = this.fixed.pages.find(([name]) => name === this.panel.page);
       if (!page) return;

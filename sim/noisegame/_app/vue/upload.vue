@@ -1,80 +1,112 @@
 <template>
-  <dialog class="upload card" aria-labelledby="upload-title" @close="$emit('close')">
-    <h2 id="upload-title">Try your own table</h2>
-    <p>
-      A row for each person, as CSV, Excel, Parquet, Stata or SPSS, up to
-      {{ fixed.max_bytes / 1e6 }} MB. It stays in the server’s memory, and no other visitor sees it.
+  <section class="upload">
+    <p v-if="!form">
+      A row for each person, as CSV, Excel, Parquet, Stata, SPSS or SAS, up to
+      {{ fixed.max_bytes / 1e6 }} MB. No other visitor sees it.
     </p>
     <input type="file" aria-label="Table" :accept="fixed.suffixes.join(',')"
            @click="$event.target.value = ''" @change="choose($event.target.files[0])">
-    <label class="keys" v-if="file">Reading keys
-      <input type="text" v-model="keys" @change="choose(file)"
-             placeholder='if needed: encoding = "cp1252", missing_codes = [-99]'>
-    </label>
-    <p class="message" role="alert" v-if="message">{{ message }}</p>
-    <template v-if="table">
-      <h3>{{ table.summary }}</h3>
-      <label class="keys">The answer that people blur
-        <select :value="table.answer" @change="ask('answer', {value: $event.target.value})">
-          <option v-for="name in table.answers" :key="name" :value="name">{{ name }}</option>
-        </select>
-      </label>
-      <fieldset>
-        <legend>
-          The features that explain it
-          <button @click="features = [...table.suggested]">Suggested</button>
-          <button @click="features = []">None</button>
-        </legend>
-        <label v-for="[name, reason] in table.columns" :key="name" :class="{wide: reason}">
-          <input type="checkbox" :value="name" v-model="features">{{ name }}
-          <small v-if="reason">{{ reason }}</small>
+    <template v-if="form">
+      <h3>{{ form.summary }}</h3>
+      <template v-if="form.columns">
+        <label class="field">The sensitive answer
+          <select v-model="form.answer" :disabled="form.typed" @change="edit('answer')">
+            <optgroup v-for="[label, names] in form.answers" v-if="names.length" :label="label">
+              <option v-for="name in names" :key="name" :value="name">{{ name }}</option>
+            </optgroup>
+          </select>
         </label>
-      </fieldset>
+        <fieldset v-if="form.offered" :disabled="form.typed">
+          <legend>
+            The features that explain it
+            <button @click="edit('features', null)">Suggested</button>
+            <button @click="edit('features', [])">None</button>
+          </legend>
+          <label v-for="[name, reason] in form.offered" :key="name" :class="{wide: reason}">
+            <input type="checkbox" :value="name" v-model="form.features" @change="edit('features')">{{ name }}
+            <small v-if="reason">{{ reason }}</small>
+          </label>
+        </fieldset>
+        <table class="read" v-if="form.read" aria-label="The columns as they were read">
+          <tr v-for="[name, words, use] in form.read" :key="name">
+            <th>{{ name }}</th>
+            <td>{{ words }}</td>
+            <td v-if="!form.typed">
+              <select :aria-label="'Use ' + name" :value="use" @change="edit('use', [name, $event.target.value])">
+                <option v-for="[value, text] in fixed.uses" :value="value">{{ text }}</option>
+              </select>
+            </td>
+          </tr>
+        </table>
+        <p class="caveats" v-for="warning in form.warnings">{{ warning }}</p>
+        <label class="field">Formula
+          <input type="text" spellcheck="false" v-model="form.formula" @change="edit('formula')">
+          <small>{{ form.typed ? 'Clear it to pick from the columns again.' : 'Or type your own, such as y ~ age * C(region) + I(age**2)' }}</small>
+        </label>
+        <details v-for="[title, roles] in fixed.roles">
+          <summary>{{ title }} <small>{{ roles.map(([key]) => form.roles[key]).filter(Boolean).join(', ') }}</small></summary>
+          <label class="field" v-for="[key, label, hint] in roles">{{ label }}
+            <input type="text" list="columns" :placeholder="hint" v-model="form.roles[key]"
+                   @change="edit(key, form.roles[key])">
+          </label>
+        </details>
+        <datalist id="columns"><option v-for="name in form.columns" :value="name"></option></datalist>
+      </template>
+      <label class="field">Reading keys
+        <input type="text" spellcheck="false" v-model="form.keys" @change="edit('keys')"
+               placeholder='if needed: encoding = "cp1252", missing_codes = [-99]'>
+      </label>
     </template>
     <footer>
-      <span v-if="awaited">Working…</span>
-      <button @click="$el.close()">Close</button>
-      <button class="primary" :disabled="!table || !!awaited"
-              @click="ask('use', {value: features})">Use this table</button>
+      <div class="problem" v-if="problem">
+        <p class="message" role="alert">{{ problem }}</p>
+        <button v-for="(label, index) in form ? form.cures : []" :disabled="busy"
+                @click="edit('cure', index)">{{ label }}</button>
+      </div>
+      <span v-if="busy" role="status">Working…</span>
+      <button v-if="form && form.blurred" @click="send('fit')">Fit report</button>
+      <button class="default" :disabled="!form" @click="send('use')">Use this table</button>
     </footer>
-  </dialog>
+  </section>
 </template>
 
 <script>
+// The server holds the form. This copy shows a change until the server has answered it.
 module.exports = {
-  props: ['panel', 'fixed'],
-  data: () => ({file: null, keys: '', features: [], refusal: '', awaited: null}),
+  props: ['panel', 'fixed', 'busy', 'message'],
+  data: () => ({form: null, refusal: '', sent: null, typing: null}),
   computed: {
-    table() { return this.refusal || this.awaited === 'upload' ? null : this.panel.upload; },
-    message() { return this.refusal || (!this.awaited && (this.panel.messages || {}).upload); },
+    problem() { return this.refusal || this.form?.problem || (this.sent && this.message); },
   },
   mounted() {
-    this.$el.showModal();
-    this.features = this.table ? [...this.table.suggested] : [];
+    this.$el.addEventListener('input', event => { this.typing = event.target; });
+    this.$el.addEventListener('change', () => { this.typing = null; }, {capture: true});
   },
   watch: {
-    'panel.answered'() {
-      const done = this.awaited;
-      this.awaited = null;
-      if (done === 'use' && !this.message) this.$el.close();
-      else if (done !== 'use' && this.table) this.features = [...this.table.suggested];
+    busy: {
+      immediate: true,
+      handler(busy) {
+        if (busy || this.typing) return;  // an answer must not wipe out the next field's text
+        this.form = JSON.parse(JSON.stringify(this.panel.upload));
+        if (this.sent === 'use' && !this.message) this.$emit('done');
+      },
     },
   },
   methods: {
-    ask(action, details) {
-      this.awaited = action;
-      this.$emit('ask', {action, key: 'upload', ...details});
+    send(action, details) {
+      this.sent = action;
+      this.$emit('request', {action, ...details});
     },
+    edit(field, value = this.form[field]) { this.send('edit', {field, value}); },
     choose(file) {
       if (!file) return;
-      this.file = file;
+      this.form = null;
       this.refusal = file.size > this.fixed.max_bytes ? this.fixed.too_large : '';
       if (this.refusal) return;
       const reader = new FileReader();
       reader.onerror = () => { this.refusal = `${file.name} cannot be read. Choose it again.`; };
       reader.onload = () => {
-        const content = file.size ? reader.result.split(',').pop() : '';
-        this.ask('upload', {name: file.name, keys: this.keys, content});
+        this.send('upload', {name: file.name, content: file.size ? reader.result.split(',').pop() : ''});
       };
       reader.readAsDataURL(file);
     },

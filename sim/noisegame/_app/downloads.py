@@ -1,0 +1,104 @@
+"""The files that a visitor can take away: the scenario, its history, and each job's report."""
+
+import re
+import threading
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from noisegame._app.chart import Props
+from noisegame._app.control import setting
+from noisegame._app.view import View
+from noisegame._common import InputError, printable, write_csv
+from noisegame._fit import fit
+from noisegame._plan import plan
+from noisegame._run import run
+from noisegame._scenario import ResolvedScenario, Scenario, changed
+
+_JOBS = {"run": run, "plan": plan, "fit": fit}
+_DRAWING = threading.Lock()  # Matplotlib's style is shared by all threads
+
+
+class Download(NamedTuple):
+    name: str
+    text: str
+
+
+def file(kind: str, view: View, goal: Props | None = None, *, local: bool = True) -> Download:
+    """Return the scenario, the history or a job's report. Only `local` visitors learn paths."""
+    scenario = view.scenario
+    if kind == "history":
+        with TemporaryDirectory() as folder:
+            write_csv(view.history(), path := Path(folder, "history.csv"))
+            return Download(f"{_stem(scenario)}-history.csv", path.read_text(encoding="utf-8"))
+    if kind == "scenario":
+        return _scenario_file(scenario, local)
+    if kind == "fit" and scenario.settings.reports is None:
+        raise InputError(
+            "These answers are not blurred, so there is nothing to fit. Upload the reports that "
+            "came back, and give their noise under “The answers were already blurred”."
+        )
+    return report(kind, scenario if goal is None else _with_goal(scenario, **goal))
+
+
+def report(job: str, scenario: ResolvedScenario) -> Download:
+    result = _JOBS[job](Scenario(_without_folder(scenario)))
+    with _DRAWING, TemporaryDirectory() as folder:
+        text = (result.save(folder) / "report.html").read_text(encoding="utf-8")
+    return Download(f"{_stem(scenario)}-{job}.html", text)
+
+
+def goal_props(scenario: ResolvedScenario) -> Props:
+    """Return the form for a plan's goal, filled in from the scenario's own if it has one."""
+    goal, names = scenario.settings.goal, scenario.survey.coefficient_names
+    chosen = (goal and goal.label) or names[:2][-1]
+    return {
+        "coefficients": [(name, printable(name)) for name in dict.fromkeys([*names, chosen])],
+        "coefficient": chosen,
+        "kind": "effect" if goal and goal.margin is None else "margin",
+        "size": str(goal.margin or goal.effect) if goal else "",
+    }
+
+
+def _with_goal(
+    scenario: ResolvedScenario, kind: str, size: str, coefficient: str
+) -> ResolvedScenario:
+    try:
+        changes: dict[str, object] = {f"goal.{kind}": float(size)}
+    except ValueError:
+        raise InputError("Give the goal as a number in the answer’s units, such as 0.5.") from None
+    if coefficient in scenario.survey.coefficient_names:  # and not the scenario's own contrast
+        changes["goal.coefficient"] = coefficient
+    return scenario.with_settings(changes)
+
+
+def _scenario_file(scenario: ResolvedScenario, local: bool) -> Download:
+    name, key = f"{_stem(scenario)}.toml", _file_key(scenario)
+    notes = [f"# Play this again with: noisegame run {name}\n"]
+    if local and key and (path := scenario.cache.table_path(scenario.settings)):
+        scenario = scenario.with_settings({key: path})
+    elif key and scenario.table is not None:
+        notes.append(f"# Keep it in the same folder as {printable(_file_name(scenario))}.\n")
+        scenario = _without_folder(scenario)
+    return Download(name, "".join([*notes, scenario.to_toml()]))
+
+
+def _without_folder(scenario: ResolvedScenario) -> ResolvedScenario:
+    """Return the scenario with its table named as if it lay beside it."""
+    if not (key := _file_key(scenario)) or scenario.table is None:
+        return scenario
+    document = scenario.settings.model_dump(exclude_unset=True, exclude_none=True)
+    settings = changed(document, {key: _file_name(scenario)})
+    return ResolvedScenario.from_table(scenario.table, settings, name=scenario.name)
+
+
+def _file_key(scenario: ResolvedScenario) -> str | None:
+    return next((key for key in ("market.file", "data.file") if setting(scenario, key)), None)
+
+
+def _file_name(scenario: ResolvedScenario) -> str:
+    return Path(setting(scenario, str(_file_key(scenario)))).name
+
+
+def _stem(scenario: ResolvedScenario) -> str:
+    return re.sub(r"[^\w-]+", "_", scenario.name).strip("_-") or "scenario"

@@ -1,0 +1,45 @@
+<template>
+  <section class="downloads">
+    <button :disabled="busy" @click="save('run')">Run report</button>
+    <p>What happens at these settings, as a page with figures and tables.</p>
+    <template v-if="panel.goal">
+      <button :disabled="busy" @click="save('plan', goal)">Plan report</button>
+      <div class="goal">
+        <p>How many people a survey needs to reach this goal:</p>
+        <select aria-label="Goal" v-model="goal.kind">
+          <option value="margin">A margin of error of</option>
+          <option value="effect">Detect an effect of</option>
+        </select>
+        <input type="text" inputmode="decimal" aria-label="Size of the goal" v-model="goal.size">
+        <label>on
+          <select aria-label="Coefficient" v-model="goal.coefficient">
+            <option v-for="[name, text] in panel.goal.coefficients" :value="name">{{ text }}</option>
+          </select>
+        </label>
+      </div>
+      <button :disabled="busy" @click="save('fit')">Fit report</button>
+      <p>The estimates from a table whose answers were really blurred.</p>
+    </template>
+    <button :disabled="busy" @click="save('scenario')">Scenario</button>
+    <p>These settings, as a file for <b>noisegame run</b> or <b>serve</b>.</p>
+    <button :disabled="busy" @click="save('history')">History</button>
+    <p>The rounds so far, as CSV.</p>
+    <footer>
+      <p class="message" role="alert" v-if="message">{{ message }}</p>
+      <span v-if="busy" role="status">Working…</span>
+    </footer>
+  </section>
+</template>
+
+<script>
+module.exports = {
+  props: ['panel', 'busy', 'message'],
+  data() {
+    const {kind, size, coefficient} = this.panel.goal || {};
+    return {goal: {kind, size, coefficient}};
+  },
+  methods: {
+    save(value, goal) { this.$emit('request', {action: 'download', value, goal}); },
+  },
+};
+</script>

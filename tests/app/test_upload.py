@@ -1,0 +1,108 @@
+"""The form about a visitor's table, checked without a browser."""
+
+import io
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import noisegame as ng
+from noisegame._app import downloads
+from noisegame._app.page_state import PageState
+from noisegame._app.upload import MAX_UPLOAD_BYTES, Upload
+
+pytestmark = pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
+AWKWARD = sorted(Path(__file__).parents[1].glob("tables/awkward/*.csv"))
+CODED = "größe,y\n1,2\n2,-99\n3,5\n5,4\n8,9\n"
+
+
+def filled(content, **fields):
+    upload = Upload("t.csv", content if isinstance(content, bytes) else content.encode())
+    for field, value in fields.items():
+        upload.edit(field, value)
+    return upload
+
+
+@pytest.mark.parametrize("path", AWKWARD, ids=lambda path: path.stem)
+def test_an_awkward_upload_plays_as_its_file_does(path, tmp_path):
+    upload = Upload(path.name, path.read_bytes())
+    page_state = PageState(upload.scenario())
+    while page_state.view.step():
+        pass
+    json.dumps([upload.props(), page_state.props(), page_state.view.props(None)], allow_nan=False)
+
+    file, text = downloads.file("scenario", page_state.view)
+    (tmp_path / file).write_text(text, encoding="utf-8")
+    (tmp_path / path.name).write_bytes(path.read_bytes())
+    history = pd.read_csv(io.StringIO(downloads.file("history", page_state.view)[1]))
+    pd.testing.assert_frame_equal(history, ng.run(tmp_path / file).history, check_dtype=False)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        'encoding = "cp1252", missing_codes = [-99]',
+        'Set missing_codes = [-99, "so and so"] and missing = "drop"; encoding = "cp1252".',
+        "data.encoding=“cp1252”, and set missing_codes = { y = [-99] },",
+    ],
+)
+def test_keys_are_read_as_messages_word_them(keys):
+    upload = filled(CODED.encode("cp1252"), keys=keys, answer="y")
+    assert upload.scenario().survey.table_answers.tolist() == [2, 5, 4, 9]
+
+
+def test_choices_outlive_a_key_that_respells_the_names():
+    upload = filled(CODED, keys='encoding = "cp1252"', answer="y")
+    upload.edit("features", [upload.props()["columns"][0]])
+    upload.edit("keys", "not a key")
+    upload.edit("keys", "")
+    assert upload.scenario().settings.data.formula == "y ~ größe"
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "cause"),
+    [("t.csv", MAX_UPLOAD_BYTES + 1, "20 MB"), ("t.png", 1, "not a table")],
+)
+def test_a_refused_file_names_the_cause(name, size, cause):
+    with pytest.raises(ng.InputError, match=cause):
+        Upload(name, b"1" * size)
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "cause"),
+    [
+        ("keys", "cp1252", "key = value"),
+        ("keys", 'file = "other.csv"', "not say how to read"),
+        ("formula", "y ~ z", "no column"),
+        ("design.weights", "w", "no column"),
+        ("reports.flip_chance", "0.1", "yes"),
+    ],
+)
+def test_a_bad_field_names_the_cause_and_leaves_no_scenario(field, value, cause):
+    upload = filled(CODED, **{field: value})
+    assert cause in upload.props()["problem"]
+    with pytest.raises(ng.InputError, match=cause):
+        upload.scenario()
+
+
+def test_a_ticked_feature_that_cannot_serve_is_never_dropped_in_silence():
+    rows = "".join(f"{y},{x},{2 * x}\n" for y, x in zip("31415926", range(0, 16, 2), strict=True))
+    upload = filled(f"y,x,twice\n{rows}", features=["x", "twice"])
+    with pytest.raises(ng.InputError, match=r"twice.*collinear"):
+        upload.scenario()
+    upload.edit("features", ["twice"])
+    assert upload.scenario().game().features.shape == (8, 2)
+
+
+def test_a_feature_that_is_not_suggested_may_still_be_ticked():
+    upload = filled("y,x\n3,1\n1,\n4,2\n1,\n5,7\n9,\n2,4\n6,\n", features=["x"])
+    assert "missing in 4 of 8" in dict(upload.props()["offered"])["x"]
+    assert upload.scenario().game().features[:, 1].tolist() == [1, 2, 7, 4]
+
+
+def test_the_page_warns_of_rows_that_may_be_lost_and_writes_years_plainly():
+    content = 'y,year,note\n3,1950,"\n1,1960,"\n4,1970,a\n1,1980,b\n5,1990,c\n9,2000,d\n'
+    view = PageState(filled(content, features=["year"]).scenario()).view.props(None)
+    assert any("line 2: quotes join" in caveat for caveat in view["caveats"])
+    assert '"1970"' in json.dumps(view["main"])

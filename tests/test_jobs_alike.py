@@ -23,7 +23,7 @@ effect = 1
 pytestmark = pytest.mark.parametrize("job", [ng.run, ng.study, ng.plan])
 
 
-@pytest.mark.filterwarnings("ignore:Rows of the table left out")
+@pytest.mark.filterwarnings("ignore:Missing values left")
 def test_a_path_gives_a_result_that_shows_its_caveats_and_saves_itself(job, tmp_path):
     frame, path, stages = pilot_frame(30), tmp_path / "pilot.toml", []
     frame.loc[3, "x"] = None

@@ -15,7 +15,7 @@ from noisegame._report.style import image_bytes
 if TYPE_CHECKING:
     from noisegame._scenario import ResolvedScenario
 
-_LIBRARIES = ("mesa", "numpy", "scipy", "numba", "pandas", "formulaic", "matplotlib")
+_LIBRARIES = ("mesa", "numpy", "scipy", "numba", "pandas", "matplotlib")
 
 
 def _image_address(figure: Figure) -> str:

@@ -27,6 +27,7 @@ class Survey(ng.ScenarioModel):
 
     def __init__(self, behaviour="Mine", share=0.3, **kwargs):
         super().__init__("free_riding", contributor={KINDS[behaviour]: share}, **kwargs)
+        self.datacollector.collect(self)  # so that the plots begin with the start
 
 
 @solara.component

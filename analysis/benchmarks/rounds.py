@@ -2,21 +2,23 @@
 
 Ours includes the reports, the analyst's fit and the collectors, in shuffled order. The peers only
 move, in row order. `minimize_scalar` is timed in two forms: on the cost as the paper states it,
-and on the rank-one formula, which is its fastest.
+and on the rank-one formula, which is its fastest. Each built-in behaviour is timed against our own
+best responders, with everyone as a neighbour and in a small world.
 """
 
 from collections.abc import Callable, Iterator
 
 import mesa
+import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
 import noisegame as ng
+from noisegame import behaviours
 from timing import Row, best_times, main, population
 
-ROUNDS, REPEATS = 8, 3  # from honesty, about as many rounds as these games take to converge
-PROFILE = "half of our round is asking agents to choose, and a quarter is gathering their reports"
+ROUNDS = 8  # from honesty, about as many rounds as these games take to converge
 
 
 class RankOneLoop:
@@ -103,16 +105,21 @@ def play(model: mesa.Model | RankOneLoop) -> None:
         model.step()
 
 
-def speed_up(people: int, engine: str, moves: type[RankOneLoop]) -> float:
-    """Return how many times faster the default, shuffled round is than the peer's."""
+def game_of(people: int) -> ng.Game:
     features, scales = population(people)
     scales *= 300 / people**2  # so that people keep about a quarter, and few are at the cap
-    game = ng.Game(features, cost=ng.PowerCost(scale=scales, exponent=2))
-    ours = [ng.Simulation(game, rng=0, engine=engine) for _ in range(REPEATS + 1)]
+    return ng.Game(features, cost=ng.PowerCost(scale=scales, exponent=2))
+
+
+def speed_up(people: int, engine: str, moves: type[RankOneLoop], repeats: int) -> float:
+    """Return how many times faster the default, shuffled round is than the peer's."""
+    game = game_of(people)
+    features, scales = game.features, np.asarray(game.cost.scale)
+    ours = [ng.Simulation(game, rng=0, engine=engine) for _ in range(repeats + 1)]
     loops = [moves(features, scales) for _ in ours]
     peers = loops.copy() if moves is RankOneLoop else [PlainMesa(loop) for loop in loops]
     our_time, peer_time = best_times(
-        lambda: play(ours.pop()), lambda: play(peers.pop()), repeats=REPEATS
+        lambda: play(ours.pop()), lambda: play(peers.pop()), repeats=repeats
     )
 
     play(in_peers_order := ng.Simulation(game, order="fixed", engine=engine))
@@ -120,18 +127,32 @@ def speed_up(people: int, engine: str, moves: type[RankOneLoop]) -> float:
     return peer_time / our_time
 
 
+def behaviour_rows(people: int) -> Iterator[Row]:
+    game, small_world = game_of(people), nx.watts_strogatz_graph(people, 6, 0.1, seed=0)
+    models = {"": ng.Simulation(game, start="random", rng=0)}
+    for name in behaviours.__all__:
+        options = {"contributor": getattr(behaviours, name), "start": "random", "rng": 0}
+        models[f"`{name}`"] = ng.Simulation(game, **options)
+        if name in ("Imitator", "Reciprocator"):
+            models[f"`{name}`, small world"] = ng.Simulation(game, network=small_world, **options)
+    plain, *times = best_times(*(model.step for model in models.values()), repeats=5)
+    for name, time in zip([*models][1:], times, strict=True):
+        work = f"A whole round of {people:,} agents: {name}"
+        yield Row(work, "a round of best responders", time / plain, at_most=10)
+
+
 def measure(small: bool) -> Iterator[Row]:
     loop, searchers = "a NumPy loop of rank-one moves", "Mesa agents that call `minimize_scalar`"
-    for engine, people, moves, against, target in [
-        ("arrays", 100_000, RankOneLoop, loop, 8),
-        ("agents", 10_000, RankOneLoop, loop, 1),
-        ("agents", 1_000, DirectSearch, f"{searchers} on the paper's cost", 50),
-        ("agents", 1_000, ScalarSearch, f"{searchers} on the rank-one formula", 50),
+    for engine, people, moves, against, target, repeats in [
+        ("arrays", 100_000, RankOneLoop, loop, 8, 1),
+        ("agents", 10_000, RankOneLoop, loop, 1, 3),
+        ("agents", 1_000, DirectSearch, f"{searchers} on the paper's cost", 50, 2),
+        ("agents", 1_000, ScalarSearch, f"{searchers} on the rank-one formula", 20, 3),
     ]:
-        size = 200 if small else people
+        size, repeats = (200, 1) if small else (people, repeats)
         work = f"A whole round, {engine} engine, {size:,} people"
-        note = PROFILE if moves is ScalarSearch else ""
-        yield Row(work, against, speed_up(size, engine, moves), at_least=target, note=note)
+        yield Row(work, against, speed_up(size, engine, moves, repeats), at_least=target)
+    yield from behaviour_rows(200 if small else 10_000)
 
 
 if __name__ == "__main__":

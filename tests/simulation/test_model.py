@@ -142,6 +142,13 @@ def test_agents_hold_their_own_row_and_cost_even_with_as_many_features_as_people
     assert model.analyst in model.agents
 
 
+def test_each_agents_report_is_what_the_analyst_received():
+    model = ng.Simulation(line(), rng=0)
+    people = model.run(2).people
+    sent = map(ng.Report, people["reported"], people["declared_precision"])
+    assert model.contributors.map("report") == list(sent)
+
+
 def test_mesa_can_drive_it():
     model = ng.Simulation(line(), rng=0)
     assert isinstance(model, mesa.Model)

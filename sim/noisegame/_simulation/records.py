@@ -152,7 +152,8 @@ class Collector(mesa.DataCollector):
         super().collect(model)
         if self.agent_reporters and not hasattr(self, "_collection_steps"):
             # Mesa 3.3's batch_run looks agents up by the place of the model's row, not by the step.
-            self._agent_records[model.steps - 1] = self._agent_records.pop(model.steps)
+            place = model.steps - self.model_vars["round"][0]
+            self._agent_records[place] = self._agent_records.pop(model.steps)
         if self._record_people:
             # One row of arrays: Mesa's agent rows would take over five times more memory.
             chosen = status.chosen

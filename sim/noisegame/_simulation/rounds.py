@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from noisegame._common import InputError, float_array
 from noisegame._privacy import added_variance
-from noisegame._simulation.agents import Analyst
+from noisegame._simulation.agents import Analyst, Contributor
 from noisegame._simulation.base import explained, failure
 from noisegame._simulation.state import Period, state_of
 from noisegame._simulation.stopping import Status
@@ -19,12 +19,14 @@ if TYPE_CHECKING:
     from noisegame._simulation.model import Simulation
     from noisegame._simulation.violations import Violations
 
+_PLAIN_REPORT = Contributor.report
+
 
 class Reports(NamedTuple):
     """What is known of a round's reports beside what the state holds, for each row of `period`."""
 
     period: Period
-    stated: NDArray  # the precisions that `report` gave, before any violation
+    stated: NDArray | None  # the precisions that people's own `report` gave, before any violation
     variances: NDArray  # of the noise that was really added
     linear: bool  # each report is the answer plus that noise
 
@@ -49,22 +51,25 @@ def gather_reports(model: Simulation, rng: np.random.Generator, violations: Viol
     """Draw fresh noise, since rescaling an old draw would give the answer away, and collect."""
     state = state_of(model)
     now, population = state.now, state.population
-    persons, precisions, variance = now.persons, now.play.precisions, population.variance
-    answers, variances = state.answers[persons], added_variance(precisions, variance)
-    added = state.noise.added(state.noise.draw(rng, len(persons)), variances, answers)
-    state.added[persons] = added
-    sent, stated = _ask(model, persons) if state.agents else (answers + added, precisions.copy())
+    places, precisions, variance = now.places, now.play.precisions.copy(), population.variance
+    answers, variances = state.answers[places], added_variance(precisions, variance)
+    added = state.noise.added(state.noise.draw(rng, len(answers)), variances, answers)
+    state.added[places] = added
+    own = _has_own_reports(model)
+    sent, stated = _ask(model, now.persons) if own else (answers + added, precisions)
+    if state.now is not now:  # people came or went meanwhile
+        places = now.persons
 
     exposed = np.full(population.size, np.inf)
-    exposed[persons] = np.where(stated > 0, variances, np.inf)
+    exposed[places] = np.where(stated > 0, variances, np.inf) if own else variances
     state.accountant.add(exposed)
     who = None
     if violations.understating_share:
-        who = violations.understaters(population.founders)[population.origins[persons]]
-    state.declared[persons] = violations.declared(stated, variance, who)
-    state.reports[persons] = np.where(stated > 0, violations.recorded(sent), np.nan)
-    linear = "report" not in state.overridden and violations.clip_reports is None
-    return Reports(now, stated, variances, linear)
+        who = violations.understaters(population.founders)[population.origins[places]]
+    state.declared[places] = violations.declared(stated, variance, who)
+    state.reports[places] = np.where(stated > 0, violations.recorded(sent), np.nan)
+    linear = not own and violations.clip_reports is None
+    return Reports(now, stated if own else None, variances, linear)
 
 
 def fit(model: Simulation, reports: Reports) -> None:
@@ -105,12 +110,19 @@ def _activate(model: Simulation, method: str, now: Period, rows: NDArray) -> Non
     agents, play, stepping = state_of(model).agents, now.play, method == "step"
     persons = now.persons[rows].tolist()
     try:
-        for person, upcoming in zip(persons, np.roll(rows, -1).tolist(), strict=True):
+        for person, upcoming in zip(persons, [*rows[1:].tolist(), 0], strict=True):
             play.upcoming = upcoming
             if (agent := agents[person]) is not None:
                 agent.step() if stepping else agent.advance()
     except Exception as error:
         raise _failure(model, agent, method, error)  # noqa: B904 (it carries its cause)
+
+
+def _has_own_reports(model: Simulation) -> bool:
+    """Say whether anyone's `report` is their own. If not, arrays give the same far faster."""
+    kinds = (kind for kind in model.agent_types if issubclass(kind, Contributor))
+    assigned = "report" in state_of(model).overridden
+    return assigned or any(kind.report is not _PLAIN_REPORT for kind in kinds)
 
 
 def _ask(model: Simulation, persons: NDArray) -> tuple[NDArray, NDArray]:

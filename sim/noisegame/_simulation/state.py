@@ -45,6 +45,8 @@ class Period:
         self.game: Game = population.game or population.whole_game()
         self.persons = population.present if self.determined else np.arange(population.size)
         self.here = population.here[self.persons]
+        # To index the state's arrays with. A slice is faster, and gives views.
+        self.places = slice(None) if len(self.persons) == population.size else self.persons
         problem = problem_of(self.game)
         minimum = activation.minimum(problem)
         allowed, _ = nearest_actions(

@@ -41,7 +41,8 @@ def perform(
         if opening and not as_json:
             with progress_bar() as progress:
                 shown = opening(Scenario(scenario), progress)
-            say(shown, style="bold")
+            if shown:
+                say(shown, style="bold")
         with progress_bar() as progress:
             result = work(Scenario(scenario), progress)
         try:
@@ -64,7 +65,8 @@ def print_result(result: "Result", *, as_json: bool = False, shown: str = "") ->
     if as_json:
         print_json(result.summary)
     else:
-        say(brief.finding.removeprefix(shown).lstrip(), style="bold")
+        if rest := brief.finding.removeprefix(shown).lstrip():
+            say(rest, style="bold")
         for passage in brief.shortened():
             say()
             if isinstance(passage, str):

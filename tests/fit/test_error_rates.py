@@ -1,19 +1,29 @@
 """Quick forms of the simulations in analysis/fitted_reports.py."""
 
+import importlib
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from fitted_reports import CHECKS, SETTINGS, checks_fire, rates, violating_surveys
+
+@pytest.fixture
+def experiment(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "analysis")
+    return importlib.import_module("fitted_reports")
 
 
-@pytest.mark.parametrize(("answers", "setting"), SETTINGS)
-def test_intervals_cover_and_checks_are_quiet_when_nothing_is_wrong(answers, setting):
-    measured = rates(np.random.default_rng(0), answers, setting, 200)
+@pytest.mark.parametrize("answers", ["numbers", "flips"])
+@pytest.mark.parametrize("setting", ["unequal", "clustered"])
+def test_intervals_cover_and_checks_are_quiet_when_nothing_is_wrong(experiment, answers, setting):
+    measured = experiment.rates(np.random.default_rng(0), answers, setting, 200)
     assert measured.filter(regex="^[go]ls").mean() == pytest.approx(0.95, abs=0.03)
-    assert measured[list(CHECKS.values())].between(0.01, 0.1).all()
+    assert measured[list(experiment.CHECKS.values())].between(0.01, 0.1).all()
 
 
-@pytest.mark.parametrize(("name", "check"), CHECKS.items())
-def test_each_check_fires_on_its_violation(name, check):
-    surveys = violating_surveys(np.random.default_rng(0), name, 2000, 20)
-    assert np.mean([checks_fire(fitted)[check] for fitted in surveys]) > 0.9
+@pytest.mark.parametrize("name", ["extreme_answers", "understated_noise"])
+def test_each_check_fires_on_its_violation(experiment, name):
+    surveys = experiment.violating_surveys(np.random.default_rng(0), name, 2000, 20)
+    assert (
+        np.mean([experiment.checks_fire(each)[experiment.CHECKS[name]] for each in surveys]) > 0.9
+    )

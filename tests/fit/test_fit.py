@@ -147,6 +147,26 @@ def test_noise_that_the_features_give_away_leaves_nothing_to_check():
     assert list(summary["checks"].values()) == [None, None]
 
 
+def test_the_goals_contrast_leads_and_meets_statsmodels():
+    result = fielded("drinks", goal__contrast={"age": 10, "night": -1}, goal__effect=1)
+    theirs = sm.OLS.from_formula("drinks ~ age + night", TABLE).fit(cov_type="HC3")
+    test = theirs.t_test([0, 10, -1])
+    row = result.coefficients.loc["10·age − night"]
+    assert_allclose(row[["estimate", "se"]], [test.effect.item(), test.sd.item()])
+    assert list(result.summary["coefficients"]) == ["Intercept", "age", "night"]
+    assert repr(result).startswith(f'The contrast "10·age − night" is {test.effect.item():.3f}')
+
+
+def test_a_prevalence_of_exactly_zero_is_one_estimate():
+    assert fit(yeses(30, 100), "z ~ 1", reports__flip_chance=0.3).summary["reason"] == "same"
+
+
+def test_a_function_of_the_reports_gets_a_caveat():
+    assert "not unbiased" in repr(fit(TABLE, "exp(drinks_reported) ~ age", reports__noise_sd=1))
+    table = TABLE.rename(columns={"drinks_reported": "a week's drinks"})
+    assert not fit(table, "`a week's drinks` ~ age", reports__noise_sd=1).summary["caveats"]
+
+
 def test_units_change_no_check():
     table = TABLE.assign(age=1e9 + TABLE["age"] * 1e4)
     table[["drinks_reported", "noise_sd"]] *= 1e-9

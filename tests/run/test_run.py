@@ -3,6 +3,8 @@
 import base64
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,8 +13,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from typer.testing import CliRunner
 
 import noisegame as ng
+from noisegame._cli import app
 
 
 def run(name, **settings):
@@ -230,3 +234,18 @@ def test_the_manual_lists_what_each_file_holds(anes, file):
     listed = re.findall("`(.*?)`", "".join(re.findall(r"(?m)^\| (`.*?) \|", table)))
     held = getattr(anes, file.partition(".")[0])
     assert set(listed) == {re.sub(r"\[.*", "[NAME]", key) for key in held}
+
+
+def test_the_command_gives_the_finding_once_and_before_it_imports_mesa(anes, tmp_path):
+    program = (
+        "import sys; from noisegame._run import opening; "
+        "print(opening('anes96', lambda *_: None), {'mesa', 'matplotlib'} & {*sys.modules})"
+    )
+    finding = repr(anes).partition("\n")[0]
+    assert (
+        subprocess.check_output([sys.executable, "-c", program], text=True) == f"{finding} set()\n"
+    )
+    for name, start in {"anes96": finding, "cycle": "Play cycles"}.items():
+        said = CliRunner().invoke(app, ["run", name, "--out", str(tmp_path / name)]).stdout
+        assert said.startswith(start)
+        assert said.count("what honest answers would give") == 1

@@ -23,5 +23,6 @@ def run(
         assignments,
         as_json,
         names=job.file_names,
+        opening=job.opening,
         work=lambda scenario, progress: job.run(scenario, progress=progress),
     )

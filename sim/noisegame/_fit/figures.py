@@ -1,6 +1,7 @@
 """The figures of a fit."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,26 +13,22 @@ from noisegame._report import BLUE, INK, ORANGE, new_figure, plain, theme
 
 _MOST_COEFFICIENTS = 24
 _MOST_GROUPS = 12
+_STYLES: list[dict[str, Any]] = [{"c": BLUE, "marker": "o"}, {"c": ORANGE, "marker": "s"}]
 
 
 @theme()
-def coefficient_plot(coefficients: pd.DataFrame, level: str) -> Figure:
-    """Draw both fits' intervals, each coefficient on a scale of its own, as their units differ."""
+def coefficient_plot(coefficients: pd.DataFrame, fits: dict[str, str], level: str) -> Figure:
+    """Draw the fits' intervals, each coefficient on a scale of its own, as their units differ."""
     shown = coefficients.head(_MOST_COEFFICIENTS)
     columns = min(len(shown), 3)
     rows = math.ceil(len(shown) / columns)
     figure, panels = new_figure(columns, rows, height=0.9 + 1.15 * rows)
     for axes, (name, row) in zip(panels, shown.iterrows(), strict=False):
         axes.axvline(0, color=INK, lw=1)
-        for label, prefix, height, style in [
-            ("GLS", "", 1, (BLUE, "o")),
-            ("OLS", "ols_", 0, (ORANGE, "s")),
-        ]:
+        for place, (label, prefix) in enumerate(fits.items()):
             span = row[[f"{prefix}low", f"{prefix}estimate", f"{prefix}high"]]
-            axes.plot(
-                span, [height] * 3, c=style[0], marker=style[1], markevery=[1], lw=2, label=label
-            )
-        axes.set(ylim=(-0.7, 1.7), yticks=[])
+            axes.plot(span, [place] * 3, markevery=[1], lw=2, label=label, **_STYLES[place])
+        axes.set(ylim=(len(fits) - 0.3, -0.7), yticks=[])
         axes.set_title(plain(name, 28), fontsize="medium")
         axes.xaxis.set_major_locator(MaxNLocator(3 if columns > 1 else 8, steps=[1, 2, 5, 10]))
         axes.spines["left"].set_visible(False)

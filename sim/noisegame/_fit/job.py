@@ -33,15 +33,18 @@ class FitResult(Result):
 
     @property
     def coefficients(self) -> pd.DataFrame:
-        """A row for each coefficient: GLS's estimate, error, interval and p-value, then OLS's."""
+        """A row for each coefficient: GLS's estimate, error, interval and p-value, then OLS's.
+
+        A last row holds `goal.contrast`, if the scenario has one.
+        """
         return words.coefficient_frame(self.summary)
 
     def figures(self) -> dict[str, Figure]:
         """Return the report's figures by name: coefficients, and noise if people's differs."""
         from noisegame._fit import figures  # matplotlib is slow to import
 
-        level = words.level_of(self.summary)
-        drawn = {"coefficients": figures.coefficient_plot(self.coefficients, level)}
+        fits, level = words.fits_of(self.summary), words.level_of(self.summary)
+        drawn = {"coefficients": figures.coefficient_plot(self.coefficients, fits, level)}
         if self.summary["noise_slope"] is not None:
             drawn["noise"] = figures.noise_against_declared(self._fitted)
         return drawn

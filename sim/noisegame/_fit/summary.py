@@ -11,7 +11,7 @@ from noisegame._common import Array, counted, jsonable, number, percent
 from noisegame._inference import Fit, FittedReports, declared_noise_check, selection_check
 from noisegame._report import FORMAT
 from noisegame._run import ReportPrivacy, unprotected_caveat
-from noisegame._scenario import Reports, ResolvedScenario, spread_of
+from noisegame._scenario import Population, Reports, ResolvedScenario, spread_of
 
 CHECK_LEVEL = 0.05
 _ROUNDING = 1e-9
@@ -19,6 +19,7 @@ _FEW_CLUSTERS = 20  # degrees of freedom
 _FEW_ROWS = 10  # for each coefficient
 
 Variance = Literal["hc3", "design", "model"]
+Reason = Literal["same", "checked", "unchecked", "selection", "declared_noise", "no_variance"]
 
 
 class Checks(TypedDict):
@@ -41,9 +42,12 @@ class FitSummary(TypedDict):
     degrees_of_freedom: int | None
     alpha: float
     coefficients: dict[str, dict[str, float | None]]
+    contrasts: dict[str, dict[str, float | None]]
+    focus: str | None
     checks: Checks
     noise_slope: float | None
     recommended: Literal["gls", "ols"]
+    reason: Reason
     privacy: ReportPrivacy | None
     caveats: list[str]
 
@@ -56,17 +60,24 @@ def summarize(
     robust: Variance = "hc3" if fitted.design.is_plain else "design"
     variance: Variance = "model" if settings.design.variance == "model" else robust
     freedom = np.inf if variance == "model" else fitted.gls.degrees_of_freedom
-    gls, ols = (
-        _estimates(fit, fitted, variance, freedom, alpha) for fit in (fitted.gls, fitted.ols)
-    )
-    table = gls.join(ols.add_prefix("ols_")).set_axis(list(population.coefficient_names))
+    names, goal = list(population.coefficient_names), settings.goal
+    # A goal that is about another formula's coefficients is for the plan to refuse.
+    goal = goal if goal and goal.weights and set(goal.weights) <= set(names) else None
+    fits, rows = [fitted.gls, fitted.ols], names
+    if goal and goal.label not in names:
+        fits = [fit.with_contrasts(goal.vector(names)[None]) for fit in fits]
+        rows = [*names, goal.label]
+    gls, ols = (_estimates(fit, fitted, variance, freedom, alpha).set_axis(rows) for fit in fits)
+    table = gls.join(ols.add_prefix("ols_"))
+    slopes = [name for name in names if name != "Intercept"] or names
     slope = declared_noise_check(fitted)
     checks = Checks(
         noise_depends_on_answer=selection_check(fitted),
         declared_noise_fits=slope.p_value if slope else None,
     )
-    recommended = _recommended(checks, gls, ols)
-    chances = population.features @ (gls if recommended == "gls" else ols)["estimate"].to_numpy()
+    trust = _trust(checks, gls, ols, fitted.inherent_variance)
+    recommended = "gls" if trust in ("same", "checked") else "ols"
+    beta = (gls if recommended == "gls" else ols)["estimate"][names].to_numpy()
     summary: FitSummary = jsonable(
         {
             "format": FORMAT,
@@ -82,17 +93,21 @@ def summarize(
             "variance": variance,
             "degrees_of_freedom": freedom,
             "alpha": alpha,
-            "coefficients": table.to_dict("index"),
+            "coefficients": table.loc[names].to_dict("index"),
+            "contrasts": table.drop(index=names).to_dict("index"),
+            "focus": goal.label if goal else slopes[0] if len(slopes) == 1 else None,
             "checks": checks,
             "noise_slope": slope.value if slope else None,
             "recommended": recommended,
+            "reason": trust,
             "privacy": _privacy(scenario, reports),
         }
     )
     summary["caveats"] = [
+        *_of_the_answer(population, reports),
         *_of_the_checks(summary),
         *_of_the_errors(summary, fitted),
-        *(_of_the_chances(chances) if settings.yes_no else ()),
+        *(_of_the_chances(population.features @ beta) if settings.yes_no else ()),
         *(unprotected_caveat(privacy) if (privacy := summary["privacy"]) else ()),
         *scenario.caveats_for("fit"),
     ]
@@ -116,13 +131,17 @@ def _estimates(
     return frame.assign(low=estimates - reach, high=estimates + reach, p_value=p_values)
 
 
-def _recommended(checks: Checks, gls: pd.DataFrame, ols: pd.DataFrame) -> str:
+def _trust(checks: Checks, gls: pd.DataFrame, ols: pd.DataFrame, variance: float) -> Reason:
     """GLS needs the first check to be unbiased, and the second to be the more precise."""
-    selection = checks["noise_depends_on_answer"]
+    selection, size = checks["noise_depends_on_answer"], ols["estimate"].abs() + ols["se"].fillna(0)
     if selection is None:
-        return "gls" if np.allclose(gls["estimate"], ols["estimate"], 1e-6, 0) else "ols"
-    less_precise = fires(checks["declared_noise_fits"]) and (ols["se"] / gls["se"]).median() < 1
-    return "ols" if fires(selection) or less_precise else "gls"
+        same = ((gls["estimate"] - ols["estimate"]).abs() <= 1e-8 * size).all()
+        return "same" if same else "unchecked"
+    if fires(selection):
+        return "selection"
+    if fires(checks["declared_noise_fits"]) and (ols["se"] / gls["se"]).median() < 1:
+        return "declared_noise"
+    return "checked" if variance else "no_variance"
 
 
 def _privacy(scenario: ResolvedScenario, reports: Reports) -> dict[str, object] | None:
@@ -135,6 +154,16 @@ def _privacy(scenario: ResolvedScenario, reports: Reports) -> dict[str, object] 
         "max_epsilon": scenario.settings.privacy.max_epsilon,
         "one_report": spread_of(epsilons[~reports.refused]),
     }
+
+
+def _of_the_answer(population: Population, reports: Reports) -> Iterator[str]:
+    column = population.columns_read[0].name
+    if population.answer_name != column and reports.added_variances.any():
+        yield (
+            f'The formula turns the reports into "{population.answer_name}", and the declared '
+            "noise is taken to be that of the result. If it was added before that, the fit is "
+            f'wrong: a function of a report is not unbiased for that of the answer. Fit "{column}".'
+        )
 
 
 def _of_the_checks(summary: FitSummary) -> Iterator[str]:

@@ -14,18 +14,27 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
+_ADVICE = {
+    "same": "",
+    "checked": "Use GLS.",
+    "unchecked": "Use OLS: GLS cannot be checked here.",
+    "selection": "Use OLS, not GLS: the noise seems to depend on the answer.",
+    "declared_noise": "Use OLS: the declared noise does not fit, and OLS is the more precise.",
+    "no_variance": "Use OLS: GLS needs the inherent variance, which these reports do not show.",
+}
 
 
 def coefficient_frame(summary: FitSummary) -> pd.DataFrame:
-    """Return the summary's coefficients, a row each."""
-    frame = pd.DataFrame.from_dict(summary["coefficients"], orient="index", dtype=float)
+    """Return the summary's coefficients and then any contrast, a row each."""
+    rows = summary["coefficients"] | summary["contrasts"]
+    frame = pd.DataFrame.from_dict(rows, orient="index", dtype=float)
     return frame.rename_axis("coefficient")
 
 
 def describe(summary: FitSummary) -> dict[str, Any]:
     """Return the finding, its table, and paragraphs that explain it."""
     frame = coefficient_frame(summary)
-    table = _table(frame, level_of(summary))
+    table = _table(frame, summary)
     return {
         "finding": _finding(summary, frame),
         "headlines": _headlines(summary),
@@ -42,31 +51,30 @@ def describe(summary: FitSummary) -> dict[str, Any]:
     }
 
 
+def fits_of(summary: FitSummary) -> dict[str, str]:
+    """Return the label of each fit that is worth showing, and the prefix of its columns."""
+    return {"Estimate": ""} if summary["reason"] == "same" else {"GLS": "", "OLS": "ols_"}
+
+
 def level_of(summary: FitSummary) -> str:
     return percent(1 - summary["alpha"], 6)
 
 
 def _finding(summary: FitSummary, frame: pd.DataFrame) -> str:
-    selection = summary["checks"]["noise_depends_on_answer"]
-    if summary["recommended"] == "gls":
-        advice = "GLS and OLS are the same here." if selection is None else "Use GLS."
-    elif selection is None:
-        advice = "Use OLS: GLS cannot be checked here."
-    elif fires(selection):
-        advice = "Use OLS, not GLS: the noise seems to depend on the answer."
-    else:
-        advice = "Use OLS: the declared noise does not fit, and OLS is the more precise."
-    if list(frame.index) != ["Intercept"]:
-        worth = number(summary["effective_people"], 3)
-        return f"{advice} The {_reports(summary)} are worth {worth} honest answers."
-    prefix, yes_no = "ols_" * (summary["recommended"] == "ols"), summary["answer_type"] == "yes_no"
-    estimate, low, high = (
-        f"{value:.1%}" if yes_no else number(value)
-        for value in frame.iloc[0][[prefix + key for key in ("estimate", "low", "high")]]
-    )
+    advice, focus = _ADVICE[summary["reason"]], summary["focus"]
+    if focus is None:
+        worth = f"are worth {number(summary['effective_people'], 3)} honest answers"
+        reports = f'The {_reports(summary)} of "{summary["answer"]}"'
+        return f"{advice} {reports} {worth if _noisy(summary) else 'hold no noise'}.".strip()
+    prefix, is_mean = "ols_" * (summary["recommended"] == "ols"), list(frame.index) == ["Intercept"]
+    is_prevalence = is_mean and summary["answer_type"] == "yes_no"
+    text = frame.loc[focus].map("{:z.1%}".format) if is_prevalence else _rounded(frame.loc[focus])
+    estimate, low, high = (text[prefix + key] for key in ("estimate", "low", "high"))
+    subject = f'The {"contrast" if summary["contrasts"] else "coefficient of"} "{focus}"'
+    if is_mean:
+        subject = f'The {"prevalence" if is_prevalence else "mean"} of "{summary["answer"]}"'
     return (
-        f'The {"prevalence" if yes_no else "mean"} of "{summary["answer"]}" is {estimate} '
-        f"({level_of(summary)} interval {low} to {high}). {advice}"
+        f"{subject} is {estimate} ({level_of(summary)} interval {low} to {high}). {advice}".strip()
     )
 
 
@@ -84,8 +92,8 @@ def _selection(summary: FitSummary) -> str:
         "Does the noise depend on the answer?",
         summary["checks"]["noise_depends_on_answer"],
     )
-    if p is None and summary["recommended"] == "gls":
-        answer = "This cannot be tested, as the declared noise gives GLS and OLS the same estimate."
+    if summary["reason"] == "same":
+        answer = "This cannot be tested: with this noise, GLS and OLS are the same estimate."
     elif p is None:
         answer = (
             "This cannot be tested with fewer degrees of freedom than coefficients. OLS is "
@@ -122,7 +130,7 @@ def _declared(summary: FitSummary) -> str:
 def _worth(summary: FitSummary) -> str:
     heard, worth = summary["people"] - summary["refused"], summary["effective_people"]
     variance = f"The answers' own (inherent) variance is {number(summary['inherent_variance'])}."
-    if math.isclose(worth, heard):
+    if not _noisy(summary):
         return f"{variance} Nobody added noise."
     return (
         f"{variance} The noise cost {percent(1 - worth / heard)} of the sample: under GLS the "
@@ -153,34 +161,42 @@ def _method(summary: FitSummary) -> str:
     model = (
         "Linear probability model" if summary["answer_type"] == "yes_no" else "Linear regression"
     )
+    fits = (
+        "The estimates are those of least squares."
+        if summary["reason"] == "same"
+        else "GLS weights each report by the inverse of its declared variance plus the inherent "
+        "variance (Paule-Mandel estimate), and OLS ignores the declared noise."
+    )
+    flips = summary["privacy"] and summary["privacy"]["noise"] == "randomised_response"
+    corrected = ", corrected for randomised response" * bool(flips and _noisy(summary))
     return (
-        f'{model} of "{summary["answer"]}", from {_reports(summary)} '
-        f"({summary['refused']:,} refused). GLS weights each report by the inverse of its declared "
-        "variance plus the inherent variance (Paule-Mandel estimate), and OLS ignores the declared "
-        f"noise. Standard errors (SE) are {errors}, and intervals use {law}."
+        f'{model} of "{summary["answer"]}", from {_reports(summary)} ({summary["refused"]:,} '
+        f"refused){corrected}. {fits} Standard errors (SE) are {errors}, and intervals use {law}."
     )
 
 
-def _table(frame: pd.DataFrame, level: str) -> pd.DataFrame:
-    """Return the table as text, each row rounded to three digits of its standard error."""
-    rows = []
-    for name, row in frame.iterrows():
-        size = row["se"] if row["se"] > 1e-9 * abs(row["estimate"]) else abs(row["estimate"]) or 1
-        places = max(0, 2 - math.floor(math.log10(size)))
-        text = row.map(f"{{:z,.{places}f}}".format).where(row.notna(), NOT_AVAILABLE)
-        cells = {"Coefficient": name}
-        for label, prefix in {"GLS": "", "OLS": "ols_"}.items():
-            estimate, se, low, high = (
-                text[prefix + key] for key in ("estimate", "se", "low", "high")
-            )
-            cells |= {
-                f"{label} (SE)": f"{estimate} ({se})",
-                f"{label} {level} interval": f"[{low}, {high}]",
-            }
-        rows.append(cells)
-    table = pd.DataFrame(rows)
+def _table(frame: pd.DataFrame, summary: FitSummary) -> pd.DataFrame:
+    """Return the table as text. If the two fits are the same, it gives one, with its p-values."""
+    text, level = frame.apply(_rounded, axis="columns"), level_of(summary)
+    columns = {}
+    for label, prefix in fits_of(summary).items():
+        estimate, se, low, high = (text[prefix + key] for key in ("estimate", "se", "low", "high"))
+        columns[f"{label} (SE)"] = estimate + " (" + se + ")"
+        columns[f"{label} {level} interval".removeprefix("Estimate ")] = (
+            "[" + low + ", " + high + "]"
+        )
+    if summary["reason"] == "same":
+        columns["p"] = frame["p_value"].map(lambda p: _p(p).removeprefix("p ").removeprefix("= "))
+    table = pd.DataFrame(columns).reset_index(names="Coefficient")
     table.attrs["figures"] = range(1, table.shape[1])
     return table
+
+
+def _rounded(row: pd.Series) -> pd.Series:
+    """Return a coefficient's figures as text, to three digits of its standard error."""
+    size = row["se"] if row["se"] > 1e-9 * abs(row["estimate"]) else abs(row["estimate"]) or 1
+    places = max(0, 2 - math.floor(math.log10(size)))
+    return row.map(f"{{:z,.{places}f}}".format).where(row.notna(), NOT_AVAILABLE)
 
 
 def _latex(table: pd.DataFrame) -> str:
@@ -194,8 +210,20 @@ def _latex(table: pd.DataFrame) -> str:
         for name, *cells in [table.columns, *table.to_numpy()]
     )
     return "\n".join(
-        [r"\begin{tabular}{lrrrr}", r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}"]
+        [
+            r"\begin{tabular}{l" + "r" * (table.shape[1] - 1) + "}",
+            r"\hline",
+            head,
+            r"\hline",
+            *body,
+            r"\hline",
+            r"\end{tabular}",
+        ]
     )
+
+
+def _noisy(summary: FitSummary) -> bool:
+    return not math.isclose(summary["effective_people"], summary["people"] - summary["refused"])
 
 
 def _reports(summary: FitSummary) -> str:

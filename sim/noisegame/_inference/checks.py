@@ -43,20 +43,11 @@ def declared_noise_check(fitted: FittedReports) -> Slope | None:
 
     By Frisch and Waugh, the slope is that of what the features and a constant leave of the two.
     """
-    weights, features = fitted.precisions**2, fitted.features
-    ones = weighted_residuals(features, np.ones(len(weights)), weights)
-    lacks_constant = weights @ ones**2 > _ROUNDING * weights.sum()
-
-    def unexplained(values: np.ndarray) -> np.ndarray:
-        rest = weighted_residuals(features, values, weights)
-        return (
-            rest - ones * (weights * ones @ rest) / (weights @ ones**2) if lacks_constant else rest
-        )
-
-    declared, squares = (
-        unexplained(fitted.added_variances),
-        unexplained(fitted.residuals(fitted.gls) ** 2),
-    )
+    weights, squares = fitted.precisions**2, fitted.residuals(fitted.gls) ** 2
+    columns = np.array([np.ones(len(weights)), fitted.added_variances, squares])
+    ones, declared, squares = weighted_residuals(fitted.features, columns, weights)
+    if (size := weights @ ones**2) > _ROUNDING * weights.sum():  # the features hold no constant
+        declared, squares = (x - ones * (weights * ones @ x) / size for x in (declared, squares))
     spread, freedom = weights @ declared**2, _freedom(fitted)
     if spread <= _ROUNDING * (weights @ fitted.added_variances**2) or freedom < 1:
         return None

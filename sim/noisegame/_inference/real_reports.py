@@ -12,8 +12,8 @@ from noisegame._game import Design, inverse_root, reciprocal
 from noisegame._inference.linear_fit import Fit
 from noisegame._inference.survey_design import SurveyDesign
 
-_TOLERANCE = 1e-11
-_MOST_STEPS = 100
+_TOLERANCE = 1e-7  # of the last change in σ², whose square is the error that is left
+_MOST_REFITS, _STEPS = 100, 3
 # If σ² is estimated at 0, an honest report's variance is taken as this share of the average one.
 _LEAST_VARIANCE = 1e-10
 
@@ -77,9 +77,12 @@ def fit_reports(
 
 
 def weighted_residuals(features: Design, values: Array, weights: Array) -> Array:
-    """Return the residuals of weighted least squares, with 0 where the weight is 0."""
+    """Return the residuals of weighted least squares, with 0 where the weight is 0.
+
+    `values` has one for each person, or a row of them for each of several regressions.
+    """
     root, rows = _root(features, weights), features.rows
-    return (values - rows @ (root @ (root.T @ ((weights * values) @ rows)))) * (weights > 0)
+    return (values - (weights * values) @ rows @ root @ root.T @ rows.T) * (weights > 0)
 
 
 def _paule_mandel(
@@ -87,19 +90,23 @@ def _paule_mandel(
 ) -> tuple[float, Array]:
     """Return the σ² ≥ 0 at which Q = Σeᵢ²/(σ² + sᵢ²) is n − d, and the precisions there.
 
-    1/Q is concave and nearly linear in σ², so Newton's method on it takes a few steps.
+    1/Q is concave and nearly linear in σ², so Newton's method on it takes a few steps. The
+    residuals minimise Q, so holding them for several steps changes it only to second order.
     """
     target = heard.sum() - features.rows.shape[1]
-    variance = np.sum(weighted_residuals(features, values, heard * 1.0) ** 2) / target
+    squares = weighted_residuals(features, values, heard * 1.0) ** 2
+    variance = squares.sum() / target
     least = _LEAST_VARIANCE * (variance + added[heard].mean()) or 1.0
-    for _ in range(_MOST_STEPS):
-        precisions = heard / np.maximum(variance + added, least)
-        squares = precisions * weighted_residuals(features, values, precisions) ** 2
-        total, before = squares.sum(), variance
-        step = (total / target - 1) * total / (squares @ precisions) if total else -variance
-        variance = max(variance + step, 0.0)
-        if abs(variance - before) <= _TOLERANCE * before + least:
+    for refits in range(_MOST_REFITS):
+        before = variance
+        for _ in range(_STEPS):
+            precisions = heard / np.maximum(variance + added, least)
+            total, slope = squares @ precisions, squares @ precisions**2
+            variance = max(variance + (total / target - 1) * total / slope, 0) if total else 0
+        if refits and abs(variance - before) <= _TOLERANCE * before + least:
             break
+        precisions = heard / np.maximum(variance + added, least)
+        squares = weighted_residuals(features, values, precisions) ** 2
     variance = float(variance) if variance > 2 * least else 0.0
     return variance, heard / np.maximum(variance + added, least)
 

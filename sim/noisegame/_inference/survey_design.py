@@ -76,9 +76,9 @@ class SurveyDesign:
             lone = design._stratum_sizes.argmin()
             raise InputError(
                 f"{place('strata', np.argmax(codes['strata'] == lone))}: the stratum "
-                f'"{printable(labels["strata"][lone])}" has only one {unit}, so its variance is '
-                "unknown. Merge it with a similar stratum by giving both one label, or remove "
-                "design.strata."
+                f'"{printable(labels["strata"][lone])}" has only one {unit} among the rows in use, '
+                "so its variance is unknown. Merge it with a similar stratum by giving both one "
+                "label, or remove design.strata."
             )
         return design
 

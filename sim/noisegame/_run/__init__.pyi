@@ -5,6 +5,7 @@ from .chart_data import honest_fit as honest_fit
 from .chart_data import named_history as named_history
 from .errors import StandardErrors as StandardErrors
 from .job import file_names as file_names
+from .job import opening as opening
 from .job import run as run
 from .privacy import ReportPrivacy as ReportPrivacy
 from .privacy import epsilon_card as epsilon_card

@@ -1,15 +1,20 @@
 """What the charts of play show, in a report and on the page alike."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from noisegame import _simulation  # whose names import Mesa only once they are used
 from noisegame._common import Array, Indices
 from noisegame._inference import Fit
 from noisegame._scenario import ResolvedScenario
-from noisegame._simulation import Simulation, path_of, rows_of
+
+if TYPE_CHECKING:
+    from noisegame._simulation import Simulation
 
 SMALLEST_GAP = 1e-16  # a smaller one is drawn here, as a log scale has no zero
 _CARRIER = 20  # times the mean precision
@@ -24,14 +29,14 @@ def honest_fit(scenario: ResolvedScenario, model: Simulation) -> HonestFit:
     """Return the fit to the same answers with no noise added."""
     game, sampling = model.game, scenario.under_rules(scenario.survey).sampling
     everyone = np.full(len(model.answers), 1 / game.inherent_variance)
-    fit = Fit.of(game, "ols", everyone, sampling and sampling.take(rows_of(model)))
+    fit = Fit.of(game, "ols", everyone, sampling and sampling.take(_simulation.rows_of(model)))
     estimate = fit.estimates(model.answers) if fit else np.full(len(model.beta), np.nan)
     return HonestFit(estimate, float(np.square(estimate - model.beta).sum()))
 
 
 def convergence_path(model: Simulation) -> pd.DataFrame:
     """Return the history with the start as round 0, and the potential's excess as `gap_share`."""
-    path = path_of(model)
+    path = _simulation.path_of(model)
     size = path["estimation_cost"] + path["privacy_cost"]
     return path.assign(gap_share=(path["potential_gap"] / size).clip(lower=SMALLEST_GAP))
 

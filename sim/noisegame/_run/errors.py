@@ -27,6 +27,9 @@ class StandardErrors:
     def at(self, precisions: Array) -> Array:
         return np.sqrt(self.covariance(precisions).diagonal())
 
+    def honest(self) -> Array:
+        return np.sqrt(self.honest_covariance().diagonal())
+
     def covariance(self, precisions: Array) -> Array:
         """Return that of the announced estimator, when these are people's true precisions."""
         declared = self.scenario.violations.declared(precisions, self.game.inherent_variance)

@@ -20,6 +20,7 @@ from noisegame._report import (
     as_percent,
     new_figure,
     plain,
+    plain_log_ticks,
     theme,
 )
 from noisegame._run.chart_data import SMALLEST_GAP, convergence_path, drawn_people, honest_fit
@@ -65,11 +66,10 @@ def convergence(history: pd.DataFrame, summary: RunSummary) -> Figure:
             proven = history["relative_gap"].clip(lower=SMALLEST_GAP)
             _by_round(gap, history, proven, "Proven bound", color=GREY)
             gap.axhline(CERTIFIED_GAP, color=TRUTH, ls="--", lw=1.2, label="Certified below")
-        gap.set(
-            title="How far from the equilibrium",
-            ylabel="Relative gap in the potential",
-            yscale="log",
-        )
+        gap.set(title="How far from the equilibrium", ylabel="Relative gap in the potential")
+        gap.set_yscale("log")
+        plain_log_ticks(gap.yaxis)
+        gap.yaxis.set_major_formatter("{x:g}")  # typesetting powers of ten takes 0.2 s
     else:
         _by_round(gap, history, history["opted_out"] / history["people"], "As played")
         gap.set(title="Who opts out", ylabel="Share of people", ylim=(-0.03, 1.03))
@@ -100,6 +100,7 @@ def error_by_round(history: pd.DataFrame, honest_squared_error: float) -> Figure
         axes.text(0.5, 0.5, "No estimate exists", ha="center", transform=axes.transAxes)
     elif observed.min() > 0 and observed.max() > 30 * observed.min():
         axes.set_yscale("log")
+        plain_log_ticks(axes.yaxis)
     else:
         axes.set_ylim(0, 1.1 * axes.dataLim.y1 or None)
     _legend_below(axes)
@@ -119,7 +120,7 @@ def who_adds_noise(traits: pd.DataFrame, seed: int) -> Figure:
         points = scatter.scatter(
             across, shown["kept"], c=shown["cost_scale"], norm=LogNorm(), cmap="viridis", **dots
         )
-        figure.colorbar(points, ax=spread, label="Cost scale")
+        plain_log_ticks(figure.colorbar(points, ax=spread, label="Cost scale").ax.yaxis)
     else:
         scatter.scatter(across, shown["kept"], color=STRATEGIC, **dots)
     labels = {"leverage": "Leverage: how much the fit needs the person", "cost_scale": "Cost scale"}
@@ -133,6 +134,7 @@ def who_adds_noise(traits: pd.DataFrame, seed: int) -> Figure:
         scatter.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     elif across.max() > 30 * across.min() > 0:
         scatter.set_xscale("log")
+        plain_log_ticks(scatter.xaxis)
     top = min(1.0, 1.25 * traits["kept"].max()) or 1.0
     weights = traits["count"] / traits["count"].sum()
     shares, edges = np.histogram(traits["kept"].clip(upper=top), 25, (0, top), weights=weights)

@@ -8,13 +8,16 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from noisegame._common import InputError, Progress, as_progress, json_text, write_files
+from noisegame._game import people_of, solve_equilibrium
 from noisegame._report import Brief, Result
 from noisegame._run import privacy
 from noisegame._run import words as run_words
 from noisegame._run.chart_data import named_history
+from noisegame._run.errors import StandardErrors
 from noisegame._run.played import Played
 from noisegame._run.summary import RunSummary, summarize
 from noisegame._scenario import ResolvedScenario, ScenarioLike, resolve
@@ -135,6 +138,31 @@ def run(
         people_history=play.people_history if play else None,
         _played=played,
     )
+
+
+def opening(scenario: ScenarioLike, progress: Progress) -> str:
+    """Return the finding if the solver alone gives it, which is before Mesa is even imported.
+
+    Best responses in turn converge to the equilibrium. For other play, return nothing.
+    """
+    resolved = resolve(scenario)
+    settings = resolved.settings
+    if (
+        settings.market is not None
+        or settings.dynamics.order == "simultaneous"
+        or settings.behaviours.total_share
+        or settings.policy.refusable_min_kept
+        or settings.violations.extreme_sensitivity
+    ):
+        return ""
+    progress("Solving the game", 0, None)
+    game = resolved.game()
+    people, equilibrium = people_of(game), solve_equilibrium(game)
+    if not equilibrium.certified:
+        return ""
+    errors = StandardErrors(resolved, game, np.arange(len(people)))
+    ratios = pd.Series(errors.at(equilibrium.precisions) / errors.honest())
+    return run_words.opening(people.headcount, people.mean(equilibrium.kept), ratios)
 
 
 def file_names(scenario: ResolvedScenario) -> list[str]:

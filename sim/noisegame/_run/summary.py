@@ -184,7 +184,7 @@ def _coefficients(played: Played) -> pd.DataFrame:
     columns = {
         "truth": rounds.model.beta if rounds else survey.beta,
         "estimate": rounds and rounds.run.estimate,
-        "honest_se": np.sqrt(errors.honest_covariance().diagonal()),
+        "honest_se": errors.honest(),
         "strategic_se": errors.at(efficiency.equilibrium.precisions) if efficiency else last,
         "optimum_se": efficiency and errors.at(efficiency.optimum.precisions),
         "last_round_se": last,

@@ -73,8 +73,8 @@ def describe(summary: RunSummary, settings: Settings) -> dict[str, Any]:
 def _finding(summary: RunSummary, ratios: pd.Series) -> str:
     if summary["estimation_cost"] is None:
         return (
-            f"No estimate exists: {number(summary['opted_out'])} of {_people(summary)} have opted "
-            "out, and those who are left cannot tell the coefficients apart."
+            f"No estimate exists: {number(summary['opted_out'])} of {_people(summary['people'])} "
+            "have opted out, and those who are left cannot tell the coefficients apart."
         )
     # The figures must not pass for the end of play when play ended elsewhere.
     where = "At the equilibrium," if summary["figures_from"] == "solver" else "In the last round,"
@@ -83,14 +83,14 @@ def _finding(summary: RunSummary, ratios: pd.Series) -> str:
         "trivial": "Play ends with no estimate.",
         "max_rounds": f"Play had not settled after {counted(summary['rounds'], 'round')}.",
     }.get(summary["outcome"])
-    finding = _kept_and_errors(summary, summary, ratios)
-    return f"{upset} {where} {finding}" if upset else finding[0].upper() + finding[1:]
+    finding = _kept_and_errors(summary["people"], summary["mean_kept"], ratios)
+    return f"{upset} {where} {finding}" if upset else _capitalised(finding)
 
 
 def _finding_of_play(summary: RunSummary, last: ProfileFigures, ratios: pd.Series) -> str:
     played = "no estimate exists."
     if last["estimation_cost"] is not None:
-        played = _kept_and_errors(summary, last, ratios)
+        played = _kept_and_errors(summary["people"], last["mean_kept"], ratios)
     cycle = "Play cycles, and never settles. " * (summary["outcome"] == "cycle")
     solved = f" At the equilibrium they would keep {percent(summary['mean_kept'])}."
     return (
@@ -99,18 +99,27 @@ def _finding_of_play(summary: RunSummary, last: ProfileFigures, ratios: pd.Serie
     )
 
 
-def _kept_and_errors(summary: RunSummary, profile: ProfileFigures, ratios: pd.Series) -> str:
-    if _is_honest(profile):
-        return f"nobody adds noise: with {_people(summary)}, every answer is an honest one."
+def opening(people: float, mean_kept: float, ratios: pd.Series) -> str:
+    """Return the finding of a run whose play reaches the equilibrium."""
+    return _capitalised(_kept_and_errors(people, mean_kept, ratios))
+
+
+def _capitalised(sentence: str) -> str:
+    return sentence[0].upper() + sentence[1:]
+
+
+def _kept_and_errors(people: float, mean_kept: float | None, ratios: pd.Series) -> str:
+    if _is_honest(mean_kept):
+        return f"nobody adds noise: with {_people(people)}, every answer is an honest one."
     errors = "the standard error is" if len(ratios) == 1 else "standard errors are"
     return (
-        f"people keep {percent(profile['mean_kept'])} of their precision on average, so "
+        f"people keep {percent(mean_kept)} of their precision on average, so "
         f"{errors} {_span(ratios)} times what honest answers would give."
     )
 
 
-def _is_honest(profile: ProfileFigures) -> bool:
-    return (profile["mean_kept"] or 0) > 1 - 1e-9
+def _is_honest(mean_kept: float | None) -> bool:
+    return (mean_kept or 0) > 1 - 1e-9
 
 
 def _headlines(
@@ -132,14 +141,14 @@ def _headlines(
 
 
 def _worth(summary: RunSummary, lead: ProfileFigures, ratios: pd.Series) -> str:
-    if lead["estimation_cost"] is None or _is_honest(lead) or not ratios.median() > 0:
+    if lead["estimation_cost"] is None or _is_honest(lead["mean_kept"]) or not ratios.median() > 0:
         return ""
     worth = summary["people"] / ratios.median() ** 2
     typical = "For the median coefficient, the" if len(ratios) > 1 else "The"
     leavers = f", {number(lead['opted_out'])} of whom send nothing," if lead["opted_out"] else ""
     return (
-        f"{typical} reports of {_people(summary)}{leavers} are worth {number(worth, 2)} honest "
-        "answers."
+        f"{typical} reports of {_people(summary['people'])}{leavers} are worth "
+        f"{number(worth, 2)} honest answers."
     )
 
 
@@ -278,7 +287,10 @@ def _setting(summary: RunSummary, settings: Settings) -> str:
 
 def _errors(settings: Settings) -> str:
     if columns := settings.design.columns:
-        return f" The errors are design-based: they allow for the table's {_and(columns)}."
+        return (
+            f" The errors are design-based: they allow for the table's {_and(columns)}. This run "
+            "does not draw a sample by that design; `noisegame study` does."
+        )
     return " The errors allow for answers of unequal variance." if settings.robust else ""
 
 
@@ -318,8 +330,9 @@ def _certificate(result: RunSummary | BestEstimator) -> str:
     return "NOT CERTIFIED" + ("" if gap is None else f", relative gap {gap:.1e}")
 
 
-def _people(summary: RunSummary) -> str:
-    return f"{number(summary['people'])} {'person' if summary['people'] == 1 else 'people'}"
+def _people(people: float) -> str:
+    count = round(people) if people == round(people) else people
+    return f"{number(count)} {'person' if count == 1 else 'people'}"
 
 
 def _span(ratios: pd.Series, unit: str = "") -> str:

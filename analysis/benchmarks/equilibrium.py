@@ -20,10 +20,19 @@ PEER_SOLVERS = {
 }
 
 
-def solve(features: NDArray, scales: NDArray, exponent: float) -> float:
-    nash = ng.Game(features, cost=ng.PowerCost(scales, exponent)).equilibrium()
+def solve(features: NDArray, scales: NDArray, exponent: float, **options: NDArray) -> float:
+    nash = ng.Game(features, cost=ng.PowerCost(scales, exponent), **options).equilibrium()
     assert nash.certified
     return nash.potential
+
+
+def survey(people: int) -> tuple[NDArray, NDArray]:
+    """Return an intercept, age, a skewed income, children, sex and dummies for six regions."""
+    rng = np.random.default_rng(0)
+    region = rng.choice(6, people, p=[0.35, 0.3, 0.2, 0.1, 0.04, 0.01])
+    columns = [np.ones(people), rng.integers(18, 91, people), rng.lognormal(0, 1, people)]
+    columns += [rng.poisson(1.5, people), rng.random(people) < 0.5, region[:, None] == range(1, 6)]
+    return np.column_stack(columns), rng.lognormal(0, 0.5, people)
 
 
 def potential(features: NDArray, scales: NDArray, exponent: float, precisions: NDArray) -> float:
@@ -80,16 +89,41 @@ def by_lbfgsb(features: NDArray, scales: NDArray, exponent: float) -> float:
 
 
 def against_a_pass(small: bool) -> Iterator[Row]:
-    for people in [2000] if small else [100_000, 1_000_000]:
-        features, scales = population(people)
-        for exponent, most in ((2, 30), (1.1, 100), (1, 100)):
+    people = 2000 if small else 1_000_000
+    for kind, build in {"Gaussian features": population, "a survey's features": survey}.items():
+        features, scales = build(people)
+        for exponent, most in ((2, 12), (1.1, 25), (1, 25)):
             ours, least = best_times(
                 partial(solve, features, scales, exponent),
                 partial(one_pass, features, scales),
-                repeats=5,
+                repeats=4,
             )
-            work = f"Equilibrium, {people:,} people, exponent {exponent}"
+            work = f"Equilibrium, {people:,} people, {kind}, exponent {exponent}"
             yield Row(work, "a pass", ours / least, at_most=most, note=duration(ours))
+
+
+def with_pay(small: bool) -> Iterator[Row]:
+    people = 2000 if small else 1_000_000
+    features, scales = population(people)
+    values = np.random.default_rng(1).lognormal(0, 0.5, people)
+    for exponent in (2, 1):
+        plain = partial(solve, features, scales, exponent)
+        paid = {pay: partial(plain, pay=pay, accuracy_value=values) for pay in (1e-4, 0.3)}
+        without, *times = best_times(plain, *paid.values())
+        for pay, ours in zip(paid, times, strict=True):
+            work = f"Equilibrium, {people:,} people, exponent {exponent}, pay {pay}, unequal values"
+            yield Row(work, "neither", ours / without, at_most=1.5, note=duration(ours))
+
+
+def with_counts(small: bool) -> Iterator[Row]:
+    features, scales = population(1000)
+    plain = partial(solve, features, scales, 2)
+    shares = np.random.default_rng(1).dirichlet(np.full(1000, 5))
+    for kind, counts in {"equal": 1e6, "unequal": 1e9 * shares}.items():
+        times = best_times(partial(plain, counts=counts), plain, repeats=2 if small else 100)
+        work = f"Equilibrium, a billion people in 1,000 rows of {kind} counts"
+        # The work is the same, so the bound leaves room only for the timer's noise.
+        yield Row(work, "1,000 people", times[0] / times[1], at_most=1.1, note=duration(times[0]))
 
 
 def against_peers(small: bool) -> Iterator[Row]:
@@ -121,7 +155,7 @@ def small_games(small: bool) -> Iterator[Row]:
 
 
 def measure(small: bool) -> Iterator[Row]:
-    for benchmark in (against_a_pass, against_peers, small_games):
+    for benchmark in (against_a_pass, with_pay, with_counts, against_peers, small_games):
         yield from benchmark(small)
 
 

@@ -36,9 +36,11 @@ class Row:
 
 
 def population(people: int, features: int = 10, seed: int = 0) -> tuple[NDArray, NDArray]:
-    """Return Gaussian features and log-normal cost scales."""
+    """Return an intercept with Gaussian features, and log-normal cost scales."""
     rng = np.random.default_rng(seed)
-    return rng.standard_normal((people, features)), rng.lognormal(0, 0.5, people)
+    matrix = rng.standard_normal((people, features))
+    matrix[:, 0] = 1
+    return matrix, rng.lognormal(0, 0.5, people)
 
 
 def one_pass(features: NDArray, weights: NDArray) -> NDArray:

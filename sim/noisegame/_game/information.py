@@ -33,10 +33,10 @@ def gram(rows: Array, weights: Array | None = None, basis: Array | None = None) 
 
 def squared_norms(rows: Array, basis: Array) -> Array:
     """Return |basis'·xᵢ|² for each row xᵢ."""
-    norms = np.empty(len(rows))
+    norms, ones = np.empty(len(rows)), np.ones(basis.shape[1])
     for block in blocks(rows):
         z = basis.T @ rows[block].T
-        np.einsum("ij,ij->j", z, z, out=norms[block])
+        np.matmul(ones, np.square(z, out=z), out=norms[block])
     return norms
 
 

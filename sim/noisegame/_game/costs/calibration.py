@@ -1,10 +1,8 @@
 """Find the size of the privacy costs from how much people keep, and what money is worth."""
 
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
-from scipy.optimize import brentq
 
 from noisegame._common import InputError, real_number
 from noisegame._game.game import Game, people_of, problem_of
@@ -34,32 +32,34 @@ def scale_for_mean_kept(game: Game, mean_kept: float, at_people: float | None = 
         game = game.replace(counts=game.counts * (at_people / people_of(game).headcount))
     problem, target = problem_of(game), real_number(mean_kept, "mean_kept", above=0, at_most=1)
 
-    latest = None
-
-    @cache
-    def excess(log_factor: float) -> float:
-        nonlocal latest
-        scaled = replace(problem, costs=problem.costs.times(np.exp(log_factor)))
-        latest = minimise(scaled, latest).precisions
-        mean = problem.population.mean(latest)
-        error = float(np.log(mean / problem.cap / target))
-        return 0.0 if abs(error) < 1e-10 else error
-
     # Start where an average person's slope equals their gain, if all keep the same share.
     even = np.full(problem.people, target * problem.cap)
     slopes = problem.costs.slope(even)
     outlay = float(slopes @ even)
     cost = game.evaluate(np.clip(even, problem.floor, problem.ceiling)).estimation_cost
-    near = float(np.log(problem.criterion.degree * cost / outlay)) if outlay else 0.0
+    log_factor = float(np.log(problem.criterion.degree * cost / outlay)) if outlay else 0.0
     bend = float(problem.costs.curvature(even) @ even**2) / outlay if outlay else 1.0
-    # This step is exact for a power while no bound binds.
-    step = (min(bend, 10) + 1 + problem.criterion.degree) * excess(near)
-    while excess(near) * excess(near + step) > 0:
-        if abs(near) > _FARTHEST or (abs(step) > 30 and excess(near) == excess(near + step)):
+    rate = min(bend, 10) + 1 + problem.criterion.degree  # exact for a power while no bound binds
+    low, high, precisions, last, step = -np.inf, np.inf, None, np.inf, 0.0
+    while high - low > 1e-12:  # the secant method, kept within a bracket
+        scaled = replace(problem, costs=problem.costs.times(np.exp(log_factor)))
+        precisions = minimise(scaled, precisions).precisions
+        excess = float(np.log(problem.population.mean(precisions) / problem.cap / target))
+        if abs(excess) < 1e-10:
+            break
+        low, high = (log_factor, high) if excess > 0 else (low, log_factor)
+        bracketed = np.isfinite(high - low)
+        if not bracketed and (abs(log_factor) > _FARTHEST or (abs(step) > 30 and excess == last)):
             raise InputError(
                 f"No cost scale gives mean_kept = {target:g}: the nearest is "
-                f"{target * np.exp(excess(near)):.6g}, because some people have no cost or no "
+                f"{target * np.exp(excess):.6g}, because some people have no cost or no "
                 "reason to answer. Choose another mean_kept, or give the scale."
             )
-        near, step = near + step, float(np.clip(2 * step, -50, 50))
-    return float(np.exp(brentq(excess, near, near + step, xtol=1e-12) if step else near))
+        if step:
+            rate = step / (last - excess) if (last - excess) * step > 0 else np.inf
+        longest = min(4 * abs(step) or 50, 50)
+        step = float(np.clip(rate * excess, -longest, longest))
+        if bracketed and not (low < log_factor + step < high and abs(excess) < 0.7 * abs(last)):
+            step = (low + high) / 2 - log_factor
+        log_factor, last = log_factor + step, excess
+    return float(np.exp(log_factor))

@@ -1,7 +1,6 @@
 """Find the best estimator's weights: Newton's method on the dual, as smoothing falls to nothing."""
 
 import numpy as np
-from scipy.optimize import brentq
 
 from noisegame._common import Array
 from noisegame._game.information import gram
@@ -61,6 +60,7 @@ def _less_smoothed(point: DualPoint, step: Array, solve: Solver) -> DualPoint:
 
 def _rescaled(point: DualPoint) -> DualPoint:
     """Return the best multiple of B."""
+    from scipy.optimize import brentq  # slow to import
 
     def excess(log_factor: float) -> float:
         sizes = point.costs.sizes(point.pulls * np.exp(log_factor), point.smoothing)

@@ -118,7 +118,7 @@ def _first_guess(problem: Problem) -> DualIterate:
     if not (size := sample_size(problem)):
         return _through_smoother_costs(problem, root, _EXPONENTS)
     rows = problem.design.rows
-    importance, exponents = squared_norms(rows, root) ** 2, _EXPONENTS
+    importance, exponents = np.einsum("ij,ij->i", rows, rows) ** 2, _EXPONENTS
     for _ in range(4):
         people, counts = draw(importance, size)
         small = sampled(problem, people, counts)

@@ -15,8 +15,8 @@ from noisegame._game.information import blocks, gram, quadratic_forms
 from noisegame._game.solvers.hessian import (
     cholesky,
     diagonalise,
+    fourth_moments,
     from_triangle,
-    pair_products,
     solve_cholesky,
     triangle,
 )
@@ -97,8 +97,7 @@ class DualSystem:
         for block in blocks(self.rows):
             z = basis @ self.rows[block].T
             z *= np.sqrt(np.sqrt(self.responses[block]))
-            products = pair_products(z.astype(np.float32) if rough else z)
-            total = total + products @ products.T
+            total = total + fourth_moments(z.astype(np.float32) if rough else z)
         return total / unit
 
     def _moved(self, solved: Array) -> tuple[Array, Array]:

@@ -45,16 +45,29 @@ def from_triangle(vector: Array) -> Array:
 
 def pair_products(columns: Array, curvatures: Array | None = None) -> Array:
     """Return the triangle of √curvatures∘zz' for each column z, as a column."""
-    size, start = len(columns), 0
-    products = np.empty((size * (size + 1) // 2, columns.shape[1]), columns.dtype)
-    doubled = 2**0.5 * columns
-    for index, column in enumerate(columns):
-        np.square(column, out=products[start])
-        np.multiply(column, doubled[index + 1 :], out=products[start + 1 : start + size - index])
-        start += size - index
-    if curvatures is not None:
-        products *= np.sqrt(curvatures[pairs(size)[:2]])[:, None]
+    first, second, weights = pairs(len(columns))
+    products = np.empty((len(first), columns.shape[1]))
+    _multiply_pairs(columns, products)
+    products *= (weights * (1 if curvatures is None else np.sqrt(curvatures[first, second])))[
+        :, None
+    ]
     return products
+
+
+def fourth_moments(columns: Array) -> Array:
+    """Return Σ uu', where u is the triangle of zz' for each column z, in the columns' precision."""
+    weights = pairs(len(columns))[2]
+    size = len(weights)
+    products = np.empty((size + -size % 8, columns.shape[1]), columns.dtype)
+    products[size:] = 0  # BLAS is faster on a multiple of 8
+    _multiply_pairs(columns, products)
+    return weights[:, None] * (products @ products.T)[:size, :size] * weights
+
+
+def _multiply_pairs(columns: Array, out: Array) -> None:
+    for index, column in enumerate(columns):
+        np.multiply(column, columns[index:], out=out[: len(columns) - index])
+        out = out[len(columns) - index :]
 
 
 def hessian(profile: Profile, people: Indices) -> tuple[Array, Array]:

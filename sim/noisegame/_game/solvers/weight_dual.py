@@ -16,7 +16,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import lu_factor, lu_solve
-from scipy.sparse.linalg import LinearOperator, cg
 
 from noisegame._common import Array
 from noisegame._game.information import gram, quadratic_forms, squared_norms
@@ -136,6 +135,8 @@ class DualPoint:
 
 
 def _iterative(frame: Frame, stiffness: Array, information: Array) -> Solver:
+    from scipy.sparse.linalg import LinearOperator, cg  # slow to import
+
     shape, unit = information.shape, np.sqrt(frame.pair_shares())
 
     def curvature(flat: Array) -> Array:

@@ -80,8 +80,7 @@ class Visitor:
         expect.set_options(timeout=1000 * PATIENCE)
         self.expect, self.server = expect, server
         self.errors, self.requests = [], []
-        size = {"width": 1366, "height": 768}
-        self.page = page = browser.new_page(viewport=size, reduced_motion="reduce")
+        self.page = page = browser.new_page()
         page.set_default_timeout(1000 * PATIENCE)
         page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
         page.on("pageerror", lambda error: self.errors.append(str(error)))
@@ -200,7 +199,8 @@ def browser(chromium):
 
     with sync_playwright() as playwright:
         launched = playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
-        yield launched
+        size = {"width": 1366, "height": 768}  # its windows share the cache of Solara's scripts
+        yield launched.new_context(viewport=size, reduced_motion="reduce")
         launched.close()
 
 

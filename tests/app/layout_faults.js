@@ -15,9 +15,7 @@ scrolling => {
   for (const part of parts.filter(part => part.checkVisibility())) {
     const style = getComputedStyle(part), frame = part.parentElement.closest(`.card, ${scrolling}`);
     const fits = frame?.matches(scrolling) ? across : within;
-    if (!fits(box(part), frame ? box(frame) : screen) && !part.matches('.lessons button')) {
-      faults.push(`outside: ${name(part)}`);
-    }
+    if (!fits(box(part), frame ? box(frame) : screen)) faults.push(`outside: ${name(part)}`);
     const more = part.scrollWidth > part.clientWidth + 1 || part.scrollHeight > part.clientHeight + 1;
     if (style.overflow !== 'visible' && more && !part.matches(`select, input, ${scrolling}`)) {
       faults.push(`cut off: ${name(part)}`);

@@ -33,8 +33,8 @@ def test_the_market_follows_epsilon_and_is_rerun(visit, server, rerun, tmp_path)
         exact, shown = chances(VALUATIONS, epsilon), heights(visitor.dots("prices", "Exact"))
         assert visitor.figure("revenue").inner_text() == f"{exact @ revenues(VALUATIONS):.2f}"
         assert shown / shown.sum() == pytest.approx(exact, abs=1e-3)
-    assert visitor.dots("gains", "With ε = 10").count() == 4
-    assert "more than without privacy" in visitor.text(".remark")
+    assert visitor.dots("gains", "Alone, ε = 10").count() == 4
+    assert "more than with no privacy" in visitor.text(".remark")
     visitor.press("Step")
     history = pd.read_csv(visitor.download("History", tmp_path))
     pd.testing.assert_frame_equal(history, rerun(visitor.download("Scenario", tmp_path))[1])

@@ -6,7 +6,7 @@ from noisegame._app import presets
 
 LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text(encoding="utf-8")
 PHONE, PROJECTOR, LAPTOP = (390, 844), (1024, 768), (1366, 768)
-SCROLLING = "main, aside, dialog, .lessons"
+SCROLLING = "main, aside, dialog"
 
 
 def faults(visitor, size, scrolling):

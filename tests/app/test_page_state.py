@@ -130,6 +130,13 @@ def test_the_market_shows_how_often_each_price_was_drawn():
     assert 20 * heights / heights.sum() == pytest.approx(counts, abs=0.01)
 
 
+def test_a_coalition_needs_no_named_members():
+    page_state = page_state_of("pricing", {"market.coalition": None})
+    page_state.set("market.behaviour", "coalition")
+    page_state.view.step()
+    assert (page_state.view.model.reports < [1, 1, 2.01, 4]).tolist() == [False, False, True, True]
+
+
 def moves(listed):
     offered = [
         (control.key, value)

@@ -86,6 +86,16 @@ def test_a_bad_field_names_the_cause_and_leaves_no_scenario(field, value, cause)
         upload.scenario()
 
 
+@pytest.mark.parametrize(
+    ("formula", "yes_no", "read"),
+    [("used ~ 1", True, ["used"]), ("age ~ 1", False, ["age"]), ("log(age) ~ 1", False, ["age"])],
+)
+def test_a_typed_formula_decides_the_answer_and_its_kind(formula, yes_no, read):
+    upload = filled("used,age\nyes,20\nno,31\nno,45\nyes,52\nno,38\n", formula=formula)
+    assert upload.scenario().settings.yes_no == yes_no
+    assert [name for name, _, _ in upload.props()["read"]] == read
+
+
 def test_a_ticked_feature_that_cannot_serve_is_never_dropped_in_silence():
     rows = "".join(f"{y},{x},{2 * x}\n" for y, x in zip("31415926", range(0, 16, 2), strict=True))
     upload = filled(f"y,x,twice\n{rows}", features=["x", "twice"])

@@ -19,8 +19,8 @@ _MOST_PAIRS = 20_000  # of buyers and prices, for which the best lies are found 
 _MOST_COUNTED, _BINS = 40, 20  # more prices than this are counted in so many bins
 _FEWEST_DRAWS = 10  # before their shares are shown
 _LYING_PAYS_MORE = (
-    "Here a lie gains more than without privacy. Then it pays only if it changes the best price, "
-    "but any lie can make a high draw less likely. Privacy keeps the gain small only if ε is small."
+    "At this ε, lying pays more than with no privacy. With none, a lie pays only if it changes "
+    "which price is best. In a draw, it also pays by making the high prices less likely."
 )
 
 
@@ -92,8 +92,8 @@ class MarketView(View):
         how = f"draws a price with privacy ε = {market.epsilon:g}"
         seller = f"A seller {how if self._private else 'takes the best price, with no privacy'}."
         if len(played):
-            lie = counted(len(played), "buyer lies", "buyers lie")
-            return f"{seller} {lie}, and it earns {share} of the best revenue."
+            liars = counted(len(played), "buyer")
+            return f"{seller} With lies from {liars}, it earns {share} of the best revenue."
         waiting = self._setup.keys.behaviour != "truthful" and not self.model.round
         lone = f"One who lied alone would gain at most {short(self._gains.max())}."
         return (
@@ -138,7 +138,7 @@ class MarketView(View):
             prices, heights, unit = lottery.terms.prices, lottery.probabilities(), 1.0
         places, shares = _shares_drawn(prices, drawn)
         tallest = heights.max()  # the axis grows in steps of this
-        top = tallest * np.ceil(2 * shares / (unit * tallest)) / 2
+        top = (tallest * np.ceil(2 * shares / (unit * tallest)) / 2).clip(max=1 / unit)
         options = {"label": "Density"} if continuous else {"label": "Probability", "text": as_share}
         title, across = "How likely each price is, given the reports", self._money_axis("Price", 9)
         chart = Chart("prices", title, across, Axis.from_zero(heights, top, **options))
@@ -173,17 +173,17 @@ class MarketView(View):
         valuations = self._market.valuations
         order = np.argsort(valuations)
         axis = Axis.around(self._gains, self._open_gains, played, 0, margin=0.1)
-        title = "What each gains by lying alone"
+        title = "What a lie gains each buyer"
         chart = Chart("gains", title, self._money_axis("Value", 5), axis)
         series: list[tuple[NDArray, str, Props]] = [
-            (self._open_gains, STRATEGIC, {"hollow": True, "label": "Without privacy"}),
-            (self._gains, BLUE, {"label": f"With ε = {self._market.epsilon:g}"}),
+            (self._open_gains, STRATEGIC, {"hollow": True, "label": "Alone, no privacy"}),
+            (self._gains, BLUE, {"label": f"Alone, ε = {self._market.epsilon:g}"}),
         ]
         for gains, colour, style in series[: 1 + self._private]:
             shown = order[highest_in_each_part(gains[order])]
             chart.dots(valuations[shown], gains[shown], colour, _radius(len(shown)), **style)
         if len(liars):
-            chart.dots(valuations[liars], played, INK, _radius(len(order)), label="As played")
+            chart.dots(valuations[liars], played, INK, _radius(len(order)), label="Played")
         return chart.props()
 
     def _draw_epsilons(self) -> Props:

@@ -58,7 +58,7 @@ LESSONS = {
     ),
     "pay": Lesson(
         "Pay",
-        "Unpaid, a crowd gives almost nothing. Raise Pay to 10: people keep over a quarter, "
+        "Unpaid, a crowd gives almost nothing. Raise Pay to 10: people keep at least a quarter, "
         "however far you raise People.",
         ("data.people", "policy.pay"),
     ),

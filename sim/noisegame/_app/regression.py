@@ -7,12 +7,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from noisegame._app import regression_charts as charts
-from noisegame._app.chart import Props
+from noisegame._app.chart import Props, as_number
 from noisegame._app.groups import groups_of
 from noisegame._app.network_picture import NetworkPicture
 from noisegame._app.people_picture import Axes, PeoplePicture
 from noisegame._app.view import View, figure, outcome_figure, shifts, short
-from noisegame._common import counted, percent, printable
+from noisegame._common import counted, number, percent, printable
 from noisegame._game import Solution, vanishing
 from noisegame._privacy import added_variance
 from noisegame._run import StandardErrors, convergence_path, game_caveats, honest_fit, named_history
@@ -83,9 +83,9 @@ class RegressionView(View):
                 "error", "Error", _times(error), f"the honest one, on {printable(names[column])}"
             ),
         ]
-        if (pay := self.scenario.settings.policy.pay) and (money := self._survey.money_value):
-            paid = f"{now.payments / money:,.0f}"
-            figures.append(figure("paid", "Paid in all", paid, f"{pay:g} if honest"))
+        if self.scenario.settings.policy.pay and (money := self._survey.money_value):
+            price = f"honest price {as_number(self.scenario.settings.cost.honest_price or 0)}"
+            figures.append(figure("paid", "Paid in all", number(now.payments / money, 3), price))
         history, errors = model.history, [errors[column] for errors in self._solved_errors]
         return {
             "round": model.round,

@@ -19,7 +19,7 @@ _ROUNDING = 1e-16  # a smaller gap is drawn here, as a log scale has no zero
 def gap(path: pd.DataFrame) -> Props:
     """Draw the potential above its minimum, from the profile before the first round."""
     rounds, shares = path["round"], path["gap_share"]
-    axis = Axis.powers(shares, 1, CERTIFIED_GAP / 10)
+    axis = Axis.powers(shares, 1, CERTIFIED_GAP / 10, steps=3)
     chart = Chart("gap", "Distance from equilibrium", round_axis(len(path) - 1), axis)
     chart.level(CERTIFIED_GAP, GREY, dashed=True, label="Close enough")
     chart.line(rounds, shares, STRATEGIC, label="Potential’s relative gap")
@@ -30,7 +30,9 @@ def gap(path: pd.DataFrame) -> Props:
 def regret(history: pd.DataFrame) -> Props:
     """Stand in for the gap when a minimum may be refused, and there is no minimiser to reach."""
     regrets = history["max_regret"].to_numpy(float).clip(_ROUNDING)
-    chart = Chart("gap", "Distance from rest", round_axis(len(history)), Axis.powers(regrets, 1))
+    chart = Chart(
+        "gap", "Distance from rest", round_axis(len(history)), Axis.powers(regrets, 1, steps=3)
+    )
     chart.line(history["round"], regrets, STRATEGIC, label="The most that a move would gain")
     chart.dots(history["round"], regrets, STRATEGIC, _radius(history))
     return chart.props()
@@ -53,7 +55,7 @@ def error(history: pd.DataFrame, honest: float) -> Props:
     """Draw each round's squared error beside its exact expectation."""
     rounds = history["round"]
     drawn, exact = history["squared_error"], history["expected_squared_error"]
-    axis = Axis.from_zero(drawn, exact, honest if honest > _ROUNDING else 0)
+    axis = Axis.from_zero(drawn, exact, honest if honest > _ROUNDING else 0, steps=3)
     chart = Chart("error", "Squared error, given these answers", round_axis(len(history)), axis)
     chart.dots(rounds, drawn, TRUTH, _radius(history), opacity=0.7, label="Observed")
     chart.line(rounds, exact, STRATEGIC, label="Exact mean")

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -10,6 +11,7 @@ from noisegame._common import InputError, counted, printable
 from noisegame._scenario import ResolvedScenario, read_export, table_keys, toml_value
 from noisegame._tables import (
     SUFFIXES,
+    ColumnSummary,
     Cure,
     Selection,
     Table,
@@ -107,9 +109,13 @@ class Upload:
     def _blurred(self) -> bool:
         return any(text for key, text in self._roles.items() if key.startswith("reports."))
 
+    @property
+    def _typed_answer(self) -> str:
+        return self._formula.partition("~")[0].strip(" `")
+
     def _forget_choices(self) -> None:
-        self._answer: str | None = None  # these two follow the suggestion until they are chosen
-        self._features: list[str] | None = None
+        self._answer: str | None = None
+        self._features: list[str] | None = None  # which follows the suggestion
         self._uses: dict[str, str] = {}
         self._formula = ""
 
@@ -121,7 +127,9 @@ class Upload:
         try:
             table = self._read()
             self._scenario = self._described(table, self._chosen(table))
-            self._form["warnings"] = list(map(printable, self._scenario.population.caveats))
+            read = self._scenario.population
+            self._form["warnings"] = list(map(printable, read.caveats))
+            self._show_columns(read.columns_read)
         except InputError as error:
             self._problem = str(error)
             self._cures = error.cures if isinstance(error, TableError) else ()
@@ -135,6 +143,7 @@ class Upload:
                 self._follow_names(self._table.columns, table.columns)
             self._table, self._keys, self._answers = table, keys, answer_columns(table, keys)
             self._read_with = self._keys_text = _written(keys)
+            self._suggested: dict[str, Selection] = {}  # by answer, as a large table takes seconds
         self._form["summary"] = f"{self._table.name}: {counted(len(self._table), 'row')}"
         return self._table
 
@@ -150,7 +159,9 @@ class Upload:
     def _chosen(self, table: Table) -> Selection:
         """Show the columns, and return the answer and the features that are picked among them."""
         columns = [name for name in dict.fromkeys(table.columns) if name]
-        answer = self._answer or next(iter(self._answers), "")
+        if self._typed_answer in columns:
+            self._answer = self._typed_answer
+        answer = self._answer = self._answer or next(iter(self._answers), "")
         others = [name for name in columns if name not in self._answers]
         self._form |= {
             "columns": columns,
@@ -165,20 +176,25 @@ class Upload:
                 "header, a row for each person, and a column of numbers, or of yes and no, which "
                 "vary. Pick a column to see why it cannot serve."
             )
-        suggested = choose_features(table, answer, self._keys)
+        if answer not in self._suggested:
+            self._suggested[answer] = choose_features(table, answer, self._keys)
+        suggested = self._suggested[answer]
         free = [name for name in columns if name not in (answer, *self._roles.values())]
         picked = suggested.features if self._features is None else self._features
         features = [name for name in free if name in picked]
         self._form |= {
             "offered": [(name, printable(suggested.left_out.get(name, ""))) for name in free],
             "features": features,
-            "read": [self._as_read(table, name) for name in (answer, *features)],
         }
+        self._show_columns([summarise_column(table, n, self._keys) for n in (answer, *features)])
         return take_features(table, answer, features, self._keys)
 
-    def _as_read(self, table: Table, name: str) -> tuple[str, str, str]:
-        words = printable(summarise_column(table, name, self._keys).text)
-        return name, words, self._uses.get(name, "")
+    def _show_columns(self, columns: Sequence[ColumnSummary]) -> None:
+        self._form["read"] = [
+            (c.name, printable(c.text), self._uses.get(c.name, "")) for c in columns
+        ]
+        if self._formula:
+            self._form["features"] = [column.name for column in columns]
 
     def _described(self, table: Table, chosen: Selection) -> ResolvedScenario:
         answer, *features = (
@@ -191,6 +207,8 @@ class Upload:
         data = chosen.data_section(self._name) | {"formula": formula}
         if self._formula:  # whose columns may be others than those picked
             data["missing"] = "drop"
+            if self._typed_answer != self._answer:
+                data.pop("answer_type", None)
         settings = {
             "seed": 1,
             "data": data if self._blurred else data | {"answers": "table"},

@@ -37,6 +37,8 @@
       <dd>The precisions that people would agree on if they could: those with the least cost to all.</dd>
       <dt>Price of stability</dt>
       <dd>The cost to all at equilibrium, divided by that at the social optimum. At 1, nothing is lost.</dd>
+      <dt>Honest price</dt>
+      <dd>What the median person must be paid to add no noise. It is 20, unless the scenario says otherwise.</dd>
       <dt>Potential</dt>
       <dd>One number that falls whenever someone gains by a move. It is least at the equilibrium.</dd>
       <dt>Privacy ε</dt>

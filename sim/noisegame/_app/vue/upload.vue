@@ -27,22 +27,24 @@
             <small v-if="reason">{{ reason }}</small>
           </label>
         </fieldset>
-        <table class="read" v-if="form.read" aria-label="The columns as they were read">
-          <tr v-for="[name, words, use] in form.read" :key="name">
-            <th>{{ name }}</th>
-            <td>{{ words }}</td>
-            <td v-if="!form.typed">
-              <select :aria-label="'Use ' + name" :value="use" @change="edit('use', [name, $event.target.value])">
-                <option v-for="[value, text] in fixed.uses" :value="value">{{ text }}</option>
-              </select>
-            </td>
-          </tr>
-        </table>
-        <p class="caveats" v-for="warning in form.warnings">{{ warning }}</p>
         <label class="field">Formula
           <input type="text" spellcheck="false" v-model="form.formula" @change="edit('formula')">
           <small>{{ form.typed ? 'Clear it to pick from the columns again.' : 'Or type your own, such as y ~ age * C(region) + I(age**2)' }}</small>
         </label>
+        <div class="read" v-if="form.read">
+          <table aria-label="The columns as they were read">
+            <tr v-for="[name, words, use] in form.read" :key="name">
+              <th>{{ name }}</th>
+              <td>{{ words }}</td>
+              <td v-if="!form.typed && [form.answer, ...form.features].includes(name)">
+                <select :aria-label="'Use ' + name" :value="use" @change="edit('use', [name, $event.target.value])">
+                  <option v-for="[value, text] in fixed.uses" :value="value">{{ text }}</option>
+                </select>
+              </td>
+            </tr>
+          </table>
+        </div>
+        <p class="caveats" v-for="warning in form.warnings">{{ warning }}</p>
         <details v-for="[title, roles] in fixed.roles">
           <summary>{{ title }} <small>{{ roles.map(([key]) => form.roles[key]).filter(Boolean).join(', ') }}</small></summary>
           <label class="field" v-for="[key, label, hint] in roles">{{ label }}

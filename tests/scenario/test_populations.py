@@ -233,3 +233,9 @@ def test_a_bad_cell_is_refused_with_its_place_and_cure(column, value, settings, 
 def test_keys_that_cannot_be_honoured_are_refused(name, settings, message):
     with pytest.raises(ng.InputError, match=message):
         ng.Scenario.load(name, settings=settings)
+
+
+def test_robust_errors_say_that_they_do_not_follow_a_stated_variance():
+    stated = of(FIELDED, {"data.inherent_variance": 3})
+    assert not says(stated.caveats_for("plan"), "table's residuals")
+    assert says(stated.with_settings(DESIGN).caveats_for("plan"), "table's residuals")

@@ -1,12 +1,9 @@
-from .cache import Cache as Cache
 from .document import changed as changed
 from .document import read_document as read_document
-from .evidence import evidence_caveats as evidence_caveats
 from .evidence import opted_out_of_pilot as opted_out_of_pilot
 from .examples import descriptions as descriptions
 from .examples import example_path as example_path
 from .examples import example_paths as example_paths
-from .keys.data import DataKeys as DataKeys
 from .keys.goal import GoalKeys as GoalKeys
 from .keys.play import MixtureKeys as MixtureKeys
 from .keys.regression import CostKeys as CostKeys
@@ -20,7 +17,6 @@ from .policies import stated_policies as stated_policies
 from .policies import under_policies as under_policies
 from .population import Population as Population
 from .privacy import Guarantee as Guarantee
-from .privacy import ceiling_of as ceiling_of
 from .privacy import spread_of as spread_of
 from .reports import Reports as Reports
 from .resolved import ResolvedScenario as ResolvedScenario
@@ -37,5 +33,4 @@ from .starter import toml_value as toml_value
 from .survey import Survey as Survey
 from .survey import baseline_game as baseline_game
 from .validation import table_keys as table_keys
-from .validation import validate as validate
 from .validation import validate_section as validate_section

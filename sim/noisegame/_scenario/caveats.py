@@ -119,14 +119,24 @@ def broken_promise(population: Population, settings: Settings) -> Iterator[str]:
 def left_out(job: Job, settings: Settings, *, simulated: bool) -> Iterator[str]:
     """Yield a caveat for the keys that a job does not read, and that would change its answer."""
     stated = [*flattened(settings.model_dump(exclude_defaults=True, exclude={"sweep"}))]
-    rules = _LEFT_OUT[job]
+    rules = dict(_LEFT_OUT[job])
     if job == "study":
         stated += settings.sweep
         if not simulated:
-            rules = rules | {(*_ROUNDS, *_IN_TURN): f"it is of the equilibrium. {_SIMULATE}"}
+            rules[*_ROUNDS, *_IN_TURN] = f"it is of the equilibrium. {_SIMULATE}"
+        if settings.goal and settings.goal.alpha != settings.study.alpha:
+            rules["goal.alpha",] = (
+                f"its tests have the level study.alpha = {settings.study.alpha:g}"
+            )
+    if job in ("run", "plan") and settings.robust and not settings.data.without_table:
+        for key in settings.data.given("inherent_variance", *["beta"] * settings.yes_no):
+            yield (
+                "The robust errors take the answers' own variance from the table's residuals, "
+                f'whatever data.{key} says. To use the stated model, set design.variance = "model".'
+            )
     if settings.policy.refusable_min_kept and settings.dynamics.order != "simultaneous":
         stated = [key for key in stated if key not in _IN_TURN]
     for keys, instead in rules.items():
         found = [key for key in keys if any(f"{each}.".startswith(f"{key}.") for each in stated)]
         if names := [key if "." in key else f"[{key}]" for key in found]:
-            yield f"This {job} leaves out {' and '.join(names)}: {instead}."
+            yield f"This {job} leaves out {', '.join(names)}: {instead}."

@@ -22,7 +22,6 @@ from noisegame._common import (
     user_path,
 )
 from noisegame._game import Game
-from noisegame._inference import Pilot
 from noisegame._scenario.cache import Cache
 from noisegame._scenario.caveats import (
     Job,
@@ -264,11 +263,6 @@ class ResolvedScenario:
         if self.settings.mean_kept is None:
             return None
         return self.settings.cost.at_people or round(self.population.headcount, 6)
-
-    @property
-    def pilot(self) -> Pilot | None:
-        """What the table shows of the answers' own variance, if there is a table."""
-        return None if self.settings.data.without_table else self.baseline.pilot
 
     @property
     def max_kept(self) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._common import Array, Indices, stream
-from noisegame._game import PER_PERSON, Game, People, game_of, parameters_of
+from noisegame._game import PER_PERSON, Game, People, game_of
 from noisegame._inference import Pilot, SurveyDesign
 from noisegame._scenario.keys.settings import Settings
 from noisegame._scenario.population import Population
@@ -29,22 +29,6 @@ class Survey(Population):
     honest_rows: NDArray[np.bool_] | None = (
         None  # set once rows with counts are split by policy.honest_share
     )
-    # Only until the planner reads `contributors`.
-    settings: Settings
-    scales: Any = None
-    shapes: Any = None
-
-    def __post_init__(self) -> None:
-        if self.design is not self.contributors.design:
-            cost = self.settings.cost.kind.public(self.scales, self.shapes)
-            vars(self)["contributors"] = People(self.design, cost, self.inherent_variance)
-        vars(self)["scales"], vars(self)["shapes"] = parameters_of(self.contributors.cost)
-
-    @property
-    def min_kept(self) -> Any:
-        from noisegame._scenario.policies import under_policies
-
-        return under_policies(self, self.settings).contributors.min_kept
 
     @classmethod
     def of(
@@ -69,7 +53,6 @@ class Survey(Population):
             contributors=contributors,
             beta=beta,
             yes_no=settings.yes_no,
-            settings=settings,
             cost_scale=keys.scale if isinstance(keys.scale, float) else None,
             copy_length=population.people,
         )

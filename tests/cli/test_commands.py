@@ -63,7 +63,7 @@ def test_a_table_goes_through_init_to_a_result():
     )
     frame.loc[4, "pay"] = np.nan
     frame.to_csv("pilot.csv", index=False, encoding="cp1252")
-    assert '--set "encoding=' in call("init", "pilot.csv", "--answer", "pay").stderr
+    assert "--set 'encoding=" in call("init", "pilot.csv", "--answer", "pay").stderr
     started = call("init", "pilot.csv", "--answer", "pay", "--set", "data.encoding=cp1252")
     assert 'Left out "id"' in started.stderr
     Path("pilot.toml").write_bytes(started.stdout_bytes)
@@ -105,7 +105,7 @@ def test_a_warning_is_one_line_on_standard_error_and_reaches_the_report():
         ),
         (["examples", "cycel"], '"cycle"'),
         (["init", "absent.csv", "--answer", "y"], "absent.csv"),
-        (["init", "absent.csv", "--answer", "y", "--set", "cost.scale=1"], "sheet"),
+        (["init", "absent.csv", "--answer", "y", "--set", "shet=1"], "sheet"),
         (["run", "my survey.csv"], "noisegame init 'my survey.csv' --answer"),
         (["run", "anes96", "--set", r'data.file="data\new.csv"'], "/ in place of"),
     ],

@@ -17,7 +17,7 @@ FRAME = pd.DataFrame(
     {
         "y": [1.234, 2.0, np.nan, 4.5, 3.0],
         "x": [20, 30, 40, 50, 65],
-        "group": ["NA", "é", "NA", "é", "NA"],
+        "group": ["None", "é", "None", "é", "None"],
         "day": pd.to_datetime(["2024-01-05", "2024-01-06"] * 2 + ["2024-01-05"]),
     }
 )
@@ -67,6 +67,7 @@ def test_files_that_cannot_be_read_say_why(refusal, tmp_path):
     workbook(tmp_path, data=[["y", "x"], [1, 2]])
     assert 'Did you mean "pilot.xlsx"' in refusal(tmp_path / "pilots.xlsx")
     assert "not a file" in refusal(tmp_path)
+    (tmp_path / "old.xls").write_bytes(b"\xd0\xcf\x11\xe0\0\0")
     assert "Save the table as CSV" in refusal(tmp_path / "old.xls")
     assert "sheet does not apply" in refusal("y,x\n1,2\n", sheet=1)
 
@@ -119,7 +120,10 @@ def test_value_labels_become_categories_in_the_order_of_their_codes(load, labell
 
 
 def test_the_codes_behind_labels_are_used_only_knowingly(load, refusal, labelled):
-    assert load(labelled, "y ~ I(educ)").features[:, 1].tolist() == [3, 1, 2, 9, 1]
+    confirmed = load(labelled, "y ~ I(educ)", recode={"educ": {"refused": 9}})
+    assert confirmed.features[:, 1].tolist() == [3, 1, 2, 9, 1]
+    with pytest.warns(NoisegameWarning, match='row 4: a code beyond a gap .*9 = "Refused"'):
+        load(labelled, "y ~ I(educ)")
     with pytest.warns(NoisegameWarning, match='9 = "Refused"'):
         load(labelled, "educ ~ y")
     assert 'row 3: 99 has the label "Refused"' in refusal(labelled, "y ~ age")

@@ -5,7 +5,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from noisegame._tables import TableError, TableKeys
+from noisegame._tables import Cure, TableError, TableKeys
 
 FIELDED = "y,x,sd,village\n1.5,1,2,a\n,2,,b\n2,3,1,a\nNA,4,3,c\n7,6,0,b\n"
 
@@ -70,13 +70,19 @@ def test_each_used_column_is_summarised_as_it_is_used(load):
         (answers(1, "dunno", 3), {}, [1, 3]),
         (answers(1, '"1,234"', 3), {}, [1, 1234, 3]),
         (answers("used", "never", "never"), {"yes_no": True}, [0, 1, 1]),
-        ("y,x,é\n1,2,3\n".encode("cp1252"), {}, [1]),
+        ("y,x\n1 €,2\n".encode("cp1252"), {}, [1]),
         ("who,y,x\na,1,2\nb,3,4\nTotal,4,6\n", {}, [1, 3]),
     ],
 )
 def test_the_first_cure_mends_the_table(load, text, asked, expected):
     with pytest.raises(TableError) as caught:
         load(text, **asked)
-    keys = caught.value.cures[0].applied_to(TableKeys(missing_codes=[-1]))
-    assert -1 in keys.missing_codes
+    keys = caught.value.cures[0].applied_to(TableKeys())
     assert load(text, **asked, **keys.model_dump()).answers.tolist() == expected
+
+
+def test_a_cure_adds_to_what_is_declared():
+    cure = Cure.no_answer("x", [9])
+    assert cure.applied_to(TableKeys(missing_codes=[-1])).missing_codes == (-1, 9)
+    merged = cure.applied_to(TableKeys(missing_codes={"x": [8], "y": [7]}))
+    assert merged.missing_codes == {"x": (8, 9), "y": (7,)}

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import noisegame
 from noisegame import InputError, Scenario
 from noisegame._game.design import Design
 from noisegame._scenario.starter import starter_scenario
@@ -36,7 +37,7 @@ def survey(people=80):
             "consent": "yes",
             "comment": [f"well I think {i}" for i in range(people)],
             "income": np.where(np.arange(people) % 2, rng.normal(size=people), np.nan),
-            "weight": ["lots", *rng.integers(50, 90, people - 1)],
+            "height": ["lots", *rng.integers(50, 90, people - 1)],
             "blank": None,
             "doubled": 2 * score + male,
         }
@@ -61,7 +62,7 @@ def test_each_column_left_out_has_its_reason(tmp_path):
         "consent": "constant",
         "comment": "free text",
         "income": "missing in 40 of 80 rows",
-        "weight": '"lots" on line 2',
+        "height": '"lots" on line 2',
         "blank": "empty",
         "doubled": "fitted exactly",
     }
@@ -83,10 +84,10 @@ def test_the_awkward_tables_run_as_they_stand(tmp_path, path):
 def test_the_keys_that_were_needed_are_written_down(tmp_path):
     text = "y;é\nHow happy?;How old?\n1;2\n3;-1\n4;6\n2;7\n5;3\n"
     (tmp_path / "pilot.csv").write_bytes(text.encode("cp1252"))
-    keys = TableKeys(encoding="cp1252", missing_codes={"é": [-1, "dunno"]})
-    starter = starter_scenario(tmp_path / "pilot.csv", "y", keys=keys)
+    keys = {"encoding": "cp1252", "data.missing_codes": {"é": [-1]}}
+    starter = starter_scenario(tmp_path / "pilot.csv", "y", settings=keys)
     data = tomllib.loads(starter.text)["data"]
-    assert (data["skip_rows"], data["missing_codes"]) == ([2], {"é": [-1, "dunno"]})
+    assert (data["skip_rows"], data["missing_codes"]) == ([2], {"é": [-1]})
     assert scenario_of(starter, tmp_path).game().features[:, 1].tolist() == [2, 6, 7, 3]
 
 
@@ -145,3 +146,73 @@ def test_any_choice_has_full_rank_and_leaves_variance(pools, people, seed):
     assert np.abs(data.answers - data.features @ beta).max() > 1e-6
     assert sorted([*chosen.features, *chosen.left_out]) == sorted(columns)
     assert data.rows_dropped == chosen.rows_dropped
+
+
+def started(folder, frame, answer, **options):
+    frame.to_csv(folder / "pilot.csv", index=False)
+    starter = starter_scenario(folder / "pilot.csv", answer, **options)
+    return starter, tomllib.loads(starter.text)
+
+
+def fielded(people=120):
+    rng = np.random.default_rng(5)
+    return pd.DataFrame(
+        {
+            "stratum": np.arange(people) // 40,
+            "village": np.arange(people) // 10 % 4,
+            "weight": rng.uniform(1, 3, people).round(2),
+            "age": rng.integers(18, 80, people),
+            "sd": rng.choice([1.0, 2.0], people),
+            "used": rng.choice(["Yes", "No"], people),
+            "y": np.where(np.arange(people) == 7, np.nan, rng.normal(size=people)),
+        }
+    )
+
+
+def test_features_can_be_chosen_and_each_is_shown_as_read(tmp_path):
+    starter, document = started(tmp_path, fielded(), "y", features=["sd, used", "age"])
+    assert document["data"]["formula"] == "y ~ sd + used + age"
+    assert document["cost"]["at_people"] == 119
+    assert 'Read "sd": numbers from 1 to 2' in starter.remarks
+    assert '#   "sd": numbers from 1 to 2' in starter.text
+
+
+def test_a_design_is_pointed_out_and_makes_no_features(tmp_path):
+    starter, document = started(tmp_path, fielded(), "y")
+    assert starter.design == {"weights": "weight", "strata": "stratum", "clusters": "village"}
+    assert starter.features == ("age", "sd", "used")
+    assert "design" not in document
+    assert '# clusters = "village"' in starter.text
+
+
+def test_a_yes_no_answer_in_words_is_recognised(tmp_path):
+    frame = fielded().drop(columns="y")
+    starter, document = started(tmp_path, frame, "used")
+    assert document["data"]["answer_type"] == "yes_no"
+    assert scenario_of(starter, tmp_path).game().equilibrium().certified
+    frame.loc[3, "used"] = "Maybe"
+    with pytest.raises(InputError, match='line 5: "Maybe" is neither yes nor no'):
+        started(tmp_path, frame, "used")
+
+
+def test_reports_make_a_scenario_for_fit_that_keeps_refusals(tmp_path):
+    settings = {"reports.noise_sd": "sd", "design.weights": "weight"}
+    starter, document = started(tmp_path, fielded(), "y", settings=settings)
+    assert starter.features == ("age", "used")
+    assert "cost" not in document
+    assert "missing" not in document["data"]
+    assert noisegame.fit(scenario_of(starter, tmp_path)).summary["refused"] == 1
+
+
+def test_identifiers_are_known_by_their_values():
+    rng = np.random.default_rng(1)
+    columns = {
+        "y": rng.normal(size=30),
+        "rising": 5000 + rng.integers(1, 9, 30).cumsum(),
+        "shuffled": rng.permutation(30) + 100,
+        "random": rng.integers(0, 2**31, 30),
+        "income": rng.lognormal(10, 1, 30).round(),
+    }
+    chosen = choose_features(Table.from_frame(pd.DataFrame(columns)), "y", TableKeys())
+    assert chosen.features == ("income",)
+    assert all("identifier" in reason for reason in chosen.left_out.values())

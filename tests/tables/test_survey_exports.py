@@ -183,7 +183,7 @@ def test_ordinary_values_are_not_taken_for_codes(load, values):
 
 
 def test_init_reads_a_rating_whose_ends_have_labels(tmp_path):
-    frame = pd.DataFrame({"trust": [1.0, 4, 7, 9, 3, 5, 2], "age": [30.0, 41, 52, 28, -9, 66, 35]})
+    frame = pd.DataFrame({"trust": [1.0, 4, 7, 9, 3, 6, 2], "age": [30.0, 41, 52, 28, -9, 66, 35]})
     labels = {"trust": {1: "None", 7: "Complete", 9: "Don't know"}, "age": {-9: "Refused"}}
     pyreadstat.write_sav(frame, tmp_path / "pilot.sav", variable_value_labels=labels)
     data, scenario = started(tmp_path / "pilot.sav", "trust")

@@ -141,6 +141,7 @@ def test_exact_case_tells_two_columns_apart(load):
     assert load("y,x,X\n1,2,3\n4,5,6\n", "y ~ X").features[:, 1].tolist() == [3, 6]
 
 
+@pytest.mark.filterwarnings("ignore:.*(lies apart|the sum or the mean)")
 @given(
     rows=st.lists(
         st.tuples(

@@ -1,5 +1,6 @@
 """`noisegame init`"""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -13,18 +14,27 @@ def init(
     table: Annotated[
         Path,
         typer.Argument(
-            metavar="TABLE", help="A CSV, TSV, Excel, Parquet, Stata or SPSS file, a row a person."
+            metavar="TABLE",
+            help="A CSV, TSV, Excel, Parquet, Stata, SPSS or SAS file, a row a person.",
         ),
     ],
     answer: Annotated[
         str, typer.Option(metavar="COLUMN", help="The column of answers that people may blur.")
     ],
+    features: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="A,B",
+            help="The columns that explain the answer. By default, every one that can.",
+        ),
+    ] = None,
     assignments: Annotated[
         list[str] | None,
         typer.Option(
             "--set",
             metavar="KEY=VALUE",
-            help="How to read the table, as in data.sheet=2 or data.encoding=cp1252.",
+            help="A key of the scenario, as in data.encoding=cp1252 or design.weights=COLUMN. "
+            "With reports.noise_sd=COLUMN or the like, the scenario is one for fit.",
         ),
     ] = None,
 ) -> None:
@@ -32,17 +42,19 @@ def init(
 
     Save it in the current folder: noisegame init pilot.csv --answer income > pilot.toml
     """
-    from noisegame._scenario import starter_scenario, table_keys
+    from noisegame._scenario import starter_scenario, toml_value
     from noisegame._tables import TableError
 
-    keys = table_keys(parse_assignments(assignments), "--set")
+    settings = parse_assignments(assignments)
     try:
-        starter = starter_scenario(table, answer, keys=keys)
+        starter = starter_scenario(table, answer, features=features, settings=settings)
     except TableError as error:
         # The reader's cures are keys of a scenario, and there is none yet.
-        if error.cures:
-            key = next(iter(error.cures[0].keys))
-            raise TableError(f'{error}\nGive init a key as --set "{key}=VALUE".') from None
+        for key, value in (pair for cure in error.cures[:1] for pair in cure.keys.items()):
+            example = shlex.quote(f"{key}={toml_value(value)}")
+            raise TableError(
+                f"{error}\nGive init a key with --set, as in --set {example}"
+            ) from None
         raise
     print_file(starter.text)
     for remark in starter.remarks:

@@ -1,121 +1,111 @@
-"""Excel, Parquet, Stata and SPSS files, each through the library made for it."""
+"""Parquet, Stata, SPSS and SAS files, each through the library made for it."""
 
 import contextlib
-import dataclasses
 import functools
 import io
-import itertools
 import re
-import warnings
-import zipfile
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
 from noisegame._common import InputError, check_memory, check_people
-from noisegame._tables import grid
 from noisegame._tables.keys import TableKeys
-from noisegame._tables.messages import Cure, TableError, choices, folded, listed, shown, tidy
-from noisegame._tables.numbers import looks_like_number
-from noisegame._tables.table import Table, cell_text
+from noisegame._tables.messages import shown, tidy
+from noisegame._tables.table import Table, cells_of
 
 _BYTES_PER_CELL = 24
+_DAY, _SINCE_1960 = 86_400, np.datetime64("1960-01-01", "s")
+# The formats that mark a number as a date: the seconds in its unit, and the day it counts from.
+_DATES: dict[str, dict[str, tuple[float, np.datetime64]]] = {
+    "read_dta": {r"%-?t?d": (_DAY, _SINCE_1960), r"%-?t[cC]": (0.001, _SINCE_1960)},
+    "read_sav": {
+        r"[AEJS]?DATE|[DM]?TIME|YMDHMS|(Q|MO|WK)YR": (1, np.datetime64("1582-10-14", "s"))
+    },
+    "read_xport": {
+        r"(DATE)?TIME|HHMM|TOD|.*8601(DT|TM)": (1, _SINCE_1960),
+        r"(WEEK)?DATE|[DMY]{6}|.*8601DA": (_DAY, _SINCE_1960),
+    },
+}
 
 
 def read_parquet(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
     """Read a Parquet file."""
-    with _reading(name, "a Parquet"):
+    with reading(name, "a Parquet"):
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
         _check_shape(file.metadata.num_rows, file.metadata.num_columns, name)
         parsed = file.read(use_threads=False)
-    # pandas saves a filtered frame's row numbers under such a name, and never shows them again.
-    index = [each for each in parsed.column_names if re.fullmatch(r"__index_level_\d+__", each)]
-    parsed = parsed.drop_columns(index)
-    columns = tuple(tidy(column) for column in parsed.column_names)
-    return Table(name, columns, tuple(parsed.columns), np.arange(1, len(parsed) + 1), digest)
+        saved = (parsed.schema.pandas_metadata or {}).get("columns", ())
+        categorical = {each["name"] for each in saved if each["pandas_type"] == "categorical"}
+    columns, cells = [], []
+    for column, values in zip(parsed.column_names, parsed.columns, strict=True):
+        if column in categorical:  # Arrow restores only the categories that are words
+            values = cells_of(values.to_pandas().astype("category"))
+        if not re.fullmatch(r"__index_level_\d+__", column):  # a filtered frame's row numbers
+            columns.append(tidy(column))
+            cells.append(values)
+    return Table(name, tuple(columns), tuple(cells), np.arange(1, len(parsed) + 1), digest)
 
 
 def read_labelled(
     kind: str, reader: str, content: bytes, keys: TableKeys, *, name: str, digest: str
 ) -> Table:
-    """Read a Stata or SPSS file, with its value labels. What it declares missing is missing."""
+    """Read a Stata, SPSS or SAS file with its value labels. What it declares missing is missing."""
     import pyreadstat
 
-    read = functools.partial(getattr(pyreadstat, reader), encoding=keys.encoding)
-    with _reading(name, kind):
-        _, about = read(io.BytesIO(content), metadataonly=True)
+    def read(encoding: str | None, text: Callable[[str], str] = str) -> Table:
+        load = functools.partial(getattr(pyreadstat, reader), encoding=encoding)
+        _, about = load(io.BytesIO(content), metadataonly=True)
         _check_shape(about.number_rows or 0, about.number_columns or 0, name)
-        frame, about = read(io.BytesIO(content))
-    value_labels = {}
-    for column, labels in about.variable_value_labels.items():
-        if about.readstat_variable_types[column] == "string":
-            frame[column] = frame[column].replace(labels)
-        else:  # Stata's labels of .a to .z have letters for codes
-            value_labels[tidy(column)] = {
-                float(code): tidy(text)
-                for code, text in labels.items()
-                if not isinstance(code, str)
-            }
-    table = Table.from_frame(frame, name=name)
-    return dataclasses.replace(table, digest=digest, value_labels=value_labels)
-
-
-def read_excel(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
-    """Read one sheet of a workbook. A formula's cell holds the value that Excel last saved."""
-    import openpyxl
-
-    with _reading(name, "an Excel"), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="openpyxl")  # about styles, which are not used
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).filelist)
-        check_memory(unpacked, f"Reading {name}", "Save the sheet as CSV")
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        sheet = _choose_sheet(book.worksheets, keys.sheet, name)
-        if len(book.worksheets) > 1:
-            name = f"{name}, sheet {shown(sheet.title)}"
-        records = _records(sheet, keys.decimal or ".")
-        sample = list(itertools.islice(records, grid.SAMPLE_ROWS))
-        header = grid.find_header(sample, keys, name)
-        # A cell cannot slip into the wrong column of a sheet, so rows may have any length.
-        width = len(header[1])
-        even = (
-            (row, (cells + [""] * width)[:width]) for row, cells in itertools.chain(sample, records)
+        data, about = load(
+            io.BytesIO(content), output_format="dict", disable_datetime_conversion=True
         )
-        body = grid.gather(even, header, keys, name)
-    return grid.table_of(header, body, keys, name=name, digest=digest, delimiter=None)
+        cells, labels = [], {}
+        for position, (column, values) in enumerate(data.items()):
+            stored = about.readstat_variable_types[column]
+            labels[position] = known = {
+                text(code) if isinstance(code, str) else float(code): tidy(text(label))
+                for code, label in about.variable_value_labels.get(column, {}).items()
+            }
+            if stored == "string":
+                words = (text(value) if isinstance(value, str) else "" for value in values)
+                cells.append(pa.array([known.get(word, word) for word in words], pa.string()))
+            else:
+                numbers = np.array(values, np.float32 if stored == "float" else float)
+                cells.append(_dated(numbers, about.original_variable_types[column] or "", reader))
+        names, rows = tuple(tidy(text(column)) for column in data), np.arange(len(cells[0])) + 1
+        return Table(
+            name, names, tuple(map(pa.chunked_array, cells)), rows, digest, value_labels=labels
+        )
+
+    with reading(name, kind):
+        try:
+            return read(keys.encoding)
+        except (pyreadstat.ReadstatError, UnicodeError):
+            if keys.encoding:
+                raise
+        # The library stops at any bad text. Latin-1 passes every byte on, to be judged by column.
+        table = read("latin1", lambda text: text.encode("latin1").decode(errors="replace"))
+    caveat = (
+        "in columns that are not used: some text is not in the encoding that the file declares. "
+        'To read it, set encoding, which is "cp1252" for most Western files.'
+    )
+    return replace(table.undecodable("UTF-8"), caveats=(caveat,))
 
 
-def _records(sheet: Any, decimal: str = ".") -> Iterator[grid.Record]:
-    sheet.reset_dimensions()  # some programs record a wrong size, which would cut rows off
-    for row, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        yield row, [cell_text(value, decimal) for value in values]
-
-
-def _choose_sheet(sheets: list[Any], wanted: str | int | None, name: str) -> Any:
-    titles = [sheet.title for sheet in sheets]
-    if wanted is None:
-        used = [sheet for sheet in sheets if sheet.sheet_state == "visible" and _holds_data(sheet)]
-        if len(used) > 1:
-            raise TableError(
-                f"{name} has several sheets: {listed([shown(sheet.title) for sheet in used])}. "
-                f"Choose one, as in sheet = {shown(used[0].title)}.",
-                *(Cure(f"Read {shown(each.title)}", {"sheet": each.title}) for each in used),
+def _dated(numbers: np.ndarray, form: str, reader: str) -> pa.Array:
+    """The numbers, or the dates that they count to. The library's own stop at the year 9999."""
+    for pattern, (unit, origin) in _DATES[reader].items():
+        if re.match(pattern, form):
+            dates = origin + np.clip(unit * numbers.astype(float), -1e6 * _DAY, 1e6 * _DAY).astype(
+                "m8[s]"
             )
-        return (used or [sheet for sheet in sheets if any(_records(sheet))] or sheets)[0]
-    if isinstance(wanted, int) and wanted <= len(sheets):
-        return sheets[wanted - 1]
-    for sheet in sheets:
-        if folded(sheet.title) == folded(str(wanted)):
-            return sheet
-    raise InputError(f"{name} has no sheet {shown(str(wanted))}. {choices(str(wanted), titles)}")
-
-
-def _holds_data(sheet: Any) -> bool:
-    """Whether a sheet has rows with numbers, as notes and empty sheets have not."""
-    top = itertools.islice(_records(sheet), grid.SAMPLE_ROWS)
-    return sum(any(map(looks_like_number, cells)) for _, cells in top) > 1
+            days = dates.astype("M8[D]")
+            whole = np.array_equal(days, dates, equal_nan=True)
+            return pa.array(days if whole else dates, from_pandas=True)
+    return pa.array(numbers, from_pandas=True)
 
 
 def _check_shape(rows: int, columns: int, name: str) -> None:
@@ -126,7 +116,7 @@ def _check_shape(rows: int, columns: int, name: str) -> None:
 
 
 @contextlib.contextmanager
-def _reading(name: str, kind: str) -> Iterator[None]:
+def reading(name: str, kind: str) -> Iterator[None]:
     """The libraries raise errors of every type on a damaged file."""
     try:
         yield

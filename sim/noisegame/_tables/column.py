@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from noisegame._common import InputError
-from noisegame._tables import column_checks
+from noisegame._tables import column_checks as checks
 from noisegame._tables.formula import quote
-from noisegame._tables.keys import Code, TableKeys, missing_codes, recodes
+from noisegame._tables.keys import Declared, TableKeys, declared
 from noisegame._tables.messages import (
     ColumnError,
     Cure,
+    code_key,
     folded,
     level_key,
     number_text,
@@ -30,7 +30,8 @@ from noisegame._tables.numbers import (
     plain_numbers,
     read_numbers,
 )
-from noisegame._tables.table import Table
+from noisegame._tables.outliers import beyond_the_scale
+from noisegame._tables.table import Table, cell_text
 
 _DECIMALS = [Cure(f"Read 1{mark}5 as one and a half", {"decimal": mark}) for mark in ".,"]
 
@@ -72,7 +73,8 @@ class Column:
     numbers: NDArray[np.float64] | None = None
     categories: Categories | None = None
     error: ColumnError | None = None  # why a formula must say how to use it
-    is_scale: bool = False  # whether labels only anchor a rating, as in 1 = none to 7 = complete
+    labels: Mapping[float, str] = field(default_factory=dict)  # of the codes not declared
+    matched: Mapping[str, float] = field(default_factory=dict)  # the declared codes that it has
 
     def take(self, rows: NDArray[np.bool_]) -> "Column":
         """These rows of the column."""
@@ -82,153 +84,151 @@ class Column:
         categories = self.categories and self.categories.take(rows)
         return replace(self, gaps=self.gaps[rows], numbers=numbers, categories=categories)
 
+    def beyond_the_scale(self) -> dict[float, bool]:
+        """The labelled codes apart from a scale, and whether each is surely no step of it."""
+        numbers = np.asarray(self.numbers)
+        return beyond_the_scale(numbers[~np.isin(numbers, [*self.matched.values()])], self.labels)
+
+    def groups(self) -> Categories:
+        """Its categories, or else one for each number."""
+        return self.categories or Categories.of_numbers(np.asarray(self.numbers))
+
 
 def read_column(table: Table, position: int, keys: TableKeys) -> Column:
     """Interpret a column. Nothing is refused here: that depends on how it is used."""
-    name, cells = table.columns[position], table.cells[position]
-    codes, numbered = missing_codes(table, position, keys), recodes(table, position, keys)
+    cells, codes = table.cells[position], declared(table, position, keys)
     order: list[str] = []
     if pa.types.is_dictionary(cells.type):
         order = _texts(cells.unify_dictionaries().chunk(0).dictionary).to_pylist()
         cells = cells.cast(cells.type.value_type)
-    kind = cells.type
-    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
-        if numbered:
-            raise InputError(
-                f"{table.place(name)} holds numbers already, and recode is for words. Remove it "
-                "from recode; in a formula, I(...) does arithmetic."
-            )
+    kind, numbers = cells.type, None
+    if kind == pa.float32():  # by way of its shortest spelling, so that 0.2 is 0.2
+        numbers = np.asarray(cells.cast(pa.string()).cast(pa.float64()))
+    elif pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         numbers = np.asarray(cells.cast(pa.float64(), safe=False))
-        column = _of_numbers(table, name, numbers, codes)
-    elif pa.types.is_duration(kind):  # Arrow would print these as bare numbers
-        spans = pa.array(cells.to_pandas().map(str, na_action="ignore"), pa.string())
-        column = _of_texts(table, name, _texts(spans), codes, numbered, keys)
+    elif not any(folded(code.written) in GAP_WORDS for code in codes):
+        numbers = plain_numbers(_texts(cells), keys.decimal or table.decimal_hint)
+        numbers = None if numbers is None or np.isnan(numbers).all() else numbers
+    if numbers is None:
+        column = _of_texts(table, position, _texts(cells), codes, keys)
     else:
-        texts = _texts(cells)
-        plain = None if numbered else plain_numbers(texts, keys.decimal or table.decimal_hint)
-        if plain is not None and not np.isnan(plain).all():
-            column = _of_numbers(table, name, plain, codes)
-        else:
-            column = _of_texts(table, name, texts, codes, numbered, keys)
-    return _in_order(column, order) if order and not numbered else column
+        column = _of_numbers(table, position, numbers, codes)
+    return _in_order(column, order) if order and not _recodes(codes) else column
 
 
 def _texts(cells: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_duration(cells.type):  # Arrow would print these as bare numbers
+        cells = pa.array(cells.to_pandas().map(str, na_action="ignore"), pa.string())
     try:
         texts = cells if pa.types.is_string(cells.type) else cells.cast(pa.large_string())
     except pa.ArrowException:  # lists, and other things that Arrow cannot print
-        texts = pa.array(["" if cell is None else str(cell) for cell in cells.to_pylist()])
-    return (
-        pa.chunked_array(texts.fill_null(""))
-        if isinstance(texts, pa.Array)
-        else texts.fill_null("")
-    )
+        texts = pa.array([cell_text(cell) for cell in cells.to_pylist()])
+    return (pa.chunked_array(texts) if isinstance(texts, pa.Array) else texts).fill_null("")
 
 
-def _code_numbers(codes: Sequence[Code]) -> NDArray[np.float64]:
-    """The codes that are numbers, whether written -99 or "-99"."""
-    return read_numbers(pa.array([str(code) for code in codes], pa.string()), ".", ".").values
+def _recodes(codes: Sequence[Declared]) -> bool:
+    return any(not np.isnan(code.meaning) for code in codes)
+
+
+def _obeying(
+    codes: Sequence[Declared], numbers: NDArray[np.float64], words: Sequence[str] = ()
+) -> tuple[NDArray[np.float64], NDArray[np.bool_], dict[str, float]]:
+    """The numbers with what is declared put in, where that was done, and the codes that matched."""
+    result, changed, matched = numbers.copy(), np.zeros(len(numbers), bool), {}
+    spelt = pa.array(map(code_key, words), pa.string())
+    for code in codes:
+        with np.errstate(over="ignore"):  # single precision holds 99999999 as 1e8
+            hit = np.isin(numbers, [*code.numbers, float(str(np.float32(code.numbers[0])))])
+        if words:
+            hit |= np.asarray(pc.is_in(spelt, pa.array(code.words, pa.string())), bool)
+        elif not code.written:
+            hit |= np.isnan(numbers)
+        result[hit], changed = code.meaning, changed | hit
+        if hit.any() or code.is_in_codebook:
+            matched[code.written] = code.meaning
+    exact = {code.written: code.meaning for code in codes}  # "má" and "ma" may both be declared
+    for i in np.flatnonzero(changed).tolist() if words else ():
+        result[i] = exact.get(words[i], result[i])
+    return result, changed, matched
 
 
 def _of_numbers(
-    table: Table, name: str, numbers: NDArray[np.float64], codes: Sequence[Code]
+    table: Table, position: int, numbers: NDArray[np.float64], codes: Sequence[Declared]
 ) -> Column:
-    labels = table.value_labels.get(name, {})
-    words = {folded(str(code)) for code in codes}
-    coded = [*_code_numbers(codes), *(v for v, label in labels.items() if folded(label) in words)]
-    # Stata and Parquet may hold a code such as 99.9 in single precision.
-    with np.errstate(over="ignore"):
-        gaps = np.isnan(numbers) | np.isin(numbers, [*coded, *np.array(coded, np.float32)])
-    column = Column(name, gaps, np.where(gaps, np.nan, numbers))
-    if labels and np.isin(numbers[~gaps], list(labels)).any():
-        return _labelled(table, column, {v: text for v, text in labels.items() if v not in coded})
-    return replace(column, error=column_checks.among_numbers(table, name, numbers[~gaps]))
-
-
-def _labelled(table: Table, column: Column, labels: Mapping[float, str]) -> Column:
-    assert column.numbers is not None
-    positions, distinct = pd.factorize(column.numbers, sort=True)
+    name, (numbers, _, matched) = table.columns[position], _obeying(codes, numbers)
+    column = Column(name, np.isnan(numbers), numbers, matched=matched)
+    explained = {number for code in codes for number in (*code.numbers, code.meaning)}
+    labels = {
+        code: label
+        for code, label in table.value_labels.get(position, {}).items()
+        if isinstance(code, float) and code not in explained and label
+    }
+    if not np.isin(numbers, list(labels)).any():
+        return replace(column, error=checks.among_numbers(table, name, numbers[~column.gaps]))
+    positions, distinct = pd.factorize(numbers, sort=True)
     values = distinct.tolist()
     levels = [labels.get(value) or number_text(value) for value in values]
     if len(set(levels)) < len(levels):
         levels = [f"{number_text(v)} {label}" for v, label in zip(values, levels, strict=True)]
-    error = None
-    if not set(values) <= set(labels):
-        value = next(value for value in values if value in labels)
-        where = table.place(column.name, table.source_rows[column.numbers == value][:1])
-        error = ColumnError(
-            "only some of its values have labels",
-            f"{where}: {number_text(value)} has the label {shown(labels[value])}, but other values "
-            f"have none. If it means no answer, add it to missing_codes. Otherwise write "
-            f"I({quote(column.name)}) for numbers or C({quote(column.name)}) for categories.",
-        )
-    low, high = min(labels), max(labels)
-    anchored = (
-        low <= values[0] and values[-1] <= high and (high - low <= 10 or (low, high) == (0, 100))
+    column = replace(column, categories=Categories(positions, levels), labels=labels)
+    if set(values) <= set(labels):
+        return column
+    value = next(value for value in values if value in labels)
+    error = ColumnError(
+        "only some of its values have labels",
+        f"{table.place(name, table.source_rows[numbers == value][:1])}: {number_text(value)} has "
+        f"the label {shown(labels[value])}, but other values have none. If it means no answer, add "
+        f"it to missing_codes. Otherwise write I({quote(name)}) for numbers or C({quote(name)}) "
+        "for categories.",
     )
-    is_scale = error is not None and anchored
-    return replace(column, categories=Categories(positions, levels), error=error, is_scale=is_scale)
+    return replace(column, error=error)
 
 
 def _of_texts(
-    table: Table,
-    name: str,
-    cells: pa.ChunkedArray,
-    codes: Sequence[Code],
-    numbered: Mapping[str, float],
-    keys: TableKeys,
+    table: Table, position: int, cells: pa.ChunkedArray, codes: Sequence[Declared], keys: TableKeys
 ) -> Column:
     """Judge each distinct text once, then spread the verdicts over the rows."""
+    name, hint = table.columns[position], table.decimal_hint
     encoded = pc.utf8_trim_whitespace(cells.cast(pa.large_string())).combine_chunks()
     encoded = encoded.dictionary_encode()
     texts, of_row = encoded.dictionary, np.asarray(encoded.indices)
-    lowered = pc.utf8_lower(texts)
 
     def among(words: Sequence[str]) -> NDArray[np.bool_]:
-        return np.asarray(pc.is_in(lowered, pa.array(words, lowered.type)), bool)
+        return np.asarray(pc.is_in(pc.utf8_lower(texts), pa.array(words, texts.type)), bool)
 
-    absent = among(["", *SPREADSHEET_ERRORS, *(tidy(str(code)).lower() for code in codes)])
-    given = np.full(len(texts), np.nan)
-    if numbered:
-        given[:] = [numbered.get(level_key(tidy(text)), np.nan) for text in texts.to_pylist()]
-    is_given = ~np.isnan(given)
-    reading = read_numbers(
-        pc.if_else(absent | is_given, "", texts), keys.decimal, table.decimal_hint
-    )
-    absent = (absent | np.isin(reading.values, _code_numbers(codes))) & ~is_given
-    gap_like = (absent | among(GAP_WORDS)) & ~is_given
-    is_number = (reading.is_number | is_given) & ~absent
+    words = texts.to_pylist() if codes else ()
+    _, spelt, _ = _obeying(codes, np.full(len(texts), np.nan), words)
+    reading = read_numbers(pc.if_else(spelt, "", texts), keys.decimal, hint)
+    values, given, matched = _obeying(codes, reading.values, words)
+    absent = np.where(given, np.isnan(values), among(["", *SPREADSHEET_ERRORS]))
+    # Beside recoded words "None" may be a step of the scale, so it is a gap only if declared one.
+    gap_like = absent if _recodes(codes) else absent | among(GAP_WORDS)
+    is_number = (reading.is_number | given) & ~absent
     is_word = ~is_number & ~gap_like
-    if numbered:  # "None" may be a step of the scale, so it is a gap only if declared one
-        is_word = ~is_number & ~absent
-    elif is_word.any() and not is_number.any() and among(["true", "false"])[is_word].all():
-        truths = np.where(is_word, among(["true"]), np.nan)
-        return _of_numbers(table, name, truths[of_row], ())
+    if not is_number.any() and is_word.any() and among(["true", "false"])[is_word].all():
+        values, is_number, is_word = np.where(is_word, among(["true"]), np.nan), is_word, is_number
     if is_number.any() and not is_word.any() and reading.unclear is None:
-        values = np.where(is_given, given, np.where(absent, np.nan, reading.values))
-        return _of_numbers(table, name, values[of_row], ())
+        return replace(_of_numbers(table, position, values[of_row], ()), matched=matched)
 
     counts = np.bincount(of_row, minlength=len(texts))
-    mostly_numbers = bool(numbered) or (
+    mostly_numbers = _recodes(codes) or (
         is_number.any()
         and (counts[is_number].sum() >= counts[is_word].sum() or is_number.sum() > is_word.sum())
     )
     error = None
     if mostly_numbers and is_word.any():
-        error = column_checks.stray_word(table, name, cells, np.flatnonzero(is_word[of_row]), keys)
+        error = checks.stray_word(table, name, cells, np.flatnonzero(is_word[of_row]), keys)
     elif mostly_numbers and reading.unclear:
         text, why = reading.unclear
         where = table.place(name, table.source_rows[of_row == text][:1])
-        error = ColumnError(
-            "its numbers are unclear", f"{where}: {shown(texts[text].as_py())} {why}", *_DECIMALS
-        )
+        message = f"{where}: {shown(texts[text].as_py())} {why}"
+        error = ColumnError("its numbers are unclear; set decimal, or use C()", message, *_DECIMALS)
     elif is_word.any():
         first = table.source_rows[is_word[of_row].argmax()]
-        error = column_checks.among_words(table, name, texts.filter(pa.array(is_word)), first)
-    gaps = gap_like if error else absent
-    categories = _categories(texts, gaps)
-    categories = Categories(categories.codes[of_row], categories.levels)
-    return Column(name, categories.codes < 0, None, categories, error)
+        error = checks.among_words(table, name, texts.filter(is_word), first)
+    distinct = _categories(texts, gap_like if error else absent)
+    categories = Categories(distinct.codes[of_row], distinct.levels)
+    return Column(name, categories.codes < 0, None, categories, error, matched=matched)
 
 
 def _categories(texts: pa.Array, gaps: NDArray[np.bool_]) -> Categories:
@@ -243,11 +243,7 @@ def _categories(texts: pa.Array, gaps: NDArray[np.bool_]) -> Categories:
 
 def _in_order(column: Column, order: Sequence[str]) -> Column:
     """A column that was saved as categorical is one, with its levels in the saved order."""
-    if column.numbers is not None:
-        found = Categories.of_numbers(column.numbers)
-    else:
-        assert column.categories is not None
-        found = column.categories
+    found = column.groups()
     rank = {tidy(level): position for position, level in enumerate(order)}
     ranked = sorted(range(len(found.levels)), key=lambda i: rank.get(found.levels[i], len(rank)))
     codes = np.append(np.argsort(ranked), -1)[found.codes]

@@ -11,8 +11,8 @@ from noisegame._tables.formula import quote
 from noisegame._tables.keys import TableKeys
 from noisegame._tables.messages import ColumnError, Cure, folded, level_key, number_text, shown
 from noisegame._tables.numbers import looks_like_number, matches
-from noisegame._tables.stray_rows import skip_cure, skipping
-from noisegame._tables.table import Table
+from noisegame._tables.stray_rows import skip_cure
+from noisegame._tables.table import FIRST_COLUMNS, Table
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
@@ -24,25 +24,20 @@ _RATIO = r"^[+-]?[0-9][0-9.,]*\pZ?(%|/ [0-9]+)$"
 _WITH_UNIT = r"^[+-]?[0-9][0-9.,]*\pZ?\pL{1,12}\.?$|^[A-Z]{3} [0-9][0-9.,]*$"
 _FEW_AMOUNTS = 10  # so few, as in "10 mg" and "20 mg" or "9th" and "10th", are categories
 _DATE_NAME = re.compile(r"(?<!\bto )\b(date|datetime|timestamp)\b")  # not "earnings to date"
-_IDENTIFIER_WORDS = {"id", "uid", "uuid", "caseid", "userid", "respid", "identifier"}
-_IDENTIFIER_NAMES = {"respondent", "participant", "subject", "case", "record", "serial", "row"}
+_ID = "((uu?|case|user|resp)?id(no|nr|num)?|identifier)"
+_NUMBERED = "(respondent|participant|subject|case|record|serial|row)( (no|nr|num|number))?"
+_IDENTIFIER_NAME = re.compile(rf"^({_ID}|unnamed)\b|\b{_ID}$|^{_NUMBERED}$")
 FEW_LEVELS = 20
 
 
-def words_of(name: str) -> list[str]:
-    """The words in a column's name: ResponseId and response_id both give response, id."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+def in_words(name: str) -> str:
+    """A column's name in plain words: ResponseId and response_id are both "response id"."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
 def named_as_identifier(name: str) -> bool:
     """Whether a column's name says that it identifies something."""
-    words = words_of(name)
-    rest = [word for word in words if word not in ("no", "nr", "num", "number")]
-    return (
-        bool(_IDENTIFIER_WORDS & {*words[:1], *words[-1:]})
-        or (len(rest) == 1 and rest[0] in _IDENTIFIER_NAMES)
-        or words[:1] == ["unnamed"]
-    )
+    return bool(_IDENTIFIER_NAME.search(in_words(name)))
 
 
 def among_numbers(table: Table, name: str, values: NDArray[np.float64]) -> ColumnError | None:
@@ -57,7 +52,7 @@ def among_numbers(table: Table, name: str, values: NDArray[np.float64]) -> Colum
         )
     low, high = values.min(), values.max()
     # Spreadsheets and databases count days or seconds from an epoch.
-    is_date = bool(_DATE_NAME.search(" ".join(words_of(name)))) and low > 10_000
+    is_date = bool(_DATE_NAME.search(in_words(name))) and low > 10_000
     if low > 1900_00_00 and high < 2100_00_00:
         month, day = values // 100 % 100, values % 100
         is_date |= ((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all()
@@ -111,7 +106,7 @@ def stray_word(
         f"numbers mixed with words, such as {shown(word)} on {table.lines(lines[:1])}; use "
         "missing_codes, recode or C()",
         f"{start}{others}. {cure}",
-        *([skipping(table, wordy)] if lines[0] in wordy else []),
+        *([table.skipping(wordy)] if lines[0] in wordy else []),
         Cure.no_answer(name, [word]),
     )
 
@@ -128,7 +123,7 @@ def _has_no_number(table: Table, row: int) -> bool:
     """Whether the row of a text file or a sheet is words throughout, as a header or a note is."""
     return len(table.columns) > 1 and all(
         pa.types.is_string(cells.type) and not looks_like_number(cells[row].as_py() or "")
-        for cells in table.cells
+        for cells in table.cells[:FIRST_COLUMNS]
     )
 
 

@@ -1,113 +1,144 @@
 """Values and rows that are used as they stand, though they look wrong."""
 
+import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import PurePath
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from noisegame._common import NoisegameWarning
+from noisegame._common import NoisegameWarning, number
 from noisegame._tables.column import Column
 from noisegame._tables.formula import quote
-from noisegame._tables.keys import TableKeys, declared_words
-from noisegame._tables.messages import listed, number_text, shown
-from noisegame._tables.numbers import matches
+from noisegame._tables.keys import TableKeys, declared
+from noisegame._tables.messages import folded, listed, number_text, shown
+from noisegame._tables.numbers import GAP_WORDS, matches
+from noisegame._tables.outliers import far_values
 from noisegame._tables.table import Table
 
-_NINES = [77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99998, 99999, 999998, 999999]
-_CODES = [*_NINES, *(-code for code in (*_NINES, 1, 7, 8, 9))]
+_IN_THE_MODEL, _BESIDE_IT = 0.7, 10  # weights and noise levels come in steps that are far apart
+
+
+class Use(NamedTuple):
+    """How a model uses its columns, by their positions."""
+
+    in_formula: Collection[int]
+    grouped: Collection[int]
+    bare_answer: int | None
 
 
 def data_warnings(
     table: Table,
     columns: Mapping[int, Column],
-    rows: NDArray[np.int64],
+    kept: NDArray[np.bool_],
     keys: TableKeys,
-    *,
-    answer: int | None = None,
+    use: Use,
+    total: int | None,
 ) -> tuple[str, ...]:
     """Warn about the columns that are used, and return the warnings for a report to repeat."""
     table = replace(table, name=PurePath(table.name).name)  # saved results hold no paths
     caveats = [f"{table.name}, {caveat}" for caveat in table.caveats]
-    for position, column in columns.items():
-        if column.numbers is not None:
-            caveats += _odd_numbers(table, column, column.numbers, rows)
-            caveats += _none_for_zero(table, position, column.numbers, keys)
-    if answer is not None:
-        caveats += _codes_as_answers(table, columns[answer])
+    caveats += _unmatched(table, columns, keys)
+    if total is not None and kept[total]:
+        caveats.append(
+            f"{table.name}, {table.lines([table.source_rows[total]])}: the value is the sum or the "
+            "mean of those above it. If the row holds no person, list it in skip_rows."
+        )
+        kept = kept & (np.arange(len(kept)) != total)
+    for position, whole in columns.items():
+        used = kept & ~whole.gaps
+        column, rows = whole.take(used), table.source_rows[used]
+        if column.numbers is None:
+            caveats += _gaps_as_categories(table, column, rows)
+        elif position not in use.grouped:
+            reach = _IN_THE_MODEL if position in use.in_formula else _BESIDE_IT
+            caveats += _odd_numbers(table, column, rows, reach, position == use.bare_answer)
+            caveats += _none_for_zero(table, position, whole)
     for caveat in caveats:
         warnings.warn(caveat, NoisegameWarning, stacklevel=2)
     return tuple(caveats)
 
 
+def _unmatched(table: Table, columns: Mapping[int, Column], keys: TableKeys) -> Iterator[str]:
+    for_all = [] if isinstance(keys.missing_codes, dict) else list(map(str, keys.missing_codes))
+    found = {code for column in columns.values() for code in column.matched}
+    absent = {f"{table.name}, in the columns that are used": [c for c in for_all if c not in found]}
+    for i, column in columns.items():
+        codes = (code.written for code in declared(table, i, keys))
+        absent[table.place(column.name)] = [
+            c for c in codes if c not in (*for_all, *column.matched)
+        ]
+    for place in filter(absent.get, absent):
+        yield (
+            f"{place}: nothing matches the declared {listed(list(map(shown, absent[place])))}. "
+            "Check the spelling, or remove it from missing_codes or recode."
+        )
+
+
+def _cure(name: str, codes: str) -> str:
+    return f'set missing_codes = {{ {shown(name)} = [{codes}] }} and missing = "drop"'
+
+
 def _odd_numbers(
-    table: Table, column: Column, values: NDArray[np.float64], rows: NDArray[np.int64]
+    table: Table, column: Column, rows: NDArray[np.int64], reach: float, is_answer: bool
 ) -> Iterator[str]:
-    if not column.categories and (codes := _likely_codes(values)):
+    name, values, labels = column.name, np.asarray(column.numbers), column.labels
+
+    def labelled(codes: Collection[float]) -> str:
+        return listed([f"{number_text(code)} = {shown(labels[code])}" for code in codes])
+
+    if labels and (apart := list(column.beyond_the_scale())):
         yield (
-            f"{table.place(column.name, rows[values == codes[0]])}: {codes[0]} is used as "
-            "a number, but looks like a code for no answer. If it is, set missing_codes = "
-            f'{{ {shown(column.name)} = {codes} }} and missing = "drop".'
+            f"{table.place(name, rows[np.isin(values, apart)])}: a code beyond a gap in the scale "
+            f"is used as a number ({labelled(apart)}). If it means no answer, "
+            f"{_cure(name, ', '.join(map(number_text, apart)))}; if not, confirm it with recode = "
+            f"{{ {shown(name)} = {{ {shown(labels[apart[0]])} = {number_text(apart[0])} }} }}."
         )
-    if _ends_in_total(values):
+    elif labels and is_answer:
         yield (
-            f"{table.place(column.name, rows[-1:])}: the value is the sum of those above it. If "
-            "the row holds totals and not a person, remove it or list it in skip_rows."
+            f"{table.place(name)}: the answer is the code behind each label "
+            f"({labelled(np.intersect1d(values, list(labels))[::-1].tolist())}). Put any that "
+            f"means no answer in missing_codes, and write I({quote(name)}) to confirm the rest."
+        )
+    elif far := [each for each in far_values(values, reach) if each not in column.matched.values()]:
+        codes, is_far = list(map(number_text, far)), np.isin(values, far)
+        yield (
+            f"{table.place(name, rows[values == far[0]])}: {codes[0]} is used as a number, but "
+            f"lies apart from the rest, as a code for no answer would. Without {listed(codes)} the "
+            f"standard deviation falls from {number(values.std(), 3)} to "
+            f"{number(values[~is_far].std(), 3)}. To leave such rows out, "
+            f"{_cure(name, ', '.join(codes))}."
         )
 
 
-def _none_for_zero(
-    table: Table, position: int, values: NDArray[np.float64], keys: TableKeys
-) -> Iterator[str]:
-    """Beside counts that start at 1, as in "How many children?", None is likely to be 0."""
-    name, cells = table.columns[position], table.cells[position]
-    is_text = pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
-    if not is_text or len(values) == len(table) or values.min() != 1:
+def _gaps_as_categories(table: Table, column: Column, rows: NDArray[np.int64]) -> Iterator[str]:
+    """Among words, NA may be R's gap or Namibia. Typed formats have gaps of their own."""
+    found = column.groups()
+    if table.header_row is None or len(found.levels) > 1000:
         return
-    nones = matches(cells.fill_null(""), r"(?i)^\s*none\s*$")
-    if nones.any() and "none" not in declared_words(table, position, keys):
+    are_initials = all(re.fullmatch("[A-Z]{2}", level) for level in found.levels)
+    for code, level in enumerate(found.levels):
+        is_real = level == "NA" and (are_initials if table.bare_na is None else not table.bare_na)
+        if folded(level) in GAP_WORDS and folded(level) != "none" and not is_real:
+            yield (
+                f"{table.place(column.name, rows[found.codes == code])}: {shown(level)} is used as "
+                f"a category. If it means no answer, {_cure(column.name, shown(level))}."
+            )
+
+
+def _none_for_zero(table: Table, position: int, column: Column) -> Iterator[str]:
+    """Beside counts that start at 1, as in "How many children?", None is likely to be 0."""
+    name, cells = column.name, table.cells[position]
+    if cells.type not in (pa.string(), pa.large_string()) or not column.gaps.any():
+        return
+    nones = matches(cells, r"(?i)^\s*none\s*$") & ("none" not in map(folded, column.matched))
+    if nones.any() and np.nanmin(np.asarray(column.numbers)) == 1:
         yield (
             f'{table.place(name, table.source_rows[nones])}: "None" is taken as no answer. If it '
             f"means 0, set recode = {{ {shown(name)} = {{ None = 0 }} }}; if not, list it in "
             "missing_codes."
-        )
-
-
-def _codes_as_answers(table: Table, answer: Column) -> Iterator[str]:
-    if answer.categories and answer.numbers is not None and answer.name in table.value_labels:
-        labels = table.value_labels[answer.name]
-        used = [value for value in np.unique(answer.numbers).tolist() if value in labels]
-        pairs = listed([f"{number_text(value)} = {shown(labels[value])}" for value in used[::-1]])
-        yield (
-            f"{table.place(answer.name)}: the answer is the code behind each label ({pairs}). Put "
-            f"any that means no answer in missing_codes, and write I({quote(answer.name)}) to "
-            "confirm the rest."
-        )
-
-
-def _likely_codes(values: NDArray[np.float64]) -> list[int]:
-    """Values such as -99 or 999 that lie apart from all the others."""
-    suspect = np.isin(values, _CODES)
-    codes, others = np.unique(values[suspect]), values[~suspect]
-    if len(others) < 3:
-        return []
-    low, high = others.min(), others.max()
-    far = (np.abs(codes) > 5 * max(high, -low, 10)) & (len(others) > len(values) / 2)
-    # A scale such as -1, 0, 1, 2 has no hole below zero.
-    below = codes[codes < 0]
-    apart = len(below) > 0 and low >= 0 and low - below.max() > 1 and high > max(low, 1)
-    return [int(code) for code in codes[far | ((codes < 0) & apart)]]
-
-
-def _ends_in_total(values: NDArray[np.float64]) -> bool:
-    """Whether the last value is the sum of the others, and far too large for that to be chance."""
-    others, last = values[:-1], values[-1]
-    with np.errstate(over="ignore", invalid="ignore"):
-        return bool(
-            len(others) > 5
-            and abs(last) > 3 * np.abs(others).max()
-            and np.isclose(last, others.sum(), rtol=1e-6, atol=0)
         )

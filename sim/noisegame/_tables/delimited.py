@@ -3,8 +3,10 @@
 import csv
 import io
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,14 +14,15 @@ import pyarrow.csv
 
 from noisegame._common import InputError, check_people
 from noisegame._tables import grid
+from noisegame._tables.column_checks import named_as_identifier
 from noisegame._tables.keys import TableKeys
-from noisegame._tables.messages import Cure, TableError, shown
-from noisegame._tables.numbers import GAP_WORDS, looks_like_number, matches
-from noisegame._tables.table import Table
+from noisegame._tables.messages import TableError, shown
+from noisegame._tables.numbers import GAP_WORDS, decimal_hint, looks_like_number, matches
+from noisegame._tables.table import ENCODING_CURE, ENCODINGS, FIRST_COLUMNS, Table
 
 _DELIMITERS = "\t;|,"  # ties go to the first: commas also turn up inside numbers and words
 _MOST_CAVEATS = 3
-_ENCODINGS = [Cure(f"Read it as {each}", {"encoding": each}) for each in ("cp1252", "utf-16")]
+_NO_TEXT = "\ufffd".encode()
 
 
 def read_delimited(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
@@ -29,38 +32,73 @@ def read_delimited(content: bytes, keys: TableKeys, *, name: str, digest: str) -
     sample = list(itertools.islice(_records(text, delimiter, name), grid.SAMPLE_ROWS))
     titles = _prose_lines(text) if delimiter == "," else 0
     header = grid.find_header([record for record in sample if record[0] > titles], keys, name)
+    header, doubts = _with_row_names(header, sample, delimiter)
     body = _rectangular_body(text, delimiter, header)
     if body is None:
         body = grid.gather(_records(text, delimiter, name), header, keys, name)
-        joined = itertools.islice(_joined_rows(body, delimiter), _MOST_CAVEATS)
-        body = body._replace(caveats=(*body.caveats, *joined))
-    return grid.table_of(header, body, keys, name=name, digest=digest, delimiter=delimiter)
+        doubts += itertools.islice(_joined_rows(body, delimiter), _MOST_CAVEATS)
+    table = grid.table_of(header, body, name, digest)
+    bare_na = None
+    if f'"{delimiter}"'.encode() in text[:10_000]:
+        bare_na = any(
+            f"{a}NA{b}".encode() in text for a in (delimiter, "\n") for b in (delimiter, "\n")
+        )
+    table = table.without(keys.skip_rows)
+    table = replace(
+        table,
+        row_word="line",
+        decimal_hint=decimal_hint(table.cells[:FIRST_COLUMNS], delimiter),
+        bare_na=bare_na,
+        caveats=(*table.caveats, *doubts),
+    )
+    is_garbled = text.count(_NO_TEXT) > content.count(_NO_TEXT)
+    return table.undecodable(keys.encoding or "UTF-8") if is_garbled else table
 
 
 def _as_utf8(content: bytes, encoding: str | None, name: str) -> bytes:
     """The file as UTF-8, with no byte-order mark and with \\n ending every line."""
-    cure = (
-        'Save it as UTF-8, or set the key encoding: "cp1252" suits most Western files from '
-        'Windows, and "utf-16" Excel\'s "Unicode Text" and Qualtrics\'s TSV.'
-    )
     try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding or "utf-8").read().encode()
-    except UnicodeError as error:
-        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise TableError(
-            f"{name}, line {line}: this is not {encoding or 'UTF-8'} text. {cure}", *_ENCODINGS
-        ) from None
-    except (LookupError, ValueError):
-        raise InputError(f"encoding = {shown(str(encoding))} is unknown. {cure}") from None
+        text = io.TextIOWrapper(io.BytesIO(content), encoding or "utf-8", "replace").read().encode()
+    except (LookupError, ValueError) as error:
+        what = "does not fit the file" if isinstance(error, UnicodeError) else "is unknown"
+        raise InputError(f"encoding = {shown(str(encoding))} {what}. {ENCODING_CURE}") from None
     if b"\0" in text:
         line = text.count(b"\n", 0, text.index(b"\0")) + 1
         raise TableError(
             f"{name}, line {line}: there is a zero byte, which text does not have. Remove it, or "
-            f"else the file is not {encoding or 'UTF-8'}. {cure}",
-            *_ENCODINGS,
+            f"else the file is not {encoding or 'UTF-8'}. {ENCODING_CURE}",
+            *ENCODINGS[::-1],
         )
     # Ctrl-Z ends files from some older programs.
     return text.removeprefix("\ufeff".encode()).removesuffix(b"\x1a")
+
+
+def _with_row_names(
+    header: grid.Record, sample: list[grid.Record], delimiter: str
+) -> tuple[grid.Record, list[str]]:
+    """R's write.table starts each row with its name, and gives that column none."""
+    line, names = header
+    rows = [cells for number, cells in sample if number > line and cells]
+    if (
+        len(rows) < 3
+        or {len(row) for row in rows} != {len(names) + 1}
+        or named_as_identifier(names[0])
+    ):
+        return header, []
+    firsts = [row[0] for row in rows]
+    are_names = len(set(firsts)) == len(rows) and not any(re.search(r"^\d+[.,]", f) for f in firsts)
+    if any(row[-1] for row in rows):
+        return ((line, ["", *names]) if are_names else header), []
+    if firsts != [str(i + 1) for i in range(len(rows))]:
+        return header, []
+    # Row numbers and an empty last column look just like a delimiter after each row.
+    shift = delimiter == "\t"
+    doubt = (
+        f"line {line}: the header is a cell short, so the first column is read as "
+        f"{'row names' if shift else shown(names[0])}. To settle it, start the header with a "
+        "delimiter if that column holds row names, or else end it with one."
+    )
+    return (line, [""] * shift + names), [doubt]
 
 
 def _lines(text: bytes) -> Iterator[str]:
@@ -125,7 +163,7 @@ def _records(text: bytes, delimiter: str, name: str) -> Iterator[grid.Record]:
 
 def _joined_rows(body: grid.Body, delimiter: str) -> Iterator[str]:
     """Two stray quotes, such as ditto marks, make one cell of all the people between them."""
-    for column in body.columns:
+    for column in body.columns[:FIRST_COLUMNS]:
         spanning = matches(column, "\n")
         for line, cell in zip(
             body.lines[spanning], column.filter(spanning).to_pylist(), strict=True

@@ -3,7 +3,7 @@
 import itertools
 import statistics
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from noisegame._common import InputError, check_people
 from noisegame._tables.keys import TableKeys
 from noisegame._tables.messages import tidy
-from noisegame._tables.numbers import decimal_hint, looks_like_number
+from noisegame._tables.numbers import looks_like_number
 from noisegame._tables.stray_rows import has_platform_mark
 from noisegame._tables.table import Table
 
@@ -115,7 +115,7 @@ def gather(records: Iterable[Record], header: Record, keys: TableKeys, name: str
     short: list[int] = []
     skipped = set(keys.skip_rows)
     below = (r for r in records if r[0] > header[0] and r[0] not in skipped and any(r[1]))
-    while batch := list(itertools.islice(below, _BATCH_CELLS // width + 1)):
+    while batch := list(itertools.islice(below, max(_BATCH_CELLS // width, 100))):
         for line, cells in batch:
             if len(cells) > width and filled(cells[width:]):
                 raise InputError(
@@ -139,33 +139,15 @@ def gather(records: Iterable[Record], header: Record, keys: TableKeys, name: str
     return Body(columns, np.array(lines, np.int64), caveats)
 
 
-def table_of(
-    header: Record,
-    body: Body,
-    keys: TableKeys,
-    *,
-    name: str,
-    digest: str,
-    delimiter: str | None,
-) -> Table:
-    """The table under a header, without its empty rows and those that the keys skip."""
-    columns, lines, caveats = body
-    keep = _holds_anything(columns, len(lines)) & ~np.isin(lines, keys.skip_rows)
-    if not keep.all():
-        columns, lines = [column.filter(pa.array(keep)) for column in columns], lines[keep]
-    row_word: Literal["line", "row"] = "line" if delimiter else "row"
-    names = tuple(tidy(cell) for cell in header[1])
-    hint = decimal_hint(columns, delimiter)
-    cells = tuple(columns)
-    return Table(
-        name, names, cells, lines, digest, row_word, hint, header_row=header[0], caveats=caveats
+def table_of(header: Record, body: Body, name: str, digest: str) -> Table:
+    """The table under a header, without its empty rows."""
+    names, cells = tuple(map(tidy, header[1])), tuple(body.columns)
+    table = Table(
+        name, names, cells, body.lines, digest, header_row=header[0], caveats=body.caveats
     )
-
-
-def _holds_anything(columns: Sequence[pa.ChunkedArray], rows: int) -> NDArray[np.bool_]:
-    holds = np.zeros(rows, bool)
-    for column in columns:
-        if holds.all():
+    empty = np.ones(len(table), bool)
+    for column in cells:
+        if not empty.any():
             break
-        holds |= pc.not_equal(pc.utf8_trim_whitespace(column), "").to_numpy()
-    return holds
+        empty &= pc.equal(pc.utf8_trim_whitespace(column), "").to_numpy()
+    return table.without(body.lines[empty].tolist())

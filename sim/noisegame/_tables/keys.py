@@ -1,12 +1,15 @@
 """The keys that say how to read a table, and what they declare about each column."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Annotated, Literal, TypeVar
 
+import numpy as np
 from pydantic import Field, StrictFloat, StrictInt, StrictStr
 
 from noisegame._common import Section
-from noisegame._tables.messages import folded, level_key, tidy
+from noisegame._tables.messages import code_key, folded
+from noisegame._tables.numbers import as_number
 from noisegame._tables.table import Table
 
 Entry = TypeVar("Entry")
@@ -27,7 +30,7 @@ class TableKeys(Section):
     """Values that mean "no answer": `[-99, "refused"]`, or by column, `{ age = [999] }`."""
 
     recode: dict[str, dict[str, StrictInt | StrictFloat]] | None = None
-    """Numbers for a column's words, as in `{ trust = { low = 1, high = 2 } }`."""
+    """Numbers for a column's words or labels, as in `{ trust = { low = 1, high = 2 } }`."""
 
     encoding: str | None = None
     """The file's text encoding, such as "cp1252" or "utf-16". Text is UTF-8 without it."""
@@ -45,23 +48,37 @@ class TableKeys(Section):
     """Lines of the file (rows of the sheet) to ignore, from 1, such as extra header rows."""
 
 
-def missing_codes(table: Table, position: int, keys: TableKeys) -> list[Code]:
-    """The values that mean no answer in a column."""
-    if not isinstance(keys.missing_codes, dict):
-        return list(keys.missing_codes)
-    return [code for codes in _entries(table, position, keys.missing_codes) for code in codes]
+@dataclass(frozen=True)
+class Declared:
+    """A value that the keys give a meaning in one column."""
+
+    written: str
+    meaning: float  # its number, or NaN for no answer
+    words: set[str]  # the `code_key` of each text that it stands for
+    numbers: list[float]  # and each number
+    is_in_codebook: bool  # whether the file has a label for it
 
 
-def recodes(table: Table, position: int, keys: TableKeys) -> dict[str, float]:
-    """The number for each of a column's words, by the word's `level_key`."""
-    entries = _entries(table, position, keys.recode or {})
-    return {level_key(tidy(word)): number for entry in entries for word, number in entry.items()}
-
-
-def declared_words(table: Table, position: int, keys: TableKeys) -> set[str]:
-    """The words that the keys explain, which are therefore a person's."""
-    codes = (folded(str(code)) for code in missing_codes(table, position, keys))
-    return {*codes, *recodes(table, position, keys)}
+def declared(table: Table, position: int, keys: TableKeys) -> list[Declared]:
+    """A column's missing codes and recodes. Each matches as a number, as text or by its label."""
+    codes = keys.missing_codes
+    if isinstance(codes, dict):
+        codes = tuple(code for entry in _entries(table, position, codes) for code in entry)
+    meanings = dict.fromkeys(map(str, codes), np.nan)
+    for entry in _entries(table, position, keys.recode or {}):
+        meanings |= entry
+    labels, found = table.value_labels.get(position, {}), []
+    for written, meaning in meanings.items():
+        number, key = as_number(written, keys.decimal or table.decimal_hint), code_key(written)
+        labelled = {
+            code: label
+            for code, label in labels.items()
+            if code == number or key in (code_key(str(code)), code_key(label))
+        }
+        numbers = [number, *(code for code in labelled if isinstance(code, float))]
+        words = {key, *(code_key(label) for label in labelled.values() if label)}
+        found.append(Declared(written, meaning, words, numbers, bool(labelled)))
+    return found
 
 
 def check_names(table: Table, keys: TableKeys) -> None:
@@ -72,9 +89,5 @@ def check_names(table: Table, keys: TableKeys) -> None:
 
 
 def _entries(table: Table, position: int, by_column: Mapping[str, Entry]) -> list[Entry]:
-    own = folded(table.columns[position])
-    return [
-        entry
-        for name, entry in by_column.items()
-        if folded(name) == own and table.find(name) == position
-    ]
+    own = (name for name in by_column if folded(name) == folded(table.columns[position]))
+    return [by_column[name] for name in own if table.find(name) == position]

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -73,6 +74,11 @@ def level_key(level: str) -> str:
     """The form in which "North", "north." and the same in full-width letters are equal."""
     plain = unicodedata.normalize("NFKC", level).casefold().replace("’", "'")
     return plain.rstrip(".,; ") or plain
+
+
+def code_key(text: str) -> str:
+    """The form in which a declared code matches a cell, whatever their spacing and accents."""
+    return re.sub(r"[\u0300-\u036f ]", "", unicodedata.normalize("NFD", level_key(tidy(text))))
 
 
 def shown(text: str) -> str:

@@ -56,17 +56,23 @@ def looks_like_number(text: str) -> bool:
 
 def matches(texts: pa.Array | pa.ChunkedArray, pattern: str) -> NDArray[np.bool_]:
     """Which texts contain the pattern."""
-    return np.asarray(pc.match_substring_regex(texts, pattern), bool)
+    return np.asarray(pc.match_substring_regex(texts, pattern).fill_null(False), bool)
 
 
-def decimal_hint(columns: Sequence[pa.ChunkedArray], delimiter: str | None) -> str | None:
+def as_number(text: str, mark: str | None) -> float:
+    """The number that a declared code spells, or NaN."""
+    spelt = pa.array([(text.replace(",", ".") if mark == "," else text).strip()])
+    return float(read_numbers(spelt, ".", ".").values[0])
+
+
+def decimal_hint(columns: Sequence[pa.ChunkedArray], delimiter: str) -> str | None:
     """The decimal mark that a file's first rows point to, if they agree on one."""
-    if delimiter is None:
-        return "."
     first = [chunk for column in columns for chunk in column[:1000].chunks]
     texts = pc.utf8_trim_whitespace(pa.chunked_array(first, pa.string()))
     point, comma = (matches(texts, _WITH_MARK[mark]) for mark in ".,")
-    points, commas = (point & ~comma).any(), (comma & ~point).any()
+    points, commas = bool((point & ~comma).any()), bool((comma & ~point).any())
+    if delimiter != ";" and _ticked(texts.filter(comma & ~point)):
+        commas = False
     if points != commas:
         return "." if points else ","
     if not points and any(_seems_grouped(column[:1000]) for column in columns):
@@ -82,27 +88,20 @@ def _seems_grouped(texts: pa.ChunkedArray) -> bool:
 
 def plain_numbers(cells: pa.ChunkedArray, mark: str | None) -> NDArray[np.float64] | None:
     """The fast way, for a column of gaps and of ungrouped numbers with the file's decimal mark."""
-    values = np.empty(len(cells))
-    start = 0
-    for chunk in cells.chunks:
-        texts = chunk
-        if mark != "." and pc.match_substring(chunk, ".").true_count:
+    if mark != "." and pc.any(pc.match_substring(cells, ".")).as_py():
+        return None
+    if mark == ",":
+        if _ticked(cells[:1000].filter(matches(cells[:1000], ","))):
             return None
-        if mark == ",":
-            texts = pc.replace_substring(chunk, ",", ".")
-        numbers = _cast(texts)
-        if numbers is None:
-            texts = pc.ascii_trim_whitespace(texts)
-            gaps = pc.is_in(pc.ascii_lower(chunk), pa.array(GAP_WORDS, chunk.type))
-            numbers = _cast(pc.if_else(gaps, None, texts))
-        if numbers is None:
-            return None
-        values[start : start + len(chunk)] = np.asarray(numbers)
-        start += len(chunk)
-    return values
+        cells = pc.replace_substring(cells, ",", ".")
+    numbers = _cast(cells)
+    if numbers is None:
+        gaps = pc.is_in(pc.ascii_lower(cells), pa.array(GAP_WORDS, cells.type))
+        numbers = _cast(pc.if_else(gaps, None, pc.ascii_trim_whitespace(cells)))
+    return None if numbers is None else np.asarray(numbers)
 
 
-def _cast(texts: pa.Array) -> pa.Array | None:
+def _cast(texts: pa.ChunkedArray) -> pa.ChunkedArray | None:
     try:
         texts[:100].cast(pa.float64())  # Arrow is slow to give up on a whole chunk of words
         return texts.cast(pa.float64())
@@ -121,7 +120,9 @@ def read_numbers(texts: pa.Array, decimal: str | None, hint: str | None) -> Read
     if mark is None:
         mark, unclear = _column_mark(bare, valid, hint)
         commas = valid[","] & ~valid["."]
-        if hint == "." and _are_ticks(texts.filter(pa.array(commas))):
+        boxes = _ticked(texts.filter(commas), halves=hint == ".")
+        # Where other numbers have decimal commas, each box must also have been ticked alone.
+        if boxes and (hint == "." or boxes <= {*texts.to_pylist()}):
             unclear = int(commas.argmax()), _TICKS
     misfits = np.flatnonzero(is_number & ~valid[mark])
     if len(misfits):
@@ -179,9 +180,14 @@ def _column_mark(
     )
 
 
-def _are_ticks(texts: pa.Array) -> bool:
-    """Whether each text could be two rising codes, as survey platforms export "1,3"."""
-    if not len(texts) or not matches(texts, "^[1-9][0-9]?,[1-9][0-9]?$").all():
-        return False
-    pairs = (text.split(",") for text in texts.to_pylist())
-    return all(int(first) < int(second) <= 20 for first, second in pairs)
+def _ticked(texts: pa.Array | pa.ChunkedArray, *, halves: bool = False) -> set[str]:
+    """The boxes, if each text could be two rising codes, as survey platforms export "1,3".
+
+    Texts that all end in ,5 are taken for numbers, unless `halves` are in doubt too.
+    """
+    are_halves = not halves and matches(texts, ",5$").all()
+    if are_halves or not matches(texts, "^[1-9][0-9]?,[1-9][0-9]?$").all():
+        return set()
+    pairs = [text.split(",") for text in texts.to_pylist()]
+    rising = all(int(first) < int(second) <= 20 for first, second in pairs)
+    return {box for pair in pairs for box in pair if rising}

@@ -1,20 +1,20 @@
 """From a table and a formula to aligned arrays: one row a person, in every one of them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._common import MAX_COEFFICIENTS, InputError, check_size
 from noisegame._tables.column import Categories, Column, read_column
-from noisegame._tables.data_warnings import data_warnings
+from noisegame._tables.data_warnings import Use, data_warnings
 from noisegame._tables.expressions import Interpreter, Numbers, numbers_of
-from noisegame._tables.formula import parse_formula
+from noisegame._tables.formula import parse_formula, quote
 from noisegame._tables.keys import TableKeys, check_names
 from noisegame._tables.matrix import feature_matrix
 from noisegame._tables.messages import Cure, TableError, listed, number_text, shown
-from noisegame._tables.stray_rows import refuse_extra_headers, refuse_summary
+from noisegame._tables.stray_rows import refuse_extra_headers, summary_row
 from noisegame._tables.summary import ColumnSummary
 from noisegame._tables.table import Table
 from noisegame._tables.yes_no import is_yes_no, not_yes_no, with_truths
@@ -71,14 +71,12 @@ def model_data(
     numeric = {name: table.find(name) for name in (*extra_columns, *noise_columns)}
     labelling = {name: table.find(name) for name in label_columns}
     always = [*in_features, *map(table.find, extra_columns), *labelling.values()]
-    read = _read(table, [*in_answer, *in_features, *numeric.values(), *labelling.values()], keys)
+    columns, total = _read(table, [*in_answer, *always, *numeric.values()], keys)
     target = parsed.columns.get(parsed.answer)
-    answer_columns = {i: read[i] for i in in_answer}
     if yes_no and target is not None:
-        answer_columns[target] = column = with_truths(read[target])
-        if not is_yes_no(column.numbers):
-            raise not_yes_no(column, table, table.source_rows)
-    columns = read | answer_columns
+        columns[target] = with_truths(columns[target])
+        if not is_yes_no(columns[target].numbers):
+            raise not_yes_no(columns[target], table, table.source_rows)
     # An error explains more than the gaps that come with it.
     bare = [parsed.columns[f] for f in (parsed.answer, *parsed.factors) if f in parsed.columns]
     for column in (columns[i] for i in (*bare, *numeric.values())):
@@ -89,38 +87,26 @@ def model_data(
     kept = _complete_rows(table, columns, keys, answered, always)
     answered &= kept
     rows, answering = table.source_rows[kept], table.source_rows[answered]
-    present = {i: columns[i].take(answered) for i in (*in_answer, *numeric.values())}
-    answers = Interpreter(parsed, table, present, answering).answer()
-    if yes_no and not is_yes_no(answers):
-        computed = Column(parsed.label(parsed.answer), np.isnan(answers), answers)
-        raise TableError(str(not_yes_no(computed, table, answering)))
-    interpreter = Interpreter(parsed, table, {i: read[i].take(kept) for i in in_features}, rows)
+    present = {i: columns[i].take(answered) for i in in_answer}
+    given = Interpreter(parsed, table, present, answering).answer()
+    name = parsed.label(parsed.answer)
+    if yes_no and not is_yes_no(given):
+        raise InputError(str(not_yes_no(Column(name, np.isnan(given), given), table, answering)))
+    answers = np.full(len(rows), np.nan)
+    answers[answered[kept]] = given
+
+    taken = {i: column.take(kept) for i, column in columns.items()}
+    interpreter = Interpreter(parsed, table, taken, rows)
     features, names = feature_matrix(parsed, interpreter.feature, len(rows))
-    extra = {}
-    for name, i in numeric.items():
-        column = columns[i].take(kept)
-        extra[name] = numbers_of(column, table, rows)
-    grouped = {*labelling.values(), *interpreter.grouped}
-    columns |= {i: replace(columns[i], categories=_groups(columns[i])) for i in grouped}
-    all_answers = np.full(len(rows), np.nan)
-    all_answers[answered[kept]] = answers
-    in_model = {i: columns[i].take(answered) for i in (*in_answer, *in_features)}
+    extra = {name: numbers_of(taken[i], table, rows) for name, i in numeric.items()}
+    labels = {name: taken[i].groups() for name, i in labelling.items()}
+    grouped = {*labelling.values(), *interpreter.grouped} - {*in_answer}
+    summaries = tuple(ColumnSummary.of(c, kept, grouped=i in grouped) for i, c in columns.items())
+    use = Use({*in_answer, *in_features}, grouped, None if yes_no else target)
+    caveats = data_warnings(table, columns, kept, keys, use, total)
+    dropped = len(table) - len(rows)
     return ModelData(
-        features=features,
-        coefficient_names=names,
-        answers=all_answers,
-        answer_name=parsed.label(parsed.answer),
-        extra=extra,
-        labels={name: _groups(columns[i].take(kept)) for name, i in labelling.items()},
-        source_rows=rows,
-        rows_dropped=len(table) - len(rows),
-        columns=tuple(
-            ColumnSummary.of(column, kept, numeric=i in in_answer or i not in grouped)
-            for i, column in columns.items()
-        ),
-        caveats=data_warnings(
-            table, present | in_model, answering, keys, answer=None if yes_no else target
-        ),
+        features, names, answers, name, extra, labels, rows, dropped, summaries, caveats
     )
 
 
@@ -128,25 +114,21 @@ def numeric_column(
     table: Table, column: str, keys: TableKeys
 ) -> tuple[Numbers, NDArray[np.int64], int]:
     """One column of numbers, each one's source row, and how many rows were dropped."""
-    position = table.find(column)
-    read = _read(table, [position], keys)[position]
-    if read.error and read.numbers is None:
-        raise read.error
-    kept = _complete_rows(table, {position: read}, keys, np.ones(len(table), bool), ())
-    read, rows = read.take(kept), table.source_rows[kept]
-    data_warnings(table, {position: read}, rows, keys)
-    return numbers_of(read, table, rows), rows, len(table) - len(rows)
+    data = model_data(table, f"{quote(column)} ~ 1", keys)
+    return data.answers, data.source_rows, data.rows_dropped
 
 
-def _read(table: Table, positions: Sequence[int], keys: TableKeys) -> dict[int, Column]:
+def _read(
+    table: Table, positions: Sequence[int], keys: TableKeys
+) -> tuple[dict[int, Column], int | None]:
+    """The columns, and any row that sums them up but has no word to prove it."""
     check_names(table, keys)
+    for position in filter(table.faults.get, positions):
+        raise table.faults[position]
     refuse_extra_headers(table, keys, positions[0])
-    refuse_summary(table, keys)
-    return {i: read_column(table, i, keys) for i in dict.fromkeys(positions)}
-
-
-def _groups(column: Column) -> Categories:
-    return column.categories or Categories.of_numbers(np.asarray(column.numbers))
+    columns = {i: read_column(table, i, keys) for i in dict.fromkeys(positions)}
+    numbers = [column.numbers for column in columns.values() if column.numbers is not None]
+    return columns, summary_row(table, keys, numbers)
 
 
 def _complete_rows(

@@ -1,9 +1,8 @@
 """Choose the columns that can serve as features, and say why each of the others cannot."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,40 +10,45 @@ from numpy.typing import NDArray
 
 from noisegame._common import InputError, check_size
 from noisegame._tables.candidates import Candidate
-from noisegame._tables.column import Categories, Column, read_column
+from noisegame._tables.column import Categories, Column
+from noisegame._tables.design import design_columns
 from noisegame._tables.expressions import Numbers, numbers_of
-from noisegame._tables.formula import quote
 from noisegame._tables.keys import TableKeys
-from noisegame._tables.messages import listed, shown
+from noisegame._tables.messages import Cure, listed, shown
 from noisegame._tables.table import Table
+from noisegame._tables.yes_no import is_yes_no, not_yes_no, says_yes_or_no, with_truths
 
 MOST_DROPPED = 0.25  # a first model should keep most of the people
 MOST_COEFFICIENTS = 200  # and should be readable
+MOST_TRIED = 1000
 _DEPENDENT = 1e-7  # a column's length outside the span of the others, as a share
-
-_NO_ANSWER = re.compile(
-    r"(?i)[-\d. ]*(refus\w+|do ?n.?t know|dk|no answer|missing|skipped|inapplicable|n/a"
-    r"|not (applicable|asked|answered|stated)|prefer not to \w+)\b.*"
-)
 
 
 @dataclass(frozen=True)
 class Selection:
     """A formula that runs under `keys`, and the reason for each column that it leaves out."""
 
-    formula: str
     terms: dict[str, str]  # by column, with the answer first
-    features: tuple[str, ...]
-    left_out: dict[str, str]
     rows_dropped: int
     keys: TableKeys
-    yes_no: bool = False
-    design: dict[str, str] = field(default_factory=dict)  # columns that look like a design, by key
+    yes_no: bool
+    left_out: dict[str, str] = field(default_factory=dict)
+    design: dict[str, str] = field(default_factory=dict)  # columns that look like one, by key
+
+    @property
+    def formula(self) -> str:
+        answer, *features = self.terms.values()
+        return f"{answer} ~ {' + '.join(features) or '1'}"
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return tuple(self.terms)[1:]
 
     def data_section(self, file: str) -> dict[str, Any]:
         """The keys under [data] that make this selection from the file."""
         keys = self.keys.model_dump(include=set(TableKeys.model_fields), exclude_defaults=True)
-        return {"file": file, "formula": self.formula, **keys}
+        answer_type = {"answer_type": "yes_no"} if self.yes_no else {}
+        return {"file": file, "formula": self.formula, **answer_type, **keys}
 
 
 class _CollinearityCheck:
@@ -90,30 +94,33 @@ class _CollinearityCheck:
 
 
 def answer_columns(table: Table, keys: TableKeys) -> list[str]:
-    """The columns that can be the answer: numbers that vary, and are no identifier or date."""
+    """The columns that can be the answer: numbers, or yes and no, that are no identifier."""
     return [
         each.column.name
-        for each in _candidates(table, _with_refusals(table, keys), {})
-        if each.column.numbers is not None and not each.objection(table)
+        for each in _candidates(table, keys, {})
+        if with_truths(each.column).numbers is not None and not each.objection(table)
     ]
 
 
-def choose_features(table: Table, answer: str, keys: TableKeys) -> Selection:
-    """Take every column that can explain the answer, from left to right."""
-    reading = _with_refusals(table, keys, answer)
-    target = _answer_column(table, answer, reading)
-    left_out: dict[str, str] = {}
-    usable = []
-    for each in _candidates(table, reading, left_out):
-        if each.column.name == target.name:
-            continue
-        if reason := each.objection(table):
-            left_out[each.column.name] = reason
+def choose_features(
+    table: Table, answer: str, keys: TableKeys, *, reserved: Collection[str] = ()
+) -> Selection:
+    """Take every column that can explain the answer, from left to right, but the `reserved`."""
+    target, left_out, usable = _answer(table, answer, keys), dict[str, str](), []
+    taken = {table.columns[table.find(name)] for name in (answer, *reserved)}
+    others = [each for each in _candidates(table, keys, left_out) if each.column.name not in taken]
+    design = design_columns(table, keys, [target.column.name])
+    roles = {name: f"it looks like the survey's {key}" for key, name in design.items()}
+    for each in others:
+        name = each.column.name
+        if reason := roles.get(name) or each.objection(table):
+            fault = table.faults.get(table.columns.index(name))
+            left_out[name] = fault.reason if fault else reason
         else:
             usable.append(each)
 
-    rows = _rows_to_keep(~target.gaps, [each.column for each in usable], left_out)
-    check = _CollinearityCheck(numbers_of(target.take(rows), table, table.source_rows[rows]))
+    rows = _rows_to_keep(~target.column.gaps, [each.column for each in usable], left_out)
+    check = _CollinearityCheck(np.asarray(target.column.numbers)[rows])
     for each in usable:
         name = each.column.name
         if name not in left_out and (
@@ -122,65 +129,41 @@ def choose_features(table: Table, answer: str, keys: TableKeys) -> Selection:
             left_out[name] = reason
     features = [each for each in usable if each.column.name not in left_out]
     in_order = {name: left_out[name] for name in (*table.columns, *left_out) if name in left_out}
-    return _selection(target, features, in_order, keys, reading)
+    return replace(_selection([target, *features], keys), left_out=in_order, design=design)
 
 
 def take_features(table: Table, answer: str, names: Iterable[str], keys: TableKeys) -> Selection:
     """Take the columns that a user has picked. Whether they make a model is found on loading it."""
-    reading = _with_refusals(table, keys, answer)
-    positions = sorted({table.find(name) for name in names} - {table.find(answer)})
-    features = [Candidate.of(read_column(table, position, reading)) for position in positions]
-    return _selection(_answer_column(table, answer, reading), features, {}, keys, reading)
+    positions = dict.fromkeys(i for i in map(table.find, names) if i != table.find(answer))
+    features = [Candidate.read(table, position, keys) for position in positions]
+    chosen = _selection([_answer(table, answer, keys), *features], keys)
+    return replace(chosen, design=design_columns(table, keys, chosen.terms))
 
 
-def _selection(
-    answer: Column,
-    features: Sequence[Candidate],
-    left_out: dict[str, str],
-    given: TableKeys,
-    reading: TableKeys,
-) -> Selection:
-    columns = [answer, *(each.column for each in features)]
-    dropped = int(np.logical_or.reduce([column.gaps for column in columns]).sum())
-    needed: dict[str, Any] = {"missing": "drop"} if dropped else {}
-    if reading is not given and isinstance(reading.missing_codes, dict):
-        used = {column.name for column in columns}.union(given.missing_codes)
-        codes = {name: each for name, each in reading.missing_codes.items() if name in used}
-        needed["missing_codes"] = codes or ()
-    answer_term = Candidate.of(answer).term if answer.is_scale else quote(answer.name)
-    return Selection(
-        formula=f"{answer_term} ~ {' + '.join(each.term for each in features) or '1'}",
-        terms={answer.name: answer_term} | {each.column.name: each.term for each in features},
-        features=tuple(column.name for column in columns[1:]),
-        left_out=left_out,
-        rows_dropped=dropped,
-        keys=given.model_copy(update=needed),
-    )
+def _selection(chosen: Sequence[Candidate], keys: TableKeys) -> Selection:
+    for each in chosen:
+        if each.no_answer:
+            keys = Cure.no_answer(each.column.name, each.no_answer).applied_to(keys)
+    if dropped := int(np.logical_or.reduce([each.column.gaps for each in chosen]).sum()):
+        keys = keys.model_copy(update={"missing": "drop"})
+    terms = {each.column.name: each.term for each in chosen}
+    return Selection(terms, dropped, keys, is_yes_no(chosen[0].column.numbers))
 
 
-def _with_refusals(table: Table, keys: TableKeys, answer: str | None = None) -> TableKeys:
-    """Add the codes labelled "Refused" and the like, where they would be taken for quantities."""
-    if keys.missing_codes and not isinstance(keys.missing_codes, dict):
-        return keys
-    target = None if answer is None else table.columns[table.find(answer)]
-    found = {}
-    for name, labels in table.value_labels.items():
-        refusals = tuple(label for label in labels.values() if _NO_ANSWER.fullmatch(label))
-        if refusals and (name == target or read_column(table, table.find(name), keys).error):
-            found[name] = refusals
-    codes = found | dict(keys.missing_codes or {})  # type: ignore[arg-type]
-    return keys.model_copy(update={"missing_codes": codes}) if found else keys
-
-
-def _answer_column(table: Table, name: str, keys: TableKeys) -> Column:
-    column = read_column(table, table.find(name), keys)
+def _answer(table: Table, name: str, keys: TableKeys) -> Candidate:
+    if fault := table.faults.get(table.find(name)):
+        raise fault
+    found = Candidate.read(table, table.find(name), keys, answer=True)
+    column = with_truths(found.column)
     answered = ~column.gaps
+    if column.numbers is None and says_yes_or_no(column):
+        raise not_yes_no(column, table, table.source_rows)
     if answered.any():
         values = numbers_of(column.take(answered), table, table.source_rows[answered])
-        if column.error and not column.is_scale:
+        if column.error:
             raise column.error
         if values.min() < values.max():
-            return column
+            return replace(found, column=column)
     raise InputError(
         f"{table.place(column.name)} does not vary, so there is nothing to explain. Choose another "
         "answer."
@@ -190,15 +173,15 @@ def _answer_column(table: Table, name: str, keys: TableKeys) -> Column:
 def _candidates(table: Table, keys: TableKeys, left_out: dict[str, str]) -> Iterator[Candidate]:
     """The columns that a formula can name. The others are noted in `left_out`."""
     counts = Counter(table.columns)
-    for position, name in enumerate(table.columns):
+    for position, name in enumerate(table.columns[:MOST_TRIED]):
         if name and counts[name] > 1:
             left_out[name] = "several columns have this name"
-            continue
-        column = read_column(table, position, keys)
-        if name:
-            yield Candidate.of(column)
-        elif not column.gaps.all():
+        elif name:
+            yield Candidate.read(table, position, keys)
+        elif not Candidate.read(table, position, keys).column.gaps.all():
             left_out[f"column {position + 1}"] = "it has no name"
+    if len(table.columns) > MOST_TRIED:
+        left_out[f"columns from {MOST_TRIED + 1:,} on"] = "too many to try; name the features"
 
 
 def _rows_to_keep(

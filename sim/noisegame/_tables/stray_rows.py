@@ -3,29 +3,22 @@
 import re
 from collections.abc import Iterable, Sequence
 
-import pyarrow.compute as pc
+import numpy as np
+from numpy.typing import NDArray
 
-from noisegame._tables.keys import TableKeys, declared_words
-from noisegame._tables.messages import Cure, TableError, folded, shown
+from noisegame._tables.keys import TableKeys, declared
+from noisegame._tables.messages import TableError, code_key, shown
 from noisegame._tables.numbers import GAP_WORDS, looks_like_number
-from noisegame._tables.table import Table, cell_text
+from noisegame._tables.table import FIRST_COLUMNS, Table, cell_text
 
 _MOST_HEADERS = 5
 _ROWS_BELOW = 50
-_MOST_FOOTERS = 12
-_STATISTIC = re.compile(r"(n|count|s[de]|st.?d.*|standard .*|var.*|median|min.*|max.*):?", re.I)
-_TOTAL = re.compile(r"((grand |sub)?totals?|sum|mean|average|summe|gesamt):?", re.I)
+_MOST_FOOTERS = 6
 
 
 def skip_cure(keys: TableKeys, rows: Iterable[int]) -> str:
     """The key that also leaves these rows out."""
     return f"Set skip_rows = {sorted({*keys.skip_rows, *map(int, rows)})}"
-
-
-def skipping(table: Table, rows: Iterable[int]) -> Cure:
-    """The cure that leaves these rows out."""
-    lines = tuple(map(int, rows))
-    return Cure(f"Ignore {table.lines(lines)}", {"skip_rows": lines})
 
 
 def has_platform_mark(cells: Sequence[str]) -> bool:
@@ -41,11 +34,12 @@ def extra_headers(table: Table, keys: TableKeys) -> list[int]:
     """The source rows at the top of a table that describe its columns."""
     columns = [
         [cell_text(cell).strip() for cell in cells[:_ROWS_BELOW].to_pylist()]
-        for cells in table.cells
+        for cells in table.cells[:FIRST_COLUMNS]
     ]
     rows = list(zip(*columns, strict=True))[:-1][:_MOST_HEADERS]
     count = max((i for i, row in enumerate(rows, 1) if has_platform_mark(row)), default=0)
-    known = [{*GAP_WORDS, *declared_words(table, i, keys)} for i in range(len(columns))]
+    gaps = set(map(code_key, GAP_WORDS))
+    known = [gaps.union(*(c.words for c in declared(table, i, keys))) for i in range(len(columns))]
     while count < len(rows) and _is_header([cells[count:] for cells in columns], known):
         count += 1
     return table.source_rows[:count].tolist()
@@ -57,9 +51,9 @@ def _is_header(columns: Sequence[Sequence[str]], known: Sequence[set[str]]) -> b
     for (first, *below), words in zip(columns, known, strict=True):
         if looks_like_number(first):
             return False
-        if folded(first) in words:
+        if code_key(first) in words:
             continue
-        below = [cell for cell in below if folded(cell) not in words]
+        below = [cell for cell in below if code_key(cell) not in words]
         if 2 * sum(map(looks_like_number, below)) > len(below):
             above_numbers.add(first)
         elif len(set(below)) < len(below):  # categories, which a person would share with others
@@ -75,23 +69,55 @@ def refuse_extra_headers(table: Table, keys: TableKeys, position: int) -> None:
             f"{table.place(table.columns[position], rows[:1])}: {cell} is in what looks like an "
             f"extra header row, as survey platforms write. {skip_cure(keys, rows)} to ignore "
             f"{table.lines(rows)}. If it is a person's, list their words in missing_codes.",
-            skipping(table, rows),
+            table.skipping(rows),
         )
 
 
-def refuse_summary(table: Table, keys: TableKeys) -> None:
-    """A row of totals has a number in every numeric column, so nothing else would notice it."""
-    for row in range(len(table) - 1, max(0, len(table) - _MOST_FOOTERS), -1):
-        texts = [cell_text(cells[row].as_py()) for cells in table.cells]
-        column = next((i for i, text in enumerate(texts) if text.strip()), 0)
-        label, cells = texts[column].strip(), table.cells[column]
-        if _TOTAL.fullmatch(label) and pc.sum(pc.equal(cells, texts[column])).as_py() == 1:
+def summary_row(
+    table: Table, keys: TableKeys, columns: Sequence[NDArray[np.float64]]
+) -> int | None:
+    """Find a row near the end whose numbers are the sums or the means of those above it.
+
+    One that has a word of its own, such as Total, is refused.
+    """
+    for row in range(max(2, len(table) - _MOST_FOOTERS), len(table)):
+        with np.errstate(all="ignore"):
+            signs = [_summarises(column[row], column[:row]) for column in columns]
+        if 2 in signs or (len(signs) > 1 and all(signs)):
+            _refuse_if_labelled(table, keys, row)
+        if 2 in signs:
+            return row
+    return None
+
+
+def _summarises(value: float, above: NDArray[np.float64]) -> int:
+    """1 if a value is the sum or the rounded mean of others, and 2 if that cannot be chance."""
+    above = above[np.isfinite(above)]
+    if len(above) < 2 or not np.isfinite(value) or above.min() == above.max():
+        return 0
+    total, largest, many = above.sum(), np.abs(above).max(), len(above) > 5
+    decimals = len(np.format_float_positional(value).partition(".")[2])
+    if np.isclose(value, total, rtol=1e-6, atol=0):
+        return 1 + (many and (abs(value) > 3 * largest or decimals > 1))
+    if (
+        abs(value - total / len(above))
+        > (0.51 * 10.0**-decimals if decimals else 0) + 1e-12 * largest
+    ):
+        return 0
+    is_finer = decimals > 0 and np.array_equal(above, above.round(min(decimals, 15) - 1))
+    return 1 + (many and is_finer)
+
+
+def _refuse_if_labelled(table: Table, keys: TableKeys, row: int) -> None:
+    for cells in table.cells[:FIRST_COLUMNS]:
+        *above, label = (
+            cell_text(cell).strip() for cell in cells[max(0, row - 1000) : row + 1].to_pylist()
+        )
+        if label and not re.search(r"\d", label) and label not in above:
             rows = table.source_rows[row:]
             raise TableError(
                 f"{table.name}, {table.lines(rows[:1])}: {shown(label)} looks like a summary of "
                 f"the rows above, not a person. {skip_cure(keys, rows)} to ignore it, or move the "
                 "row up if it is a person's.",
-                skipping(table, rows),
+                table.skipping(rows),
             )
-        if not _STATISTIC.fullmatch(label) and any(map(looks_like_number, texts)):
-            return

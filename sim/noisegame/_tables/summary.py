@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._common import counted
-from noisegame._tables.column import Column, read_column
+from noisegame._tables.column import Categories, Column, read_column
 from noisegame._tables.keys import TableKeys
 from noisegame._tables.messages import number_text
 from noisegame._tables.table import Table
 
+Kind = Literal["numbers", "categories"]
 _MOST_LEVELS = 12
 
 
@@ -20,7 +21,7 @@ class ColumnSummary:
     """Numbers with their range, or categories with their counts, and the gaps."""
 
     name: str
-    kind: Literal["numbers", "categories"]
+    kind: Kind
     count: int  # the values that are used
     gaps: int  # in the whole table
     low: float | None
@@ -29,25 +30,20 @@ class ColumnSummary:
     level_count: int
 
     @classmethod
-    def of(cls, column: Column, rows: NDArray[np.bool_], *, numeric: bool) -> "ColumnSummary":
-        """Summarise these rows. A column that could be either is numbers if `numeric`."""
+    def of(cls, column: Column, rows: NDArray[np.bool_], *, grouped: bool) -> "ColumnSummary":
+        """Summarise these rows. Numbers are shown as categories if `grouped`."""
         used = column.take(rows & ~column.gaps)
-        numbers = used.numbers if numeric or used.categories is None else None
-        levels, names = {}, used.categories.levels if used.categories else ()
-        if used.categories:
-            counts = np.bincount(used.categories.codes, minlength=len(names))
-            for code in np.sort(np.argsort(-counts, kind="stable")[:_MOST_LEVELS]):
-                name = names[code]
-                if numbers is not None:
-                    number = number_text(numbers[(used.categories.codes == code).argmax()])
-                    name = name if name == number else f"{number} = {name}"
-                levels[name] = int(counts[code])
-        low = high = None
-        if numbers is not None and len(numbers):
-            low, high = float(numbers.min()), float(numbers.max())
-        kind: Literal["numbers", "categories"] = "categories" if numbers is None else "numbers"
+        numbers = None if grouped or used.gaps.all() else used.numbers
+        found = used.groups() if grouped else used.categories or Categories(np.zeros(0, int), ())
+        counts, levels = np.bincount(found.codes), {}
+        for code in np.sort(np.argsort(-counts, kind="stable")[:_MOST_LEVELS]):
+            level = found.levels[code]
+            number = level if numbers is None else number_text(numbers[found.codes == code][0])
+            levels[level if level == number else f"{number} = {level}"] = int(counts[code])
+        low, high = (None, None) if numbers is None else map(float, (numbers.min(), numbers.max()))
+        kind: Kind = "categories" if numbers is None else "numbers"
         gaps = int(column.gaps.sum())
-        return cls(column.name, kind, len(used.gaps), gaps, low, high, levels, len(names))
+        return cls(used.name, kind, len(used.gaps), gaps, low, high, levels, len(counts))
 
     @property
     def text(self) -> str:
@@ -57,7 +53,7 @@ class ColumnSummary:
         levels = [f"{level[:40]} ({count:,})" for level, count in self.levels.items()]
         if self.level_count > len(levels):
             levels.append(f"and {self.level_count - len(levels):,} more")
-        what = f"{self.level_count:,} categor{'y' if self.level_count == 1 else 'ies'}"
+        what = counted(self.level_count, "category", "categories")
         if self.kind == "numbers":
             what = f"numbers from {self.low:.10g} to {self.high:.10g}"
         gaps = f"; {counted(self.gaps, 'gap')}" if self.gaps else ""
@@ -67,4 +63,6 @@ class ColumnSummary:
 def summarise_column(table: Table, name: str, keys: TableKeys) -> ColumnSummary:
     """Any one column, as a formula would take it by its bare name."""
     column = read_column(table, table.find(name), keys)
-    return ColumnSummary.of(column, ~column.gaps, numeric=False)
+    return ColumnSummary.of(
+        column, ~column.gaps, grouped=bool(column.categories and not column.error)
+    )

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -12,10 +12,26 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from noisegame._common import InputError, check_people
-from noisegame._tables.messages import choices, folded, listed, number_text, shown, tidy
-from noisegame._tables.numbers import looks_like_number
+from noisegame._tables.messages import (
+    ColumnError,
+    Cure,
+    TableError,
+    choices,
+    folded,
+    listed,
+    number_text,
+    shown,
+    tidy,
+)
+from noisegame._tables.numbers import looks_like_number, matches
 
 _TITLE_ROWS = 10
+FIRST_COLUMNS = 200  # enough to judge a file's layout by, however wide it is
+ENCODINGS = [Cure(f"Read it as {each}", {"encoding": each}) for each in ("cp1252", "utf-16")]
+ENCODING_CURE = (
+    'Save it as UTF-8, or set the key encoding: "cp1252" suits most Western files from Windows, '
+    'and "utf-16" Excel\'s "Unicode Text" and Qualtrics\'s TSV.'
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,8 +45,10 @@ class Table:
     digest: str
     row_word: Literal["line", "row"] = "row"
     decimal_hint: str | None = "."  # the decimal mark that the file as a whole points to
-    value_labels: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
+    value_labels: Mapping[int, Mapping[float | str, str]] = field(default_factory=dict)
+    faults: Mapping[int, ColumnError] = field(default_factory=dict)  # raised if a column is used
     header_row: int | None = None  # in a text file or a sheet
+    bare_na: bool | None = None  # in a file that quotes its words: whether some NA has no quotes
     caveats: tuple[str, ...] = ()  # about rows that may have been misread, each from "line N:"
 
     def __post_init__(self) -> None:
@@ -59,8 +77,21 @@ class Table:
         keep = ~np.isin(self.source_rows, source_rows)
         if keep.all():
             return self
-        cells = tuple(column.filter(pa.array(keep)) for column in self.cells)
+        cells = tuple(column.filter(keep) for column in self.cells)
         return replace(self, cells=cells, source_rows=self.source_rows[keep])
+
+    def undecodable(self, encoding: str) -> "Table":
+        """The table with a fault in each column where U+FFFD stands for bytes that are not text."""
+        faults = {}
+        for i, (name, cells) in enumerate(zip(self.columns, self.cells, strict=True)):
+            bad = (
+                matches(cells, "\ufffd") if cells.type == pa.string() else np.zeros(len(self), bool)
+            )
+            if bad.any() or "\ufffd" in "".join([name, *self.value_labels.get(i, {}).values()]):
+                where, what = self.place(name, self.source_rows[bad][:1]), f"not {encoding} text"
+                message = f"{where}: this is {what}. {ENCODING_CURE}"
+                faults[i] = ColumnError(f"{what}; set encoding", message, *ENCODINGS)
+        return replace(self, faults=faults)
 
     def find(self, column: str) -> int:
         """The position of a column. Letter case matters only where it tells two apart."""
@@ -69,7 +100,9 @@ class Table:
             i for i, name in enumerate(self.columns) if name.casefold() == folded(wanted)
         ]
         if not found or not wanted:
-            raise InputError(f"{self.name} has no column {shown(column)}. {self._hint(wanted)}")
+            garbled = [self.faults[i] for i in self.faults if "\ufffd" in self.columns[i]]
+            hint = garbled[0] if garbled and not wanted.isascii() else self._hint(wanted)
+            raise TableError(f"{self.name} has no column {shown(column)}. {hint}", *hint.cures)
         if len(found) > 1:
             raise InputError(
                 f"{self.name}: the header has a duplicate name, {shown(column)}, in columns "
@@ -77,25 +110,36 @@ class Table:
             )
         return found[0]
 
-    def _hint(self, absent: str) -> str:
+    def _hint(self, absent: str) -> TableError:
         if looks_like_number(absent):
-            return "If you mean a number, write it without quotes and with a decimal point."
-        for cells in self.cells if self.header_row and absent else ():
+            return TableError("Write a number without quotes and with a decimal point.")
+        for cells in self.cells[:FIRST_COLUMNS] if self.header_row and absent else ():
             top = [folded(cell) for cell in cells[:_TITLE_ROWS].to_pylist()]
-            if top.count(folded(absent)) == 1 and not any(map(looks_like_number, top[:1])):
+            if top.count(folded(absent)) == 1 and not looks_like_number(top[0]):
                 row = self.source_rows[top.index(folded(absent))]
-                return (
+                return TableError(
                     f"The names were read from {self.row_word} {self.header_row}. If the header is "
-                    f"{self.lines([row])}, list the {self.row_word}s above it in skip_rows."
+                    f"{self.lines([row])}, list the {self.row_word}s above it in skip_rows.",
+                    self.skipping(range(1, row)),
                 )
         for name in self.columns if self.row_word == "line" else ():
             cut_at = r"[,;| ]" if len(self.columns) == 1 else r"[,;|]"
             if folded(absent) in (part.strip('" ') for part in re.split(cut_at, name.casefold())):
-                return (
+                return TableError(
                     f"One column is named {shown(name)}. If that is several, set delimiter = "
-                    '",", ";", "\\t" or "|"; spaces do not separate cells.'
+                    '",", ";", "\\t" or "|"; spaces do not separate cells.',
+                    *(
+                        Cure(f"Cut at {mark}", {"delimiter": mark})
+                        for mark in ",;|"
+                        if mark in name
+                    ),
                 )
-        return choices(absent, self.columns)
+        return TableError(choices(absent, self.columns))
+
+    def skipping(self, source_rows: Iterable[int]) -> Cure:
+        """The cure that leaves these rows out."""
+        rows = tuple(map(int, source_rows))
+        return Cure(f"Ignore {self.lines(rows)}", {"skip_rows": rows})
 
     def lines(self, source_rows: Sequence[int] | NDArray[np.int64]) -> str:
         """Name source rows as a user would look for them: "lines 2 and 3"."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._tables.column import Categories, Column
+from noisegame._tables.column import Column
 from noisegame._tables.column_checks import recode_cure
 from noisegame._tables.messages import Cure, TableError, level_key, listed, shown
 from noisegame._tables.numbers import GAP_WORDS
@@ -28,7 +28,13 @@ def with_truths(column: Column) -> Column:
     if (np.isnan(truths) & ~gaps).any():
         return column
     numbers = np.append(truths, np.nan)[column.categories.codes]
-    return replace(column, gaps=np.isnan(numbers), numbers=numbers, error=None)
+    return replace(column, gaps=np.isnan(numbers), numbers=numbers, error=None, labels={})
+
+
+def says_yes_or_no(column: Column) -> bool:
+    """Whether words are two in all, or have both a yes and a no among them."""
+    words = {level_key(level) for level in column.groups().levels} - {*GAP_WORDS}
+    return not column.error and (len(words) == 2 or {0, 1} <= set(map(_TRUTH.get, words)))
 
 
 def is_yes_no(numbers: NDArray[np.float64] | None) -> bool:
@@ -38,12 +44,10 @@ def is_yes_no(numbers: NDArray[np.float64] | None) -> bool:
 
 def not_yes_no(column: Column, table: Table, source_rows: NDArray[np.int64]) -> TableError:
     """Name the rarest value that is neither yes nor no."""
-    found = column.categories or Categories.of_numbers(np.asarray(column.numbers))
+    found = column.groups()
     counts = np.bincount(found.codes[found.codes >= 0])
     words = [level_key(level) for level in found.levels]
-    levels = [
-        level for level, word in zip(found.levels, words, strict=True) if word not in GAP_WORDS
-    ]
+    levels = [level for level in found.levels if level_key(level) not in GAP_WORDS]
     known = np.isin(words, [*_TRUTH, *GAP_WORDS])
     code = int(np.where(known, np.inf, counts).argmin())
     level = found.levels[code]

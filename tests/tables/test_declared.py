@@ -1,0 +1,179 @@
+"""What the keys and the file declare is obeyed, and what lies apart is pointed out."""
+
+import unicodedata
+import warnings
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+
+from noisegame import NoisegameWarning
+from noisegame._scenario.starter import starter_scenario
+from noisegame._tables.outliers import far_values
+
+AGES = [24.0, 61, 37, 45, 52, 19, 68, 33, 41, 57, 29, 73]
+WRITERS = {
+    "csv": lambda frame, path: frame.to_csv(path, index=False),
+    "xlsx": lambda frame, path: frame.to_excel(path, index=False),
+    "parquet": pd.DataFrame.to_parquet,
+    "dta": pyreadstat.write_dta,
+    "sav": pyreadstat.write_sav,
+    "xpt": pyreadstat.write_xport,
+}
+
+
+def saved(folder, suffix, columns, **options):
+    WRITERS[suffix](pd.DataFrame(columns), folder / f"pilot.{suffix}", **options)
+    return folder / f"pilot.{suffix}"
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_a_code_matches_whatever_its_spacing_accents_or_type(load, tmp_path, suffix):
+    columns = {
+        "y": [1.0, 2, 3, 5, -9, 6, 8],
+        "x": ["a", ".r:  Refusé", "b", unicodedata.normalize("NFD", ".R: refusé"), "a", "b", "a"],
+        "z": ["4", "3", "2", "1", "7", "99.0", "5"],
+    }
+    codes = [".r:Refuse", "-9", 99]
+    data = load(saved(tmp_path, suffix, columns), "y ~ x + z", missing="drop", missing_codes=codes)
+    assert data.answers.tolist() == [1, 3, 8]
+
+
+def test_a_code_with_two_spaces_matches_among_numbers(load):
+    text = "y,x\n1,12\n2,.n:  No answer\n4,9\n"
+    assert load(text, missing="drop", missing_codes=[".n:  No answer"]).rows_dropped == 1
+
+
+@pytest.mark.parametrize("code", ["X", "no reply"])
+def test_a_labelled_word_matches_by_its_code_or_its_label(load, tmp_path, code):
+    labels = {"x": {"X": "No reply", "N": "North", "S": "South"}}
+    columns = {"y": [1.0, 2, 4, 7], "x": list("NXSN")}
+    path = saved(tmp_path, "sav", columns, variable_value_labels=labels)
+    assert load(path, missing="drop", missing_codes=[code]).answers.tolist() == [1, 4, 7]
+
+
+@pytest.mark.parametrize("recode", [{"Often": 5, "never": 0}, {"1": 5, "2": 0}])
+def test_recode_applies_to_labels_and_to_numbers(load, tmp_path, recode):
+    labels = {"x": {1: "Often", 2: "Never"}}
+    path = saved(tmp_path, "dta", {"y": [1, 2, 4], "x": [1, 2, 1]}, variable_value_labels=labels)
+    assert load(path, recode={"x": recode}).features[:, 1].tolist() == [5, 0, 5]
+
+
+def test_words_that_differ_only_in_an_accent_keep_their_own_numbers(load):
+    data = load("y,x\n1,ma\n2,má\n", recode={"x": {"ma": 1, "má": 2}})
+    assert data.features[:, 1].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{"missing_codes": [-98]}, {"missing_codes": {"x": [-98]}}, {"recode": {"x": {"-98": 0}}}],
+)
+def test_a_declared_code_that_matches_nothing_is_pointed_out(load, keys):
+    with pytest.warns(NoisegameWarning, match='nothing matches the declared "-98"'):
+        load("y,x\n1,2\n3,5\n", **keys)
+
+
+def rating(folder, values, labels, **options):
+    columns = {"y": np.array(values, float), "age": AGES[: len(values)]}
+    return saved(folder, "sav", columns, variable_value_labels={"y": labels}, **options)
+
+
+@pytest.mark.parametrize(
+    ("labels", "codes"),
+    [
+        ({1: "Gar nicht", 5: "Völlig", 8: "Weiß nicht", 9: "k. A."}, [8, 9]),
+        ({1: "一", 2: "二", 3: "三", 4: "四", 5: "五", 7: "不明", -1: "非該当"}, [7, -1]),
+        ({-9: "ei vastausta", 77: "en osaa sanoa"}, [-9, 77]),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*the code behind each label")
+def test_a_labelled_code_beyond_a_gap_is_no_rating(load, tmp_path, labels, codes):
+    path = rating(tmp_path, [1, 2, 3, 4, 5, 2, 4, *codes], labels)
+    with pytest.warns(NoisegameWarning, match="beyond a gap"):
+        load(path, "I(y) ~ age")
+    starter = starter_scenario(path, "y")
+    data = load(path, starter.formula, **starter.keys.model_dump())
+    assert data.answers.tolist() == [1, 2, 3, 4, 5, 2, 4]
+    assert any(labels[codes[0]] in remark for remark in starter.remarks)
+
+
+def test_a_code_that_may_end_the_scale_is_kept_with_a_warning(tmp_path):
+    path = rating(tmp_path, [0, 2, 3, 4, 5, 6, 7, 10], {0: "None", 10: "Complete"})
+    with pytest.warns(NoisegameWarning, match='10 = "Complete"'):
+        assert starter_scenario(path, "y").rows_dropped == 0
+
+
+def test_a_label_is_not_judged_by_its_words(tmp_path):
+    path = rating(tmp_path, [0, 1, 2, 3, 4, 5], {0: "Skipped none", 5: "Refused five or more"})
+    starter = starter_scenario(path, "y")
+    assert (starter.formula, starter.rows_dropped) == ("I(y) ~ age", 0)
+
+
+def test_what_the_file_declares_missing_does_not_spoil_a_scale(tmp_path):
+    labels = {1: "Low", 5: "High", 98: "?"}
+    path = rating(tmp_path, [1, 2, 3, 4, 5, 98], labels, missing_ranges={"y": [98]})
+    starter = starter_scenario(path, "y", settings={"missing_codes": [98]})
+    assert (starter.formula, starter.rows_dropped) == ("I(y) ~ age", 1)
+
+
+@pytest.mark.parametrize(
+    ("values", "codes"),
+    [
+        ([1000 * age for age in AGES], [9_999_999, 9_999_999]),
+        ([9, 10, 11, 12, 12, 13, 14, 16, 16, 18], [98, 98]),
+        ([2, 3, 4, 4, 5, 5, 6, 7, 7, 8, 9], [66]),
+        ([1, 2, 3, 4, 5] * 20, [8, 9] * 3),
+        ([0, 1] * 20, [9]),
+        (AGES * 3, [412]),
+        ([2020 - age for age in AGES], [0]),
+    ],
+)
+def test_a_value_far_from_the_rest_is_pointed_out(load, values, codes):
+    frame = pd.DataFrame({"y": [*codes, *values]})
+    with pytest.warns(NoisegameWarning, match="lies apart") as caught:
+        load(frame, "y ~ 1")
+    assert f'{{ "y" = {sorted(set(codes))} }}' in str(caught[0].message)
+
+
+@pytest.mark.parametrize("people", [40, 400, 4000])
+def test_skewed_incomes_counts_and_doses_are_not_flagged(people):
+    rng = np.random.default_rng(people)
+    samples = [
+        sample
+        for _ in range(50)
+        for sample in (
+            rng.lognormal(10, 1, people).round(-3),
+            20_000 * (1 + rng.pareto(1.5, people)),
+            rng.lognormal(5, 1.5, people) * (rng.random(people) < 0.3),
+            rng.poisson(0.7, people).astype(float),
+        )
+    ]
+    assert sum(bool(far_values(sample, 0.7)) for sample in samples) <= 1
+    assert not far_values(np.resize([0.0, 1, 2, 8], people), 0.7)
+
+
+@pytest.mark.parametrize(
+    ("cells", "warns"),
+    [
+        (['"f"', '"m"', "NA"], True),
+        (["f", "m", "n/a"], True),
+        (['"CA"', '"NY"', "NA"], True),
+        (['"Europe"', '"Asia"', '"NA"'], False),
+        (["DE", "FR", "NA"], False),
+    ],
+)
+def test_na_among_words_may_be_a_gap_or_namibia(load, cells, warns):
+    header = '"y","x"' if cells[0][0] == '"' else "y,x"
+    text = "\n".join([header, *(f"{i},{cell}" for i, cell in enumerate(cells * 2)), ""])
+    with warnings.catch_warnings(action="ignore"):
+        data = load(text)
+    assert len(data.coefficient_names) == 3
+    assert any("missing_codes" in caveat for caveat in data.caveats) == warns
+    assert load(text, missing="drop", missing_codes=[cells[2].strip('"')]).rows_dropped == 2
+
+
+@pytest.mark.parametrize("row", ["Yhteensä,42,539", "合計,42,", "Moyenne,3.5,44.92"])
+def test_a_summary_is_known_by_its_arithmetic_in_any_language(refusal, row):
+    rows = [f"p{i},{i % 6 + 1},{age:g}" for i, age in enumerate(AGES)]
+    assert "skip_rows = [14]" in refusal("\n".join(["who,y,x", *rows, row]), missing="drop")

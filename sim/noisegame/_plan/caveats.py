@@ -17,7 +17,7 @@ from noisegame._game import (
 )
 from noisegame._plan.curve import APPROXIMATE, SETTLED, UNCERTIFIED, UNSETTLED, Fixed
 from noisegame._plan.policies import ESTIMATOR
-from noisegame._plan.search import first_relapse, people_needed
+from noisegame._plan.search import TWO_DIGITS, first_relapse, people_needed
 from noisegame._plan.sensitivity import UNDEFINED, need_under
 from noisegame._plan.summary import Planner, Summary
 from noisegame._plan.tables import headcount, roughly, span
@@ -212,7 +212,7 @@ def _of_the_guess(planner: Planner, summary: Summary) -> Iterator[str]:
         return
     sizes = max(recruits.size // 2, recruits.coefficients), 2 * recruits.size
     fewer, more = (
-        need_under(planner.curve, {"cost.at_people": size}, planner.goal.standard_error)
+        need_under(planner.curve, {"cost.at_people": size}, planner.goal.standard_error, TWO_DIGITS)
         for size in sizes
     )
     if UNDEFINED not in (fewer.basis, more.basis):

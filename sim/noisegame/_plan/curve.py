@@ -2,7 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +13,7 @@ from noisegame._common import Array
 from noisegame._game import (
     Game,
     PowerCosts,
+    Profile,
     Solution,
     information_root,
     people_of,
@@ -61,6 +64,10 @@ class Curve(ABC):
         if people not in self._points:
             self._points[people] = self._find(people)
         return self._points[people]
+
+    def known_between(self, low: int, high: int) -> list[Point]:
+        """Return the points that are already found, in order."""
+        return [self._points[people] for people in sorted(self._points) if low < people < high]
 
     def finished_at(self, people: int) -> Point:
         """Return the point as firmly as it can be known, to be reported."""
@@ -147,21 +154,19 @@ class Strategic(Curve):
 
 
 @dataclass(frozen=True)
-class _Unbounded:
-    """An equilibrium at which no bound binds, among people who share one exponent."""
+class _Scaling:
+    """An equilibrium from which those of other sizes follow: every λ goes as n^(−rate)."""
 
     point: Point
-    declared_variance: float
-    nearest_to_ceiling: float  # as a share of it
-    exponent: float
-    degree: int  # q
+    fewest: float
+    most: float
+    rate: float = 0.0
+    exponent: float = 0.0
+    declared_variance: float = 0.0  # the part of the variance that goes as 1/λ
 
-    def scaled(self, people: int) -> Point | None:
-        """Everyone's λ goes as n^(−(q+1)/(k+q)), and their weights in the fit stay as they are."""
+    def at(self, people: int) -> Point:
         known, growth = self.point, people / self.point.people
-        shrinkage = growth ** (-(self.degree + 1) / (self.exponent + self.degree))
-        if self.nearest_to_ceiling * shrinkage > 1:
-            return None
+        shrinkage = growth**-self.rate
         beyond_declared = known.standard_error**2 - self.declared_variance
         if abs(beyond_declared) < 1e-14 * self.declared_variance:  # only rounding
             beyond_declared = 0.0
@@ -180,23 +185,26 @@ class Equilibria(Strategic):
 
     def __init__(self, recruits: Recruits) -> None:
         super().__init__(recruits)
-        self._unbounded: _Unbounded | None = None
+        self._scalings: list[_Scaling] = []
         self._latest: Array | None = None
+        self._solved = lru_cache(2)(self._solve)
 
     def play(self, people: int) -> tuple[Sample, Solution]:
         return self._solved(people)[:2]
 
     def _find(self, people: int) -> Point:
-        copies = people >= MOST_FRESH or not self.recruits.fresh
-        if copies and self._unbounded and (point := self._unbounded.scaled(people)):
-            return replace(point, basis=APPROXIMATE) if self.recruits.fresh else point
+        fresh = self.recruits.fresh
+        copies = people >= MOST_FRESH or not fresh
+        for scaling in self._scalings if copies else ():
+            if scaling.fewest <= people <= scaling.most:
+                return replace(scaling.at(people), basis=APPROXIMATE if fresh else CERTIFIED)
         sample, solution, basis = self._solved(people)
         point = self._point(people, sample, solution, basis)
         if copies and basis == CERTIFIED:
-            self._unbounded = self._if_unbounded(point, sample, solution) or self._unbounded
+            self._scalings += self._scalings_of(point, sample, solution)
         return point
 
-    def _solved(self, people: int) -> tuple[Sample, Solution, str]:
+    def _solve(self, people: int) -> tuple[Sample, Solution, str]:
         sample = self.recruits.sample(people)
         game, certified = self._announced(sample.game)
         alike = self._latest is not None and len(self._latest) == len(game.features)
@@ -218,15 +226,32 @@ class Equilibria(Strategic):
             game = game.replace(min_kept=floors)
         return game, best is None or best.certified
 
-    def _if_unbounded(self, point: Point, sample: Sample, solution: Solution) -> _Unbounded | None:
-        problem, nearest = problem_of(sample.game), np.max(solution.kept / sample.game.max_kept)
-        if not isinstance(costs := problem.costs, PowerCosts) or np.ptp(costs.shape):
-            return None
-        if problem.paid or problem.floor.any() or nearest >= _BELOW_THE_CEILING:
-            return None
-        _, declared = self.recruits.variances(sample, solution)
-        exponent = float(costs.shape.max())
-        return _Unbounded(point, declared, float(nearest), exponent, problem.criterion.degree)
+    def _scalings_of(self, point: Point, sample: Sample, solution: Solution) -> Iterator[_Scaling]:
+        """A person's gain goes as n^−(q+1), so one equilibrium may give those of other sizes."""
+        problem, precisions = problem_of(sample.game), solution.precisions
+        costs, power = problem.costs, problem.criterion.degree + 1
+        free, people = problem.floor < problem.ceiling, point.people
+        at_ceiling, at_floor = precisions == problem.ceiling, precisions == problem.floor
+        # The best estimator's weights change with the size, even for people at a bound.
+        weights_stay = self.recruits.settings.analyst.estimator != "best"
+        if weights_stay and (at_ceiling.all() or at_floor.all()):
+            profile = Profile.of(problem, precisions)
+            assert profile is not None, "an estimate exists at the equilibrium"
+            with np.errstate(all="ignore"):  # the sizes at which each is about to leave the bound
+                ratios = profile.gains / np.maximum(problem.net_slope(precisions), 0)
+                edges = people * np.nan_to_num(ratios[free], nan=math.inf) ** (1 / power)
+            if at_ceiling.all():
+                yield _Scaling(point, 0, edges.min(initial=math.inf))
+            else:
+                yield _Scaling(point, edges.max(), math.inf)
+        elif isinstance(costs, PowerCosts) and not np.ptp(costs.shape):
+            nearest = float(np.max(solution.kept / sample.game.max_kept))
+            if not (problem.paid or problem.floor.any() or nearest >= _BELOW_THE_CEILING):
+                exponent = float(costs.shape.max())
+                rate = power / (exponent + power - 1)
+                _, declared = self.recruits.variances(sample, solution)
+                fewest = people * nearest ** (1 / rate)
+                yield _Scaling(point, fewest, math.inf, rate, exponent, declared)
 
     def _never_stop_giving(self, game: Game) -> NDArray:
         # m people who give μ together bear m·c(μ/m), which tends to c′(0)·μ.

@@ -14,7 +14,7 @@ from noisegame._plan.curve import Curve, Fixed, Strategic
 from noisegame._plan.money import PAY
 from noisegame._plan.policies import Keys, in_place_of
 from noisegame._plan.refusable import strategic_curve
-from noisegame._plan.search import Need, people_needed, people_needed_roughly
+from noisegame._plan.search import TWO_DIGITS, Need, people_needed, people_needed_roughly
 from noisegame._plan.sensitivity import Range
 from noisegame._privacy import NOISES, Noise, added_variance
 from noisegame._scenario import Guarantee
@@ -91,7 +91,8 @@ class Design:
         noise_share = max(1 - (honest / error) ** 2, 0.0) if error else 0.0
         follows = isinstance(curve, Strategic) and not recruits.settings.recovers_costs
         factors = bootstrap.factors(noise_share, noise_follows_variance=follows)
-        return [people_needed_roughly(curve, self.goal / math.sqrt(f)).people for f in factors]
+        goals = (self.goal / math.sqrt(factor) for factor in factors)
+        return [people_needed_roughly(curve, goal, TWO_DIGITS).people for goal in goals]
 
     def _added_variances(self) -> tuple[float, float]:
         """Return the least that anyone adds, and what the median person does."""

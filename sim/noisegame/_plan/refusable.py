@@ -15,8 +15,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._common import Indices, InputError
+from noisegame._common import Array, Indices, InputError
 from noisegame._game import (
+    CERTIFIED_GAP,
     Costs,
     Game,
     PowerCosts,
@@ -40,7 +41,8 @@ from noisegame._scenario import play_refusable
 
 _FEW_STAY = 200  # for each coefficient; with more, a person's leverage is too small to matter
 # With linear costs the error has three digits after some tens of rounds, and settles in thousands.
-_BRIEF_ROUNDS, _PATIENT_ROUNDS, _MOST_MOVES = 50, 5000, 40_000_000
+_BRIEF_ROUNDS, _PATIENT_ROUNDS = 50, 5000
+_MOST_SOLVES, _ROUNDS_BETWEEN_SOLVES = 30, 5
 # A chord bent to this exponent can be solved by Newton's method, and moves errors by under 1%.
 _BEND = 1.0101
 
@@ -62,37 +64,42 @@ class Refusal(Strategic):
         self._minimum = (
             recruits.settings.policy.refusable_min_kept * recruits.baseline.contributors.cap
         )
+        self._plays: dict[int, tuple[Sample, Solution]] = {}
         self._cut_short: set[int] = set()
         self._saturated: set[int] = set()  # sizes at which a copy of everyone has left
 
     def finished_at(self, people: int) -> Point:
-        point, dynamics = self.at(people), self.recruits.settings.dynamics
+        self.at(people)
         if people in self._cut_short:
             self._cut_short.remove(people)
-            point = self._played(people, dynamics.max_rounds)
-            if point.basis == UNSETTLED and not dynamics.given("max_rounds"):
-                point = self._played(people, min(_PATIENT_ROUNDS, _MOST_MOVES // people))
+            dynamics = self.recruits.settings.dynamics
+            if dynamics.given("max_rounds"):
+                self._points[people] = self._recorded(
+                    people, *self._play(people, dynamics.max_rounds)
+                )
+            else:
+                sample, solution = self._plays[people]
+                precisions, basis = _at_rest(sample.game, solution.precisions, self._minimum)
+                solution = sample.game.evaluate(precisions)
+                self._points[people] = self._recorded(people, sample, solution, basis)
                 self.most_rounds = _PATIENT_ROUNDS
-            self._points[people] = point
-        return point
+        return self._points[people]
 
     def play(self, people: int) -> tuple[Sample, Solution]:
-        if self._points[people].basis == APPROXIMATE:
-            sample = self.recruits.sample(people)
-            return sample, self._relaxation(sample.game)
-        rounds = self.most_rounds or self.recruits.settings.dynamics.max_rounds
-        return self._play(people, rounds)[:2]
+        self.at(people)
+        if people in self._plays:
+            return self._plays[people]
+        sample = self.recruits.sample(people)
+        return sample, self._relaxation(sample.game)
 
     def _find(self, people: int) -> Point:
-        most_played = self.recruits.most_played
-        if people > most_played:
+        if people > self.recruits.most_played:
             return self._among_many(people)
+        rounds = min(_BRIEF_ROUNDS, self.recruits.settings.dynamics.max_rounds)
         try:
             if people < self.pilot and self.recruits.from_table:
                 return self._among_fewer(people)
-            point = self._played(
-                people, min(_BRIEF_ROUNDS, self.recruits.settings.dynamics.max_rounds)
-            )
+            point = self._recorded(people, *self._play(people, rounds))
         except InputError:  # the draw gives no estimate, or its counts are not whole
             return self._relaxed(people)
         if point.basis == SETTLED:
@@ -143,8 +150,9 @@ class Refusal(Strategic):
             SETTLED if outcome == "settled" else UNSETTLED,
         )
 
-    def _played(self, people: int, rounds: int) -> Point:
-        sample, solution, basis = self._play(people, rounds)
+    def _recorded(self, people: int, sample: Sample, solution: Solution, basis: str) -> Point:
+        """Remember a play, and return its point."""
+        self._plays[people] = sample, solution
         left = np.unique(sample.pilot_rows[solution.precisions == 0])
         everyone_may = not np.any(sample.game.min_kept)
         if basis == SETTLED and everyone_may and len(left) == self.recruits.baseline.people:
@@ -164,6 +172,24 @@ class Refusal(Strategic):
         problem = problem_of(game)
         borne = problem.costs.value(np.full(problem.people, self._minimum))
         return (borne <= problem.subsidy * self._minimum) | (problem.floor > 0)
+
+
+def _at_rest(game: Game, precisions: Array, minimum: float) -> tuple[Array, str]:
+    """Finish play: solve the convex game of those who stay, until nobody would leave or join."""
+    from noisegame._game import Play  # numba is slow to import
+
+    problem = problem_of(game)
+    for _ in range(_MOST_SOLVES):
+        stays = precisions > 0
+        floor, ceiling = np.maximum(problem.floor, minimum) * stays, problem.ceiling * stays
+        solved = minimise(replace(problem, floor=floor, ceiling=ceiling), precisions)
+        play = Play(problem, solved.precisions, minimum=minimum)
+        if np.array_equal(play.best_responses() > 0, stays):
+            return solved.precisions, SETTLED if solved.relative_gap <= CERTIFIED_GAP else UNSETTLED
+        for _ in range(_ROUNDS_BETWEEN_SOLVES):
+            play.play_in_turn(np.arange(problem.people))
+        precisions = play.precisions.copy()
+    return precisions, UNSETTLED
 
 
 @dataclass(frozen=True, eq=False)

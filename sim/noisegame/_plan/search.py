@@ -14,6 +14,7 @@ from scipy.optimize import minimize_scalar
 from noisegame._plan.curve import Curve, Fixed, Point, weakest
 
 MOST_PEOPLE = 10**15  # whole numbers are exact in floats and JSON up to about here
+TWO_DIGITS = 2e-3  # near enough, for a figure that is only shown rounded
 _LEVEL = 1 + 1e-7  # errors within this ratio differ only by the solver's tolerance
 
 
@@ -41,8 +42,9 @@ def people_needed(curve: Curve, goal: float) -> Need:
     return need
 
 
-def people_needed_roughly(curve: Curve, goal: float) -> Need:
-    """The same, without playing a refusable minimum to the very end."""
+def people_needed_roughly(curve: Curve, goal: float, within: float = 0.0) -> Need:
+    """The same, to `within` a share, and without playing a refusable minimum to the very end."""
+    resolution = max(within, curve.resolution)
     fewest = _too_few_below(curve, goal)
     if fewest is None:
         return Need(None, curve.at(curve.pilot).basis)
@@ -56,11 +58,13 @@ def people_needed_roughly(curve: Curve, goal: float) -> Need:
         point = curve.at(people)
         if _meets(point, goal):
             return (
-                _narrowed(curve, missed[-1], point, goal) if missed else Need(people, point.basis)
+                _narrowed(curve, missed[-1], point, goal, resolution)
+                if missed
+                else Need(people, point.basis)
             )
         missed.append(point)
         if (dip := _dip(curve, missed[-3:])) and _meets(dip, goal):
-            return _narrowed(curve, missed[-3], dip, goal)
+            return _narrowed(curve, missed[-3], dip, goal, resolution)
     return Need(None, weakest(*(point.basis for point in missed)))
 
 
@@ -128,11 +132,16 @@ def _dip(curve: Curve, rungs: list[Point]) -> Point | None:
     return min(middle, curve.at(round(math.exp(found.x))), key=lambda point: point.standard_error)
 
 
-def _narrowed(curve: Curve, low: Point, high: Point, goal: float) -> Need:
+def _narrowed(curve: Curve, low: Point, high: Point, goal: float, resolution: float) -> Need:
     """Close in on the crossing by false position in logarithms, with the Illinois rule."""
+    for point in curve.known_between(low.people, high.people):
+        if _meets(point, goal):
+            high = point
+            break
+        low = point
     over, under = _excess(low, goal), _excess(high, goal)
     last_met = None
-    while high.people - low.people > (step := max(1, int(curve.resolution * high.people))):
+    while high.people - low.people > (step := max(1, int(resolution * high.people))):
         share = over / (over - under) if math.isfinite(over) else 0.5
         guess = math.ceil(low.people * (high.people / low.people) ** share)
         point = curve.at(min(max(guess, low.people + step), high.people - step))

@@ -33,10 +33,12 @@ class VarianceRow(TypedDict):
     people_needed: int | None
 
 
-def need_under(own: Strategic, keys: Mapping[str, object], goal: float) -> Need:
+def need_under(
+    own: Strategic, keys: Mapping[str, object], goal: float, within: float = 0.0
+) -> Need:
     """Return the people needed with these keys changed, or an undefined need if they cannot be."""
     try:
-        return people_needed_roughly(strategic_curve(own.recruits.under(keys)), goal)
+        return people_needed_roughly(strategic_curve(own.recruits.under(keys)), goal, within)
     except InputError:
         return Need(None, UNDEFINED)
 

@@ -50,6 +50,8 @@ def quadratic_forms(rows: Array, form: Array) -> Array:
 
 def information_root(rows: Array, weights: Array | None = None) -> Array:
     """Return an upper triangle R with R'R = Σ wᵢ xᵢxᵢ', as accurate as a QR factorisation."""
+    if weights is not None and len(rows) > 1000 and 4 * np.count_nonzero(weights > 0) < len(rows):
+        rows, weights = rows[weights > 0], weights[weights > 0]
     information = gram(rows, weights)
     root, failed = lapack.dpotrf(information)
     if not failed and _condition(root / np.sqrt(information.diagonal())) < _CHOLESKY_CONDITION:

@@ -73,6 +73,8 @@ class PowerCosts(CostFamily):
 
     def supply(self, gain: Array, floor: Array, ceiling: Array) -> Array:
         # z = (gain/(ck))^(1/(k−1)), which jumps from 0 to ∞ if k = 1. fmax takes 0/0 to the floor.
+        if not self.shape.ndim and self.shape == 1:
+            return np.where(gain > self.scale, ceiling, floor)
         z = gain / self.scale
         z /= self.shape
         if self.shape.ndim or self.shape != 2:

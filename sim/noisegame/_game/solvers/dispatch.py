@@ -13,11 +13,11 @@ from noisegame._game.costs.power import PowerCosts
 from noisegame._game.problem import Problem
 from noisegame._game.solvers.certificate import GOOD_GAP, Profile
 from noisegame._game.solvers.dual_newton import solve_dual
+from noisegame._game.solvers.dual_step import ROUGH_ABOVE
 from noisegame._game.solvers.interior_point import fits, interior_point, rough_profile
 from noisegame._game.solvers.polish import polish, settle_small_precisions
 from noisegame._game.solvers.proximal import solve_proximally
 from noisegame._game.solvers.reweighting import solve_by_reweighting
-from noisegame._game.solvers.sampling import sample_size
 from noisegame._game.solvers.working_set import batch_size, solve_on_working_set
 
 Method = Callable[[Problem, Profile | None], Profile | None]  # of a problem, and maybe a start
@@ -83,7 +83,8 @@ def methods(problem: Problem) -> Iterator[Method]:
 
 def _dual(problem: Problem, start: Profile | None) -> Profile | None:
     # A large game's last step is in single precision, and one more would cost a third of the time.
-    return solve_dual(problem, start, tolerance=1e-8 if sample_size(problem) else 1e-9).profile()
+    tolerance = 1e-8 if problem.people > ROUGH_ABOVE else 1e-9
+    return solve_dual(problem, start, tolerance=tolerance).profile()
 
 
 def _dominant_strategies(problem: Problem, _: Profile | None) -> Profile | None:

@@ -200,9 +200,9 @@ def _newton_step(guess: DualIterate, accuracy: float, thorough: bool) -> tuple[A
     if np.count_nonzero(matters) < 0.8 * len(rows):
         people = np.flatnonzero(matters)
         rows, responses = rows[people], responses[people]
-    stiff = thorough or total > 20 * criterion.value(guess.variances)
-    system = DualSystem(criterion, rows, responses, guess.root, guess.variances)
-    return system.step(guess.residual, accuracy, stiff=stiff)
+    elasticity = np.inf if thorough else total / criterion.log_slopes(guess.variances).sum()
+    system = DualSystem(criterion, rows, responses, guess.root, guess.variances, elasticity)
+    return system.step(guess.residual, accuracy)
 
 
 def _line_search(guess: DualIterate, change: Array, slope: float) -> DualIterate | None:

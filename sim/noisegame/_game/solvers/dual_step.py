@@ -25,7 +25,8 @@ _ITERATIONS = 5  # of conjugate gradients in an easy game, against which a direc
 _STIFF_ITERATIONS = 100
 _OVERHEAD = 1e6  # of an iteration, in multiplications
 _LARGEST_FACTORED = 5000
-_CORRECTED = 3000  # people above whom a pass costs more than the corrections that save one
+ROUGH_ABOVE = 3000  # people, above whom T may be formed in single precision
+_STIFF, _STRAIGHT = 20, 1.5  # elasticities of supply
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +38,13 @@ class DualSystem:
     responses: Array  # dλ/dg
     root: Array
     variances: Array
+    elasticity: float  # of everyone's supply together, in the gains
 
-    def step(self, residual: Array, accuracy: float, *, stiff: bool) -> tuple[Array, float]:
+    def step(self, residual: Array, accuracy: float) -> tuple[Array, float]:
         """Return the step, by the cheapest of three methods, and the dual's slope along it."""
         people, size = self.rows.shape
         pairs = size * (size + 1) // 2
-        iterations = _STIFF_ITERATIONS if stiff else _ITERATIONS
+        iterations = _STIFF_ITERATIONS if self.elasticity > _STIFF else _ITERATIONS
         iterative = iterations * (4 * people * size**2 + _OVERHEAD)
         by_pairs = (people + pairs / 3) * pairs**2 / 2
         by_people = (people / 6 + size + 100) * people**2
@@ -51,7 +53,7 @@ class DualSystem:
         elif people < pairs and by_people < by_pairs:
             solved = self._by_people(residual)
         else:
-            solved = self._by_pairs(residual, stiff=stiff)
+            solved = self._by_pairs(residual)
         return self._uncoupled(solved), float((residual * self._curvatures * solved).sum())
 
     @cached_property
@@ -67,9 +69,9 @@ class DualSystem:
         beta = self._beta
         return solved - beta * solved.trace() * np.eye(len(solved)) if beta else solved
 
-    def _by_pairs(self, residual: Array, *, stiff: bool) -> Array:
+    def _by_pairs(self, residual: Array) -> Array:
         """Form T. Then correct the step for how the gains, though not the supply, really bend."""
-        identity, moments = np.eye(len(residual)), self._moments(rough=not stiff)
+        identity, moments = np.eye(len(residual)), self._moments()
         units = np.sqrt(triangle(self._curvatures) / triangle(np.ones_like(residual)))
         system = units[:, None] * moments * units
         if self._beta:
@@ -81,18 +83,20 @@ class DualSystem:
 
         best = solved = solve(residual)
         least = np.abs(residual).max()
-        for _ in range(20 if len(self.rows) > _CORRECTED and np.abs(solved).max() < 1 else 0):
+        worthwhile = len(self.rows) > 500 and self.elasticity < _STRAIGHT
+        for _ in range(20 if worthwhile and np.abs(solved).max() < 1 else 0):
             information, gains = self._moved(solved)
             miss = residual + identity - information + from_triangle(moments @ triangle(gains))
-            if not (size := np.abs(miss).max()) < 0.7 * least or least < 1e-10:
+            if not (size := np.abs(miss).max()) < 0.7 * least or least < 3e-10:
                 break
             best, least, solved = solved, size, solved + solve(miss)
         return best
 
-    def _moments(self, *, rough: bool) -> Array:
+    def _moments(self) -> Array:
         """Return T as a matrix on triangles. Single precision is twice as fast, if it will do."""
         unit, total = self._curvatures.max(), np.zeros(())
-        rough &= len(self.rows) > _CORRECTED and unit < 1e8 * self._curvatures.min()
+        rough = len(self.rows) > ROUGH_ABOVE and self.elasticity < _STIFF
+        rough &= unit < 1e8 * self._curvatures.min()
         basis = self.root.T * unit**0.25
         for block in blocks(self.rows):
             z = basis @ self.rows[block].T

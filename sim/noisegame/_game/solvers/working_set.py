@@ -65,7 +65,7 @@ def _first_set(problem: Problem, guess: DualIterate) -> tuple[Array, Indices, in
     precisions[ranking[:first]] = cap[ranking[:first]]
     trial = precisions.copy()
     trial[people] = np.maximum(guess.precisions[people], 1e-9 * guess.precisions.max())
-    root = inverse_root(problem.design.rows[trial > 0], trial[trial > 0])
+    root = inverse_root(problem.design.rows, trial)
     if root is None or np.linalg.cond(np.linalg.solve(guess.root, root)) > 1e3:
         people = np.union1d(people, _spanning_people(problem.design.rows, guess.precisions))
     return precisions, people, min(batch, problem.people - 1)
@@ -80,11 +80,7 @@ def _solve_among(problem: Problem, precisions: Array, people: Indices, tolerance
     """Let these people choose. The others' information stands in as d people with no choice."""
     rows, precisions = problem.design.rows, precisions.copy()
     precisions[people] = 0
-    others = np.flatnonzero(precisions)
-    if len(others) < len(rows) / 4:
-        known = information_root(rows[others], precisions[others] / problem.cap)
-    else:
-        known = information_root(rows, precisions / problem.cap)
+    known = information_root(rows, precisions / problem.cap)
     stand_ins = np.full(len(known), problem.cap)
     taken = np.concatenate([people, np.zeros(len(known), int)])
     smaller = replace(

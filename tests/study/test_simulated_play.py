@@ -109,9 +109,9 @@ def test_an_analyst_s_own_estimate_is_the_one_that_is_judged():
         def fit(self, reports, precisions):
             return [4.0]
 
-    results = ng.study(
-        five({"study.fit": ["gls"]}), contributor=keeping(1), analyst=Stubborn
-    ).results
+    with pytest.warns(ng.NoisegameWarning, match="borrow the errors"):
+        study = ng.study(five({"study.fit": ["gls"]}), contributor=keeping(1), analyst=Stubborn)
+    results = study.results
     assert results["estimator"].tolist() == ["analyst", "gls"]
     assert results.loc[0, ["bias", "empirical_se"]].tolist() == [3, 0]
     assert results.loc[1, "empirical_se"] > 0

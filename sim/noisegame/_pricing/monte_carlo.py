@@ -35,7 +35,7 @@ _MEASURES = (
         "exact_largest_gain",
         "The most that a lie gains",
         "The largest expected gain of one buyer while the others are truthful. It does not "
-        "depend on market.behaviour.",
+        "depend on how the buyers really behave.",
         "exact_largest_gain",
         simulated=False,
     ),

@@ -51,8 +51,8 @@ _TRADEOFF_HEADINGS = {
     "epsilon": "ε",
     "expected_revenue": "Expected revenue",
     "revenue_bound": "Guaranteed revenue",
-    "largest_gain": "Largest gain from a lie",
-    "gain_bound": "Bound on the gain",
+    "largest_gain": "Largest gain of one liar",
+    "gain_bound": "Bound for one liar, in any market",
 }
 
 
@@ -73,7 +73,10 @@ def describe(summary: Summary) -> dict[str, Any]:
             (number(summary["people"]), "buyer" if summary["people"] == 1 else "buyers"),
             (number(summary["expected_revenue"]), "expected revenue, if all are truthful"),
             (number(summary["best_revenue"]), f"at the best price, {summary['best_price']:g}"),
-            (number(summary["largest_gain"], 3), "the most that a lie gains"),
+            (
+                number(summary["largest_gain"], 3),
+                "the most that one liar gains, if the rest are truthful",
+            ),
         ],
         "tradeoff": tradeoff,
         "private": _is_private(summary),
@@ -106,7 +109,9 @@ def _finding(summary: Summary) -> str:
     if summary["best_revenue"] == 0:
         return "Nobody buys at any price above 0, so there is no revenue and nothing to lie for."
     gain = summary["largest_gain"]
-    lying = f"a lie gains a buyer at most {number(gain, 3)}" if gain else "no buyer gains by lying"
+    lying = (
+        f"a lone liar gains at most {number(gain, 3)}" if gain else "no buyer gains by lying alone"
+    )
     last, after = summary["last_round"], ""
     if last["liars"]:
         left = percent(last["expected_revenue"] / summary["best_revenue"])
@@ -151,7 +156,7 @@ def _lying(summary: Summary) -> str:
     grid = f", and with {counted(summary['prices'], 'price')}," if continuous else ""
     return (
         f"{text} Without privacy{grid} the largest gain would be "
-        f"{number(summary['largest_gain_without_privacy'], 3)}. With this ε, no buyer in any "
+        f"{number(summary['largest_gain_without_privacy'], 3)}. With this ε, no lone liar in any "
         f"market gains more than {number(summary['gain_bound'], 3)}."
     )
 
@@ -160,15 +165,16 @@ def _coalition(coalition: dict[str, Any] | None) -> str:
     if coalition is None:
         return ""
     members, bound = coalition["members"], number(coalition["bound"], 3)
+    limit = f"In any market, so many buyers together gain at most {bound}."
     few = len(members) <= 6
     who = f"The coalition of {counted(len(members), 'buyer')}"
     who += f" ({', '.join(map(str, members))})" if few else ""
     if coalition["gain"] is None:
         return f"{who} is too large to solve exactly. It gains at most {bound} in total."
     if coalition["gain"] == 0:
-        return f"{who} gains nothing by lying together. The bound is {bound}."
+        return f"{who} gains nothing by lying together. {limit}"
     how = f" by reporting {', '.join(f'{r:g}' for r in coalition['reports'])}" if few else ""
-    return f"{who} can gain {number(coalition['gain'], 3)} in total{how}. The bound is {bound}."
+    return f"{who} can gain {number(coalition['gain'], 3)} in total{how}. {limit}"
 
 
 def _audit(summary: Summary) -> str:

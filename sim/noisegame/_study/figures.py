@@ -10,7 +10,7 @@ from noisegame._report import INK, PALETTE, as_percent, new_figure, plain, theme
 from noisegame._sweep import Drawing, some_cells, value_label
 
 _MOST_CELLS = 6
-_MOST_EVEN_ROUNDS = 40
+_MOST_EVEN_ROUNDS = 100
 _CURVES = {"mean_kept": "Mean share kept", "distance": "Distance from equilibrium"}
 _BARS = {"kept": "Share kept", "privacy_cost": "Privacy cost"}
 
@@ -35,7 +35,7 @@ def convergence(table: pd.DataFrame, swept: list[str]) -> Drawing:
         axes[0].axhline(level, color=INK if shared else PALETTE[place], linestyle="--", linewidth=1)
     if len(levels):
         handles.append(Line2D([], [], color=INK, linestyle="--", linewidth=1, label="equilibrium"))
-    figure.legend(handles=handles, loc="outside lower center", ncols=_columns(handles))
+    figure.legend(handles=handles, loc="outside lower left", ncols=_columns(handles))
     caption = (
         "Play from its start, at round 0. A line is the mean over the replicates, and its band "
         "reaches one standard deviation each way. The distance is the root mean square of the gaps "
@@ -58,13 +58,14 @@ def behaviours(table: pd.DataFrame, swept: list[str]) -> Drawing:
             style = {"color": PALETTE[order], "ecolor": INK, "label": plain(label, 100)}
             panel.barh(places, rows[column], thickness, xerr=bars, **style)
         panel.set_title(title)
-        panel.xaxis.set_major_locator(MaxNLocator(5))
+        panel.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        panel.xaxis.set_major_formatter(lambda value, _: f"{value:g}")
         panel.grid(axis="y", visible=False)
     axes[0].set_yticks(range(len(kinds)), [plain(value_label("", kind), 24) for kind in kinds])
     axes[0].invert_yaxis()
     axes[0].xaxis.set_major_formatter(as_percent)
     if handles := axes[0].get_legend_handles_labels()[0]:
-        figure.legend(handles=handles, loc="outside lower center", ncols=_columns(handles))
+        figure.legend(handles=handles, loc="outside lower left", ncols=_columns(handles))
     caption = (
         "The mean for a person of each behaviour, in the round that is fitted. Everyone also bears "
         "the estimate's error, whatever they keep."
@@ -78,7 +79,7 @@ def _scale_rounds(panel: Axes, last: int) -> None:
         ticks = [0, *(10**power for power in range(len(str(last))))]
         panel.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
     else:
-        panel.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        panel.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     panel.set_xlim(0, last)
 
 

@@ -123,6 +123,8 @@ class RegressionStudy(StudyKind):
             "settings": settings,
             "keeps_residuals": keeps_residuals(settings),
             "simulated": "rounds" in results,
+            "own_code": self.code is not None,
+            "further_figures": words.epsilon_figures(results),
         }
 
     def drawings(self, details: Details, swept: list[str]) -> dict[str, Drawing]:
@@ -139,6 +141,13 @@ class RegressionStudy(StudyKind):
         promised, hc3 = words.levels(results, settings), any(words.values_of(settings, "study.hc3"))
         of_each = partial(Measure, by_coefficient=True)
         simulated = "rounds" in results
+        of_play = Measure(
+            "estimation_cost",
+            "Estimation cost",
+            "What people count as the estimate's error, at the precisions that they declare. It "
+            "needs no answers to be drawn, so it shows the effect of play most sharply.",
+            benchmark=("equilibrium_estimation_cost", "equilibrium"),
+        )
         return [
             of_each(
                 "empirical_se",
@@ -149,6 +158,7 @@ class RegressionStudy(StudyKind):
                 beside=("reported_se", "reported"),
                 benchmark=("equilibrium_se", "equilibrium") if simulated else None,
             ),
+            *([of_play] if simulated else []),
             of_each(
                 "coverage",
                 "Coverage",

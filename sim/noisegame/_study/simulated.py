@@ -25,7 +25,7 @@ BORNE = ("kept", "privacy_cost", "cost")  # the means for each behaviour
 
 _PLAY = 2  # a stream of its own
 # A curve has each of the first rounds, and then so many more. Stored progress depends on both.
-_FIRST_ROUNDS, _LATER_ROUNDS = 50, 150
+_FIRST_ROUNDS, _LATER_ROUNDS = 100, 100
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -34,12 +34,9 @@ def finding(results: pd.DataFrame, settings: Settings, *, own_code: bool) -> str
         return "Every replicate failed, so there is nothing to measure."
     # The estimation cost has far less Monte Carlo error, but trusts the reports and the fit.
     measure = "total_squared_error" if own_code or violations(settings) else "estimation_cost"
-    parts = [
-        _of_play(results, list(settings.sweep), measure) if "rounds" in results else "",
-        _of_intervals(results, settings),
-        _of_the_goal(results, settings),
-    ]
-    return " ".join(filter(None, parts))
+    play = _of_play(results, list(settings.sweep), measure) if "rounds" in results else ""
+    intervals = _of_intervals(results, settings, unless_sound=bool(play))
+    return " ".join(filter(None, [play, intervals, _of_the_goal(results, settings)]))
 
 
 def _of_play(results: pd.DataFrame, swept: list[str], measure: str) -> str:
@@ -52,7 +49,7 @@ def _of_play(results: pd.DataFrame, swept: list[str], measure: str) -> str:
         name += f" under {_estimator(worst)}"
     return (
         f"In simulated play the {name} {'reaches' if place else 'is'} "
-        f"{with_error(worst[measure], worst[f'{measure}_mcse'], '± ')}{place}, against "
+        f"{with_error(worst[measure], worst[f'{measure}_mcse'], '±')}{place}, against "
         f"{number(worst[f'equilibrium_{measure}'], 3)} at the equilibrium."
     )
 
@@ -68,12 +65,12 @@ def _of_the_goal(results: pd.DataFrame, settings: Settings) -> str:
         return ""
     row = rows.iloc[0]
     return (
-        f"The power for {_subject(row, [])} is {row['power']:.1%} (± {row['power_mcse']:.1%}), and "
+        f"The power for {_subject(row, [])} is {row['power']:.1%} (±{row['power_mcse']:.1%}), and "
         f"the goal asks for {percent(goal.power, 6)}."
     )
 
 
-def _of_intervals(results: pd.DataFrame, settings: Settings) -> str:
+def _of_intervals(results: pd.DataFrame, settings: Settings, *, unless_sound: bool) -> str:
     swept = list(settings.sweep)
     rows = results.dropna(subset="coverage")
     if rows.empty:
@@ -83,6 +80,8 @@ def _of_intervals(results: pd.DataFrame, settings: Settings) -> str:
     intervals = (
         f"{percent(promised.iloc[0], 6)} intervals" if promised.nunique() == 1 else "Intervals"
     )
+    if unless_sound and shortfalls.empty and biases.empty:
+        return ""
     if shortfalls.empty:
         lowest, highest = (f"{share:.1%}" for share in rows["coverage"].agg(["min", "max"]))
         span = lowest if lowest == highest else f"{lowest} to {highest}"
@@ -185,6 +184,11 @@ def _of_certificates(results: pd.DataFrame, swept: Sequence[str]) -> Iterator[st
 
 
 def _of_the_fits(results: pd.DataFrame) -> Iterator[str]:
+    if "rounds" in results and (results["estimator"] == OWN_ANALYST).any():
+        yield (
+            "Your analyst gives an estimate and no standard error, so its intervals and tests "
+            "borrow the errors of the announced estimator."
+        )
     if "vanishing" in results:
         yield vanishing_caveat(results["vanishing"].max())
     for column, kind in (("interval", "The robust variance"), ("hc3", "HC3")):
@@ -194,6 +198,14 @@ def _of_the_fits(results: pd.DataFrame) -> Iterator[str]:
                 "cell, because a coefficient rested on one person or cluster, which leaves no "
                 f'residual. Its figures leave them out: see the column "{name}".'
             )
+
+
+def epsilon_figures(results: pd.DataFrame) -> list[tuple[str, str]]:
+    """Return the headline figure for privacy, if some cell has one."""
+    if "median_epsilon" not in results or (medians := results["median_epsilon"].dropna()).empty:
+        return []
+    low, high = (number(each, 2) for each in medians.agg(["min", "max"]))
+    return [(low if low == high else f"{low} to {high}", "the median person's ε, for one report")]
 
 
 def of_the_keys(settings: Settings) -> Iterator[str]:

@@ -114,6 +114,7 @@ def _scale_upwards(panel: Axes, rows: pd.DataFrame, measure: Measure) -> None:
             panel.set_ylim(-0.04, 1.04)
         else:  # wide enough that Monte Carlo noise does not look like a shortfall
             panel.update_datalim([(0, measure.reference - 0.05), (0, 1)], updatex=False)
+            panel.autoscale_view(scalex=False)
     elif values.min() > 0 and values.max() > 50 * values.min():
         panel.set_yscale("log")
         plain_log_ticks(panel.yaxis)
@@ -167,7 +168,7 @@ def _add_legend(figure: Figure, layout: Layout, measure: Measure, colours: dict[
     in_one_line = sum(len(label) + 6 for label in labels) < _LEGEND_CHARACTERS
     columns = len(labels) if in_one_line else _LEGEND_CHARACTERS // (max(map(len, labels)) + 6)
     figure.legend(
-        handles, labels, loc="upper center", ncols=max(columns, 1), handlelength=1.2, borderpad=0
+        handles, labels, loc="upper left", ncols=max(columns, 1), handlelength=1.2, borderpad=0
     )
     return -(-len(labels) // max(columns, 1))
 

@@ -63,10 +63,6 @@ class CostKeys(Section):
         return getattr(self, self.kind.shape_key)
 
     @property
-    def target(self) -> float | None:  # only until the planner and the page read Settings.mean_kept
-        return self.mean_kept if self.given("scale", "mean_kept") or self.evidence else 0.25
-
-    @property
     def evidence(self) -> str | None:
         """The column that the scales are recovered from."""
         return self.chosen_noise_sd if self.chosen_precision is None else self.chosen_precision

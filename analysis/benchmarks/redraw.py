@@ -13,8 +13,8 @@ from playwright.sync_api import sync_playwright
 from timing import Row, main
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
-# People, and the seconds within which a step should be on the screen.
-BUDGETS = {1000: 0.5, 100_000: 2.0}
+# A scenario, its people, and the seconds within which a step should be on the screen.
+BUDGETS = [("synthetic", 1000, 0.3), ("mixed", 1000, 0.3), ("synthetic", 100_000, 2.0)]
 
 # Timed inside the browser, until the frame after the new round's number appears.
 STEP = """() => new Promise(done => {
@@ -30,10 +30,10 @@ STEP = """() => new Promise(done => {
 
 
 @contextmanager
-def served(people: int) -> Iterator[str]:
-    """Serve the synthetic example, with its six coefficients, and give its address."""
+def served(scenario: str, people: int) -> Iterator[str]:
+    """Serve a built-in scenario, and give its address."""
     options = ["--set", f"data.people={people}", "--port", "0", "--no-open"]
-    command = [sys.executable, "-m", "noisegame", "serve", "synthetic", *options]
+    command = [sys.executable, "-m", "noisegame", "serve", scenario, *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield re.search(r"http://\S+", server.stdout.readline())[0]
@@ -45,8 +45,8 @@ def measure(small: bool) -> Iterator[Row]:
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         print("Redraws are not measured: Chromium is not on the PATH.", file=sys.stderr)
         return
-    for people, budget in list(BUDGETS.items())[: 1 if small else None]:
-        with served(people) as address, sync_playwright() as playwright:
+    for scenario, people, budget in BUDGETS[: 1 if small else None]:
+        with served(scenario, people) as address, sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
             page = browser.new_page(viewport={"width": 1366, "height": 768})
             page.set_default_timeout(120_000)
@@ -54,7 +54,7 @@ def measure(small: bool) -> Iterator[Row]:
             page.wait_for_selector("[data-figure]")
             seconds = statistics.median(page.evaluate(STEP) for _ in range(2 if small else 9))
             browser.close()
-        work = f"Step to painted page, {people:,} people"
+        work = f"Step to painted page, {scenario}, {people:,} people"
         yield Row(work, f"{budget:g} s", seconds / budget, at_most=1, note=f"{seconds:.2f} s")
 
 

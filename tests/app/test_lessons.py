@@ -1,6 +1,7 @@
 """Each claim in a lesson's advice, against what play shows after the moves that it advises."""
 
 import re
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -89,3 +90,13 @@ def test_pricing():
         page_state.set("market.epsilon", epsilon)
         shown.append([float(each["value"]) for each in page_state.view_props()["figures"][2:]])
     assert (np.diff(shown, axis=0) > 0).all()
+
+
+def test_the_teacher_s_table_is_what_the_page_shows():
+    tutorial = (Path(__file__).parents[2] / "docs/tutorial-teacher.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| ([\d,]+) \| (\d+) \| (\S+) \| (\S+) \|", tutorial, re.MULTILINE)
+    assert len(rows) == 4
+    for people, pay, *stated in rows:
+        changes = {"data.people": int(people.replace(",", "")), "policy.pay": int(pay)}
+        bars = PageState(presets.load_preset("pay").with_settings(changes)).view_props()["side"][2]
+        assert [row["bars"][0][1] for row in bars["rows"][:2]] == stated

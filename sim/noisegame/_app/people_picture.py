@@ -151,7 +151,6 @@ class PeoplePicture:
         room = min(1.5 * self._typical_noise, np.ptp(answers) + 3 * inherent)
         name = printable(self._survey.answer_name)
         label = "Answer" if name.lower() == "answer" else f"Answer: {name}"
-        label += ", other features held fixed" if len(self.columns) > 1 else ""
         spans = (answers - room, answers + room, truth - 3 * inherent, truth + 3 * inherent)
         own = Axis.around(*spans, label=label, steps=7)
         first = self._axes.setdefault((column, self._flipped), own)
@@ -159,7 +158,8 @@ class PeoplePicture:
 
     def _note(self) -> str:
         people = len(self._model.answers)
-        return f"{len(self._shown):,} of {people:,} drawn" if len(self._shown) < people else ""
+        drawn = [f"{len(self._shown):,} of {people:,} drawn"] * (len(self._shown) < people)
+        return "; ".join(drawn + ["other features held fixed"] * (len(self.columns) > 1))
 
     def _name(self, column: int) -> str:
         return printable(self._survey.coefficient_names[column])

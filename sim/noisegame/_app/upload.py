@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -197,12 +198,9 @@ class Upload:
             self._form["features"] = [column.name for column in columns]
 
     def _described(self, table: Table, chosen: Selection) -> ResolvedScenario:
-        answer, *features = (
-            f"{self._uses[name]}({quote(name)})" if self._uses.get(name) else term
-            for name, term in chosen.terms.items()
-        )
-        formula = self._formula or f"{answer} ~ {' + '.join(features) or 1}"
-        self._form["formula"] = formula
+        uses = {name: use for name, use in self._uses.items() if use and name in chosen.terms}
+        terms = chosen.terms | {name: f"{use}({quote(name)})" for name, use in uses.items()}
+        formula = self._form["formula"] = self._formula or replace(chosen, terms=terms).formula
         # The file's name only stands for the table that is given with it.
         data = chosen.data_section(self._name) | {"formula": formula}
         if self._formula:  # whose columns may be others than those picked

@@ -43,7 +43,8 @@ def shifts(before: dict[str, str], after: dict[str, str]) -> str:
     changed: dict[tuple[str, str], str] = {}
     for name in (name for name in after if before.get(name, after[name]) != after[name]):
         changed.setdefault((before[name], after[name]), name)
-    return ", and ".join(f"{name} goes from {old} to {new}" for (old, new), name in changed.items())
+    moves = [f"{name} goes from {old} to {new}" for (old, new), name in changed.items()]
+    return ", and ".join(filter(None, [", ".join(moves[:-1]), *moves[-1:]]))
 
 
 def figure(name: str, label: str, value: str, note: str) -> Props:

@@ -22,7 +22,9 @@ def coefficient_plot(coefficients: pd.DataFrame, fits: dict[str, str], level: st
     shown = coefficients.head(_MOST_COEFFICIENTS)
     columns = min(len(shown), 3)
     rows = math.ceil(len(shown) / columns)
-    figure, panels = new_figure(columns, rows, height=0.9 + 1.15 * rows)
+    figure, panels = new_figure(
+        columns, rows, height=0.9 + 1.15 * rows, gridspec_kw={"wspace": 0.12, "hspace": 0.1}
+    )
     for axes, (name, row) in zip(panels, shown.iterrows(), strict=False):
         axes.axvline(0, color=INK, lw=1)
         for place, (label, prefix) in enumerate(fits.items()):
@@ -66,5 +68,5 @@ def noise_against_declared(fitted: FittedReports) -> Figure:
         xlabel="Variance that people said they added",
         ylabel="Mean squared residual",
     )
-    axes.legend()
+    axes.legend(loc="upper left")
     return figure

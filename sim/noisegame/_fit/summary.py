@@ -192,7 +192,7 @@ def _of_the_checks(summary: FitSummary) -> Iterator[str]:
 
 
 def _of_the_chances(chances: Array) -> Iterator[str]:
-    if outside := np.mean(np.abs(chances - 0.5) > 0.5 + _ROUNDING):
+    if outside := float(np.mean(np.abs(chances - 0.5) > 0.5 + _ROUNDING)):
         yield (
             f"The fitted chance of a yes lies outside [0, 1] for {percent(outside)} of people (it "
             f"runs from {chances.min():.3g} to {chances.max():.3g}). Estimates are not clipped, so "

@@ -38,6 +38,7 @@ def describe(summary: FitSummary) -> dict[str, Any]:
     return {
         "finding": _finding(summary, frame),
         "headlines": _headlines(summary),
+        "two_fits": len(fits_of(summary)) > 1,
         "coefficients": table,
         "latex": _latex(table),
         "explanations": {
@@ -62,6 +63,8 @@ def level_of(summary: FitSummary) -> str:
 
 def _finding(summary: FitSummary, frame: pd.DataFrame) -> str:
     advice, focus = _ADVICE[summary["reason"]], summary["focus"]
+    if focus is None and summary["recommended"] == "ols":
+        return f'{advice} This is a regression of "{summary["answer"]}", from {_reports(summary)}.'
     if focus is None:
         worth = f"are worth {number(summary['effective_people'], 3)} honest answers"
         reports = f'The {_reports(summary)} of "{summary["answer"]}"'
@@ -121,7 +124,7 @@ def _declared(summary: FitSummary) -> str:
     if p is None:
         return f"{question} This cannot be tested, as people with like features declare like noise."
     return (
-        f"{question} {'No' if fires(p) else 'There is no sign that it does not'} ({_p(p)}). "
+        f"{question} {'No' if fires(p) else 'It seems to'} ({_p(p)}). "
         "For each unit of variance declared, the reports' variance rises by "
         f"{number(summary['noise_slope'], 3)}, where 1 is expected."
     )

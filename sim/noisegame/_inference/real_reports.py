@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from noisegame._common import Array, InputError, counted
+from noisegame._common import Array, Flags, InputError, counted
 from noisegame._game import Design, inverse_root, reciprocal
 from noisegame._inference.linear_fit import Fit
 from noisegame._inference.survey_design import SurveyDesign
@@ -86,7 +86,7 @@ def weighted_residuals(features: Design, values: Array, weights: Array) -> Array
 
 
 def _paule_mandel(
-    features: Design, values: Array, added: Array, heard: Array
+    features: Design, values: Array, added: Array, heard: Flags
 ) -> tuple[float, Array]:
     """Return the σ² ≥ 0 at which Q = Σeᵢ²/(σ² + sᵢ²) is n − d, and the precisions there.
 

@@ -40,7 +40,7 @@ class SurveyDesign:
     ) -> SurveyDesign:
         """Check a design's columns. `names` (by key) and `source_rows` serve the messages."""
 
-        def place(key: str, row: int) -> str:
+        def place(key: str, row: int | np.integer) -> str:
             column = f'design.{key} (column "{printable(names[key])}")' if names else key
             where = f"row {row}" if source_rows is None else f"line {source_rows[row]}"
             return f"{column}, {where}"

@@ -77,6 +77,13 @@ def _left_out(scenario: ResolvedScenario) -> Iterator[str]:
     violations = scenario.violations
     if scenario.settings.data.answers == "resample":
         yield 'answers = "resample" acts in a study. This run plays the table\'s own answers once.'
+    reports = scenario.population.reports
+    if scenario.settings.robust and reports is not None and reports.added_variances.any():
+        yield (
+            "The standard errors come from the spread of the table's reports, less that of their "
+            "noise. That difference is rough, above all where people add much less noise than they "
+            "did in the table, as for the honest errors."
+        )
     if violations.understating_share:
         yield (
             f"{percent(violations.understating_share)} of people declare less noise than they add. "

@@ -43,9 +43,12 @@ class StandardErrors:
 
     def _covariance(self, game: Game, precisions: Array, declared: Array) -> Array:
         if self.scenario.settings.robust:
-            covariance = self.survey.pilot.covariance(
-                game, precisions, self.rows, declared=declared
-            )
+            pilot, rows = self.scenario.pilot, self.rows
+            if pilot is None:
+                pilot = self.survey.pilot
+            elif self.survey.pilot_rows is not None:
+                rows = self.survey.pilot_rows[rows]
+            covariance = pilot.covariance(game, precisions, rows, declared=declared)
         else:
             sampling = self.survey.sampling
             fit = Fit.announced(game, declared, sampling and sampling.take(self.rows))

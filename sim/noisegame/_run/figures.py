@@ -38,7 +38,7 @@ def of_a_run(
     played: Played, summary: RunSummary, coefficients: pd.DataFrame, people: pd.DataFrame
 ) -> dict[str, Figure]:
     """Return every figure that the run has something to show in."""
-    figures, model = {}, played.rounds and played.rounds.model
+    figures, model = {}, played.rounds.model if played.rounds else None
     if model is not None:
         honest = honest_fit(played.scenario, model) if has_game(model) else None
         coefficients = coefficients.assign(honest_estimate=honest.estimate if honest else np.nan)
@@ -201,7 +201,9 @@ def behaviours(people: pd.DataFrame) -> Figure:
     """Draw what each kind of person keeps and bears in the last round."""
     kinds = people.groupby("behaviour")
     rows = np.arange(kinds.ngroups)
-    figure, (kept, cost) = new_figure(2, height=1.7 + 0.4 * len(rows), sharey=True)
+    figure, (kept, cost) = new_figure(
+        2, height=1.7 + 0.4 * len(rows), sharey=True, gridspec_kw={"wspace": 0.08}
+    )
     for axes, column in ((kept, "kept"), (cost, "privacy_cost")):
         axes.barh(rows, kinds[column].mean(), 0.55, color=STRATEGIC, label="Mean, as played")
         ends = (kinds[column].quantile(share) for share in (0.1, 0.9))
@@ -245,7 +247,10 @@ def epsilons(people: pd.DataFrame, promise: float | None) -> Figure:
 def _by_round(
     axes: Axes, history: pd.DataFrame, values: pd.Series, label: str, **line: Any
 ) -> None:
-    style = {"color": STRATEGIC, "marker": "o" if len(history) <= _MOST_MARKED_ROUNDS else ""}
+    style: dict[str, Any] = {
+        "color": STRATEGIC,
+        "marker": "o" if len(history) <= _MOST_MARKED_ROUNDS else "",
+    }
     axes.plot(history["round"], values.where(np.isfinite), ms=4, label=label, **(style | line))
     margin = max(0.5, len(history) / 50)
     axes.set(

@@ -106,7 +106,7 @@ class Played:
     def optimal_pay(self) -> Array | None:
         """Each row's pay that ends free-riding, or None where the game defines none."""
         try:
-            return self.efficiency and self.game.optimal_pay()
+            return self.game.optimal_pay() if self.efficiency else None
         except InputError:
             return None
 

@@ -14,7 +14,7 @@ from noisegame._run.played import Played
 
 
 class ProfileFigures(TypedDict):
-    mean_kept: float | None
+    mean_kept: float  # None if nobody is left
     opted_out: float
     estimation_cost: float | None
     privacy_cost: float
@@ -92,6 +92,7 @@ def summarize(played: Played, people: pd.DataFrame) -> RunSummary:
     }
     headline = _figures(game, efficiency.equilibrium) if efficiency else last or {}
     leaving = share_leaving(game) if efficiency and game.estimator != "gls" else None
+    best = _best_estimator(game)
     summary: RunSummary = jsonable(
         {
             "format": FORMAT,
@@ -103,7 +104,11 @@ def summarize(played: Played, people: pd.DataFrame) -> RunSummary:
             "rows_dropped": survey.rows_dropped,
             "inherent_variance": survey.inherent_variance,
             "cost_scale": survey.cost_scale,
-            "estimator": settings.analyst.estimator,
+            "estimator": game.estimator
+            if isinstance(game.estimator, str)
+            else "best"
+            if best
+            else "fixed",
             "variance": "robust" if settings.robust else "model",
             "figures_from": "solver" if efficiency else "last_round",
             "certified": efficiency is not None and efficiency.certified,
@@ -114,9 +119,7 @@ def summarize(played: Played, people: pd.DataFrame) -> RunSummary:
             "social_optimum": efficiency and _figures(game, efficiency.optimum),
             "total_paid": survey.money_value and headline["payments"] / survey.money_value,
             "optimal_pay": _optimal_pay(played),
-            "best_estimator": _best_estimator(game)
-            if settings.analyst.estimator == "best"
-            else None,
+            "best_estimator": best,
             "share_leaving": leaving,
             "outcome": rounds.run.outcome if rounds else "not_played",
             "rounds": rounds.run.rounds if rounds else 0,
@@ -166,7 +169,7 @@ def _optimal_pay(played: Played) -> OptimalPay | None:
 
 def _best_estimator(game: Game) -> dict[str, float] | None:
     names = BestEstimator.__annotations__
-    if not all(hasattr(game.estimator, name) for name in names):  # another has been announced
+    if not all(hasattr(game.estimator, name) for name in names):
         return None
     return {name: getattr(game.estimator, name) for name in names}
 

@@ -24,7 +24,7 @@ _HEADINGS = {
 _ESTIMATORS = {
     "gls": "weights each report by its declared precision (GLS)",
     "ols": "weights all reports alike (OLS)",
-    "best": "uses fixed weights",
+    **dict.fromkeys(["best", "fixed"], "uses fixed weights"),
 }
 
 
@@ -65,6 +65,7 @@ def describe(summary: RunSummary, settings: Settings) -> dict[str, Any]:
         "behaviours": _behaviours(summary),
         "profiles": _profiles(summary),
         "bounds": _bounds(summary),
+        "pay_note": _pay_without_money(summary),
         "all_rounds": privacy.over_the_rounds(summary["privacy"], summary["rounds"]),
         "caveats": summary["caveats"],
     }
@@ -125,9 +126,9 @@ def _is_honest(mean_kept: float | None) -> bool:
 def _headlines(
     summary: RunSummary, lead: ProfileFigures, ratios: pd.Series
 ) -> list[tuple[str, str]]:
+    people = (number(summary["people"]), "person" if summary["people"] == 1 else "people")
     headlines = [
-        *privacy.epsilon_card(summary["privacy"]),
-        (number(summary["people"]), "person" if summary["people"] == 1 else "people"),
+        *(privacy.epsilon_card(summary["privacy"]) or [people]),
         (percent(lead["mean_kept"]), "of their precision kept"),
         (_span(ratios, "×"), "the honest standard error"),
     ]
@@ -189,6 +190,21 @@ def _pay(summary: RunSummary, settings: Settings) -> str:
         )
     # With pay on offer, the caveats say so already.
     return " ".join(sentences + [PAY_CAVEAT] * bool(sentences and not settings.policy.pay))
+
+
+def _pay_without_money(summary: RunSummary) -> str:
+    optimal = summary["optimal_pay"]
+    if (
+        not optimal
+        or optimal["total"] is not None
+        or (summary["price_of_stability"] or 0) < 1 + 1e-9
+    ):
+        return ""
+    return (
+        f"The pay that ends free-riding would cost {number(optimal['payments'])} in all, in these "
+        "units. To see it in money, set cost.honest_price: the sum that the median person must be "
+        f"paid to add no noise. {PAY_CAVEAT}"
+    )
 
 
 def _best_estimator(best: BestEstimator | None) -> str:

@@ -42,7 +42,7 @@ def two_workers(small: bool) -> Row:
         "data.synthetic.size": 200 if small else 10_000,
         "data.synthetic.features": 9,
         "data.people": None,
-        "study.replicates": 100 if small else 50_000,
+        "study.replicates": 100 if small else 35_000,
         "sweep.cost.exponent": [1.5, 2, 3],
         "sweep.cost.mean_kept": [0.1, 0.25, 0.5],
         "sweep.analyst.estimator": ["gls", "ols"],
@@ -54,7 +54,7 @@ def two_workers(small: bool) -> Row:
     pd.testing.assert_frame_equal(serial, parallel, check_exact=True)
     note = (
         f"{duration(alone)} against {duration(together)}; two processes that only draw numbers "
-        f"gain {ceiling(1 if small else 200):.2f}"
+        f"gain {ceiling(1 if small else 100):.2f}"
     )
     return Row("A sweep on two workers", "one worker", alone / together, at_least=1.7, note=note)
 
@@ -79,7 +79,7 @@ def many_cells(cells: int) -> Row:
 
 def measure(small: bool) -> Iterator[Row]:
     yield two_workers(small)
-    yield many_cells(20 if small else 2000)
+    yield many_cells(20 if small else 1000)
 
 
 if __name__ == "__main__":

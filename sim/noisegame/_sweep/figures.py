@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.transforms import ScaledTranslation
 
 from noisegame._report import (
     GREY,
@@ -52,14 +53,20 @@ def _draw(layout: Layout, measure: Measure) -> Figure:
     colours = dict(zip(layout.rows["series"].unique(), PALETTE, strict=False))
     for panel, (name, rows) in zip(axes, panels, strict=False):
         _draw_panel(panel, rows, layout, measure, colours)
-        panel.set_title(plain(name, 26))
+        # Placed by hand, since matplotlib would measure every tick to place them.
+        panel.set_title(plain(name, 26), y=1)
+        below = panel.transAxes + ScaledTranslation(
+            0, -_room_for_ticks(layout), figure.dpi_scale_trans
+        )
+        panel.xaxis.set_label_coords(0.5, 0, below)
+        panel.yaxis.set_label_coords(0, 0)
     for unused in axes[len(panels) :]:
         unused.remove()
     figure.supylabel(measure.title, size=11)
     for panel in axes[len(panels) - columns : len(panels)]:
         panel.set_xlabel(plain(layout.across))
     legend_lines = _add_legend(figure, layout, measure, colours)
-    _set_margins(figure, lines, legend_lines, slanted=layout.slanted)
+    _set_margins(figure, lines, legend_lines, _room_for_ticks(layout))
     return figure
 
 
@@ -173,13 +180,13 @@ def _add_legend(figure: Figure, layout: Layout, measure: Measure, colours: dict[
     return -(-len(labels) // max(columns, 1))
 
 
-def _set_margins(figure: Figure, lines: int, legend_lines: int, *, slanted: bool) -> None:
+def _room_for_ticks(layout: Layout) -> float:
+    return 0.95 if layout.slanted else 0.35
+
+
+def _set_margins(figure: Figure, lines: int, legend_lines: int, labels: float) -> None:
     """Margins in inches: an automatic layout takes longer than all the drawing."""
-    top, labels, panel = (
-        0.45 + 0.24 * legend_lines,
-        0.95 if slanted else 0.35,
-        2.7 - 0.8 * (lines > 1),
-    )
+    top, panel = 0.45 + 0.24 * legend_lines, 2.7 - 0.8 * (lines > 1)
     height = top + lines * (panel + labels + 0.3)
     figure.set_layout_engine(None)
     figure.set_figheight(height)

@@ -222,6 +222,7 @@ GRAMMATICAL = st.recursive(
 )
 
 
+@pytest.mark.filterwarnings("ignore:.*lies apart")
 @given(
     GRAMMATICAL | st.lists(PIECES, max_size=12).map("".join) | st.text(max_size=12), st.booleans()
 )

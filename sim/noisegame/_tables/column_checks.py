@@ -134,7 +134,7 @@ def among_levels(
     codes: NDArray[np.intp],
     source_rows: NDArray[np.int64],
 ) -> ColumnError | None:
-    """Categories that single people out, or that are one category spelt in two ways."""
+    """Categories that single people out, or that are spelt twice."""
     people = len(codes)
     if len(levels) == people > 2 or len(levels) > max(FEW_LEVELS, people / 2):
         example = levels[codes[0]]
@@ -146,6 +146,17 @@ def among_levels(
             f"different values among {people:,} people, so the column looks like {reason}, not "
             "categories. Leave it out, or group its values.",
         )
+    return spelt_twice(table, name, levels, codes, source_rows)
+
+
+def spelt_twice(
+    table: Table,
+    name: str,
+    levels: Sequence[str],
+    codes: NDArray[np.intp],
+    source_rows: NDArray[np.int64],
+) -> ColumnError | None:
+    """Two categories that differ only in how they are typed."""
     seen: dict[str, int] = {}
     for code, level in enumerate(levels):
         other = seen.setdefault(level_key(level), code)
@@ -155,7 +166,7 @@ def among_levels(
             return ColumnError(
                 f"{shown(level)} and {shown(levels[other])} are one category",
                 f"{table.place(name, here)}: {shown(level)} differs only in {how} from "
-                f"{shown(levels[other])} on {table.lines(there)}. Spell them alike, or write "
-                f"lower({quote(name)}) to merge them.",
+                f"{shown(levels[other])} on {table.lines(there)}. Spell them alike, or in a "
+                f"formula write lower({quote(name)}) to merge them.",
             )
     return None

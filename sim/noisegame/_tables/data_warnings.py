@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from noisegame._common import NoisegameWarning, number
 from noisegame._tables.column import Column
+from noisegame._tables.column_checks import spelt_twice
 from noisegame._tables.formula import quote
 from noisegame._tables.keys import TableKeys, declared
 from noisegame._tables.messages import folded, listed, number_text, shown
@@ -53,7 +54,12 @@ def data_warnings(
         used = kept & ~whole.gaps
         column, rows = whole.take(used), table.source_rows[used]
         if column.numbers is None:
+            found = column.groups()
             caveats += _gaps_as_categories(table, column, rows)
+            if position not in use.in_formula and (
+                twice := spelt_twice(table, column.name, found.levels, found.codes, rows)
+            ):
+                caveats.append(str(twice))
         elif position not in use.grouped:
             reach = _IN_THE_MODEL if position in use.in_formula else _BESIDE_IT
             caveats += _odd_numbers(table, column, rows, reach, position == use.bare_answer)

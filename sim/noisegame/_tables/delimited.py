@@ -22,6 +22,7 @@ from noisegame._tables.table import ENCODING_CURE, ENCODINGS, FIRST_COLUMNS, Tab
 
 _DELIMITERS = "\t;|,"  # ties go to the first: commas also turn up inside numbers and words
 _MOST_CAVEATS = 3
+_WIDE = 5000  # Arrow takes 20 kB for each column, however short
 _NO_TEXT = "\ufffd".encode()
 
 
@@ -33,7 +34,7 @@ def read_delimited(content: bytes, keys: TableKeys, *, name: str, digest: str) -
     titles = _prose_lines(text) if delimiter == "," else 0
     header = grid.find_header([record for record in sample if record[0] > titles], keys, name)
     header, doubts = _with_row_names(header, sample, delimiter)
-    body = _rectangular_body(text, delimiter, header)
+    body = _rectangular_body(text, delimiter, header) if len(header[1]) < _WIDE else None
     if body is None:
         body = grid.gather(_records(text, delimiter, name), header, keys, name)
         doubts += itertools.islice(_joined_rows(body, delimiter), _MOST_CAVEATS)

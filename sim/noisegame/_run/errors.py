@@ -43,11 +43,10 @@ class StandardErrors:
 
     def _covariance(self, game: Game, precisions: Array, declared: Array) -> Array:
         if self.scenario.settings.robust:
-            pilot, rows = self.scenario.pilot, self.rows
-            if pilot is None:
-                pilot = self.survey.pilot
-            elif self.survey.pilot_rows is not None:
-                rows = self.survey.pilot_rows[rows]
+            pilot, rows = self.survey.pilot, self.rows
+            if not self.scenario.settings.data.without_table and self.survey.pilot_rows is not None:
+                # The players are copies of the table's rows, so the table is the evidence.
+                pilot, rows = self.scenario.baseline.pilot, self.survey.pilot_rows[rows]
             covariance = pilot.covariance(game, precisions, rows, declared=declared)
         else:
             sampling = self.survey.sampling

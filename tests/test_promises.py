@@ -11,6 +11,7 @@ import pytest
 from typer.main import get_command
 
 import noisegame as ng
+import noisegame.behaviours
 import noisegame.market
 from noisegame._cli import app
 from noisegame._scenario.validation import SECTIONS
@@ -40,7 +41,7 @@ def members(name, instance):
 
 
 def python():
-    for module in (ng, ng.market):
+    for module in (ng, ng.behaviours, ng.market):
         for name in module.__all__:
             yield f"{module.__name__}.{name}"
             if name not in ("InputError", "NoisegameWarning", "Estimator", "Scenario", "Solution"):
@@ -62,6 +63,11 @@ def python():
         "Simulation.run()": simulation.run(),
         "Simulation.analyst": simulation.analyst,
         "Contributor": simulation.agents_by_type[ng.Contributor][0],
+        "ScenarioModel": ng.ScenarioModel("cycle"),
+        **{
+            name: ng.Simulation(game, contributor=getattr(ng.behaviours, name)).contributors[0]
+            for name in ng.behaviours.__all__
+        },
         "Report": ng.Report(0.0, 1.0),
         "monte_carlo()": ng.monte_carlo(game, replicates=10),
         "Scenario": ng.Scenario.load("cycle"),
@@ -92,6 +98,8 @@ def keys():
             if (dotted := f"{section}.{key}".lstrip(".")) not in SECTIONS:
                 plain = field.default_factory is None and not field.is_required()
                 yield f"{dotted} = {json.dumps(field.default, default=str)}" if plain else dotted
+                if f"key | {dotted}" in PROMISED:  # a required key may gain a default
+                    yield dotted
                 for choices in re.findall(r"Literal\[(.*?)\]", str(field.annotation)):
                     yield from (f"{dotted} may be {choice}" for choice in choices.split(", "))
 
@@ -115,6 +123,7 @@ def stored(folder):
         "run": ng.run(survey.with_settings(extras)),
         "study": ng.study(survey.with_settings(extras)),
         "plan": ng.plan(survey),
+        "fit": ng.fit("fielded"),
         "market run": ng.run(market),
         "market study": ng.study(market),
     }

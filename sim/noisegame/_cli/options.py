@@ -64,6 +64,6 @@ def _value(text: str) -> object:
     return value
 
 
-def output_folder(out: Path | None, scenario: "ResolvedScenario", job: str, *_: object) -> Path:
+def output_folder(out: Path | None, scenario: "ResolvedScenario", job: str) -> Path:
     """Return where results go."""
     return Path("results", scenario.name, job) if out is None else out

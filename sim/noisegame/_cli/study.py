@@ -41,10 +41,9 @@ def study(
     """
 
     def work(scenario: "Scenario", progress: Progress) -> "Result":
+        # Imported after the checks, so that a mistake shows sooner.
         from noisegame._scenario import resolve
-        from noisegame._study import (
-            unsaved_study,
-        )  # after the checks, so that a mistake shows sooner
+        from noisegame._study import unsaved_study
 
         folder = output_folder(out, resolve(scenario), "study")
         return unsaved_study(scenario, folder, workers, scheduler, progress)

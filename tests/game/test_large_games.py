@@ -38,7 +38,10 @@ def direct_gap(game, precisions):
 @pytest.mark.parametrize("criterion", ["trace", "frobenius_squared"])
 @pytest.mark.parametrize("estimator", ["gls", "ols", "offset"])
 @pytest.mark.parametrize("bounds_bind", [False, True])
-def test_the_certificate_holds_when_recomputed(exponent, criterion, estimator, bounds_bind):
+def test_the_certificate_holds_when_recomputed(
+    exponent, criterion, estimator, bounds_bind, monkeypatch
+):
+    monkeypatch.setattr(solver, "fits", lambda problem: False)  # as in the largest games
     cheap = 20 / PEOPLE ** (2 if criterion == "trace" else 3)
     game = ng.Game(
         X,

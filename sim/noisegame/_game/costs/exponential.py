@@ -73,5 +73,13 @@ class ExponentialCosts(CostFamily):
         z = np.log(gain / (self.scale * self.shape)) / self.shape
         return np.minimum(np.fmax(z, floor, out=z), ceiling, out=z)
 
+    def balance(
+        self, gain: Array, pull: Array, floor: Array, ceiling: Array, near: Array | None = None
+    ) -> Array:
+        if near is None:
+            near = self.supply(gain, floor, ceiling)
+            near = np.fmax(near, np.minimum(np.sqrt(pull / self.slope(near)), ceiling))
+        return super().balance(gain, pull, floor, ceiling, near)
+
     def supply_slope(self, supplied: Array, gain: Array) -> Array:
         return 1 / (self.shape * gain)

@@ -11,13 +11,12 @@ from noisegame._game.costs.custom import CustomCosts
 from noisegame._game.costs.family import CostFamily
 from noisegame._game.costs.power import PowerCosts
 from noisegame._game.problem import Problem
-from noisegame._game.solvers.certificate import GOOD_GAP, Profile
-from noisegame._game.solvers.dual_newton import solve_dual
+from noisegame._game.solvers.certificate import CERTIFIED_GAP, GOOD_GAP, Profile
 from noisegame._game.solvers.dual_step import ROUGH_ABOVE
 from noisegame._game.solvers.interior_point import fits, interior_point, rough_profile
 from noisegame._game.solvers.polish import polish, settle_small_precisions
 from noisegame._game.solvers.proximal import solve_proximally
-from noisegame._game.solvers.reweighting import solve_by_reweighting
+from noisegame._game.solvers.reweighting import solve_fixed_weights, solve_reweighted_dual
 from noisegame._game.solvers.working_set import batch_size, solve_on_working_set
 
 Method = Callable[[Problem, Profile | None], Profile | None]  # of a problem, and maybe a start
@@ -65,18 +64,16 @@ def methods(problem: Problem) -> Iterator[Method]:
     kinked = isinstance(problem.costs, CustomCosts)
     narrow = problem.coefficients <= _MOST_COEFFICIENTS_FOR_WORKING_SET
     many = problem.people > 3 * batch_size(problem) if narrow else problem.people > 500
-    if problem.offsets is None:
+    if problem.adaptive:
         if not np.any(linear):
             yield _dual
-        if many and narrow and np.all(linear) and isinstance(problem.costs, CostFamily):
+        built_in = isinstance(problem.costs, CostFamily)
+        if many and narrow and built_in and np.all(linear) and problem.offsets is None:
             yield solve_on_working_set
         if many or kinked:
             yield solve_proximally
-    elif not problem.adaptive or not np.any(linear):
-        if not problem.criterion.linear:
-            yield solve_by_reweighting
-        else:
-            yield _dual if problem.adaptive else _dominant_strategies
+    else:
+        yield _dominant_strategies if problem.criterion.linear else solve_fixed_weights
     if fits(problem):
         yield _fallback
 
@@ -84,7 +81,7 @@ def methods(problem: Problem) -> Iterator[Method]:
 def _dual(problem: Problem, start: Profile | None) -> Profile | None:
     # A large game's last step is in single precision, and one more would cost a third of the time.
     tolerance = 1e-8 if problem.people > ROUGH_ABOVE else 1e-9
-    return solve_dual(problem, start, tolerance=tolerance).profile()
+    return solve_reweighted_dual(problem, start, tolerance=tolerance).profile(problem)
 
 
 def _dominant_strategies(problem: Problem, _: Profile | None) -> Profile | None:
@@ -138,4 +135,4 @@ def _with_margin(profile: Profile) -> Profile:
         return profile
     raised = np.where(precisions > problem.floor, precisions * (1 + 1e-11 + excess), precisions)
     safer = Profile.of(problem, np.minimum(raised, problem.ceiling))
-    return safer if safer and safer.relative_gap < GOOD_GAP else profile
+    return safer if safer and safer.relative_gap < CERTIFIED_GAP / 2 else profile

@@ -13,7 +13,6 @@ import numpy as np
 from scipy.linalg import lapack
 
 from noisegame._common import Array
-from noisegame._game.costs.family import CostFamily
 from noisegame._game.costs.power import PowerCosts
 from noisegame._game.information import gram, squared_norms
 from noisegame._game.problem import Problem, reciprocal
@@ -62,12 +61,12 @@ class DualIterate:
     def error(self) -> float:
         return float(np.abs(self.residual).max())
 
-    def profile(self) -> Profile | None:
+    def profile(self, problem: Problem) -> Profile | None:
         """Return the profile of these precisions, without another pass if the guess is good."""
         if not (self.error < 1e-6 and np.linalg.cond(self.root) < 1e4):
-            return Profile.of(self.problem, self.precisions)
+            return Profile.of(problem, self.precisions)
         correction = lapack.dpotrf(self.residual + np.eye(len(self.root)))[0]
-        return Profile(self.problem, self.precisions, self.root @ lapack.dtrtri(correction)[0])
+        return Profile(problem, self.precisions, self.root @ lapack.dtrtri(correction)[0])
 
 
 def solve_dual(
@@ -84,7 +83,7 @@ def solve_dual(
     if isinstance(start, DualIterate) and start.problem is problem:
         guess = start
     else:
-        guess = _respond(problem, start.root, start.precisions) if start else _first_guess(problem)
+        guess = respond(problem, start.root, start.precisions) if start else _first_guess(problem)
     previous = np.inf
     for step in range(steps):
         size = guess.error
@@ -100,16 +99,14 @@ def solve_dual(
 
 def smoothed(problem: Problem, exponent: float) -> Problem:
     """Return the problem with powers of at least this exponent, of about the true slopes."""
-    costs, typical = problem.costs, np.asarray(problem.carried)
-    if not isinstance(costs, CostFamily):
-        return problem
-    slopes = costs.slope(typical)
-    own = 1 + costs.elasticity(typical, slopes)
-    if np.all(own >= exponent):
-        return problem
-    exponents = np.asarray(np.fmax(own, exponent))
-    scales = np.asarray(slopes / (exponents * typical ** (exponents - 1)))
-    return replace(problem, costs=PowerCosts(scales, exponents))
+    typical, exponents = np.asarray(problem.carried), np.fmax(_exponents(problem), exponent)
+    scales = problem.costs.slope(typical) / (exponents * typical ** (exponents - 1))
+    return replace(problem, costs=PowerCosts(np.asarray(scales), np.asarray(exponents)))
+
+
+def _exponents(problem: Problem) -> Array:
+    typical = np.asarray(problem.carried)
+    return 1 + problem.costs.elasticity(typical, problem.costs.slope(typical))
 
 
 def _first_guess(problem: Problem) -> DualIterate:
@@ -123,11 +120,12 @@ def _first_guess(problem: Problem) -> DualIterate:
         people, counts = draw(importance, size)
         small = sampled(problem, people, counts)
         found = solve_dual(small, _through_smoother_costs(small, root, exponents), tolerance=0.003)
-        guess, root, exponents = _respond(problem, found.root, None), found.root, _EXPONENTS[1:]
+        guess, root, exponents = respond(problem, found.root, None), found.root, _EXPONENTS[1:]
         leverages = squared_norms(small.design.rows, root) * found.precisions
         if leverages[counts > 1].max(initial=0) < _SAMPLED_LEVERAGE and guess.error < 0.3:
             break
-        importance = squared_norms(rows, root) * guess.precisions
+        # Those who opt out have a rank too, once the costs are smoothed.
+        importance = squared_norms(rows, root) * smoothed(problem, 1.1).supply(guess.gains)
     return guess
 
 
@@ -135,14 +133,15 @@ def _through_smoother_costs(
     problem: Problem, root: Array, exponents: Sequence[float]
 ) -> DualIterate:
     """Approach gentle exponents by stages: from afar, their supply is too steep for Newton."""
+    gentlest = np.min(_exponents(problem))
     for exponent in exponents:
-        if smoothed(problem, 1 + (exponent - 1) * 0.7) is not problem:
+        if gentlest - 1 < 0.7 * (exponent - 1):
             stage = smoothed(problem, exponent)
-            root = solve_dual(stage, _respond(stage, root, None), tolerance=0.3, steps=8).root
-    return _respond(problem, root, None)
+            root = solve_dual(stage, respond(stage, root, None), tolerance=0.3, steps=8).root
+    return respond(problem, root, None)
 
 
-def _respond(problem: Problem, root: Array, near: Array | None) -> DualIterate:
+def respond(problem: Problem, root: Array, near: Array | None) -> DualIterate:
     """Return the best multiple of the guess B = (PP')⁻¹."""
     q = problem.criterion.degree
     root, variances = diagonalise(root, problem.criterion.root)
@@ -213,7 +212,7 @@ def _line_search(guess: DualIterate, change: Array, slope: float) -> DualIterate
     length = min(1.0, 3 / np.abs(logs).max())
     for _ in range(30):
         root = guess.root @ (axes * np.exp(-length * logs / 2))
-        trial = _respond(guess.problem, root, guess.precisions)
+        trial = respond(guess.problem, root, guess.precisions)
         if guess.error < 0.2 and trial.error < guess.error / 4:
             return trial
         rise, rounding = trial.value - guess.value, 2e-13 * max(abs(guess.value), guess.earned)

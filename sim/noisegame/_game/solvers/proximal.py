@@ -16,8 +16,9 @@ from noisegame._game.costs.power import PowerCosts
 from noisegame._game.information import squared_norms
 from noisegame._game.problem import Problem
 from noisegame._game.solvers.certificate import GOOD_GAP, Profile
-from noisegame._game.solvers.dual_newton import DualIterate, solve_dual
+from noisegame._game.solvers.dual_newton import DualIterate
 from noisegame._game.solvers.interior_point import rough_profile
+from noisegame._game.solvers.reweighting import solve_reweighted_dual
 from noisegame._game.solvers.working_set import smoothed_iterate
 
 
@@ -71,6 +72,24 @@ class _Anchored(_Stiffened):
         )
         return supplied
 
+    def balance(
+        self, gain: Array, pull: Array, floor: Array, ceiling: Array, near: Array | None = None
+    ) -> Array:
+        gain = gain + self.stiffness * self.anchor
+        if isinstance(self.costs, PowerCosts) and np.all(self.costs.shape == 1):
+            z = _cubic_root(self.stiffness, self.costs.scale - gain, pull)
+            return np.minimum(np.fmax(z, floor), ceiling)
+        return _Stiffened(self.costs, self.stiffness).balance(gain, pull, floor, ceiling, near)
+
+
+def _cubic_root(a: Array, b: Array, c: Array) -> Array:
+    """Return the z > 0 with az³ + bz² = c, or NaN, by Newton's method from a close upper bound."""
+    z = np.maximum(-b, 0) / a + np.fmin(np.cbrt(c / a), np.sqrt(c / np.abs(b)))
+    for _ in range(6):
+        slope = a * z + b
+        z -= (slope * z - c / z) / (a * z + 2 * slope)
+    return z
+
 
 def solve_proximally(problem: Problem, start: Profile | None) -> Profile | None:
     """Return the profile with the smallest gap among ever less stiffly anchored games."""
@@ -88,8 +107,10 @@ def solve_proximally(problem: Problem, start: Profile | None) -> Profile | None:
     for _ in range(40):
         stiffness = anchored * relative * (last.gains * reach + 1e-300)
         costs = _Anchored(problem.costs, stiffness, last.precisions)
-        last = solve_dual(replace(problem, costs=costs), last, tolerance=tolerance, steps=25)
-        profile = Profile.of(problem, last.precisions)
+        last = solve_reweighted_dual(
+            replace(problem, costs=costs), last, tolerance=tolerance, steps=25
+        )
+        profile, relative = last.profile(problem), max(relative / 6, 1e-4)
         if profile and (best is None or profile.gap < best.gap):
             best = profile
             tolerance = np.clip(0.1 * min(best.relative_gap**0.8, best.imbalance), 1e-13, 0.01)
@@ -97,5 +118,7 @@ def solve_proximally(problem: Problem, start: Profile | None) -> Profile | None:
                 break
         elif (setbacks := setbacks + 1) > 6:
             break
-        relative, reach = max(relative / 6, 1e-4), squared_norms(problem.design.rows, last.root)
+        if best and best.relative_gap < 1e-7:  # a stiffer anchor magnifies rounding less
+            relative = max(relative, 1e-2)
+        reach = squared_norms(problem.design.rows, last.root)
     return best

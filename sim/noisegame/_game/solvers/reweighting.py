@@ -3,48 +3,91 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from noisegame._common import Array
 from noisegame._game.criteria import Trace
 from noisegame._game.problem import Problem
 from noisegame._game.solvers.certificate import Profile
-from noisegame._game.solvers.dual_newton import solve_dual
+from noisegame._game.solvers.dual_newton import DualIterate, solve_dual
 from noisegame._game.solvers.hessian import cholesky
+from noisegame._game.solvers.joint_newton import joint_newton
+from noisegame._game.solvers.sampling import draw, sample_size, sampled
 
 # A heavier weight lowers the variance that it weighs, by a power between 0 and 1/2. So the next
 # weights overshoot, and this share of the way to them contracts the error at least fivefold.
 _RELAXATION = 0.8
 _NEAR = 0.3
+_MOST_COEFFICIENTS_FOR_NEWTON = 16
 
 
-def solve_by_reweighting(problem: Problem, start: Profile | None) -> Profile | None:
-    """Find the weights W = 2V under which the trace has the Frobenius norm's own minimiser."""
-    # Weights are kept relative to a recent root, so that small variances keep their digits.
-    unit, identity = problem.criterion.root, np.eye(problem.coefficients)
-    weights, guess, error = identity, None, 1.0
-    trials: list[tuple[Array, Array]] = []
+def solve_fixed_weights(problem: Problem, start: Profile | None) -> Profile | None:
+    """Return the minimiser under fixed weights, where each trace has dominant strategies."""
+    weights = _Weights(problem, start)
     for _ in range(60):
-        weighted = replace(problem, criterion=Trace(cholesky(weights.copy(), 0.0) @ unit))
-        if problem.adaptive:
-            guess = solve_dual(weighted, guess, tolerance=max(0.03 * error**1.5, 1e-9))
-            precisions = guess.precisions
-        else:
-            precisions = problem.dominant_strategies(weighted.pulls)
-        if (profile := Profile.of(problem, precisions)) is None:
+        profile = Profile.of(problem, problem.dominant_strategies(weights.trace().pulls))
+        if profile is None or weights.update(profile) < 1e-12:
             break
-        wanted = solve_triangular(unit, profile.tangent_root.T, trans="T", check_finite=False)
-        miss = wanted @ wanted.T - weights
-        if (error := min(1.0, np.abs(miss).max())) < (3e-9 if problem.adaptive else 1e-12):
-            break
-        if error < _NEAR:
-            trials.append((weights, miss))
-            weights = _extrapolate(trials[-4:])
-        else:
-            overshoot = np.linalg.norm(wanted) / np.sqrt(weights.trace())
-            unit = profile.tangent_root * overshoot ** (_RELAXATION - 1)
-            weights, trials = identity, []
     return profile
+
+
+def solve_reweighted_dual(
+    problem: Problem,
+    start: DualIterate | Profile | None = None,
+    *,
+    tolerance: float = 1e-9,
+    steps: int = 60,
+) -> DualIterate:
+    """Do as `solve_dual` does, for an offset under the Frobenius norm too."""
+    if problem.offsets is None or problem.criterion.linear:
+        return solve_dual(problem, start, tolerance=tolerance, steps=steps)
+    near, error = start, 0.1 if start else 1.0
+    if start is None and (size := sample_size(problem)):
+        small = sampled(problem, *draw(np.square(problem.design.rows).sum(axis=1) ** 2, size))
+        near, error = solve_reweighted_dual(small, tolerance=0.1), 1.0
+    weights, newton = _Weights(problem, near), problem.coefficients <= _MOST_COEFFICIENTS_FOR_NEWTON
+    for _ in range(steps):
+        inner = 0.1 if newton else max(0.03 * error**1.5, tolerance / 3)
+        start = guess = solve_dual(weights.trace(), start, tolerance=inner)
+        profile = guess.profile(problem)
+        if profile is None or max(error := weights.update(profile), guess.error) < tolerance:
+            break
+        if newton and error < 2 * _NEAR:
+            if found := joint_newton(problem, guess, tolerance):
+                return found
+            newton = False
+    return guess
+
+
+class _Weights:
+    """The search for the weights W = 2V, under which a trace has the Frobenius norm's minimiser."""
+
+    def __init__(self, problem: Problem, start: DualIterate | Profile | None) -> None:
+        self._problem = problem
+        # Weights are kept relative to a recent root, so that small variances keep their digits.
+        if isinstance(start, Profile):
+            self._restart(start.tangent_root)
+        else:
+            self._restart((start.problem if start else problem).criterion.root)
+
+    def trace(self) -> Problem:
+        root = cholesky(self._weights.copy(), 0.0) @ self._unit
+        return replace(self._problem, criterion=Trace(root))
+
+    def update(self, profile: Profile) -> float:
+        """Move towards the weights that a profile calls for, and return how far off they were."""
+        wanted = np.linalg.solve(self._unit.T, profile.tangent_root.T)
+        miss = wanted @ wanted.T - self._weights
+        if (error := min(1.0, np.abs(miss).max())) < _NEAR:
+            self._trials.append((self._weights, miss))
+            self._weights = _extrapolate(self._trials[-4:])
+        else:
+            overshoot = np.linalg.norm(wanted) / np.sqrt(self._weights.trace())
+            self._restart(profile.tangent_root * overshoot ** (_RELAXATION - 1))
+        return error
+
+    def _restart(self, unit: Array) -> None:
+        self._unit, self._weights = unit, np.eye(len(unit))
+        self._trials: list[tuple[Array, Array]] = []
 
 
 def _extrapolate(trials: list[tuple[Array, Array]]) -> Array:

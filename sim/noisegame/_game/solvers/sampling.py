@@ -27,7 +27,7 @@ def draw(importance: Array, size: int) -> tuple[Indices, Array]:
     own = importance[rows]
     least_certain = np.partition(own, -(size // 5))[-(size // 5)]
     clipped = np.clip(own / (least_certain + 1e-300), 1e-30, 1)
-    shares = [counts * clipped**power for power in (1, 0.25)]
+    shares = [(own <= least_certain) * counts * clipped**power for power in (1, 0.25)]
     chances = 0.4 * size * np.sum([share / share.sum() for share in shares], axis=0)
     chances = np.where(own > least_certain, 1, np.minimum(chances, 1))
     passed = np.cumsum(chances)

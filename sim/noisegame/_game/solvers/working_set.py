@@ -10,9 +10,10 @@ from noisegame._game.costs.curves import take
 from noisegame._game.information import information_root, inverse_root
 from noisegame._game.problem import Problem
 from noisegame._game.solvers.certificate import Profile
-from noisegame._game.solvers.dual_newton import DualIterate, smoothed, solve_dual
+from noisegame._game.solvers.dual_newton import DualIterate, smoothed
 from noisegame._game.solvers.interior_point import interior_point
 from noisegame._game.solvers.polish import polish
+from noisegame._game.solvers.reweighting import solve_reweighted_dual
 
 _SEED_EXPONENT = 1.1
 
@@ -48,7 +49,7 @@ def solve_on_working_set(problem: Problem, start: Profile | None) -> Profile | N
 
 def smoothed_iterate(problem: Problem, start: Profile | None) -> DualIterate:
     """Roughly solve the game with gently curved costs that have about the true slopes."""
-    return solve_dual(smoothed(problem, _SEED_EXPONENT), start, tolerance=0.03, steps=15)
+    return solve_reweighted_dual(smoothed(problem, _SEED_EXPONENT), start, tolerance=0.03, steps=15)
 
 
 def _first_set(problem: Problem, guess: DualIterate) -> tuple[Array, Indices, int]:

@@ -272,5 +272,6 @@ def test_a_users_labels_stay_text_in_the_report(tmp_path):
 
 def test_the_manual_names_every_key_and_column(anes):
     summary = anes.summary
-    for name in [*summary, *summary["planned"], *anes.curve, *anes.policies, *anes.sensitivity]:
+    tables = anes.designs, anes.curve, anes.policies, anes.sensitivity
+    for name in [*summary, *summary["planned"], *(name for table in tables for name in table)]:
         assert f"`{name}`" in MANUAL

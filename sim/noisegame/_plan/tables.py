@@ -36,6 +36,8 @@ def span(ends: Range | None) -> str:
     if ends is None:
         return ""
     low, high = map(roughly, ends)
+    if low == high:  # a narrow range is still a range
+        low, high = (roughly(end, 3) for end in ends)
     return low if low == high else f"{low} to {high}"
 
 

@@ -1,0 +1,189 @@
+"""Sizes under each design, against figures that were worked out apart from the package."""
+
+import math
+from importlib.resources import files
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from scipy.stats import norm
+
+import noisegame as ng
+from noisegame._plan.bootstrap import Bootstrap
+from noisegame._plan.money import PayRates
+from noisegame._plan.summary import Planner
+from noisegame._scenario import resolve
+from planned_surveys import features_of, pilot_table, scenario_of
+
+FIELDED = pd.read_csv(files("noisegame._scenario") / "examples" / "fielded.csv")
+DESIGN = {"design.weights": "weight", "design.strata": "stratum", "design.clusters": "village"}
+LN3 = {"privacy.max_epsilon": math.log(3)}
+SPANNED = norm.ppf(0.975) + norm.ppf(0.8)
+
+
+def planner(scenario, keys=None):
+    """Return the answer alone: a whole plan spends its time on comparisons."""
+    scenario = ng.Scenario.load(scenario) if isinstance(scenario, str) else scenario
+    return Planner(resolve(scenario.with_settings(keys or {})))
+
+
+def sizes(scenario, keys=None):
+    designs = planner(scenario, keys).answer["designs"]
+    return {row["design"]: row["people_needed"] for row in designs}
+
+
+def fielded(answer, effect, keys):
+    goal = {"goal.coefficient": "night", "goal.effect": effect}
+    return scenario_of(FIELDED, f"{answer} ~ age + night", **goal | keys)
+
+
+def test_a_prevalence_at_a_promised_epsilon():
+    answer = planner("prevalence").answer
+    honest, flipped, laplace, gaussian, chosen = answer["designs"]
+    needs = [row["people_needed"] for row in (honest, flipped, laplace, gaussian)]
+    assert needs == approx([1537, 8740, 17_451, 145_514], rel=0.005)
+    assert answer["headline"] == flipped["design"] == "fixed_randomised_response"
+    assert flipped["flip_chance"] == approx(0.25)
+    assert laplace["noise_sd"] == approx(math.sqrt(2) / math.log(3))
+    assert (gaussian["epsilon"], gaussian["delta"]) == approx((math.log(3), 1e-6))
+    assert chosen["guessed"] and chosen["epsilon"] <= math.log(3)
+
+
+@pytest.mark.parametrize("treated, people", [(1 / 2, 785), (1 / 3, 883)])
+def test_two_arms(treated, people):
+    needs = sizes("two_arms", {"data.assumed.treated_share": treated})
+    assert needs["honest"] == approx(people, rel=0.005)
+
+
+@pytest.mark.parametrize("effect", [0.1, -0.1])
+def test_the_treated_have_the_prevalence_plus_the_effect(effect):
+    keys = {"data.assumed.sd": None, "data.assumed.prevalence": 0.2, "goal.effect": effect}
+    variance = 2 * (0.2 * 0.8 + (0.2 + effect) * (0.8 - effect))
+    assert sizes("two_arms", keys)["honest"] == approx(variance * (SPANNED / 0.1) ** 2, abs=1)
+
+
+def test_a_one_sided_test_of_a_contrast():
+    frame, contrast = pilot_table(80), np.array([0, 0, 1, -1])
+    keys = {"goal.contrast": {"group[T.b]": 1, "group[T.c]": -1}, "goal.sides": 1}
+    scenario = scenario_of(frame, data__inherent_variance=1, goal__effect=0.2, **keys)
+    features, spanned = features_of(frame), norm.ppf(0.95) + norm.ppf(0.8)
+    variance = 80 * contrast @ np.linalg.inv(features.T @ features) @ contrast
+    assert sizes(scenario)["honest"] == math.ceil(variance * (spanned / 0.2) ** 2)
+
+
+@pytest.mark.parametrize(
+    "keys, people", [({}, 1243), ({"design.variance": "robust"}, 1746), (DESIGN, 2434)]
+)
+def test_a_number_under_each_variance(keys, people):
+    assert sizes(fielded("drinks", 0.5, keys))["honest"] == approx(people, rel=0.005)
+
+
+def test_a_yes_or_no_under_its_design():
+    needs = sizes(fielded("used", 0.05, DESIGN | LN3 | {"data.answer_type": "yes_no"}))
+    assert needs["honest"] == approx(4911, rel=0.005)
+    assert needs["fixed_randomised_response"] == approx(20_741, rel=0.005)
+
+
+def test_a_design_effect_leaves_the_noise_alone_and_a_response_rate_gives_invitations():
+    keys = {"design.design_effect": 2, "design.response_rate": 0.4}
+    flipped = planner("prevalence", keys).answer["designs"][1]
+    people = math.ceil((2 * 0.16 + 0.75) * (norm.ppf(0.975) / 0.02) ** 2)
+    assert flipped["people_needed"] == people
+    assert flipped["invitations_needed"] == math.ceil(people * 2.5)
+
+
+def test_the_model_variance_is_doubted_where_the_robust_one_is_far_away():
+    caveats = " ".join(ng.plan(fielded("drinks", 0.5, {})).summary["caveats"])
+    assert "robust variance it takes 1,746 people with no noise, not 1,243" in caveats
+    assert "Set cost.at_people" in caveats
+
+
+@pytest.mark.parametrize(
+    "at_people, unpaid, paid", [(100, 791_885, 2324), (944, 8887, 1886), (5000, 592, 583)]
+)
+def test_pay_takes_most_of_the_guess_away(at_people, unpaid, paid):
+    keys = {"cost.honest_price": 20, "cost.at_people": at_people, "policy.pay": 10}
+    needs = sizes("anes96", keys)
+    assert [needs["chosen"], needs["chosen_paid"]] == approx([unpaid, paid], rel=0.005)
+
+
+def test_the_cheapest_plan():
+    found = planner("anes96", {"cost.honest_price": 20})
+    cheapest = PayRates(found.curve.recruits, found.goal.standard_error).cheapest(5)
+    figures = [cheapest[key] for key in ("total", "pay", "people_needed")]
+    assert figures == approx([14_902, 11.8, 1645], rel=0.005)
+    # Someone who cares nothing for accuracy keeps pay / (2 × their honest price).
+    for row in cheapest["by_honest_price"]:
+        kept = cheapest["pay"] / (2 * row["honest_price"])
+        assert row["people_needed_at_most_at_planned_pay"] == approx(583 / kept, rel=0.005)
+
+
+def test_the_size_of_the_file_does_not_matter():
+    keys = {"cost.at_people": 300, "data.inherent_variance": 1, "goal.coefficient": "x"}
+    frame = pilot_table(100)
+    once, twice = (
+        sizes(scenario_of(table, goal__effect=0.15, **keys))["chosen"]
+        for table in (frame, pd.concat([frame, frame], ignore_index=True))
+    )
+    assert once > 1000 and twice == approx(once, rel=0.001)
+
+
+def test_fresh_people_reach_a_goal_that_copies_would_not():
+    keys = {"cost.exponent": 1, "goal": {"coefficient": "x1", "margin": 0.055}}
+    people = sizes("synthetic", keys)["chosen"]
+    game = ng.Scenario.load("synthetic").with_settings(keys | {"data.people": people}).game()
+    assert people <= 70_000
+    assert norm.ppf(0.975) * game.equilibrium().standard_errors[1] <= 0.055
+
+
+def assert_promised_power(scenario, row, coefficient, replicates):
+    keys = {"data.people": row["people_needed"], "study.replicates": replicates}
+    results = ng.study(scenario.with_settings(row["settings"] | keys)).results
+    power = results.set_index("coefficient").power[coefficient]
+    assert power == approx(0.8, abs=3 * math.sqrt(0.8 * 0.2 / replicates))
+
+
+@pytest.mark.filterwarnings("ignore:No privacy guarantee")  # true of the honest design
+@pytest.mark.parametrize("place", [0, 1, -1], ids=["honest", "flipped", "chosen"])
+def test_a_study_of_a_yes_or_no_has_the_promised_power(place):
+    keys = LN3 | {"data.assumed.sd": None, "data.assumed.prevalence": 0.2, "goal.effect": 0.15}
+    scenario = ng.Scenario.load("two_arms").with_settings(keys)
+    assert_promised_power(scenario, planner(scenario).answer["designs"][place], "treated", 1000)
+
+
+def test_a_study_of_hundreds_of_clusters_has_the_promised_power():
+    scenario = fielded("drinks", 0.35, DESIGN | {"data.beta.night": 0.35})
+    honest = planner(scenario).answer["designs"][0]
+    assert honest["people_needed"] / len(FIELDED) * FIELDED.village.nunique() > 200
+    assert_promised_power(scenario, honest, "night", 600)
+
+
+def test_a_plan_with_few_clusters_says_that_it_is_flattered():
+    caveats = ng.plan(fielded("drinks", 1.0, DESIGN)).summary["caveats"]
+    assert any("normal approximation flatters it" in caveat for caveat in caveats)
+
+
+def test_another_pilots_range_covers_the_truth_for_a_skewed_answer():
+    rng, variance = np.random.default_rng(0), (math.exp(0.75**2) - 1) * math.exp(0.75**2)
+    covered = []
+    for _ in range(60):
+        frame = pd.DataFrame({"y": rng.lognormal(0, 0.75, 400)})
+        found = planner(scenario_of(frame, "y ~ 1", goal__margin=0.02, cost__scale=1))
+        low, high = found.designs[0].pilot_range(Bootstrap(found.curve.recruits))
+        covered.append(low <= variance * (norm.ppf(0.975) / 0.02) ** 2 <= high)
+    assert np.mean(covered) > 0.8
+
+
+def test_no_policy_switches_the_scenarios_own_off():
+    scenario = ng.Scenario.load("anes96").with_settings({"policy.min_kept": 0.25})
+    rows = {row["policy"]: row for row in ng.plan(scenario).summary["policies"]}
+    assert sizes(scenario, rows["No policy"]["settings"])["chosen"] == approx(8887, abs=1)
+    assert rows["Compulsory floor of 25%"]["people_needed"] < 2400
+    assert all((row["rank"] is None) == ("not strategic" in name) for name, row in rows.items())
+
+
+def test_a_design_effect_under_the_goal_is_not_taken_for_the_effect():
+    with pytest.raises(ng.InputError, match=r"design\.design_effect") as refusal:
+        planner("anes96", {"goal.design_effect": 2})
+    assert "goal.effect" not in str(refusal.value)

@@ -8,10 +8,13 @@ import zipfile
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pyreadstat
 import pytest
 
 from noisegame import NoisegameWarning
+from noisegame._scenario.starter import starter_scenario
 
 Y, X = [4, 2, 7, 5, 9, 3], [31, 25, 58, 44, 67, 38]
 
@@ -90,6 +93,18 @@ def test_undecodable_text_stops_only_the_column_that_holds_it(load, refusal):
     assert "encoding" in message
 
 
+def test_bad_text_or_a_bad_date_in_parquet_stops_only_its_column(load, refusal, tmp_path):
+    town, seen = (
+        pa.array([b"B\xe2le"] * 6).view(pa.string()),
+        pa.array([2**60] * 6, "timestamp[ms]"),
+    )
+    path = tmp_path / "a.parquet"
+    pyarrow.parquet.write_table(pa.table({"y": Y, "town": town, "seen": seen, "x": X}), path)
+    assert load(path).features[:, 1].tolist() == X
+    assert starter_scenario(path, "y").formula == "y ~ x"
+    assert 'column "town": this is not UTF-8' in refusal(path, "y ~ town", missing="drop")
+
+
 def test_spss_text_in_another_encoding_than_it_declares(load, refusal, tmp_path):
     path = tmp_path / "a.sav"
     frame = pd.DataFrame({"y": Y, "x": ["sí", "no"] * 3, "town": ["BXle", "Bern"] * 3})
@@ -137,6 +152,13 @@ def test_a_merged_cell_belongs_to_each_of_its_rows(load, sheet, tmp_path):
     sheet.merge_cells("C2:C4")
     sheet.merge_cells("C5:C7")
     assert load(saved(sheet, tmp_path), "y ~ town").features[:, 1].tolist() == [0, 0, 0, 1, 1, 1]
+
+
+def test_a_cell_merged_across_columns_is_named(load, refusal, sheet, tmp_path):
+    sheet.merge_cells("A3:B3")
+    path = saved(sheet, tmp_path)
+    assert 'column "x", row 3: the cell is merged' in refusal(path, missing="drop")
+    assert load(path, skip_rows=[3]).answers.tolist() == [4, 7, 5, 9, 3]
 
 
 def test_hidden_rows_are_read_with_a_warning(load, sheet, tmp_path):

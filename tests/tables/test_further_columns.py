@@ -20,7 +20,7 @@ def answers(*cells):
 )
 def test_a_yes_no_answer_in_any_spelling(load, words):
     data = load(answers(*words, "NA", words[0]), yes_no=True, missing="drop")
-    assert (data.answers.tolist(), data.is_yes_no, data.caveats) == ([1, 0, 1], True, ())
+    assert (data.answers.tolist(), data.caveats) == ([1, 0, 1], ())
 
 
 def test_labels_say_which_code_is_yes(load, tmp_path):
@@ -47,7 +47,7 @@ def test_a_computed_answer_must_be_yes_or_no_too(load, refusal):
 def test_a_blank_answer_is_a_refusal_whose_noise_may_be_blank(load, refusal):
     asked = {"refusals": True, "noise_columns": ["sd"], "label_columns": ["village"]}
     data = load(FIELDED, **asked)
-    assert (data.refused.tolist(), data.rows_dropped) == ([False, True, False, True, False], 0)
+    assert (np.flatnonzero(np.isnan(data.answers)).tolist(), data.rows_dropped) == ([1, 3], 0)
     np.testing.assert_array_equal(data.extra["sd"], [2, np.nan, 1, 3, 0])
     assert data.labels["village"].codes.tolist() == [0, 1, 0, 2, 1]
     assert 'column "sd", line 7' in refusal(FIELDED + "3,1,,a\n", **asked)

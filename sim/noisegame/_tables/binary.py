@@ -13,10 +13,12 @@ import pyarrow.parquet
 
 from noisegame._common import InputError, check_memory, check_people
 from noisegame._tables.keys import TableKeys
-from noisegame._tables.messages import shown, tidy
+from noisegame._tables.messages import ColumnError, shown, tidy
 from noisegame._tables.table import Table, cells_of
 
+FEWER_COLUMNS = "Save only the columns that you need"
 _BYTES_PER_CELL = 24
+_KINDS = {"read_dta": "a Stata", "read_sav": "an SPSS", "read_xport": "a SAS transport"}
 _DAY, _SINCE_1960 = 86_400, np.datetime64("1960-01-01", "s")
 # The formats that mark a number as a date: the seconds in its unit, and the day it counts from.
 _DATES: dict[str, dict[str, tuple[float, np.datetime64]]] = {
@@ -31,7 +33,7 @@ _DATES: dict[str, dict[str, tuple[float, np.datetime64]]] = {
 }
 
 
-def read_parquet(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
+def read_parquet(content: bytes, keys: TableKeys, name: str) -> Table:
     """Read a Parquet file."""
     with reading(name, "a Parquet"):
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
@@ -39,19 +41,24 @@ def read_parquet(content: bytes, keys: TableKeys, *, name: str, digest: str) -> 
         parsed = file.read(use_threads=False)
         saved = (parsed.schema.pandas_metadata or {}).get("columns", ())
         categorical = {each["name"] for each in saved if each["pandas_type"] == "categorical"}
-    columns, cells = [], []
+    columns, cells, faults = list[str](), [], {}
     for column, values in zip(parsed.column_names, parsed.columns, strict=True):
+        if re.fullmatch(r"__index_level_\d+__", column):  # a filtered frame's row numbers
+            continue
+        try:
+            values.validate(full=True)
+        except pa.ArrowInvalid:
+            message = f"{name}, column {shown(column)}: this is not UTF-8 text. Save it as that."
+            faults[len(cells)] = ColumnError("not UTF-8 text", message)
+            values = pa.chunked_array(pa.nulls(len(values), pa.string()))
         if column in categorical:  # Arrow restores only the categories that are words
             values = cells_of(values.to_pandas().astype("category"))
-        if not re.fullmatch(r"__index_level_\d+__", column):  # a filtered frame's row numbers
-            columns.append(tidy(column))
-            cells.append(values)
-    return Table(name, tuple(columns), tuple(cells), np.arange(1, len(parsed) + 1), digest)
+        columns.append(tidy(column))
+        cells.append(values)
+    return Table(name, tuple(columns), tuple(cells), np.arange(len(parsed)) + 1, faults=faults)
 
 
-def read_labelled(
-    kind: str, reader: str, content: bytes, keys: TableKeys, *, name: str, digest: str
-) -> Table:
+def read_labelled(reader: str, content: bytes, keys: TableKeys, name: str) -> Table:
     """Read a Stata, SPSS or SAS file with its value labels. What it declares missing is missing."""
     import pyreadstat
 
@@ -76,11 +83,9 @@ def read_labelled(
                 numbers = np.array(values, np.float32 if stored == "float" else float)
                 cells.append(_dated(numbers, about.original_variable_types[column] or "", reader))
         names, rows = tuple(tidy(text(column)) for column in data), np.arange(len(cells[0])) + 1
-        return Table(
-            name, names, tuple(map(pa.chunked_array, cells)), rows, digest, value_labels=labels
-        )
+        return Table(name, names, tuple(map(pa.chunked_array, cells)), rows, value_labels=labels)
 
-    with reading(name, kind):
+    with reading(name, _KINDS[reader]):
         try:
             return read(keys.encoding)
         except (pyreadstat.ReadstatError, UnicodeError):
@@ -99,9 +104,8 @@ def _dated(numbers: np.ndarray, form: str, reader: str) -> pa.Array:
     """The numbers, or the dates that they count to. The library's own stop at the year 9999."""
     for pattern, (unit, origin) in _DATES[reader].items():
         if re.match(pattern, form):
-            dates = origin + np.clip(unit * numbers.astype(float), -1e6 * _DAY, 1e6 * _DAY).astype(
-                "m8[s]"
-            )
+            seconds = np.clip(unit * numbers.astype(float), -1e6 * _DAY, 1e6 * _DAY)
+            dates = origin + seconds.astype("m8[s]")
             days = dates.astype("M8[D]")
             whole = np.array_equal(days, dates, equal_nan=True)
             return pa.array(days if whole else dates, from_pandas=True)
@@ -111,8 +115,7 @@ def _dated(numbers: np.ndarray, form: str, reader: str) -> pa.Array:
 def _check_shape(rows: int, columns: int, name: str) -> None:
     """These formats compress, so a small file can hold a table that is too large."""
     check_people(rows)
-    needed = _BYTES_PER_CELL * rows * columns
-    check_memory(needed, f"Reading {name}", "Save only the columns that you need")
+    check_memory(_BYTES_PER_CELL * rows * columns, f"Reading {name}", FEWER_COLUMNS)
 
 
 @contextlib.contextmanager

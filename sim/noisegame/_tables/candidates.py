@@ -4,15 +4,13 @@ import re
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from noisegame._tables import column_checks as checks
-from noisegame._tables.column import Categories, Column, read_column
-from noisegame._tables.expressions import Numbers
+from noisegame._tables.column import Column, read_column
 from noisegame._tables.formula import quote
 from noisegame._tables.keys import TableKeys
 from noisegame._tables.messages import Cure
-from noisegame._tables.table import Table
+from noisegame._tables.table import Numbers, Rows, Table
 
 MOST_LEVELS = 60  # a first model should be readable
 
@@ -57,29 +55,26 @@ class Candidate:
                 return cls(f"lower({name})", replace(column, categories=merged), codes)
         return cls(name, column, codes)
 
-    def values(self, rows: NDArray[np.bool_]) -> Numbers | Categories:
-        """The term's values in these rows, none of which is a gap."""
-        kept = self.column.take(rows)
-        return kept.categories or np.asarray(kept.numbers)
-
-    def objection(self, table: Table, rows: NDArray[np.bool_] | None = None) -> str | None:
+    def objection(self, rows: Rows | None = None) -> str | None:
         """Why the column (or these rows of it) is no feature, whatever the other features are."""
-        column = self.column
+        column, table = self.column, self.column.table
         rows = ~column.gaps if rows is None else rows
+        if fault := table.faults.get(table.columns.index(column.name)):
+            return fault.reason
         if not rows.any():
             return "empty"
         if column.error:
             return column.error.reason
         if column.name in _PLATFORM_COLUMNS and {"ResponseId", "Respondent ID"} & {*table.columns}:
             return "recorded by the survey platform, not asked"
-        values = self.values(rows)
-        if not isinstance(values, Categories):
-            return _against_numbers(column, values)
-        count, lines = len(values.levels), table.source_rows[rows]
+        kept = column.take(rows)
+        if kept.categories is None:
+            return _against_numbers(column, np.asarray(kept.numbers))
+        count = len(kept.categories.levels)
         if count == 1:
             box = 'one value or a gap; if it is a box to tick, recode it as 1 and "" as 0'
             return box if column.gaps.any() else "constant"
-        if error := checks.among_levels(table, column.name, values.levels, values.codes, lines):
+        if error := checks.among_levels(kept, kept.categories):
             return error.reason
         return f"too many categories ({count:,})" if count > MOST_LEVELS else None
 
@@ -98,12 +93,7 @@ def _against_numbers(column: Column, values: Numbers) -> str | None:
     if not _USABLE_SIZES[0] < max(high, -low) < _USABLE_SIZES[1]:
         return "infinite, or too large or small to compute with"
     are_years = low >= 1800 and high <= 2100
-    if (
-        people >= 10
-        and not are_years
-        and not (values % 1).any()
-        and len(np.unique(values)) == people
-    ):
+    if people >= 10 and not (are_years or (values % 1).any()) and len(np.unique(values)) == people:
         # Quantities come in no order, repeat within a small range, and are skewed when huge.
         in_order, too_dense = (np.diff(values) > 0).all(), people**2 > 14 * (high - low)
         if in_order or too_dense or 1e9 < high < 4 * np.median(values):

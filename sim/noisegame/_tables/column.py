@@ -31,7 +31,7 @@ from noisegame._tables.numbers import (
     read_numbers,
 )
 from noisegame._tables.outliers import beyond_the_scale
-from noisegame._tables.table import Table, cell_text
+from noisegame._tables.table import Numbers, Rows, Table, texts_of
 
 _DECIMALS = [Cure(f"Read 1{mark}5 as one and a half", {"decimal": mark}) for mark in ".,"]
 
@@ -44,7 +44,7 @@ class Categories:
     levels: Sequence[str]
 
     @classmethod
-    def of_numbers(cls, numbers: NDArray[np.float64]) -> "Categories":
+    def of_numbers(cls, numbers: Numbers) -> "Categories":
         """A level for each distinct number, in rising order."""
         codes, distinct = pd.factorize(numbers, sort=True)
         return cls(codes, [number_text(value) for value in distinct.tolist()])
@@ -55,7 +55,7 @@ class Categories:
         merged, levels = pd.factorize(lowered, sort=True)
         return Categories(np.append(merged, -1)[self.codes], list(levels))
 
-    def take(self, rows: NDArray[np.bool_]) -> "Categories":
+    def take(self, rows: Rows) -> "Categories":
         """These rows, and only the levels that they have."""
         codes = self.codes[rows]
         used = np.zeros(len(self.levels) + 1, bool)
@@ -68,21 +68,33 @@ class Categories:
 class Column:
     """A column of numbers, of categories, or of both where numbers have value labels."""
 
+    table: Table
     name: str
-    gaps: NDArray[np.bool_]
-    numbers: NDArray[np.float64] | None = None
+    gaps: Rows
+    numbers: Numbers | None = None
     categories: Categories | None = None
     error: ColumnError | None = None  # why a formula must say how to use it
     labels: Mapping[float, str] = field(default_factory=dict)  # of the codes not declared
     matched: Mapping[str, float] = field(default_factory=dict)  # the declared codes that it has
+    kept: Rows | None = None  # which of the table's rows these are, if not all
 
-    def take(self, rows: NDArray[np.bool_]) -> "Column":
-        """These rows of the column."""
+    @property
+    def source_rows(self) -> NDArray[np.int64]:
+        return self.table.source_rows if self.kept is None else self.table.source_rows[self.kept]
+
+    def place(self, where: Rows | np.intp | int | None = None) -> str:
+        """The start of a message about the column, or about one or more of its rows."""
+        rows = () if where is None else np.atleast_1d(self.source_rows[where])
+        return self.table.place(self.name, rows)
+
+    def take(self, rows: Rows) -> "Column":
+        """These rows of a whole column."""
         if rows.all():
             return self
         numbers = None if self.numbers is None else self.numbers[rows]
         categories = self.categories and self.categories.take(rows)
-        return replace(self, gaps=self.gaps[rows], numbers=numbers, categories=categories)
+        gaps = self.gaps[rows]
+        return replace(self, gaps=gaps, numbers=numbers, categories=categories, kept=rows)
 
     def beyond_the_scale(self) -> dict[float, bool]:
         """The labelled codes apart from a scale, and whether each is surely no step of it."""
@@ -99,7 +111,7 @@ def read_column(table: Table, position: int, keys: TableKeys) -> Column:
     cells, codes = table.cells[position], declared(table, position, keys)
     order: list[str] = []
     if pa.types.is_dictionary(cells.type):
-        order = _texts(cells.unify_dictionaries().chunk(0).dictionary).to_pylist()
+        order = texts_of(cells.unify_dictionaries().chunk(0).dictionary).to_pylist()
         cells = cells.cast(cells.type.value_type)
     kind, numbers = cells.type, None
     if kind == pa.float32():  # by way of its shortest spelling, so that 0.2 is 0.2
@@ -107,23 +119,13 @@ def read_column(table: Table, position: int, keys: TableKeys) -> Column:
     elif pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         numbers = np.asarray(cells.cast(pa.float64(), safe=False))
     elif not any(folded(code.written) in GAP_WORDS for code in codes):
-        numbers = plain_numbers(_texts(cells), keys.decimal or table.decimal_hint)
+        numbers = plain_numbers(texts_of(cells), keys.decimal or table.decimal_hint)
         numbers = None if numbers is None or np.isnan(numbers).all() else numbers
     if numbers is None:
-        column = _of_texts(table, position, _texts(cells), codes, keys)
+        column = _of_texts(table, position, texts_of(cells), codes, keys)
     else:
         column = _of_numbers(table, position, numbers, codes)
     return _in_order(column, order) if order and not _recodes(codes) else column
-
-
-def _texts(cells: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_duration(cells.type):  # Arrow would print these as bare numbers
-        cells = pa.array(cells.to_pandas().map(str, na_action="ignore"), pa.string())
-    try:
-        texts = cells if pa.types.is_string(cells.type) else cells.cast(pa.large_string())
-    except pa.ArrowException:  # lists, and other things that Arrow cannot print
-        texts = pa.array([cell_text(cell) for cell in cells.to_pylist()])
-    return (pa.chunked_array(texts) if isinstance(texts, pa.Array) else texts).fill_null("")
 
 
 def _recodes(codes: Sequence[Declared]) -> bool:
@@ -131,8 +133,8 @@ def _recodes(codes: Sequence[Declared]) -> bool:
 
 
 def _obeying(
-    codes: Sequence[Declared], numbers: NDArray[np.float64], words: Sequence[str] = ()
-) -> tuple[NDArray[np.float64], NDArray[np.bool_], dict[str, float]]:
+    codes: Sequence[Declared], numbers: Numbers, words: Sequence[str] = ()
+) -> tuple[Numbers, Rows, dict[str, float]]:
     """The numbers with what is declared put in, where that was done, and the codes that matched."""
     result, changed, matched = numbers.copy(), np.zeros(len(numbers), bool), {}
     spelt = pa.array(map(code_key, words), pa.string())
@@ -152,11 +154,9 @@ def _obeying(
     return result, changed, matched
 
 
-def _of_numbers(
-    table: Table, position: int, numbers: NDArray[np.float64], codes: Sequence[Declared]
-) -> Column:
+def _of_numbers(table: Table, position: int, numbers: Numbers, codes: Sequence[Declared]) -> Column:
     name, (numbers, _, matched) = table.columns[position], _obeying(codes, numbers)
-    column = Column(name, np.isnan(numbers), numbers, matched=matched)
+    column = Column(table, name, np.isnan(numbers), numbers, matched=matched)
     explained = {number for code in codes for number in (*code.numbers, code.meaning)}
     labels = {
         code: label
@@ -164,7 +164,7 @@ def _of_numbers(
         if isinstance(code, float) and code not in explained and label
     }
     if not np.isin(numbers, list(labels)).any():
-        return replace(column, error=checks.among_numbers(table, name, numbers[~column.gaps]))
+        return replace(column, error=checks.among_numbers(column, numbers[~column.gaps]))
     positions, distinct = pd.factorize(numbers, sort=True)
     values = distinct.tolist()
     levels = [labels.get(value) or number_text(value) for value in values]
@@ -176,7 +176,7 @@ def _of_numbers(
     value = next(value for value in values if value in labels)
     error = ColumnError(
         "only some of its values have labels",
-        f"{table.place(name, table.source_rows[numbers == value][:1])}: {number_text(value)} has "
+        f"{column.place((numbers == value).argmax())}: {number_text(value)} has "
         f"the label {shown(labels[value])}, but other values have none. If it means no answer, add "
         f"it to missing_codes. Otherwise write I({quote(name)}) for numbers or C({quote(name)}) "
         "for categories.",
@@ -193,7 +193,7 @@ def _of_texts(
     encoded = encoded.dictionary_encode()
     texts, of_row = encoded.dictionary, np.asarray(encoded.indices)
 
-    def among(words: Sequence[str]) -> NDArray[np.bool_]:
+    def among(words: Sequence[str]) -> Rows:
         return np.asarray(pc.is_in(pc.utf8_lower(texts), pa.array(words, texts.type)), bool)
 
     words = texts.to_pylist() if codes else ()
@@ -228,10 +228,10 @@ def _of_texts(
         error = checks.among_words(table, name, texts.filter(is_word), first)
     distinct = _categories(texts, gap_like if error else absent)
     categories = Categories(distinct.codes[of_row], distinct.levels)
-    return Column(name, categories.codes < 0, None, categories, error, matched=matched)
+    return Column(table, name, categories.codes < 0, None, categories, error, matched=matched)
 
 
-def _categories(texts: pa.Array, gaps: NDArray[np.bool_]) -> Categories:
+def _categories(texts: pa.Array, gaps: Rows) -> Categories:
     """The level of each distinct text, in alphabetical order; -1 for a gap."""
     untidy = pa.array(matches(texts, r"[^ -~]|  "))
     tidied = pa.array(map(tidy, texts.filter(untidy).to_pylist()), texts.type)

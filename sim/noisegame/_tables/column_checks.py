@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,10 @@ from noisegame._tables.keys import TableKeys
 from noisegame._tables.messages import ColumnError, Cure, folded, level_key, number_text, shown
 from noisegame._tables.numbers import looks_like_number, matches
 from noisegame._tables.stray_rows import skip_cure
-from noisegame._tables.table import FIRST_COLUMNS, Table
+from noisegame._tables.table import Numbers, Table
+
+if TYPE_CHECKING:
+    from noisegame._tables.column import Categories, Column
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
@@ -40,26 +44,23 @@ def named_as_identifier(name: str) -> bool:
     return bool(_IDENTIFIER_NAME.search(in_words(name)))
 
 
-def among_numbers(table: Table, name: str, values: NDArray[np.float64]) -> ColumnError | None:
+def among_numbers(column: "Column", values: Numbers) -> ColumnError | None:
     """Numbers that are really identifiers or dates."""
     if len(values) < 3 or (values[:100] != np.floor(values[:100])).any():
         return None
+    name, place = column.name, column.place()
     cure = f"Leave it out, or write I({quote(name)}) if it is a quantity."
     if named_as_identifier(name) and len(np.unique(values)) > 0.9 * len(values):
-        return ColumnError(
-            "an identifier",
-            f"{table.place(name)} looks like an identifier: it numbers the people. {cure}",
-        )
+        message = f"{place} looks like an identifier: it numbers the people. {cure}"
+        return ColumnError("an identifier", message)
     low, high = values.min(), values.max()
     # Spreadsheets and databases count days or seconds from an epoch.
     is_date = bool(_DATE_NAME.search(in_words(name))) and low > 10_000
     if low > 1900_00_00 and high < 2100_00_00:
         month, day = values // 100 % 100, values % 100
         is_date |= ((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all()
-    if is_date:
-        example = number_text(values[0])
-        return ColumnError("dates", f"{table.place(name)}: {example} looks like a date. {cure}")
-    return None
+    message = f"{place}: {number_text(values[0])} looks like a date. {cure}"
+    return ColumnError("dates", message) if is_date else None
 
 
 def among_words(table: Table, name: str, words: pa.Array, first_row: int) -> ColumnError | None:
@@ -120,53 +121,37 @@ def recode_cure(name: str, words: Sequence[str]) -> str:
 
 
 def _has_no_number(table: Table, row: int) -> bool:
-    """Whether the row of a text file or a sheet is words throughout, as a header or a note is."""
-    return len(table.columns) > 1 and all(
-        pa.types.is_string(cells.type) and not looks_like_number(cells[row].as_py() or "")
-        for cells in table.cells[:FIRST_COLUMNS]
-    )
+    """Whether a row is words throughout, as a header or a note is."""
+    cells = [text for (text,) in table.texts(row, row + 1)]
+    return len(cells) > 1 and not any(map(looks_like_number, cells))
 
 
-def among_levels(
-    table: Table,
-    name: str,
-    levels: Sequence[str],
-    codes: NDArray[np.intp],
-    source_rows: NDArray[np.int64],
-) -> ColumnError | None:
+def among_levels(column: "Column", found: "Categories") -> ColumnError | None:
     """Categories that single people out, or that are spelt twice."""
-    people = len(codes)
+    levels, people = found.levels, len(found.codes)
     if len(levels) == people > 2 or len(levels) > max(FEW_LEVELS, people / 2):
-        example = levels[codes[0]]
         prose = np.mean([level.count(" ") for level in levels[:1000]]) > 1.5
         reason = "free text" if prose else "an identifier"
         return ColumnError(
             reason,
-            f"{table.place(name, source_rows[:1])}: {shown(example)} is one of {len(levels):,} "
+            f"{column.place(0)}: {shown(levels[found.codes[0]])} is one of {len(levels):,} "
             f"different values among {people:,} people, so the column looks like {reason}, not "
             "categories. Leave it out, or group its values.",
         )
-    return spelt_twice(table, name, levels, codes, source_rows)
+    return spelt_twice(column, found)
 
 
-def spelt_twice(
-    table: Table,
-    name: str,
-    levels: Sequence[str],
-    codes: NDArray[np.intp],
-    source_rows: NDArray[np.int64],
-) -> ColumnError | None:
+def spelt_twice(column: "Column", found: "Categories") -> ColumnError | None:
     """Two categories that differ only in how they are typed."""
     seen: dict[str, int] = {}
-    for code, level in enumerate(levels):
-        other = seen.setdefault(level_key(level), code)
-        if other != code:
-            here, there = (source_rows[codes == each][:1] for each in (code, other))
-            how = "letter case" if folded(level) == folded(levels[other]) else "how it is typed"
+    for code, level in enumerate(found.levels):
+        if (first := seen.setdefault(level_key(level), code)) != code:
+            other, there = found.levels[first], column.source_rows[found.codes == first][:1]
+            how = "letter case" if folded(level) == folded(other) else "how it is typed"
             return ColumnError(
-                f"{shown(level)} and {shown(levels[other])} are one category",
-                f"{table.place(name, here)}: {shown(level)} differs only in {how} from "
-                f"{shown(levels[other])} on {table.lines(there)}. Spell them alike, or in a "
-                f"formula write lower({quote(name)}) to merge them.",
+                f"{shown(level)} and {shown(other)} are one category",
+                f"{column.place((found.codes == code).argmax())}: {shown(level)} differs only in "
+                f"{how} from {shown(other)} on {column.table.lines(there)}. Spell them alike, or "
+                f"in a formula write lower({quote(column.name)}) to merge them.",
             )
     return None

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from noisegame._common import NoisegameWarning, number
 from noisegame._tables.column import Column
@@ -19,7 +18,7 @@ from noisegame._tables.keys import TableKeys, declared
 from noisegame._tables.messages import folded, listed, number_text, shown
 from noisegame._tables.numbers import GAP_WORDS, matches
 from noisegame._tables.outliers import far_values
-from noisegame._tables.table import Table
+from noisegame._tables.table import Rows, Table
 
 _IN_THE_MODEL, _BESIDE_IT = 0.7, 10  # weights and noise levels come in steps that are far apart
 
@@ -35,7 +34,7 @@ class Use(NamedTuple):
 def data_warnings(
     table: Table,
     columns: Mapping[int, Column],
-    kept: NDArray[np.bool_],
+    kept: Rows,
     keys: TableKeys,
     use: Use,
     total: int | None,
@@ -51,18 +50,14 @@ def data_warnings(
         )
         kept = kept & (np.arange(len(kept)) != total)
     for position, whole in columns.items():
-        used = kept & ~whole.gaps
-        column, rows = whole.take(used), table.source_rows[used]
+        column = replace(whole.take(kept & ~whole.gaps), table=table)
         if column.numbers is None:
-            found = column.groups()
-            caveats += _gaps_as_categories(table, column, rows)
-            if position not in use.in_formula and (
-                twice := spelt_twice(table, column.name, found.levels, found.codes, rows)
-            ):
+            caveats += _gaps_as_categories(column)
+            if position not in use.in_formula and (twice := spelt_twice(column, column.groups())):
                 caveats.append(str(twice))
         elif position not in use.grouped:
             reach = _IN_THE_MODEL if position in use.in_formula else _BESIDE_IT
-            caveats += _odd_numbers(table, column, rows, reach, position == use.bare_answer)
+            caveats += _odd_numbers(column, reach, position == use.bare_answer)
             caveats += _none_for_zero(table, position, whole)
     for caveat in caveats:
         warnings.warn(caveat, NoisegameWarning, stacklevel=2)
@@ -89,9 +84,7 @@ def _cure(name: str, codes: str) -> str:
     return f'set missing_codes = {{ {shown(name)} = [{codes}] }} and missing = "drop"'
 
 
-def _odd_numbers(
-    table: Table, column: Column, rows: NDArray[np.int64], reach: float, is_answer: bool
-) -> Iterator[str]:
+def _odd_numbers(column: Column, reach: float, is_answer: bool) -> Iterator[str]:
     name, values, labels = column.name, np.asarray(column.numbers), column.labels
 
     def labelled(codes: Collection[float]) -> str:
@@ -99,31 +92,32 @@ def _odd_numbers(
 
     if labels and (apart := list(column.beyond_the_scale())):
         yield (
-            f"{table.place(name, rows[np.isin(values, apart)])}: a code beyond a gap in the scale "
+            f"{column.place(np.isin(values, apart))}: a code beyond a gap in the scale "
             f"is used as a number ({labelled(apart)}). If it means no answer, "
             f"{_cure(name, ', '.join(map(number_text, apart)))}; if not, confirm it with recode = "
             f"{{ {shown(name)} = {{ {shown(labels[apart[0]])} = {number_text(apart[0])} }} }}."
         )
     elif labels and is_answer:
         yield (
-            f"{table.place(name)}: the answer is the code behind each label "
+            f"{column.place()}: the answer is the code behind each label "
             f"({labelled(np.intersect1d(values, list(labels))[::-1].tolist())}). Put any that "
             f"means no answer in missing_codes, and write I({quote(name)}) to confirm the rest."
         )
     elif far := [each for each in far_values(values, reach) if each not in column.matched.values()]:
-        codes, is_far = list(map(number_text, far)), np.isin(values, far)
+        codes = list(map(number_text, far))
+        with np.errstate(all="ignore"):
+            spreads = [number(each.std(), 3) for each in (values, values[~np.isin(values, far)])]
         yield (
-            f"{table.place(name, rows[values == far[0]])}: {codes[0]} is used as a number, but "
+            f"{column.place(values == far[0])}: {codes[0]} is used as a number, but "
             f"lies apart from the rest, as a code for no answer would. Without {listed(codes)} the "
-            f"standard deviation falls from {number(values.std(), 3)} to "
-            f"{number(values[~is_far].std(), 3)}. To leave such rows out, "
+            f"standard deviation falls from {' to '.join(spreads)}. To leave such rows out, "
             f"{_cure(name, ', '.join(codes))}."
         )
 
 
-def _gaps_as_categories(table: Table, column: Column, rows: NDArray[np.int64]) -> Iterator[str]:
+def _gaps_as_categories(column: Column) -> Iterator[str]:
     """Among words, NA may be R's gap or Namibia. Typed formats have gaps of their own."""
-    found = column.groups()
+    found, table = column.groups(), column.table
     if table.header_row is None or len(found.levels) > 1000:
         return
     are_initials = all(re.fullmatch("[A-Z]{2}", level) for level in found.levels)
@@ -131,7 +125,7 @@ def _gaps_as_categories(table: Table, column: Column, rows: NDArray[np.int64]) -
         is_real = level == "NA" and (are_initials if table.bare_na is None else not table.bare_na)
         if folded(level) in GAP_WORDS and folded(level) != "none" and not is_real:
             yield (
-                f"{table.place(column.name, rows[found.codes == code])}: {shown(level)} is used as "
+                f"{column.place(found.codes == code)}: {shown(level)} is used as "
                 f"a category. If it means no answer, {_cure(column.name, shown(level))}."
             )
 

@@ -26,7 +26,7 @@ _WIDE = 5000  # Arrow takes 20 kB for each column, however short
 _NO_TEXT = "\ufffd".encode()
 
 
-def read_delimited(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
+def read_delimited(content: bytes, keys: TableKeys, name: str) -> Table:
     """Read a text file whose cells are separated by commas, semicolons, tabs or bars."""
     text = _as_utf8(content, keys.encoding, name)
     delimiter: str = keys.delimiter or _delimiter(text)
@@ -34,22 +34,17 @@ def read_delimited(content: bytes, keys: TableKeys, *, name: str, digest: str) -
     titles = _prose_lines(text) if delimiter == "," else 0
     header = grid.find_header([record for record in sample if record[0] > titles], keys, name)
     header, doubts = _with_row_names(header, sample, delimiter)
-    body = _rectangular_body(text, delimiter, header) if len(header[1]) < _WIDE else None
-    if body is None:
-        body = grid.gather(_records(text, delimiter, name), header, keys, name)
-        doubts += itertools.islice(_joined_rows(body, delimiter), _MOST_CAVEATS)
-    table = grid.table_of(header, body, name, digest)
-    bare_na = None
-    if f'"{delimiter}"'.encode() in text[:10_000]:
-        bare_na = any(
-            f"{a}NA{b}".encode() in text for a in (delimiter, "\n") for b in (delimiter, "\n")
-        )
+    table = _rectangular(text, delimiter, header, name) if len(header[1]) < _WIDE else None
+    if table is None:
+        table = grid.gather(_records(text, delimiter, name), header, keys, name)
+        doubts += itertools.islice(_joined_rows(table, delimiter), _MOST_CAVEATS)
+    bare = (f"{a}NA{b}".encode() in text for a in (delimiter, "\n") for b in (delimiter, "\n"))
     table = table.without(keys.skip_rows)
     table = replace(
         table,
         row_word="line",
         decimal_hint=decimal_hint(table.cells[:FIRST_COLUMNS], delimiter),
-        bare_na=bare_na,
+        bare_na=any(bare) if f'"{delimiter}"'.encode() in text[:10_000] else None,
         caveats=(*table.caveats, *doubts),
     )
     is_garbled = text.count(_NO_TEXT) > content.count(_NO_TEXT)
@@ -80,11 +75,8 @@ def _with_row_names(
     """R's write.table starts each row with its name, and gives that column none."""
     line, names = header
     rows = [cells for number, cells in sample if number > line and cells]
-    if (
-        len(rows) < 3
-        or {len(row) for row in rows} != {len(names) + 1}
-        or named_as_identifier(names[0])
-    ):
+    is_short = len(rows) >= 3 and {len(row) for row in rows} == {len(names) + 1}
+    if not is_short or named_as_identifier(names[0]):
         return header, []
     firsts = [row[0] for row in rows]
     are_names = len(set(firsts)) == len(rows) and not any(re.search(r"^\d+[.,]", f) for f in firsts)
@@ -162,22 +154,20 @@ def _records(text: bytes, delimiter: str, name: str) -> Iterator[grid.Record]:
         ) from None
 
 
-def _joined_rows(body: grid.Body, delimiter: str) -> Iterator[str]:
+def _joined_rows(table: Table, delimiter: str) -> Iterator[str]:
     """Two stray quotes, such as ditto marks, make one cell of all the people between them."""
-    for column in body.columns[:FIRST_COLUMNS]:
-        spanning = matches(column, "\n")
-        for line, cell in zip(
-            body.lines[spanning], column.filter(spanning).to_pylist(), strict=True
-        ):
+    for column in table.cells[:FIRST_COLUMNS]:
+        for row in np.flatnonzero(matches(column, "\n")):
+            line, cell = table.source_rows[row], column[row].as_py()
             parts, breaks = cell.replace("\n", delimiter).split(delimiter), cell.count("\n")
-            if len(parts) > breaks * len(body.columns) and any(map(looks_like_number, parts)):
+            if len(parts) > breaks * len(table.columns) and any(map(looks_like_number, parts)):
                 yield (
                     f"line {line}: quotes join this row and those down to line {line + breaks} "
                     "into one person. If they are several, remove the quotes."
                 )
 
 
-def _rectangular_body(text: bytes, delimiter: str, header: grid.Record) -> grid.Body | None:
+def _rectangular(text: bytes, delimiter: str, header: grid.Record, name: str) -> Table | None:
     """The fast way, for a file in which every line below the header is one whole row."""
     stream = io.BytesIO(text)
     for _ in range(header[0]):
@@ -202,4 +192,4 @@ def _rectangular_body(text: bytes, delimiter: str, header: grid.Record) -> grid.
         return None
     if parsed.num_rows != rows:
         return None
-    return grid.Body(parsed.columns, header[0] + 1 + np.arange(rows))
+    return grid.table_of(header, parsed.columns, header[0] + 1 + np.arange(rows), name)

@@ -21,17 +21,22 @@ from noisegame._tables.table import Table, cell_text
 
 # What openpyxl's fast reader passes over, in a sheet's XML.
 _HIDDEN = re.compile(rb'<(?:\w+:)?row(?=[^>]* hidden="(?:1|true)")[^>]* r="(\d+)"')
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
-_FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"([^>]*)><f\b[^<]*(?:</f>)?(?:<v>([^<]*))?')
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_FORMULA = re.compile(rb'<c r="([A-Z]+\d+)"([^>]*)><f\b[^<]*(?:</f>)?(?:<v>([^<]*))?')
+_UNCALCULATED = (
+    "its formulas were never calculated",
+    "the cell holds a formula that was never calculated. Open the workbook in Excel and save it.",
+)
+_COVERED = (
+    "some of its cells are merged with another column's",
+    "the cell is merged with the one to its left. Unmerge them, or list the row in skip_rows.",
+)
 
 
-def read_excel(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Table:
+def read_excel(content: bytes, keys: TableKeys, name: str) -> Table:
     """Read one sheet of a workbook."""
     import openpyxl
-    from openpyxl.utils import column_index_from_string
-
-    def position(letters: bytes) -> int:
-        return int(column_index_from_string(letters.decode())) - 1
+    from openpyxl.utils import coordinate_to_tuple, range_boundaries
 
     with reading(name, "an Excel"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles, which are not used
@@ -44,28 +49,28 @@ def read_excel(content: bytes, keys: TableKeys, *, name: str, digest: str) -> Ta
             name = f"{name}, sheet {shown(sheet.title)}"
         xml = parts.read(sheet._worksheet_path)  # noqa: SLF001
         header = grid.find_header(_sample(sheet), keys, name)
-        merged = {
-            (int(top), position(letters)): int(bottom)
-            for letters, top, bottom in _MERGED.findall(xml)
-            if int(top) > header[0]
-        }
+        ranges = (range_boundaries(each.decode()) for each in _MERGED.findall(xml))
+        merged = [each for each in ranges if each[1] > header[0]]
         records = _records(sheet, len(header[1]), keys.decimal or ".")
-        body = grid.gather(_unmerged(records, merged), header, keys, name)
-        table = grid.table_of(header, body, name, digest).without(keys.skip_rows)
+        last_rows = {(top, left - 1): bottom for left, top, _, bottom in merged}
+        table = grid.gather(_unmerged(records, last_rows), header, keys, name)
         formulas = _FORMULA.findall(xml)
         # Some programs write 0 for every formula, and ask Excel to calculate on opening.
         zeros = all(value == b"0" for *_, value in formulas) and any(
             b"fullCalcOnLoad" in parts.read(part) for part in parts.namelist() if "book" in part
         )
-    faults, rows = {}, set(table.source_rows.tolist())
-    for letters, row, kind, value in formulas[::-1]:
-        is_used = int(row) in rows and position(letters) < len(table.columns)
-        if is_used and (zeros or not (value or b'"str"' in kind)):
-            faults[position(letters)] = ColumnError(
-                "its formulas were never calculated",
-                f"{table.place(table.columns[position(letters)], [int(row)])}: the cell holds a "
-                "formula that was never calculated. Open the workbook in Excel and save it.",
-            )
+    unread = {
+        coordinate_to_tuple(cell.decode()): _UNCALCULATED
+        for cell, kind, value in formulas
+        if zeros or not (value or b'"str"' in kind)
+    }
+    for left, top, right, _ in merged:
+        unread |= {(top, i + 1): _COVERED for i in range(left, min(right, len(table.columns)))}
+    faults, rows = dict[int, ColumnError](), set(table.source_rows.tolist())
+    for (row, column), (reason, problem) in unread.items():
+        if row in rows and column <= len(table.columns) and column - 1 not in faults:
+            place = table.place(table.columns[column - 1], [row])
+            faults[column - 1] = ColumnError(reason, f"{place}: {problem}")
     if hidden := np.intersect1d(np.array(_HIDDEN.findall(xml), int), table.source_rows).tolist():
         caveat = (
             f"{table.lines(hidden)}: hidden in the sheet, as by a filter, but read like the "

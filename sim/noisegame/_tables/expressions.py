@@ -6,16 +6,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from noisegame._common import MAX_COEFFICIENTS, InputError, check_size
 from noisegame._tables import column_checks
 from noisegame._tables.column import Categories, Column
 from noisegame._tables.formula import Formula
 from noisegame._tables.messages import TableError, choices, listed, number_text, shown, tidy
-from noisegame._tables.table import Table
+from noisegame._tables.table import Numbers
 
-Numbers = NDArray[np.float64]
 Value = Numbers | Categories  # numbers are (people,), or (people, degree) from poly
 
 MAX_DEGREE = 20
@@ -52,25 +50,20 @@ _COMPARISONS: dict[type, np.ufunc] = {
 }
 
 
-def numbers_of(column: Column, table: Table, source_rows: NDArray[np.int64]) -> Numbers:
+def numbers_of(column: Column) -> Numbers:
     """A column where only numbers will do."""
     if column.numbers is None:
-        if column.error:
-            raise column.error
-        assert column.categories is not None
-        level = column.categories.levels[column.categories.codes[0]]
-        word, levels = shown(level), column.categories.levels
-        words = listed([shown(each) for each in levels[:8]], len(levels))
-        raise TableError(
-            f"{table.place(column.name, source_rows[:1])}: {word} is not a number, and numbers "
-            f"are needed here. Choose another column, or give each of its words ({words}) a "
-            f"number, as in {column_checks.recode_cure(column.name, levels)}.",
+        found = column.groups()
+        words = listed([shown(each) for each in found.levels[:8]], len(found.levels))
+        raise column.error or TableError(
+            f"{column.place(0)}: {shown(found.levels[found.codes[0]])} is not a number, and "
+            f"numbers are needed here. Choose another column, or give each of its words ({words}) "
+            f"a number, as in {column_checks.recode_cure(column.name, found.levels)}.",
         )
-    infinite = np.isinf(column.numbers)
-    if infinite.any():
+    if (infinite := np.isinf(column.numbers)).any():
         raise InputError(
-            f"{table.place(column.name, source_rows[infinite])}: the value is infinite. Correct "
-            'it, or set missing_codes = ["inf", "-inf"] and missing = "drop".'
+            f"{column.place(infinite)}: the value is infinite. Correct it, or set missing_codes = "
+            '["inf", "-inf"] and missing = "drop".'
         )
     return column.numbers
 
@@ -80,10 +73,12 @@ class Interpreter:
     """Gives the factors of a formula their values, on the rows that are kept."""
 
     formula: Formula
-    table: Table
-    columns: Mapping[int, Column]
-    source_rows: NDArray[np.int64]
+    columns: Mapping[int, Column]  # all of the same rows
     grouped: set[int] = field(default_factory=set)  # the columns that have served as categories
+
+    @property
+    def _rows(self) -> Column:
+        return next(iter(self.columns.values()))
 
     def answer(self) -> Numbers:
         """What comes before the ~."""
@@ -91,21 +86,16 @@ class Interpreter:
 
     def feature(self, factor: str) -> Value:
         """A factor after the ~."""
-        node = self.formula.tree(factor)
-        value = self._value(node)
+        value = self._value(self.formula.tree(factor))
         if isinstance(value, Categories):
             position = self.formula.columns_in(factor)[0]
             self.grouped.add(position)
-            name = self.columns[position].name
             if len(value.levels) == 1:
                 raise InputError(
-                    f"{self.table.place(name)}: everybody has {shown(value.levels[0])}, so it "
-                    "explains nothing. Remove it from the formula."
+                    f"{self.columns[position].place()}: everybody has {shown(value.levels[0])}, so "
+                    "it explains nothing. Remove it from the formula."
                 )
-            levels, codes = value.levels, value.codes
-            if error := column_checks.among_levels(
-                self.table, name, levels, codes, self.source_rows
-            ):
+            if error := column_checks.among_levels(self.columns[position], value):
                 raise error
         return value
 
@@ -115,12 +105,12 @@ class Interpreter:
                 if column.error:
                     raise column.error
                 return column.categories or self._numbers(node)
-            case ast.Call(ast.Name("C"), [inner]) if not node.keywords:
+            case ast.Call(ast.Name("C"), [inner], []):
                 return self._categories(inner)
-            case ast.Call(ast.Name("C"), [inner, reference]) if not node.keywords:
-                return self._with_reference(self._categories(inner), reference, node)
-            case ast.Call(ast.Name("C"), [inner], [ast.keyword("reference", reference)]):
-                return self._with_reference(self._categories(inner), reference, node)
+            case ast.Call(ast.Name("C"), [inner, level], []) | ast.Call(
+                ast.Name("C"), [inner], [ast.keyword("reference", level)]
+            ):
+                return self._with_reference(self._categories(inner), level, node)
             case ast.Call(ast.Name("lower"), [inner], []):
                 return self._categories(inner).lowered()
             case ast.Call(ast.Name("poly"), [inner, ast.Constant(int(degree))], []) | ast.Call(
@@ -190,7 +180,7 @@ class Interpreter:
 
     def _numbers(self, node: ast.expr) -> Numbers:
         if column := self._column(node):
-            return numbers_of(column, self.table, self.source_rows)
+            return numbers_of(column)
         # Checked at every step, or a comparison would turn NaN into a quiet 0.
         with np.errstate(all="ignore"):
             return self._finite(self._arithmetic(node), node)
@@ -199,7 +189,7 @@ class Interpreter:
         match node:
             case ast.Constant(int() | float()):
                 # Floats throughout, so 9**9**9 overflows at once.
-                return np.broadcast_to(float(ast.unparse(node)), len(self.source_rows))
+                return np.broadcast_to(float(ast.unparse(node)), len(self._rows.gaps))
             case ast.UnaryOp(operator, operand) if type(operator) in _ARITHMETIC:
                 return _ARITHMETIC[type(operator)](self._numbers(operand))
             case ast.BinOp(left, operator, right) if type(operator) in _ARITHMETIC:
@@ -230,8 +220,9 @@ class Interpreter:
             for column in used
             if column.numbers is not None
         ]
+        table = self._rows.table
         raise InputError(
-            f"{self.table.name}, {self.table.lines(self.source_rows[bad])}: {self._label(node)} is "
+            f"{table.name}, {table.lines(self._rows.source_rows[bad])}: {self._label(node)} is "
             f"{'undefined (NaN)' if np.isnan(values[first]).any() else 'infinite'}"
             f"{' where ' + listed(inputs) if inputs else ''}. Change the formula, or list such "
             'values in missing_codes and set missing = "drop".'

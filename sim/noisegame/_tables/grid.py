@@ -3,12 +3,11 @@
 import itertools
 import statistics
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from noisegame._common import InputError, check_people
 from noisegame._tables.keys import TableKeys
@@ -22,14 +21,6 @@ Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
 SAMPLE_ROWS = 200
 _BATCH_CELLS = 30_000
 _WHOLE_QUESTION = ("", "Response", "Open-Ended Response")
-
-
-class Body(NamedTuple):
-    """What is below the header: columns of text, and each row's line."""
-
-    columns: list[pa.ChunkedArray]
-    lines: NDArray[np.int64]
-    caveats: tuple[str, ...] = ()
 
 
 def filled(cells: Sequence[str]) -> int:
@@ -106,7 +97,7 @@ def _is_data(cells: Sequence[str]) -> bool:
     return all(looks_like_number(cell) for cell in cells if cell.strip())
 
 
-def gather(records: Iterable[Record], header: Record, keys: TableKeys, name: str) -> Body:
+def gather(records: Iterable[Record], header: Record, keys: TableKeys, name: str) -> Table:
     """Collect the rows below the header into columns, a batch at a time."""
     width = len(header[1])
     named = max(i for i, cell in enumerate(header[1], 1) if cell.strip())
@@ -136,18 +127,15 @@ def gather(records: Iterable[Record], header: Record, keys: TableKeys, name: str
         for line in short[:1]
     )
     columns = [pa.chunked_array(column, pa.string()) for column in chunks]
-    return Body(columns, np.array(lines, np.int64), caveats)
+    return replace(table_of(header, columns, np.array(lines, np.int64), name), caveats=caveats)
 
 
-def table_of(header: Record, body: Body, name: str, digest: str) -> Table:
+def table_of(header: Record, cells: list[pa.ChunkedArray], lines: np.ndarray, name: str) -> Table:
     """The table under a header, without its empty rows."""
-    names, cells = tuple(map(tidy, header[1])), tuple(body.columns)
-    table = Table(
-        name, names, cells, body.lines, digest, header_row=header[0], caveats=body.caveats
-    )
+    table = Table(name, tuple(map(tidy, header[1])), tuple(cells), lines, header_row=header[0])
     empty = np.ones(len(table), bool)
     for column in cells:
         if not empty.any():
             break
         empty &= pc.equal(pc.utf8_trim_whitespace(column), "").to_numpy()
-    return table.without(body.lines[empty].tolist())
+    return table.without(lines[empty].tolist())

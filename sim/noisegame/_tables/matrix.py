@@ -8,9 +8,10 @@ import numpy as np
 
 from noisegame._common import MAX_COEFFICIENTS, check_size
 from noisegame._tables.column import Categories
-from noisegame._tables.expressions import Numbers, Value
+from noisegame._tables.expressions import Value
 from noisegame._tables.formula import Formula
 from noisegame._tables.messages import shown
+from noisegame._tables.table import Numbers
 from noisegame._tables.terms import Term
 
 # A block of coefficients: factors multiplied together, each with or without its first level.

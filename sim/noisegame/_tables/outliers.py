@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._tables.messages import number_text
-
-Numbers = NDArray[np.float64]
+from noisegame._tables.table import Numbers
 
 _MOST_CODES = 4  # on each side
 
@@ -24,10 +23,8 @@ def far_values(values: Numbers, reach: float) -> list[float]:
         for side in (1, -1):
             rising = side * values[~np.isin(values, far)][::side]
             beyond = _beyond_the_tail(rising, reach)
-            if (
-                beyond
-                and rising.var() > (1 + len(rising) ** -0.5) * rising[rising < beyond[0]].var()
-            ):
+            chance = 1 + len(rising) ** -0.5
+            if beyond and rising.var() > chance * rising[rising < beyond[0]].var():
                 far += [side * value + 0.0 for value in beyond]
     return sorted(far)
 

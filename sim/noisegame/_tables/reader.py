@@ -3,11 +3,12 @@
 import hashlib
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from noisegame._common import InputError, check_memory
-from noisegame._tables.binary import read_labelled, read_parquet
+from noisegame._tables.binary import FEWER_COLUMNS, read_labelled, read_parquet
 from noisegame._tables.delimited import read_delimited
 from noisegame._tables.excel import read_excel
 from noisegame._tables.keys import READING_KEYS, TableKeys
@@ -21,11 +22,9 @@ _FORMATS: dict[str, _Format] = {
     **dict.fromkeys([".csv", ".tsv", ".txt"], _TEXT),
     **dict.fromkeys([".xlsx", ".xlsm"], (read_excel, {"sheet"})),
     **dict.fromkeys([".parquet", ".pq"], (read_parquet, set())),
-    ".dta": (partial(read_labelled, "a Stata", "read_dta"), {"encoding"}),
-    **dict.fromkeys(
-        [".sav", ".zsav"], (partial(read_labelled, "an SPSS", "read_sav"), {"encoding"})
-    ),
-    ".xpt": (partial(read_labelled, "a SAS transport", "read_xport"), {"encoding"}),
+    ".dta": (partial(read_labelled, "read_dta"), {"encoding"}),
+    **dict.fromkeys([".sav", ".zsav"], (partial(read_labelled, "read_sav"), {"encoding"})),
+    ".xpt": (partial(read_labelled, "read_xport"), {"encoding"}),
 }
 SUFFIXES = tuple(_FORMATS)
 
@@ -37,11 +36,8 @@ def read_table(source: Path | bytes, keys: TableKeys, *, name: str) -> Table:
     suffix = (source if isinstance(source, Path) else Path(name)).suffix.lower()
     content = _content(source, name)
     # Another suffix may be text, but not if the file is binary or starts as JSON or XML do.
-    if (
-        suffix not in _FORMATS
-        and not keys.encoding
-        and re.match(rb"(?s)\s*[\[{<]|.{,999}\0", content)
-    ):
+    is_no_text = not keys.encoding and re.match(rb"(?s)\s*[\[{<]|.{,999}\0", content)
+    if suffix not in _FORMATS and is_no_text:
         raise InputError(
             f"{name}: {suffix or 'such'} files are not read. Save the table as CSV, Excel (.xlsx), "
             "Parquet, Stata (.dta), SPSS (.sav) or SAS transport (.xpt)."
@@ -52,7 +48,7 @@ def read_table(source: Path | bytes, keys: TableKeys, *, name: str) -> Table:
         raise InputError(f"{name}: the key {key} does not apply to this kind of file. Remove it.")
     digest = hashlib.sha256(content)
     digest.update(repr(given).encode() if given else b"")
-    return read(content, keys, name=name, digest=digest.hexdigest()).without(keys.skip_rows)
+    return replace(read(content, keys, name), digest=digest.hexdigest()).without(keys.skip_rows)
 
 
 def _content(path: Path | bytes, name: str) -> bytes:
@@ -60,9 +56,7 @@ def _content(path: Path | bytes, name: str) -> bytes:
         if isinstance(path, Path) and not path.is_file():
             raise InputError(_absence(path, name))
         size = len(path) if isinstance(path, bytes) else path.stat().st_size
-        check_memory(
-            _MEMORY_PER_BYTE * size, f"Reading {name}", "Save only the columns that you need"
-        )
+        check_memory(_MEMORY_PER_BYTE * size, f"Reading {name}", FEWER_COLUMNS)
         return path if isinstance(path, bytes) else path.read_bytes()
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}. Check the path.") from None

@@ -9,17 +9,15 @@ from numpy.typing import NDArray
 from noisegame._common import MAX_COEFFICIENTS, InputError, check_size
 from noisegame._tables.column import Categories, Column, read_column
 from noisegame._tables.data_warnings import Use, data_warnings
-from noisegame._tables.expressions import Interpreter, Numbers, numbers_of
+from noisegame._tables.expressions import Interpreter, numbers_of
 from noisegame._tables.formula import parse_formula, quote
 from noisegame._tables.keys import TableKeys, check_names
 from noisegame._tables.matrix import feature_matrix
-from noisegame._tables.messages import Cure, TableError, listed, number_text, shown
+from noisegame._tables.messages import Cure, TableError, listed, shown
 from noisegame._tables.stray_rows import refuse_extra_headers, summary_row
 from noisegame._tables.summary import ColumnSummary
-from noisegame._tables.table import Table
+from noisegame._tables.table import Numbers, Rows, Table, texts_of
 from noisegame._tables.yes_no import is_yes_no, not_yes_no, with_truths
-
-Rows = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,16 +34,6 @@ class ModelData:
     rows_dropped: int
     columns: tuple[ColumnSummary, ...]
     caveats: tuple[str, ...]  # values that were used, though they look wrong
-
-    @property
-    def refused(self) -> Rows:
-        """Who gave no answer, and was kept."""
-        return np.isnan(self.answers)
-
-    @property
-    def is_yes_no(self) -> bool:
-        """Whether every answer is 0 or 1."""
-        return is_yes_no(self.answers)
 
 
 def model_data(
@@ -76,7 +64,7 @@ def model_data(
     if yes_no and target is not None:
         columns[target] = with_truths(columns[target])
         if not is_yes_no(columns[target].numbers):
-            raise not_yes_no(columns[target], table, table.source_rows)
+            raise not_yes_no(columns[target])
     # An error explains more than the gaps that come with it.
     bare = [parsed.columns[f] for f in (parsed.answer, *parsed.factors) if f in parsed.columns]
     for column in (columns[i] for i in (*bare, *numeric.values())):
@@ -86,19 +74,18 @@ def model_data(
     answered = ~np.logical_or.reduce([columns[i].gaps & refusals for i in in_answer])
     kept = _complete_rows(table, columns, keys, answered, always)
     answered &= kept
-    rows, answering = table.source_rows[kept], table.source_rows[answered]
-    present = {i: columns[i].take(answered) for i in in_answer}
-    given = Interpreter(parsed, table, present, answering).answer()
-    name = parsed.label(parsed.answer)
+    given = Interpreter(parsed, {i: columns[i].take(answered) for i in in_answer}).answer()
+    name, rows = parsed.label(parsed.answer), table.source_rows[kept]
     if yes_no and not is_yes_no(given):
-        raise InputError(str(not_yes_no(Column(name, np.isnan(given), given), table, answering)))
+        computed = Column(table, name, np.isnan(given), given, kept=answered)
+        raise InputError(str(not_yes_no(computed)))
     answers = np.full(len(rows), np.nan)
     answers[answered[kept]] = given
 
     taken = {i: column.take(kept) for i, column in columns.items()}
-    interpreter = Interpreter(parsed, table, taken, rows)
+    interpreter = Interpreter(parsed, taken)
     features, names = feature_matrix(parsed, interpreter.feature, len(rows))
-    extra = {name: numbers_of(taken[i], table, rows) for name, i in numeric.items()}
+    extra = {name: numbers_of(taken[i]) for name, i in numeric.items()}
     labels = {name: taken[i].groups() for name, i in labelling.items()}
     grouped = {*labelling.values(), *interpreter.grouped} - {*in_answer}
     summaries = tuple(ColumnSummary.of(c, kept, grouped=i in grouped) for i, c in columns.items())
@@ -141,7 +128,7 @@ def _complete_rows(
     """The rows with no gap. One that was not `answered` needs only the columns in `always`."""
     for column in columns.values():
         if column.gaps.all():
-            raise InputError(f"{table.place(column.name)} has no values. Use another column.")
+            raise InputError(f"{column.place()} has no values. Use another column.")
     gaps = {i: c.gaps if i in always else c.gaps & answered for i, c in columns.items()}
     complete: Rows = ~np.logical_or.reduce(list(gaps.values()))
     if keys.missing == "stop" and not complete.all():
@@ -158,12 +145,9 @@ def _complete_rows(
 def _gaps_error(table: Table, by_column: Mapping[int, Rows], gaps: Rows) -> TableError:
     causes = []
     gappy = [(int(each.argmax()), i) for i, each in by_column.items() if each.any()]
-    for row, position in sorted(gappy)[:4]:
-        cell, name = table.cells[position][row].as_py(), table.columns[position]
-        text = number_text(cell) if isinstance(cell, float) else str(cell).strip()
-        what = (
-            "the value is missing" if cell is None or not text else f"{shown(text)} means no value"
-        )
+    for row, i in sorted(gappy)[:4]:
+        text, name = texts_of(table.cells[i][row : row + 1])[0].as_py().strip(), table.columns[i]
+        what = f"{shown(text)} means no value" if text else "the value is missing"
         causes.append(f"column {shown(name)}, {table.lines([table.source_rows[row]])}: {what}")
     count = int(gaps.sum())
     extent = f" {count:,} rows have gaps: {table.lines(table.source_rows[gaps])}." * (count > 1)

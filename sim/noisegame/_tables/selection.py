@@ -6,16 +6,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from noisegame._common import InputError, check_size
 from noisegame._tables.candidates import Candidate
-from noisegame._tables.column import Categories, Column
+from noisegame._tables.column import Column
 from noisegame._tables.design import design_columns
-from noisegame._tables.expressions import Numbers, numbers_of
+from noisegame._tables.expressions import numbers_of
 from noisegame._tables.keys import TableKeys
 from noisegame._tables.messages import Cure, listed, shown
-from noisegame._tables.table import Table
+from noisegame._tables.table import Numbers, Rows, Table
 from noisegame._tables.yes_no import is_yes_no, not_yes_no, says_yes_or_no, with_truths
 
 MOST_DROPPED = 0.25  # a first model should keep most of the people
@@ -63,16 +62,14 @@ class _CollinearityCheck:
         self.residuals = answers - answers.mean()
         self.spread = np.linalg.norm(self.residuals)
 
-    def add(self, name: str, value: Numbers | Categories) -> str | None:
+    def add(self, column: Column) -> str | None:
         """Take a column in, or return why it cannot be."""
-        width = len(value.levels) - 1 if isinstance(value, Categories) else 1
+        found = column.categories
+        width = len(found.levels) - 1 if found else 1
         if len(self.owners) + width > self.most:
             return f"no room: a first model of these people has at most {self.most} coefficients"
         check_size(len(self.residuals), len(self.owners) + width)
-        if isinstance(value, Categories):
-            block = (value.codes == np.arange(1, width + 1)[:, None]).astype(float)
-        else:
-            block = value[None]
+        block: Any = found.codes == np.c_[1 : width + 1] if found else [column.numbers]
         block = block / np.linalg.norm(block, axis=1, keepdims=True)
         inside = self.basis @ block.T
         outside = block - inside.T @ self.basis
@@ -88,7 +85,7 @@ class _CollinearityCheck:
             return "with it the answer is fitted exactly, which leaves no variance to study"
         self.root = np.block([[self.root, inside], [np.zeros(inside.T.shape), root]])
         self.basis = np.vstack([self.basis, basis.T])
-        self.owners += [shown(name)] * width
+        self.owners += [shown(column.name)] * width
         self.residuals = residuals
         return None
 
@@ -98,7 +95,7 @@ def answer_columns(table: Table, keys: TableKeys) -> list[str]:
     return [
         each.column.name
         for each in _candidates(table, keys, {})
-        if with_truths(each.column).numbers is not None and not each.objection(table)
+        if with_truths(each.column).numbers is not None and not each.objection()
     ]
 
 
@@ -106,28 +103,26 @@ def choose_features(
     table: Table, answer: str, keys: TableKeys, *, reserved: Collection[str] = ()
 ) -> Selection:
     """Take every column that can explain the answer, from left to right, but the `reserved`."""
-    target, left_out, usable = _answer(table, answer, keys), dict[str, str](), []
+    target, left_out = _answer(table, answer, keys), dict[str, str]()
     taken = {table.columns[table.find(name)] for name in (answer, *reserved)}
-    others = [each for each in _candidates(table, keys, left_out) if each.column.name not in taken]
     design = design_columns(table, keys, [target.column.name])
     roles = {name: f"it looks like the survey's {key}" for key, name in design.items()}
-    for each in others:
-        name = each.column.name
-        if reason := roles.get(name) or each.objection(table):
-            fault = table.faults.get(table.columns.index(name))
-            left_out[name] = fault.reason if fault else reason
+    usable, features = [], []
+    for each in _candidates(table, keys, left_out):
+        if (name := each.column.name) in taken:
+            continue
+        if reason := roles.get(name) or each.objection():
+            left_out[name] = reason
         else:
             usable.append(each)
 
     rows = _rows_to_keep(~target.column.gaps, [each.column for each in usable], left_out)
     check = _CollinearityCheck(np.asarray(target.column.numbers)[rows])
-    for each in usable:
-        name = each.column.name
-        if name not in left_out and (
-            reason := each.objection(table, rows) or check.add(name, each.values(rows))
-        ):
-            left_out[name] = reason
-    features = [each for each in usable if each.column.name not in left_out]
+    for each in (each for each in usable if each.column.name not in left_out):
+        if reason := each.objection(rows) or check.add(each.column.take(rows)):
+            left_out[each.column.name] = reason
+        else:
+            features.append(each)
     in_order = {name: left_out[name] for name in (*table.columns, *left_out) if name in left_out}
     return replace(_selection([target, *features], keys), left_out=in_order, design=design)
 
@@ -157,9 +152,9 @@ def _answer(table: Table, name: str, keys: TableKeys) -> Candidate:
     column = with_truths(found.column)
     answered = ~column.gaps
     if column.numbers is None and says_yes_or_no(column):
-        raise not_yes_no(column, table, table.source_rows)
+        raise not_yes_no(column)
     if answered.any():
-        values = numbers_of(column.take(answered), table, table.source_rows[answered])
+        values = numbers_of(column.take(answered))
         if column.error:
             raise column.error
         if values.min() < values.max():
@@ -184,9 +179,7 @@ def _candidates(table: Table, keys: TableKeys, left_out: dict[str, str]) -> Iter
         left_out[f"columns from {MOST_TRIED + 1:,} on"] = "too many to try; name the features"
 
 
-def _rows_to_keep(
-    answered: NDArray[np.bool_], candidates: list[Column], left_out: dict[str, str]
-) -> NDArray[np.bool_]:
+def _rows_to_keep(answered: Rows, candidates: list[Column], left_out: dict[str, str]) -> Rows:
     """The complete rows, after leaving out the columns whose gaps would cost too many."""
     rows = answered
     for column in sorted(candidates, key=lambda column: (column.gaps & answered).sum()):

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from noisegame._tables.keys import TableKeys, declared
 from noisegame._tables.messages import TableError, code_key, shown
 from noisegame._tables.numbers import GAP_WORDS, looks_like_number
-from noisegame._tables.table import FIRST_COLUMNS, Table, cell_text
+from noisegame._tables.table import Numbers, Table, texts_of
 
 _MOST_HEADERS = 5
 _ROWS_BELOW = 50
@@ -32,10 +31,7 @@ def has_platform_mark(cells: Sequence[str]) -> bool:
 
 def extra_headers(table: Table, keys: TableKeys) -> list[int]:
     """The source rows at the top of a table that describe its columns."""
-    columns = [
-        [cell_text(cell).strip() for cell in cells[:_ROWS_BELOW].to_pylist()]
-        for cells in table.cells[:FIRST_COLUMNS]
-    ]
+    columns = table.texts(0, _ROWS_BELOW)
     rows = list(zip(*columns, strict=True))[:-1][:_MOST_HEADERS]
     count = max((i for i, row in enumerate(rows, 1) if has_platform_mark(row)), default=0)
     gaps = set(map(code_key, GAP_WORDS))
@@ -64,7 +60,7 @@ def _is_header(columns: Sequence[Sequence[str]], known: Sequence[set[str]]) -> b
 def refuse_extra_headers(table: Table, keys: TableKeys, position: int) -> None:
     """Refuse such rows whichever columns are used, naming the column at `position`."""
     if rows := extra_headers(table, keys):
-        cell = shown(cell_text(table.cells[position][0].as_py()))
+        cell = shown(texts_of(table.cells[position][:1])[0].as_py())
         raise TableError(
             f"{table.place(table.columns[position], rows[:1])}: {cell} is in what looks like an "
             f"extra header row, as survey platforms write. {skip_cure(keys, rows)} to ignore "
@@ -73,9 +69,7 @@ def refuse_extra_headers(table: Table, keys: TableKeys, position: int) -> None:
         )
 
 
-def summary_row(
-    table: Table, keys: TableKeys, columns: Sequence[NDArray[np.float64]]
-) -> int | None:
+def summary_row(table: Table, keys: TableKeys, columns: Sequence[Numbers]) -> int | None:
     """Find a row near the end whose numbers are the sums or the means of those above it.
 
     One that has a word of its own, such as Total, is refused.
@@ -90,7 +84,7 @@ def summary_row(
     return None
 
 
-def _summarises(value: float, above: NDArray[np.float64]) -> int:
+def _summarises(value: float, above: Numbers) -> int:
     """1 if a value is the sum or the rounded mean of others, and 2 if that cannot be chance."""
     above = above[np.isfinite(above)]
     if len(above) < 2 or not np.isfinite(value) or above.min() == above.max():
@@ -99,20 +93,15 @@ def _summarises(value: float, above: NDArray[np.float64]) -> int:
     decimals = len(np.format_float_positional(value).partition(".")[2])
     if np.isclose(value, total, rtol=1e-6, atol=0):
         return 1 + (many and (abs(value) > 3 * largest or decimals > 1))
-    if (
-        abs(value - total / len(above))
-        > (0.51 * 10.0**-decimals if decimals else 0) + 1e-12 * largest
-    ):
+    rounding = 0.51 * 10.0**-decimals if decimals else 0
+    if abs(value - above.mean()) > rounding + 1e-12 * largest:
         return 0
     is_finer = decimals > 0 and np.array_equal(above, above.round(min(decimals, 15) - 1))
     return 1 + (many and is_finer)
 
 
 def _refuse_if_labelled(table: Table, keys: TableKeys, row: int) -> None:
-    for cells in table.cells[:FIRST_COLUMNS]:
-        *above, label = (
-            cell_text(cell).strip() for cell in cells[max(0, row - 1000) : row + 1].to_pylist()
-        )
+    for *above, label in table.texts(max(0, row - 1000), row + 1):
         if label and not re.search(r"\d", label) and label not in above:
             rows = table.source_rows[row:]
             raise TableError(

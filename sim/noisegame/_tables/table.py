@@ -25,6 +25,9 @@ from noisegame._tables.messages import (
 )
 from noisegame._tables.numbers import looks_like_number, matches
 
+Numbers = NDArray[np.float64]
+Rows = NDArray[np.bool_]
+
 _TITLE_ROWS = 10
 FIRST_COLUMNS = 200  # enough to judge a file's layout by, however wide it is
 ENCODINGS = [Cure(f"Read it as {each}", {"encoding": each}) for each in ("cp1252", "utf-16")]
@@ -42,7 +45,7 @@ class Table:
     columns: tuple[str, ...]
     cells: tuple[pa.ChunkedArray, ...]
     source_rows: NDArray[np.int64]  # each row's line in the file, or its position, from 1
-    digest: str
+    digest: str = ""
     row_word: Literal["line", "row"] = "row"
     decimal_hint: str | None = "."  # the decimal mark that the file as a whole points to
     value_labels: Mapping[int, Mapping[float | str, str]] = field(default_factory=dict)
@@ -72,6 +75,11 @@ class Table:
         rows = np.arange(1, len(frame) + 1)
         return cls(name, columns, cells, rows, _digest(columns, cells))
 
+    def texts(self, start: int, stop: int) -> list[list[str]]:
+        """These rows of the first columns, by column: enough to judge a file's layout by."""
+        first = (texts_of(cells[start:stop]) for cells in self.cells[:FIRST_COLUMNS])
+        return [[text.strip() for text in texts.to_pylist()] for texts in first]
+
     def without(self, source_rows: Sequence[int]) -> "Table":
         """The table without these rows."""
         keep = ~np.isin(self.source_rows, source_rows)
@@ -82,11 +90,9 @@ class Table:
 
     def undecodable(self, encoding: str) -> "Table":
         """The table with a fault in each column where U+FFFD stands for bytes that are not text."""
-        faults = {}
+        faults, blank = {}, pa.nulls(len(self), pa.string())
         for i, (name, cells) in enumerate(zip(self.columns, self.cells, strict=True)):
-            bad = (
-                matches(cells, "\ufffd") if cells.type == pa.string() else np.zeros(len(self), bool)
-            )
+            bad = matches(cells if cells.type == pa.string() else blank, "\ufffd")
             if bad.any() or "\ufffd" in "".join([name, *self.value_labels.get(i, {}).values()]):
                 where, what = self.place(name, self.source_rows[bad][:1]), f"not {encoding} text"
                 message = f"{where}: this is {what}. {ENCODING_CURE}"
@@ -113,8 +119,8 @@ class Table:
     def _hint(self, absent: str) -> TableError:
         if looks_like_number(absent):
             return TableError("Write a number without quotes and with a decimal point.")
-        for cells in self.cells[:FIRST_COLUMNS] if self.header_row and absent else ():
-            top = [folded(cell) for cell in cells[:_TITLE_ROWS].to_pylist()]
+        for cells in self.texts(0, _TITLE_ROWS) if self.header_row and absent else ():
+            top = list(map(folded, cells))
             if top.count(folded(absent)) == 1 and not looks_like_number(top[0]):
                 row = self.source_rows[top.index(folded(absent))]
                 return TableError(
@@ -125,14 +131,11 @@ class Table:
         for name in self.columns if self.row_word == "line" else ():
             cut_at = r"[,;| ]" if len(self.columns) == 1 else r"[,;|]"
             if folded(absent) in (part.strip('" ') for part in re.split(cut_at, name.casefold())):
+                marks = (mark for mark in ",;|" if mark in name)
                 return TableError(
                     f"One column is named {shown(name)}. If that is several, set delimiter = "
                     '",", ";", "\\t" or "|"; spaces do not separate cells.',
-                    *(
-                        Cure(f"Cut at {mark}", {"delimiter": mark})
-                        for mark in ",;|"
-                        if mark in name
-                    ),
+                    *(Cure(f"Cut at {mark}", {"delimiter": mark}) for mark in marks),
                 )
         return TableError(choices(absent, self.columns))
 
@@ -159,16 +162,23 @@ def cells_of(series: pd.Series) -> pa.ChunkedArray:
         # Arrow would share a numeric column's memory, which the caller may go on to change.
         cells = pa.array(series.copy(), from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
-        gaps = series.isna()
-        cells = pa.array(
-            [None if gap else cell_text(value) for value, gap in zip(series, gaps, strict=True)],
-            pa.string(),
-        )
+        cells = pa.array(list(map(cell_text, series)), pa.string(), series.isna().to_numpy())
     if isinstance(series.dtype, pd.PeriodDtype):
         cells = pa.array(series.dt.to_timestamp())
     elif isinstance(getattr(series.dtype, "categories", None), pd.IntervalIndex):  # from pd.cut
         cells = pa.array(series.cat.rename_categories(str))
     return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+
+
+def texts_of(cells: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
+    """Cells of any type as text, which is empty for a gap."""
+    if pa.types.is_duration(cells.type):  # Arrow would print these as bare numbers
+        cells = pa.array(cells.to_pandas().map(str, na_action="ignore"), pa.string())
+    try:
+        texts = cells if pa.types.is_string(cells.type) else cells.cast(pa.large_string())
+    except pa.ArrowException:  # lists, and other things that Arrow cannot print
+        texts = pa.array([cell_text(cell) for cell in cells.to_pylist()], pa.string())
+    return (pa.chunked_array(texts) if isinstance(texts, pa.Array) else texts).fill_null("")
 
 
 def cell_text(value: Any, decimal: str = ".") -> str:

@@ -3,13 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from noisegame._tables.column import Column
 from noisegame._tables.column_checks import recode_cure
 from noisegame._tables.messages import Cure, TableError, level_key, listed, shown
 from noisegame._tables.numbers import GAP_WORDS
-from noisegame._tables.table import Table
+from noisegame._tables.table import Numbers
 
 # Which of two words means yes cannot be told from the data. Any other pair needs `recode`.
 _TRUTH = {
@@ -37,12 +36,12 @@ def says_yes_or_no(column: Column) -> bool:
     return not column.error and (len(words) == 2 or {0, 1} <= set(map(_TRUTH.get, words)))
 
 
-def is_yes_no(numbers: NDArray[np.float64] | None) -> bool:
+def is_yes_no(numbers: Numbers | None) -> bool:
     """Whether every value that is there is 0 or 1."""
     return numbers is not None and bool(((numbers == 0) | (numbers == 1) | np.isnan(numbers)).all())
 
 
-def not_yes_no(column: Column, table: Table, source_rows: NDArray[np.int64]) -> TableError:
+def not_yes_no(column: Column) -> TableError:
     """Name the rarest value that is neither yes nor no."""
     found = column.groups()
     counts = np.bincount(found.codes[found.codes >= 0])
@@ -51,7 +50,7 @@ def not_yes_no(column: Column, table: Table, source_rows: NDArray[np.int64]) -> 
     known = np.isin(words, [*_TRUTH, *GAP_WORDS])
     code = int(np.where(known, np.inf, counts).argmin())
     level = found.levels[code]
-    start = f"{table.place(column.name, source_rows[found.codes == code])}: {shown(level)} is "
+    start = f"{column.place(found.codes == code)}: {shown(level)} is "
     if len(levels) == 2:
         return TableError(
             f"{start}not known as yes or no. Give yes the number 1 and no the number 0, as in "

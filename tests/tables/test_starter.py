@@ -216,3 +216,8 @@ def test_identifiers_are_known_by_their_values():
     chosen = choose_features(Table.from_frame(pd.DataFrame(columns)), "y", TableKeys())
     assert chosen.features == ("income",)
     assert all("identifier" in reason for reason in chosen.left_out.values())
+
+
+def test_a_control_character_in_a_name_leaves_the_scenario_readable(tmp_path):
+    frame = fielded().assign(**{"zip\x1b": np.arange(120) % 50})
+    assert "zip\x1b" in started(tmp_path, frame, "y")[0].left_out

@@ -152,7 +152,8 @@ def _lines(
             yield from (f"#   {line}" for line in _as_read(population))
             if chosen.left_out:
                 yield "#\n# Left out of the formula:"
-                yield from (f"#   {shown(name)}: {why}" for name, why in chosen.left_out.items())
+                reasons = chosen.left_out.items()
+                yield from (f"#   {shown(name)}: {printable(why)}" for name, why in reasons)
     if "mean_kept" in document.get("cost", ()) and "sweep" not in document:
         yield _SWEEP
     if "goal" not in document:

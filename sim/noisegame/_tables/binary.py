@@ -41,7 +41,7 @@ def read_parquet(content: bytes, keys: TableKeys, name: str) -> Table:
         parsed = file.read(use_threads=False)
         saved = (parsed.schema.pandas_metadata or {}).get("columns", ())
         categorical = {each["name"] for each in saved if each["pandas_type"] == "categorical"}
-    columns, cells, faults = list[str](), [], {}
+    columns, cells, faults = [], list[pa.ChunkedArray](), {}
     for column, values in zip(parsed.column_names, parsed.columns, strict=True):
         if re.fullmatch(r"__index_level_\d+__", column):  # a filtered frame's row numbers
             continue

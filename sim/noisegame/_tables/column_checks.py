@@ -65,24 +65,21 @@ def among_numbers(column: "Column", values: Numbers) -> ColumnError | None:
 
 def among_words(table: Table, name: str, words: pa.Array, first_row: int) -> ColumnError | None:
     """Words that are really dates, or quantities with a unit."""
-    start = f"{table.place(name, [first_row])}: {shown(words[0].as_py())}"
-    or_else = f"or write C({quote(name)}) to make each value a category."
     sample = words[:1000]
+    has_units = len(sample) > _FEW_AMOUNTS and matches(sample, _WITH_UNIT).mean() > 0.5
     if matches(sample, _DATE).mean() > 0.5:
-        return ColumnError(
-            "dates or times",
-            f"{start} is a date or a time. Turn the column into a number, such as days since the "
-            f"start, {or_else}",
-        )
-    if matches(sample, _RATIO).mean() > 0.5 or (
-        len(sample) > _FEW_AMOUNTS and matches(sample, _WITH_UNIT).mean() > 0.5
-    ):
-        return ColumnError(
-            "numbers with a unit",
-            f"{start} is a number with a unit. Remove the unit from the cells, list them in "
-            f"recode, {or_else}",
-        )
-    return None
+        reason, what = "dates or times", "a date or a time"
+        cure = "Turn the column into a number, such as days since the start"
+    elif has_units or matches(sample, _RATIO).mean() > 0.5:
+        reason, what = "numbers with a unit", "a number with a unit"
+        cure = "Remove the unit from the cells, list them in recode"
+    else:
+        return None
+    return ColumnError(
+        reason,
+        f"{table.place(name, [first_row])}: {shown(words[0].as_py())} is {what}. {cure}, or write "
+        f"C({quote(name)}) to make each value a category.",
+    )
 
 
 def stray_word(
@@ -91,7 +88,6 @@ def stray_word(
     """Words in these rows of a column of numbers."""
     word, lines = cells[rows[0]].as_py().strip(), table.source_rows[rows]
     wordy = [int(table.source_rows[row]) for row in rows[:10] if _has_no_number(table, row)]
-    skip = f"{skip_cure(keys, wordy)} to ignore"
     start = f"{table.place(name, lines[:1])}: {shown(word)} is not a number"
     others = f" (nor are the values on {table.lines(lines[1:])})" if len(lines) > 1 else ""
     cure = (
@@ -99,10 +95,8 @@ def stray_word(
         f'"drop"; or give its number with {recode_cure(name, [word])}; or, if the values are '
         f"categories, write C({quote(name)})."
     )
-    if lines[0] in wordy and folded(word) == folded(name):
-        cure = f"The header seems to be repeated. {skip} {table.lines(wordy)}."
-    elif lines[0] in wordy and (rows[0] == 0 or rows[0] >= len(table) - len(wordy)):
-        cure = f"The row may be a note or a second header. {skip} it. If it is a person's: {cure}"
+    if lines[0] in wordy:
+        cure = f"If the row is a note or a header: {skip_cure(keys, wordy)}. If not: {cure}"
     return ColumnError(
         f"numbers mixed with words, such as {shown(word)} on {table.lines(lines[:1])}; use "
         "missing_codes, recode or C()",

@@ -54,7 +54,7 @@ class _CollinearityCheck:
     """The features so far as X = QR, grown a column at a time by Gram-Schmidt."""
 
     def __init__(self, answers: Numbers) -> None:
-        people = len(answers)
+        people, answers = len(answers), answers / (np.abs(answers).max() or 1)  # lest they overflow
         self.most = min(MOST_COEFFICIENTS, max(3, people // 2), people - 1)
         self.basis = np.full((1, people), people**-0.5)  # Q', starting from the intercept
         self.root = np.ones((1, 1))  # R, for columns of unit length

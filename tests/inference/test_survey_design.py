@@ -81,6 +81,20 @@ def test_a_pilot_meets_the_planning_formula(blurred):
     assert_allclose(copies, bread @ meat @ bread / 2)
 
 
+def test_rows_split_by_how_they_play_vary_as_people_who_each_play_one_way():
+    rng, ones = np.random.default_rng(2), np.ones((len(X), 1))
+    design = SurveyDesign.of(len(X), clusters=TABLE["village"])
+    pilot, share, precisions = Pilot.of(Design.of(ones), Y, design, 7.0), 0.25, [1 / 7, 1 / 70]
+    drawn = [
+        pilot.covariance(game_of(ones), np.where(rng.random(len(X)) < share, *precisions)).item()
+        for _ in range(200)
+    ]
+    rows = np.tile(np.arange(len(X)), 2)
+    split = game_of(ones[rows], counts=np.repeat([share, 1 - share], len(X)))
+    covariance = pilot.covariance(split, np.repeat(precisions, len(X)), rows)
+    assert covariance.item() == pytest.approx(np.mean(drawn), rel=0.04)
+
+
 def test_a_pilot_with_more_noise_than_spread_leaves_only_the_new_noise():
     pilot = Pilot.of(Design.of(X), Y, None, 7.0, np.full(len(X), 1e3))
     covariance = pilot.covariance(game_of(), np.full(len(X), 1 / 9))

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from noisegame._common import Array, Indices
-from noisegame._game import Design, Game, people_of
+from noisegame._game import Design, Game, people_of, reciprocal
 from noisegame._inference.linear_fit import Fit
 from noisegame._inference.real_reports import weighted_residuals
 from noisegame._inference.survey_design import SurveyDesign
@@ -65,6 +65,8 @@ class Pilot:
             return None
         residuals = self.residuals[rows]
         own = design.taylor(row * residuals for row in fit.weights) / multiple
+        if design.clusters is not None and len(rows) > used.sum():
+            own += _within_rows(fit, rows, counts).covariance(residuals**2)
         if self.noise_variances.any():
             own = self._positive_part(own - fit.covariance(self.noise_variances[rows]))
         if self.unseen_variances.any():
@@ -77,3 +79,14 @@ class Pilot:
         whiten, back = self.features.from_coefficients, self.features.to_coefficients
         values, vectors = np.linalg.eigh(whiten @ covariance @ whiten.T)
         return covariance - (back @ vectors * values.clip(max=0)) @ (back @ vectors).T
+
+
+def _within_rows(fit: Fit, rows: Indices, counts: Array) -> Fit:
+    """Return the fit with each person's weight less the mean of those from the same pilot row.
+
+    If copies of a row play differently, as when some are honest, its cluster's total averages
+    them. A real person plays in one way only, so their spread is variance that the total lacks.
+    """
+    means = np.array([np.bincount(rows, weights) for weights in fit.weights])
+    means *= reciprocal(np.bincount(rows, counts))
+    return replace(fit, weights=fit.weights - counts * means[:, rows])

@@ -161,6 +161,30 @@ def test_a_prevalence_of_exactly_zero_is_one_estimate():
     assert fit(yeses(30, 100), "z ~ 1", reports__flip_chance=0.3).summary["reason"] == "same"
 
 
+def test_an_interval_of_no_width_gets_a_caveat():
+    for count in (0, 1):
+        said = repr(fit(yeses(count, 100), "z ~ 1", reports__flip_chance=0))
+        assert ("no width" in said) == (count == 0)
+
+
+def test_keys_that_the_fit_leaves_out_are_named():
+    said = repr(fielded(goal__coefficient="nigth", goal__effect=1, analyst__estimator="ols"))
+    assert 'no coefficient "nigth"' in said
+    assert "leaves out analyst.estimator" in said
+
+
+def test_fairs_survey_of_affairs_is_recovered_from_flips():
+    table, rng = sm.datasets.fair.load_pandas().data, np.random.default_rng(1)
+    answers, features = table["affairs"] > 0, ["rate_marriage", "religious"]
+    chance = rng.choice([0.05, 0.15, 0.3], len(table))
+    table = table.assign(z=answers ^ (rng.random(len(table)) < chance), chance=chance)
+    result = fit(table, "z ~ " + " + ".join(features), reports__flip_chance="chance")
+    honest = sm.OLS(answers * 1.0, sm.add_constant(table[features])).fit().params.to_numpy()
+    found = result.coefficients
+    assert ((found["low"] < honest) & (honest < found["high"])).all()
+    assert (found["se"] < found["ols_se"]).all()
+
+
 def test_a_function_of_the_reports_gets_a_caveat():
     assert "not unbiased" in repr(fit(TABLE, "exp(drinks_reported) ~ age", reports__noise_sd=1))
     table = TABLE.rename(columns={"drinks_reported": "a week's drinks"})

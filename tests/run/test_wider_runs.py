@@ -1,5 +1,6 @@
 """`ng.run` with behaviours, counts, pay, yes/no answers, designs and real reports."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import noisegame as ng
+from noisegame._scenario import example_paths
 from noisegame.behaviours import Honest
 
 REFERENCE = Path(__file__).parents[1] / "reference"
@@ -174,3 +176,18 @@ def test_real_reports_are_never_noised_again():
     assert_allclose(result.coefficients["truth"], ng.fit("fielded").coefficients["estimate"])
     assert abs(np.corrcoef(result.people["answer"], table["drinks_reported"])[0, 1]) < 0.3
     assert "noisegame fit" in repr(result)
+
+
+def test_copies_of_a_clustered_table_have_more_clusters():
+    once = ng.run(load("fielded", dynamics__max_rounds=1)).coefficients["honest_se"]
+    twice = ng.run(load("fielded", data__people=960, dynamics__max_rounds=1)).coefficients
+    assert_allclose(twice["honest_se"], once / np.sqrt(2))
+
+
+@pytest.mark.parametrize("name", example_paths())
+@pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
+def test_every_example_runs(name):
+    is_market = name == "pricing"
+    result = ng.run(load(name, **{} if is_market else {"dynamics__max_rounds": 2}))
+    assert result.summary["scenario"] == name
+    assert not re.search(r"\bnan\b", repr(result))

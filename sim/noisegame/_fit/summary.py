@@ -61,8 +61,8 @@ def summarize(
     variance: Variance = "model" if settings.design.variance == "model" else robust
     freedom = np.inf if variance == "model" else fitted.gls.degrees_of_freedom
     names, goal = list(population.coefficient_names), settings.goal
-    # A goal that is about another formula's coefficients is for the plan to refuse.
-    goal = goal if goal and goal.weights and set(goal.weights) <= set(names) else None
+    unknown = [name for name in goal.weights if name not in names] if goal else []
+    goal = goal if goal and goal.weights and not unknown else None
     fits, rows = [fitted.gls, fitted.ols], names
     if goal and goal.label not in names:
         fits = [fit.with_contrasts(goal.vector(names)[None]) for fit in fits]
@@ -109,6 +109,10 @@ def summarize(
         *_of_the_errors(summary, fitted),
         *(_of_the_chances(population.features @ beta) if settings.yes_no else ()),
         *(unprotected_caveat(privacy) if (privacy := summary["privacy"]) else ()),
+        *(
+            f'This fit leaves out [goal]: the regression has no coefficient "{name}".'
+            for name in unknown[:1]
+        ),
         *scenario.caveats_for("fit"),
     ]
     return summary
@@ -216,6 +220,11 @@ def _of_the_errors(summary: FitSummary, fitted: FittedReports) -> Iterator[str]:
         )
     if summary["variance"] == "model":
         return
+    if np.ptp(fitted.values[fitted.precisions > 0]) == 0:
+        yield (
+            "Every report is the same, so the robust intervals have no width. That does not make "
+            "the estimate certain: for a yes/no answer, use an exact binomial interval."
+        )
     if (rows := fitted.gls.effective_rows) < _FEW_ROWS * len(coefficients):
         yield (
             f"In effect {number(rows, 3)} reports carry the GLS fit of "

@@ -37,6 +37,7 @@ _LEFT_OUT: dict[str, dict[tuple[str, ...], str]] = {
         ("data.inherent_variance", "data.beta", "data.people"): (
             "it estimates everything from the reports in the table"
         ),
+        ("analyst.estimator",): "it gives both GLS and OLS, and says which to trust",
         ("violations",): "it fits the reports as they are, and corrects for no violation",
     },
 }

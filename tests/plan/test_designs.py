@@ -155,7 +155,10 @@ def test_a_study_of_a_yes_or_no_has_the_promised_power(place):
 def test_a_study_of_hundreds_of_clusters_has_the_promised_power():
     scenario = fielded("drinks", 0.35, DESIGN | {"data.beta.night": 0.35})
     honest = planner(scenario).answer["designs"][0]
-    assert honest["people_needed"] / len(FIELDED) * FIELDED.village.nunique() > 200
+    assert (
+        honest["people_needed"] / len(FIELDED) * FIELDED.groupby(["stratum", "village"]).ngroups
+        > 200
+    )
     assert_promised_power(scenario, honest, "night", 600)
 
 

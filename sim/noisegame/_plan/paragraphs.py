@@ -97,7 +97,7 @@ def _ethics(summary: Summary, settings: Settings) -> Iterator[str]:
         if lead["people_needed"]:
             yield (
                 f"We ask {in_people(lead['people_needed'])}, the fewest who meet the study's aim "
-                f"with this protection, where {headcount(summary['people_needed_if_honest'])} "
+                f"by this method, where {headcount(summary['people_needed_if_honest'])} "
                 "would do without it."
             )
         yield (
@@ -115,8 +115,9 @@ def _ethics(summary: Summary, settings: Settings) -> Iterator[str]:
         )
     if settings.policy.pay:
         yield (
-            f"Respondents are paid up to {settings.policy.pay:,g}, in proportion to the precision "
-            f"that they give, so the pay rewards giving up privacy. {PAY_CAVEAT}"
+            f"Respondents who choose their noise are paid up to {settings.policy.pay:,g}, in "
+            "proportion to the precision that they give, so the pay rewards giving up privacy. "
+            f"{PAY_CAVEAT}"
         )
 
 

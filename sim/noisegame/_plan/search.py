@@ -8,6 +8,7 @@ and dips between its rungs are looked into.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from scipy.optimize import minimize_scalar
 
@@ -50,11 +51,8 @@ def people_needed_roughly(curve: Curve, goal: float, within: float = 0.0) -> Nee
         return Need(None, curve.at(curve.pilot).basis)
     missed: list[Point] = []
     for people in _ladder(curve.pilot, fewest):
-        # Sizes far too small even if the error shrank by √n from here on are not worth a solve.
-        if missed and math.isfinite(error := missed[-1].standard_error):
-            hopeless = math.sqrt(2 * people / missed[-1].people) < error / goal
-            if hopeless and people < MOST_PEOPLE:
-                continue
+        if missed and people < MOST_PEOPLE and _hopeless(missed[-1], people, goal):
+            continue
         point = curve.at(people)
         if _meets(point, goal):
             return (
@@ -63,6 +61,8 @@ def people_needed_roughly(curve: Curve, goal: float, within: float = 0.0) -> Nee
                 else Need(people, point.basis)
             )
         missed.append(point)
+        if all(_hopeless(rung, after.people, goal) for rung, after in pairwise(missed[-3:])):
+            continue
         if (dip := _dip(curve, missed[-3:])) and _meets(dip, goal):
             return _narrowed(curve, missed[-3], dip, goal, resolution)
     return Need(None, weakest(*(point.basis for point in missed)))
@@ -86,6 +86,11 @@ def first_relapse(curve: Curve, people: int, goal: float) -> Point | None:
 
 def _meets(point: Point, goal: float) -> bool:
     return point.standard_error <= goal * (1 + 1e-12)
+
+
+def _hopeless(known: Point, people: int, goal: float) -> bool:
+    """Whether `people` are far too few, even if the error shrinks by √n from the known point."""
+    return math.sqrt(2 * people / known.people) < known.standard_error / goal < math.inf
 
 
 def _excess(point: Point, goal: float) -> float:
@@ -133,7 +138,7 @@ def _dip(curve: Curve, rungs: list[Point]) -> Point | None:
 
 
 def _narrowed(curve: Curve, low: Point, high: Point, goal: float, resolution: float) -> Need:
-    """Close in on the crossing by false position in logarithms, with the Illinois rule."""
+    """Close in on the crossing by false position in logarithms, by Anderson and Björck."""
     for point in curve.known_between(low.people, high.people):
         if _meets(point, goal):
             high = point
@@ -146,7 +151,9 @@ def _narrowed(curve: Curve, low: Point, high: Point, goal: float, resolution: fl
         guess = math.ceil(low.people * (high.people / low.people) ** share)
         point = curve.at(min(max(guess, low.people + step), high.people - step))
         excess, met = _excess(point, goal), _meets(point, goal)
-        fade = 0.5 if met == last_met else 1.0
+        # An end that stays twice counts for less, or it would never move.
+        shrinkage = excess / ((under if met else over) or math.nan)
+        fade = 1.0 if met != last_met else 1 - shrinkage if 0 <= shrinkage < 0.9 else 0.5
         if met:
             high, under, over = point, excess, over * fade
         else:

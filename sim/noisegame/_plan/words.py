@@ -270,7 +270,8 @@ def _money(summary: Summary, settings: Settings) -> str:
         )
         sentences.append(
             f"If the honest price is {settings.cost.honest_price:,g} and the other guesses hold, "
-            f"the cheapest plan {pay}. It takes about {roughly(cheapest['people_needed'])} people, "
+            f"the cheapest plan with chosen noise {pay}. "
+            f"It takes about {roughly(cheapest['people_needed'])} people, "
             f"and costs about {roughly(cheapest['total'])} with {settings.budget.per_person:,g} to "
             f"recruit each. {_at_most(cheapest['people_needed_at_most'])}"
         )

@@ -5,7 +5,7 @@ from scipy import stats
 
 import noisegame as ng
 from noisegame._study import answers as regression
-from noisegame._study.normals import fill_normals
+from noisegame._study import normals
 from noisegame._sweep import blocks
 from study_scenarios import assert_identical, pilot
 
@@ -172,8 +172,18 @@ def test_compiled_draws_are_numpy_s():
     sd, means = np.linspace(0, 2, 50_000), np.linspace(-1, 0, 50_000)
     for _ in range(2):  # enough numbers to reach the tails, which take another path
         expected = sd * theirs.standard_normal((3, 50_000)) + means
-        drawn = fill_normals(ours, sd, means, np.empty((3, 50_000)))
+        drawn = normals.fill_normals(ours, sd, means, np.empty((3, 50_000)))
         np.testing.assert_allclose(drawn, expected, rtol=0, atol=1e-14)
+    assert normals.matches_numpy()
+
+
+def test_numpy_draws_for_itself_if_its_method_is_another(monkeypatch):
+    step, inside, heights = normals._ziggurat()
+    monkeypatch.setattr(normals, "_ziggurat", lambda: (1.01 * step, inside, heights))
+    monkeypatch.setattr(normals, "matches_numpy", normals.matches_numpy.__wrapped__)
+    ours, theirs = (next(blocks(1, 0, 1)).rng() for _ in range(2))
+    drawn = regression.add_normals(ours, np.ones(6000), np.zeros(6000), 2)
+    np.testing.assert_array_equal(drawn, theirs.standard_normal((2, 6000)))
 
 
 def test_many_people_give_the_same_results_compiled_or_not(monkeypatch):

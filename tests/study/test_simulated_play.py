@@ -169,3 +169,28 @@ def test_a_behaviour_that_raises_is_named():
         ng.study(five(), contributor=Broken)
     with pytest.raises(ng.InputError, match="no contributor or analyst"):
         ng.study("pricing", contributor=Broken)
+
+
+class Halving(ng.Contributor):
+    def choose(self):
+        return self.best_response() / 2
+
+
+class Inflating(ng.Contributor):
+    def report(self):
+        return ng.Report(super().report().answer + 1, self.precision)
+
+
+@pytest.mark.parametrize(
+    ("contributor", "measure"),
+    [
+        (Halving, "estimation cost"),
+        ({Halving: 0.4, Inflating: 0.4}, "total squared error"),
+        (lambda model, person: Inflating(model, person), "total squared error"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
+def test_the_finding_uses_the_estimation_cost_only_if_reports_are_true(contributor, measure):
+    settings = {"study.replicates": 3, "dynamics.order": "shuffled"}
+    study = ng.study(ng.Scenario.load("cycle", settings=settings), contributor=contributor)
+    assert f"In simulated play the {measure} is" in str(study)

@@ -18,9 +18,10 @@ WORTH_COMPILING = 5000  # people; for fewer, loading numba takes longer than it 
 def add_normals(rng: np.random.Generator, sd: Array, means: Array, count: int) -> Array:
     """Return `count` rows of normal draws around the means, with an sd for each person."""
     if len(sd) >= WORTH_COMPILING:
-        from noisegame._study.normals import fill_normals
+        from noisegame._study.normals import fill_normals, matches_numpy
 
-        return fill_normals(rng, sd, means, np.empty((count, len(sd))))
+        if isinstance(rng.bit_generator, np.random.SFC64) and matches_numpy():
+            return fill_normals(rng, sd, means, np.empty((count, len(sd))))
     draws = rng.standard_normal((count, len(sd)))
     draws *= sd
     draws += means

@@ -19,6 +19,7 @@ from noisegame._scenario import (
     baseline_game,
     play_refusable,
 )
+from noisegame._simulation import Contributor
 from noisegame._study.answers import Answers, NormalAnswers, OwnAnswers, YesNoAnswers
 from noisegame._study.experiment import RegressionExperiment
 from noisegame._study.performance import Targets
@@ -42,6 +43,15 @@ class OwnCode(NamedTuple):
 
     contributor: Any = None
     analyst: Any = None
+
+    @property
+    def only_chooses(self) -> bool:
+        """Whether the code is known to leave the reports and the fit as they are."""
+        given = self.contributor or ()
+        kinds = [getattr(each, "func", each) for each in ([given] if callable(given) else given)]
+        return self.analyst is None and all(
+            getattr(kind, "report", None) is Contributor.report for kind in kinds
+        )
 
 
 def resamples(settings: Settings) -> bool:

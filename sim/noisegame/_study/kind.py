@@ -110,7 +110,8 @@ class RegressionStudy(StudyKind):
         return CostEstimate(2 * solve, replicate, _BYTES_PER_FEATURE * people * coefficients)
 
     def finding(self, results: pd.DataFrame, settings: Settings) -> str:
-        return words.finding(results, settings, own_code=self.code is not None)
+        trusted = (self.code or OwnCode()).only_chooses and not words.violations(settings)
+        return words.finding(results, settings, trusted=trusted)
 
     def caveats(self, results: pd.DataFrame, settings: Settings) -> Iterable[str]:
         resampled = resamples(settings) or "resample" in words.values_of(settings, "data.answers")

@@ -1,7 +1,8 @@
 """NumPy's own normal draws, number for number, from one compiled loop that calls nothing.
 
 Drawing is most of a large study's time. NumPy's method is the ziggurat of Marsaglia and Tsang
-(2000) on Doty-Humphrey's SFC64, and a test holds this loop to NumPy's results.
+(2000) on Doty-Humphrey's SFC64. NumPy does not promise to keep it, so each process compares the
+two before it uses this loop.
 """
 
 import math
@@ -22,6 +23,16 @@ def fill_normals(rng: np.random.Generator, sd: NDArray, means: NDArray, out: NDA
     _fill(state["state"]["state"], *_ziggurat(), sd, np.atleast_2d(means), out)
     rng.bit_generator.state = state
     return out
+
+
+@cache
+def matches_numpy() -> bool:
+    """Say whether the installed NumPy draws the same numbers, over enough to reach the tails."""
+    ours, theirs = (np.random.Generator(np.random.SFC64(0)) for _ in range(2))
+    expected = theirs.standard_normal((1, 100_000))
+    sd = np.ones(expected.size)
+    drawn = fill_normals(ours, sd, 0 * sd, np.empty_like(expected))
+    return np.allclose(drawn, expected, rtol=0, atol=1e-14)
 
 
 @cache

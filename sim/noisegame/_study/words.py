@@ -28,12 +28,12 @@ _VIOLATIONS = {
 }
 
 
-def finding(results: pd.DataFrame, settings: Settings, *, own_code: bool) -> str:
+def finding(results: pd.DataFrame, settings: Settings, *, trusted: bool) -> str:
     """Say what play does to the error, whether the intervals hold, and what power the goal has."""
     if results["bias"].isna().all():
         return "Every replicate failed, so there is nothing to measure."
-    # The estimation cost has far less Monte Carlo error, but trusts the reports and the fit.
-    measure = "total_squared_error" if own_code or violations(settings) else "estimation_cost"
+    # The estimation cost has far less Monte Carlo error, but needs `trusted` reports and fits.
+    measure = "estimation_cost" if trusted else "total_squared_error"
     play = _of_play(results, list(settings.sweep), measure) if "rounds" in results else ""
     intervals = _of_intervals(results, settings, unless_sound=bool(play))
     return " ".join(filter(None, [play, intervals, _of_the_goal(results, settings)]))

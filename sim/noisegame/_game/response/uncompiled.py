@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import cache
 
 from numpy.typing import NDArray
-from scipy.optimize import brentq
 
 from noisegame._game.response import kernels
 from noisegame._game.response.stake import Stake, is_needed, leaves, marginal_benefit
@@ -35,6 +34,8 @@ def respond_slowly(
 
 def _sign_change(rising: Callable[[float], float], low: float, near: float, high: float) -> float:
     """Return where a rising function passes zero, or the end of [low, high] nearest to it."""
+    from scipy.optimize import brentq  # slow to import, and no built-in cost needs it
+
     rising = cache(rising)
     below = rising(near) < 0
     factor, far = 2.0, near

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
-from unittest.mock import patch
+from timeit import timeit
 
 import numpy as np
 from numpy.typing import NDArray
 
 import noisegame as ng
-from noisegame._game.solvers import dispatch as solver  # only to see which games need the fallback
 from timing import Row, best_times, main, population
+
+LINEAR = ("exponent 1", "exponents 1 to 3")  # with an offset, these have a row with no target
 
 
 def cost_families(rng: np.random.Generator, people: int) -> dict:
@@ -59,7 +60,8 @@ def measure(small: bool) -> Iterator[Row]:
     cheap = dict.fromkeys(criteria, size / people**2) | {"frobenius_squared": 2 * size / people**3}
     announced = estimators(rng, features)
     for family, cost in cost_families(rng, people).items():
-        ratios, fallback = {}, {}
+        ratios, straight = {}, {}
+        (unit,) = best_times(plain)
         for estimator, criterion, bound in product(announced, criteria, (False, True)):
             corner = partial(
                 solve,
@@ -69,14 +71,15 @@ def measure(small: bool) -> Iterator[Row]:
                 estimator=announced[estimator],
                 min_kept=0.5 * bound,
             )
-            with patch.object(solver, "interior_point", wraps=solver.interior_point) as used:
-                theirs, ours = best_times(corner, plain, repeats=1)
+            ratio = timeit(corner, number=1) / unit
+            apart = estimator == "an offset" and family in LINEAR
+            if ratio > 5 and not apart:  # only the slowest decide, so only they are timed again
+                ratio = np.divide(*best_times(corner, plain, repeats=2))
             name = estimator, criterion, "binding" if bound else "free"
-            (fallback if used.called else ratios)[name] = theirs / ours
-        if ratios:
-            yield slowest(family, ratios, None if family == "a user's own" else 10)
-        if fallback:
-            yield slowest(f"{family}, by the interior point", fallback, None)
+            (straight if apart else ratios)[name] = ratio
+        yield slowest(family, ratios, None if family == "a user's own" else 10)
+        if straight:
+            yield slowest(f"{family}, with an offset", straight, None)
 
 
 def slowest(family: str, ratios: dict, at_most: float | None) -> Row:

@@ -28,21 +28,19 @@ def measure(small: bool) -> Iterator[Row]:
     shapes += [(100_000, size) for size in (2, 5, 20, 50, 100, 200)]
     for people, size in [(1000, 2)] if small else shapes:
         features, scales = population(people, size)
-        ours, least = best_times(
-            partial(solve, features, scales, 2), partial(one_pass, features, scales), repeats=2
-        )
+        tasks = partial(solve, features, scales, 2), partial(one_pass, features, scales)
+        ours, least = best_times(*tasks, repeats=1 if features.size >= 10**7 else 3)
         peak = peak_bytes(features, scales, 2)
         work = f"Growth: {people:,} people, {size} features"
         note = f"{duration(ours)}; {peak / 1e6:,.0f} MB, {peak / features.nbytes:.1f} times X"
         yield Row(work, "a pass", ours / least, note=note)
-        if people == 10**7:
-            for exponent in (2, 1):
-                ratio = peak_bytes(features, scales, exponent) / features.nbytes
-                yield Row(f"{work}, exponent {exponent}", "the memory of X", ratio, at_most=4)
-        if size == 100:
-            for exponent in (2, 1):
-                ratio = peak_bytes(features, scales, exponent) / 1e9
-                yield Row(f"{work}, exponent {exponent}", "memory, in GB", ratio, at_most=2)
+        if people == 10**7 or size == 100:
+            for exponent, used in {2: peak, 1: peak_bytes(features, scales, 1)}.items():
+                case = f"{work}, exponent {exponent}"
+                if size == 100:
+                    yield Row(case, "memory, in GB", used / 1e9, at_most=2)
+                else:
+                    yield Row(case, "the memory of X", used / features.nbytes, at_most=4)
 
 
 if __name__ == "__main__":

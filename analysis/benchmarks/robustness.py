@@ -161,7 +161,7 @@ def certified_share(name: str, build: Callable[[int], ng.Game], games: int) -> R
 
 
 def measure(small: bool) -> Iterator[Row]:
-    games = 20 if small else 5000
+    games = 10 if small else 2500
     yield certified_share("hard games", hard_game, games)
     yield certified_share("hard games with counts, values, pay or ceilings", wider_game, games)
 

@@ -53,6 +53,32 @@ def test_the_certificate_holds_when_recomputed(
     assert direct_gap(game, game.equilibrium().precisions) <= 1e-9
 
 
+@pytest.mark.parametrize("criterion", ["trace", "frobenius_squared"])
+@pytest.mark.parametrize("offset", [False, True])
+@pytest.mark.parametrize(
+    ("family", "shape"), [(ng.PowerCost, 1), (ng.PowerCost, 1.1), (ng.ExponentialCost, 1)]
+)
+def test_a_game_that_starts_from_a_sample_equals_its_distinct_rows_with_counts(
+    family, shape, offset, criterion, monkeypatch
+):
+    distinct, copies = 50, 300
+    rows = np.repeat(np.arange(distinct), copies)
+    offsets = NOISE[:distinct] - X[:distinct] @ np.linalg.lstsq(X[:distinct], NOISE[:distinct])[0]
+
+    def solve(rows, counts, shared_by):
+        estimator = ng.Estimator.offset(offsets[rows] / shared_by) if offset else "gls"
+        cost = family(SCALES[rows], shape)
+        game = ng.Game(X[rows], cost=cost, counts=counts, criterion=criterion, estimator=estimator)
+        return game.equilibrium()
+
+    few = solve(np.arange(distinct), copies, 1)
+    monkeypatch.setattr(solver, "fits", lambda problem: False)
+    many = solve(rows, 1, copies)
+    assert many.certified
+    assert many.potential == pytest.approx(few.potential, rel=2e-9)
+    assert many.covariance == pytest.approx(few.covariance, abs=1e-6 * few.covariance.max())
+
+
 def test_a_result_without_a_certificate_warns_and_is_marked(monkeypatch):
     monkeypatch.setattr(solver, "methods", lambda problem: [])
     with pytest.warns(ng.NoisegameWarning, match="not certified"):

@@ -156,6 +156,7 @@ class Game:
         """Return, for each row, the pay at which the equilibrium is the social optimum.
 
         It is a Pigouvian subsidy: each person is paid what their precision is worth to all others.
+        Less would do for a person whom the optimum puts at their ceiling.
 
         Raises:
             InputError: If the counts are so small that there are no others.

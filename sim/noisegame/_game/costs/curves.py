@@ -74,7 +74,7 @@ class Costs(ABC):
     ) -> Array:
         """Return the z in [floor, ceiling] that minimises c(z) − gain·z + pull/z."""
         if near is None:
-            return self.bracketed_balance(gain, pull, floor, ceiling)
+            return self.bracketed_balance(gain, pull, floor, ceiling, ceiling)
         z = near
         for _ in range(4):  # from nearby, most people need no safeguard
             excess, step = self.newton_step(z, gain, pull)
@@ -86,7 +86,7 @@ class Costs(ABC):
                 break
         people = np.flatnonzero(~done)
         z[people] = self.take(people).bracketed_balance(
-            gain[people], pull[people], floor[people], ceiling[people]
+            gain[people], pull[people], floor[people], ceiling[people], z[people]
         )
         return z
 
@@ -97,8 +97,10 @@ class Costs(ABC):
         excess = np.log(slope / wanted)
         return excess, excess / (-2 * own / wanted - self.elasticity(z, slope))
 
-    def bracketed_balance(self, gain: Array, pull: Array, floor: Array, ceiling: Array) -> Array:
-        """Return `balance` with no start: Newton's method, kept within a bracket."""
+    def bracketed_balance(
+        self, gain: Array, pull: Array, floor: Array, ceiling: Array, start: Array
+    ) -> Array:
+        """Return `balance` from any start: Newton's method, kept within a bracket."""
         if not len(gain):
             return gain
         lowest = np.maximum(floor, ceiling * np.exp(LOG_NEGLIGIBLE))
@@ -107,7 +109,8 @@ class Costs(ABC):
         result = np.where(rises, ceiling, floor)
         people = np.flatnonzero(rises & stops)
         low, high = np.log(lowest[people]), np.log(ceiling[people])
-        log_z, longest = high, np.inf
+        log_z, longest = np.log(start[people]), np.inf
+        log_z = np.where(log_z > low, np.minimum(log_z, high), high)
         for _ in range(200):
             if not people.size:
                 break

@@ -83,7 +83,7 @@ def solve_dual(
     if isinstance(start, DualIterate) and start.problem is problem:
         guess = start
     else:
-        guess = respond(problem, start.root, start.precisions) if start else _first_guess(problem)
+        guess = respond(problem, start.root, start.precisions) if start else first_guess(problem)
     previous = np.inf
     for step in range(steps):
         size = guess.error
@@ -109,24 +109,37 @@ def _exponents(problem: Problem) -> Array:
     return 1 + problem.costs.elasticity(typical, problem.costs.slope(typical))
 
 
-def _first_guess(problem: Problem) -> DualIterate:
+def first_guess(problem: Problem, root: Array | None = None) -> DualIterate:
     """Start a large game from samples, each drawn by who mattered at the last one's solution."""
-    root = np.eye(problem.coefficients)
+    rows, cold = problem.design.rows, root is None
+    root = np.eye(problem.coefficients) if root is None else root
+    exponents = _EXPONENTS if cold else _EXPONENTS[2:]
     if not (size := sample_size(problem)):
-        return _through_smoother_costs(problem, root, _EXPONENTS)
-    rows = problem.design.rows
-    importance, exponents = np.einsum("ij,ij->i", rows, rows) ** 2, _EXPONENTS
+        return _through_smoother_costs(problem, root, exponents)
     for _ in range(4):
+        importance = np.einsum("ij,ij->i", rows, rows) ** 2 if cold else _leverages(problem, root)
         people, counts = draw(importance, size)
         small = sampled(problem, people, counts)
         found = solve_dual(small, _through_smoother_costs(small, root, exponents), tolerance=0.003)
-        guess, root, exponents = respond(problem, found.root, None), found.root, _EXPONENTS[1:]
+        root, exponents, cold = found.root, _EXPONENTS[1:], False
         leverages = squared_norms(small.design.rows, root) * found.precisions
-        if leverages[counts > 1].max(initial=0) < _SAMPLED_LEVERAGE and guess.error < 0.3:
-            break
-        # Those who opt out have a rank too, once the costs are smoothed.
-        importance = squared_norms(rows, root) * smoothed(problem, 1.1).supply(guess.gains)
-    return guess
+        fair = leverages[counts > 1].max(initial=0) < _SAMPLED_LEVERAGE
+        if fair and (guess := respond(problem, root, None)).error < 0.3:
+            return guess
+    return respond(problem, root, None)
+
+
+def _leverages(problem: Problem, root: Array) -> Array:
+    """Return each row's leverage under smoothed costs, at which those who opt out rank too."""
+    supplied = smoothed(problem, 1.1).supply(_gains(problem, root)[2])
+    return squared_norms(problem.design.rows, root) * supplied
+
+
+def _gains(problem: Problem, root: Array) -> tuple[Array, Array, Array]:
+    """Return the root turned to the criterion's axes, the variances along them, and the gains."""
+    root, variances = diagonalise(root, problem.criterion.root)
+    basis = root * np.sqrt(problem.criterion.log_slopes(variances))
+    return root, variances, squared_norms(problem.design.rows, basis)
 
 
 def _through_smoother_costs(
@@ -144,10 +157,8 @@ def _through_smoother_costs(
 def respond(problem: Problem, root: Array, near: Array | None) -> DualIterate:
     """Return the best multiple of the guess B = (PP')⁻¹."""
     q = problem.criterion.degree
-    root, variances = diagonalise(root, problem.criterion.root)
+    root, variances, unit_gains = _gains(problem, root)
     cost = problem.criterion.value(variances)
-    basis = root * np.sqrt(problem.criterion.log_slopes(variances))
-    unit_gains = squared_norms(problem.design.rows, basis)
     # With gains t·g, the best t has Σgλ(t·g) = q·F·t^(−1/(q+1)): Newton on log t, in a bracket.
     log_t, low, high, gains = 0.0, -np.inf, np.inf, unit_gains
     for attempt in range(60):

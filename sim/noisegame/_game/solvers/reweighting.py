@@ -8,7 +8,7 @@ from noisegame._common import Array
 from noisegame._game.criteria import Trace
 from noisegame._game.problem import Problem
 from noisegame._game.solvers.certificate import Profile
-from noisegame._game.solvers.dual_newton import DualIterate, solve_dual
+from noisegame._game.solvers.dual_newton import DualIterate, first_guess, solve_dual
 from noisegame._game.solvers.hessian import cholesky
 from noisegame._game.solvers.joint_newton import joint_newton
 from noisegame._game.solvers.sampling import draw, sample_size, sampled
@@ -43,7 +43,8 @@ def solve_reweighted_dual(
     near, error = start, 0.1 if start else 1.0
     if start is None and (size := sample_size(problem)):
         small = sampled(problem, *draw(np.square(problem.design.rows).sum(axis=1) ** 2, size))
-        near, error = solve_reweighted_dual(small, tolerance=0.1), 1.0
+        near = solve_reweighted_dual(small, tolerance=0.1)
+        start = first_guess(_Weights(problem, near).trace(), near.root)
     weights, newton = _Weights(problem, near), problem.coefficients <= _MOST_COEFFICIENTS_FOR_NEWTON
     for _ in range(steps):
         inner = 0.1 if newton else max(0.03 * error**1.5, tolerance / 3)

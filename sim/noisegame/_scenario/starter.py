@@ -81,6 +81,7 @@ def starter_scenario(
     given = table_keys(reading, "--set")
     # Only a table in the current folder is likely to have its scenario saved beside it.
     file = ((Path() if path.parent == Path() else path.parent.resolve()) / path.name).as_posix()
+    file.encode()  # a scenario is UTF-8, and the command explains this error for any other name
     stated = validate(changed({"data": {"file": file, "formula": "y ~ 1"}}, others), "--set")
     table, keys = read_export(path, given, name=path.name)
     if features is None:

@@ -4,6 +4,7 @@ import datetime
 import re
 import tracemalloc
 import zipfile
+from decimal import Decimal
 
 import numpy as np
 import openpyxl
@@ -61,6 +62,11 @@ def test_single_precision_reads_as_it_prints(load, tmp_path, suffix):
         assert load(source, "y ~ I(x > 0.2)").features[:, 1].tolist() == [0, 0, 1] * 2
 
 
+def test_a_databases_decimals_read_as_they_print(load):
+    frame = pd.DataFrame({"y": [Decimal(cents) / 100 for cents in range(200)]})
+    assert load(frame, "y ~ 1").answers.tolist() == [cents / 100 for cents in range(200)]
+
+
 def test_integer_categories_in_parquet_are_categories(load, tmp_path):
     frame = pd.DataFrame({"y": Y, "x": pd.Categorical([5, 2, 9] * 2)})
     frame.to_parquet(tmp_path / "a.parquet")
@@ -98,7 +104,7 @@ def test_bad_text_or_a_bad_date_in_parquet_stops_only_its_column(load, refusal, 
         pa.array([b"B\xe2le"] * 6).view(pa.string()),
         pa.array([2**60] * 6, "timestamp[ms]"),
     )
-    path = tmp_path / "a.parquet"
+    path, seen = tmp_path / "a.parquet", seen.cast(pa.timestamp("ms", "No/Such_Zone"))
     pyarrow.parquet.write_table(pa.table({"y": Y, "town": town, "seen": seen, "x": X}), path)
     assert load(path).features[:, 1].tolist() == X
     assert starter_scenario(path, "y").formula == "y ~ x"

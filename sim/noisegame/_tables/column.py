@@ -114,9 +114,9 @@ def read_column(table: Table, position: int, keys: TableKeys) -> Column:
         order = texts_of(cells.unify_dictionaries().chunk(0).dictionary).to_pylist()
         cells = cells.cast(cells.type.value_type)
     kind, numbers = cells.type, None
-    if kind == pa.float32():  # by way of its shortest spelling, so that 0.2 is 0.2
+    if kind == pa.float32() or pa.types.is_decimal(kind):  # as it prints, so that 0.2 is 0.2
         numbers = np.asarray(cells.cast(pa.string()).cast(pa.float64()))
-    elif pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+    elif pa.types.is_integer(kind) or pa.types.is_floating(kind):
         numbers = np.asarray(cells.cast(pa.float64(), safe=False))
     elif not any(folded(code.written) in GAP_WORDS for code in codes):
         numbers = plain_numbers(texts_of(cells), keys.decimal or table.decimal_hint)

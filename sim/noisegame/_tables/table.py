@@ -174,6 +174,8 @@ def texts_of(cells: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
     """Cells of any type as text, which is empty for a gap."""
     if pa.types.is_duration(cells.type):  # Arrow would print these as bare numbers
         cells = pa.array(cells.to_pandas().map(str, na_action="ignore"), pa.string())
+    elif pa.types.is_timestamp(cells.type):  # in UTC, as this machine may not know the zone
+        cells = cells.cast(pa.timestamp(cells.type.unit))
     try:
         texts = cells if pa.types.is_string(cells.type) else cells.cast(pa.large_string())
     except pa.ArrowException:  # lists, and other things that Arrow cannot print

@@ -113,6 +113,14 @@ def test_a_newcomer_has_a_fresh_number_and_the_cost_and_behaviour_of_their_like(
     assert run.history["payments"].iloc[-1] == 1
 
 
+def test_a_newcomer_in_a_leavers_place_has_those_of_their_neighbours_who_remain():
+    model = ng.Simulation(line(), network=nx.cycle_graph(30))
+    first, second, third, *_ = model.contributors
+    second.remove()
+    third.remove()
+    assert list(model.add_contributor([1, 0], like=second).neighbours) == [first]
+
+
 def test_the_predictions_that_matter_stay_those_of_the_start():
     game = line(criterion="prediction")
     model = ng.Simulation(game, rng=0)

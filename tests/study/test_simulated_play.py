@@ -194,3 +194,9 @@ def test_the_finding_uses_the_estimation_cost_only_if_reports_are_true(contribut
     settings = {"study.replicates": 3, "dynamics.order": "shuffled"}
     study = ng.study(ng.Scenario.load("cycle", settings=settings), contributor=contributor)
     assert f"In simulated play the {measure} is" in str(study)
+
+
+def test_a_users_own_class_is_refused_in_a_study_of_the_equilibrium():
+    scenario = ng.Scenario.load("cycle", settings={"study.play": "equilibrium"})
+    with pytest.raises(ng.InputError, match="needs simulated play"):
+        ng.study(scenario, contributor=Halving)

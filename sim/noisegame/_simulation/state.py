@@ -117,6 +117,7 @@ class State:
         self.accountant = Accountant(len(start), noise)
         self.fit: Fit | None = None
         self.network: nx.Graph | None = None
+        self._former_links: dict[int, list[int]] = {}  # for a newcomer in a leaver's place
         self.agents: list[Contributor | None] = []  # none under the array engine
         self.expected: int | None = None  # the person whose agent is being built
         self.overridden: set[str] = set()  # the methods that someone has of their own
@@ -142,6 +143,7 @@ class State:
         self.end_period()
         self.agents[person] = None
         if self.network is not None:
+            self._former_links[person] = list(self.network.adj.get(person, ()))
             self.network.remove_nodes_from([person])
 
     def add(self, features: NDArray, answer: float, like: int) -> int:
@@ -155,7 +157,8 @@ class State:
         self.accountant.extend(1)
         if (network := self.network) is not None:
             network.add_node(person)
-            network.add_edges_from([(person, other) for other in network.adj.get(like, ())])
+            links = network.adj[like] if like in network else self._former_links.get(like, ())
+            network.add_edges_from([(person, other) for other in links if other in network])
         return person
 
     def announce(self, changes: dict[str, Any]) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from noisegame._common import Array, Indices
+from noisegame._common import Array, Indices, InputError
 from noisegame._game import Game, one_row_each
 from noisegame._inference import SurveyDesign
 from noisegame._scenario import (
@@ -78,6 +78,11 @@ def plays_alike(settings: Settings) -> bool:
 def experiment_of(scenario: ResolvedScenario, code: OwnCode | None) -> RegressionExperiment:
     """Return the scenario ready to be repeated, or refuse it with the cause."""
     settings = scenario.settings
+    if code is not None and settings.study.play == "equilibrium":
+        raise InputError(
+            'study.play is "equilibrium", but your own contributor or analyst needs simulated '
+            "play. Remove that key: the results give the equilibrium's figures too."
+        )
     simulated, announced = code is not None or settings.simulated, settings.analyst.estimator
     survey = scenario.baseline if resamples(settings) else scenario.survey
     fits: dict[str, FitChoice] = {

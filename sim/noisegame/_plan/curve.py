@@ -193,8 +193,7 @@ class Equilibria(Strategic):
         return self._solved(people)[:2]
 
     def _find(self, people: int) -> Point:
-        fresh = self.recruits.fresh
-        copies = people >= MOST_FRESH or not fresh
+        fresh, copies = self.recruits.fresh, self.recruits.copies(people)
         for scaling in self._scalings if copies else ():
             if scaling.fewest <= people <= scaling.most:
                 return replace(scaling.at(people), basis=APPROXIMATE if fresh else CERTIFIED)

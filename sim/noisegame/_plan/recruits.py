@@ -48,9 +48,13 @@ class Recruits:
         self.fresh = self.settings.data.synthetic is not None
         self.from_table = self.settings.data.without_table is None
 
+    def copies(self, people: int) -> bool:
+        """Whether a survey of this size has the rows of `copied`, with other counts."""
+        return not self.fresh or people >= MOST_FRESH
+
     def sample(self, people: int) -> Sample:
         """Return so many people, of every kind in proportion unless they are fresh draws."""
-        if self.fresh and people < MOST_FRESH:
+        if not self.copies(people):
             return self._sample_of(self.scenario.of_size(people))
         game = self.copied.game
         counts = game.counts * (people / people_of(game).headcount)

@@ -67,6 +67,7 @@ class Refusal(Strategic):
         self._plays: dict[int, tuple[Sample, Solution]] = {}
         self._cut_short: set[int] = set()
         self._saturated: set[int] = set()  # sizes at which a copy of everyone has left
+        self._relaxations: dict[int, Array] = {}  # mean precisions, at sizes made of copies
 
     def finished_at(self, people: int) -> Point:
         self.at(people)
@@ -89,8 +90,7 @@ class Refusal(Strategic):
         self.at(people)
         if people in self._plays:
             return self._plays[people]
-        sample = self.recruits.sample(people)
-        return sample, self._relaxation(sample.game)
+        return self._relaxation(people)
 
     def _find(self, people: int) -> Point:
         if people > self.recruits.most_played:
@@ -160,13 +160,28 @@ class Refusal(Strategic):
         return self._point(people, sample, solution, basis)
 
     def _relaxed(self, people: int) -> Point:
-        sample = self.recruits.sample(people)
-        return self._point(
-            people, sample, self._relaxation(sample.game), APPROXIMATE, self._minimum
-        )
+        return self._point(people, *self._relaxation(people), APPROXIMATE, self._minimum)
 
-    def _relaxation(self, game: Game) -> Solution:
-        return game.evaluate(relaxed_profile(problem_of(game), self._minimum).precisions)
+    def _relaxation(self, people: int) -> tuple[Sample, Solution]:
+        sample, known = self.recruits.sample(people), self._relaxations
+        problem = problem_of(sample.game)
+        if not self.recruits.copies(people):
+            return sample, sample.game.evaluate(relaxed_profile(problem, self._minimum).precisions)
+        if people not in known:
+            known[people] = self._relaxed_from_nearest(problem, people)
+        return sample, sample.game.evaluate(known[people])
+
+    def _relaxed_from_nearest(self, problem: Problem, people: int) -> Array:
+        if not self._relaxations:
+            return relaxed_profile(problem, self._minimum).precisions
+        nearest = min(self._relaxations, key=lambda size: abs(math.log(size / people)))
+        given = self._relaxations[nearest]
+        shared = given * (nearest / people)
+        # Along the chords costs are linear, so more people only share out the same total.
+        if max(given.max(), shared.max()) < self._minimum and not problem.floor.any():
+            return shared
+        start = np.where(given < self._minimum, shared, given)
+        return relaxed_profile(problem, self._minimum, start).precisions
 
     def _never_stop_giving(self, game: Game) -> NDArray:
         problem = problem_of(game)
@@ -227,17 +242,20 @@ class _Chorded(Costs):
         return np.where(precisions < self.minimum, below, above)
 
 
-def relaxed_profile(problem: Problem, minimum: float) -> Profile:
-    """Return the mean precision of each row's people."""
+def relaxed_profile(problem: Problem, minimum: float, start: Array | None = None) -> Profile:
+    """Return the mean precision of each row's people. A `start` only saves time."""
     costs, at_minimum = problem.costs, np.full(problem.people, minimum)
     chords = costs.value(at_minimum) / minimum
-    bends = costs.slope(at_minimum) > _BEND * chords
-    if not bends.any():
-        return minimise(problem)
-    bent = PowerCosts(chords * minimum ** (1 - _BEND), np.asarray(_BEND))
-    profile = minimise(replace(problem, costs=_Chorded(bent, costs, at_minimum * bends)))
+    slopes = costs.slope(at_minimum)
+    if np.allclose(slopes, chords, rtol=1e-12, atol=0):
+        return minimise(problem, start)
+    if (bends := slopes > _BEND * chords).any():
+        bent = PowerCosts(chords * minimum ** (1 - _BEND), np.asarray(_BEND))
+        costs = _Chorded(bent, costs, at_minimum * bends)
+    profile = minimise(replace(problem, costs=costs), start)
     # The bend's effect grows as the shares that stay shrink, but then the chords alone matter.
     strategic = problem.floor < problem.ceiling
     if (profile.precisions[strategic & (chords > 0)] < minimum).all():
-        return minimise(replace(problem, costs=PowerCosts(chords, np.asarray(1.0))))
+        linear = replace(problem, costs=PowerCosts(chords, np.asarray(1.0)))
+        return minimise(linear, profile.precisions)
     return profile

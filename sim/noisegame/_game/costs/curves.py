@@ -126,6 +126,15 @@ class Costs(ABC):
         return np.clip(result, floor, ceiling, out=result)
 
 
+def cubic_root(a: Array, b: Array, c: Array) -> Array:
+    """Return the z > 0 with az³ + bz² = c, or NaN, by Newton's method from a close upper bound."""
+    z = np.maximum(-b, 0) / a + np.fmin(np.cbrt(c / a), np.sqrt(c / np.abs(b)))
+    for _ in range(6):
+        slope = a * z + b
+        z -= (slope * z - c / z) / (a * z + 2 * slope)
+    return z
+
+
 def take(parameter: Array, people: Indices | int) -> Array:
     """Return some people's entries of a parameter that may be shared."""
     return np.asarray(parameter[people]) if parameter.ndim else parameter

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noisegame._common import Array, Flags
-from noisegame._game.costs.curves import NEARLY_LINEAR
+from noisegame._game.costs.curves import NEARLY_LINEAR, cubic_root
 from noisegame._game.costs.family import CostFamily
 
 
@@ -76,9 +76,10 @@ class ExponentialCosts(CostFamily):
     def balance(
         self, gain: Array, pull: Array, floor: Array, ceiling: Array, near: Array | None = None
     ) -> Array:
-        if near is None:
-            near = self.supply(gain, floor, ceiling)
-            near = np.fmax(near, np.minimum(np.sqrt(pull / self.slope(near)), ceiling))
+        near = self.supply(gain, floor, ceiling) if near is None else near
+        slope = self.slope(near)  # along its tangent, the balance is a cubic
+        near = cubic_root(self.shape * slope, slope * (1 - self.shape * near) - gain, pull)
+        near = np.minimum(np.fmax(near, floor), ceiling)
         return super().balance(gain, pull, floor, ceiling, near)
 
     def supply_slope(self, supplied: Array, gain: Array) -> Array:

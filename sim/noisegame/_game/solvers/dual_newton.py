@@ -42,12 +42,12 @@ class DualIterate:
         problem, criterion = self.problem, self.problem.criterion
         value = (criterion.degree + 1) * criterion.value(self.variances) - self.earned
         if problem.offsets is not None:
-            value += problem.pulls @ reciprocal(self.precisions)
+            value += float(problem.pulls @ reciprocal(self.precisions))
         return value + problem.costs.value(self.precisions).sum()
 
     @cached_property
     def earned(self) -> float:
-        return self.problem.with_pay(self.gains) @ self.precisions
+        return float(self.problem.with_pay(self.gains) @ self.precisions)
 
     @cached_property
     def residual(self) -> Array:
@@ -113,7 +113,7 @@ def first_guess(problem: Problem, root: Array | None = None) -> DualIterate:
     """Start a large game from samples, each drawn by who mattered at the last one's solution."""
     rows, cold = problem.design.rows, root is None
     root = np.eye(problem.coefficients) if root is None else root
-    exponents = _EXPONENTS if cold else _EXPONENTS[2:]
+    exponents: Sequence[float] = _EXPONENTS if cold else ()
     if not (size := sample_size(problem)):
         return _through_smoother_costs(problem, root, exponents)
     for _ in range(4):
@@ -172,7 +172,7 @@ def respond(problem: Problem, root: Array, near: Array | None) -> DualIterate:
         else:
             low, high = max(low, log_t - 1.01 * (q + 1) * excess), log_t
         growth = (unit_gains * gains) @ responses / bought
-        log_t -= excess / (growth + 1 / (q + 1))
+        log_t -= float(excess / (growth + 1 / (q + 1)))
         if not low < log_t < high:
             log_t = (low + high) / 2 if np.isfinite(high) else low + 2 + abs(low)
         gains, near = unit_gains * np.exp(log_t), precisions

@@ -70,7 +70,7 @@ class _Point:
         """Return Y and Ω, by the Hessian of a sample if there are many people."""
         problem, guess, (unit, diagonal) = self.problem, self.guess, self.frame
         assert problem.offsets is not None
-        noise, people, counts = reciprocal(guess.precisions), np.arange(problem.people), 1.0
+        noise, people, counts = reciprocal(guess.precisions), np.arange(problem.people), np.ones(1)
         if size := sample_size(problem):
             gains = guess.gains + guess.problem.pulls * noise**2
             people, counts = draw(guess.responses * gains**2, 2 * size)

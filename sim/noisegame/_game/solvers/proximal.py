@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from noisegame._common import Array, Flags, Indices
-from noisegame._game.costs.curves import Costs
+from noisegame._game.costs.curves import Costs, cubic_root
 from noisegame._game.costs.family import CostFamily
 from noisegame._game.costs.power import PowerCosts
 from noisegame._game.information import squared_norms
@@ -77,18 +77,9 @@ class _Anchored(_Stiffened):
     ) -> Array:
         gain = gain + self.stiffness * self.anchor
         if isinstance(self.costs, PowerCosts) and np.all(self.costs.shape == 1):
-            z = _cubic_root(self.stiffness, self.costs.scale - gain, pull)
+            z = cubic_root(self.stiffness, self.costs.scale - gain, pull)
             return np.minimum(np.fmax(z, floor), ceiling)
         return _Stiffened(self.costs, self.stiffness).balance(gain, pull, floor, ceiling, near)
-
-
-def _cubic_root(a: Array, b: Array, c: Array) -> Array:
-    """Return the z > 0 with az³ + bz² = c, or NaN, by Newton's method from a close upper bound."""
-    z = np.maximum(-b, 0) / a + np.fmin(np.cbrt(c / a), np.sqrt(c / np.abs(b)))
-    for _ in range(6):
-        slope = a * z + b
-        z -= (slope * z - c / z) / (a * z + 2 * slope)
-    return z
 
 
 def solve_proximally(problem: Problem, start: Profile | None) -> Profile | None:
@@ -110,7 +101,9 @@ def solve_proximally(problem: Problem, start: Profile | None) -> Profile | None:
         last = solve_reweighted_dual(
             replace(problem, costs=costs), last, tolerance=tolerance, steps=25
         )
-        profile, relative = last.profile(problem), max(relative / 6, 1e-4)
+        # Where rounding stopped the dual method, a stiffer anchor magnifies it less.
+        relative = 6 * relative if tolerance < last.error < 1e-7 else max(relative / 6, 1e-7)
+        profile = last.profile(problem)
         if profile and (best is None or profile.gap < best.gap):
             best = profile
             tolerance = np.clip(0.1 * min(best.relative_gap**0.8, best.imbalance), 1e-13, 0.01)
@@ -118,7 +111,5 @@ def solve_proximally(problem: Problem, start: Profile | None) -> Profile | None:
                 break
         elif (setbacks := setbacks + 1) > 6:
             break
-        if best and best.relative_gap < 1e-7:  # a stiffer anchor magnifies rounding less
-            relative = max(relative, 1e-2)
         reach = squared_norms(problem.design.rows, last.root)
     return best

@@ -8,7 +8,7 @@ from noisegame._common import Array
 from noisegame._game.criteria import Trace
 from noisegame._game.problem import Problem
 from noisegame._game.solvers.certificate import Profile
-from noisegame._game.solvers.dual_newton import DualIterate, first_guess, solve_dual
+from noisegame._game.solvers.dual_newton import DualIterate, first_guess, smoothed, solve_dual
 from noisegame._game.solvers.hessian import cholesky
 from noisegame._game.solvers.joint_newton import joint_newton
 from noisegame._game.solvers.sampling import draw, sample_size, sampled
@@ -43,7 +43,7 @@ def solve_reweighted_dual(
     near, error = start, 0.1 if start else 1.0
     if start is None and (size := sample_size(problem)):
         small = sampled(problem, *draw(np.square(problem.design.rows).sum(axis=1) ** 2, size))
-        near = solve_reweighted_dual(small, tolerance=0.1)
+        near = solve_reweighted_dual(smoothed(small, 1.1), tolerance=0.1)
         start = first_guess(_Weights(problem, near).trace(), near.root)
     weights, newton = _Weights(problem, near), problem.coefficients <= _MOST_COEFFICIENTS_FOR_NEWTON
     for _ in range(steps):
@@ -61,6 +61,9 @@ def solve_reweighted_dual(
 
 class _Weights:
     """The search for the weights W = 2V, under which a trace has the Frobenius norm's minimiser."""
+
+    _weights: Array
+    _trials: list[tuple[Array, Array]]
 
     def __init__(self, problem: Problem, start: DualIterate | Profile | None) -> None:
         self._problem = problem
@@ -87,8 +90,7 @@ class _Weights:
         return error
 
     def _restart(self, unit: Array) -> None:
-        self._unit, self._weights = unit, np.eye(len(unit))
-        self._trials: list[tuple[Array, Array]] = []
+        self._unit, self._weights, self._trials = unit, np.eye(len(unit)), []
 
 
 def _extrapolate(trials: list[tuple[Array, Array]]) -> Array:

@@ -173,6 +173,7 @@ class Visitor:
             self.press(name)
         if opened:
             self.button("Close").click()
+            self.page.wait_for_selector("dialog", state="detached")  # a task later
         path = folder / started.value.suggested_filename
         started.value.save_as(path)
         return path

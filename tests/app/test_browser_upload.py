@@ -163,7 +163,8 @@ def test_a_table_gets_the_reports_of_run_plan_and_fit(visitor, tmp_path):
     visitor.type_in("Noise added", "2")
     report = visitor.download("Fit report", tmp_path)
     assert report.name == "pay-fit.html"
-    assert f"{survey()['income'].mean():.1f}" in words(report)  # equal noise gives equal weights
+    mean = survey()["income"].mean()  # equal noise gives equal weights
+    assert f"is {mean:.2f} (95% interval" in words(report)
 
 
 def test_serve_opens_a_file_and_ctrl_c_leaves_nothing(visit, start_server, rerun, tmp_path):

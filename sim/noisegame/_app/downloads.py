@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -12,10 +13,11 @@ from noisegame._app.view import View
 from noisegame._common import InputError, printable, write_csv
 from noisegame._fit import fit
 from noisegame._plan import plan
+from noisegame._report import Result
 from noisegame._run import run
 from noisegame._scenario import ResolvedScenario, Scenario, changed
 
-_JOBS = {"run": run, "plan": plan, "fit": fit}
+_JOBS: dict[str, Callable[[Scenario], Result]] = {"run": run, "plan": plan, "fit": fit}
 _DRAWING = threading.Lock()  # Matplotlib's style is shared by all threads
 
 

@@ -19,6 +19,7 @@ class NetworkPicture:
 
     def __init__(self, model: Simulation, groups: list[Group]) -> None:
         network, self._groups = model.network, groups
+        assert network is not None
         hub = max(network, key=network.degree)
         nearest = (node for layer in nx.bfs_layers(network, hub) for node in layer)
         self._shown = sorted(islice(dict.fromkeys(chain(nearest, network)), _MOST_NODES))
@@ -33,7 +34,8 @@ class NetworkPicture:
     def props(self, kept: NDArray) -> Props:
         across, up = (Axis.around(values, steps=0) for values in (self._x, self._y))
         chart = Chart("network", "Who watches whom", across, up, self._note)
-        chart.segments(*self._links, GREY, width=0.05, opacity=0.7)
+        starts, ends = self._links
+        chart.segments(starts, ends, GREY, width=0.05, opacity=0.7)
         radii = min(2.5 * len(self._shown) ** -0.4, 0.6) * (0.25 + np.sqrt(kept[self._shown]))
         for group in self._groups:
             own = group.members[self._shown]

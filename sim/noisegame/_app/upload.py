@@ -55,6 +55,9 @@ _WORDING = re.compile(
 class Upload:
     """One file, and what the visitor has chosen for it. A choice stays until they change it."""
 
+    _answer: str | None
+    _features: list[str] | None  # None follows the suggestion
+
     def __init__(self, name: str, content: bytes) -> None:
         self._name = name = printable(re.split(r"[/\\]", name)[-1])[-120:].lstrip("~")
         if len(content) > MAX_UPLOAD_BYTES:
@@ -115,8 +118,7 @@ class Upload:
         return self._formula.partition("~")[0].strip(" `")
 
     def _forget_choices(self) -> None:
-        self._answer: str | None = None
-        self._features: list[str] | None = None  # which follows the suggestion
+        self._answer = self._features = None
         self._uses: dict[str, str] = {}
         self._formula = ""
 

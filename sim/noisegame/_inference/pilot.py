@@ -87,6 +87,6 @@ def _within_rows(fit: Fit, rows: Indices, counts: Array) -> Fit:
     If copies of a row play differently, as when some are honest, its cluster's total averages
     them. A real person plays in one way only, so their spread is variance that the total lacks.
     """
-    means = np.array([np.bincount(rows, weights) for weights in fit.weights])
-    means *= reciprocal(np.bincount(rows, counts))
+    totals = np.array([np.bincount(rows, weights) for weights in fit.weights])
+    means = totals * reciprocal(np.bincount(rows, counts).astype(float))
     return replace(fit, weights=fit.weights - counts * means[:, rows])

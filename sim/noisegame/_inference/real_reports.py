@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from noisegame._common import Array, Flags, InputError, counted
+from noisegame._common import Array, InputError, counted
 from noisegame._game import Design, inverse_root, reciprocal
 from noisegame._inference.linear_fit import Fit
 from noisegame._inference.survey_design import SurveyDesign
@@ -86,7 +87,7 @@ def weighted_residuals(features: Design, values: Array, weights: Array) -> Array
 
 
 def _paule_mandel(
-    features: Design, values: Array, added: Array, heard: Flags
+    features: Design, values: Array, added: Array, heard: NDArray[np.bool_]
 ) -> tuple[float, Array]:
     """Return the σ² ≥ 0 at which Q = Σeᵢ²/(σ² + sᵢ²) is n − d, and the precisions there.
 
@@ -94,7 +95,7 @@ def _paule_mandel(
     residuals minimise Q, so holding them for several steps changes it only to second order.
     """
     target = heard.sum() - features.rows.shape[1]
-    squares = weighted_residuals(features, values, heard * 1.0) ** 2
+    squares = weighted_residuals(features, values, heard.astype(float)) ** 2
     variance = squares.sum() / target
     least = _LEAST_VARIANCE * (variance + added[heard].mean()) or 1.0
     for refits in range(_MOST_REFITS):

@@ -131,7 +131,7 @@ def test_a_failed_run_exits_1_and_leaves_earlier_results_whole(monkeypatch, faul
         raise fault
 
     monkeypatch.setattr("noisegame._run.job.RunResult.figures", lambda _: {})
-    monkeypatch.setattr("noisegame._run.job.render_page", lambda *_, **__: "page")
+    monkeypatch.setattr("noisegame._report.render_page", lambda *_, **__: "page")
     call("run", "gls_loses", "--out", "out")
     before = saved("out")
     monkeypatch.setattr("noisegame._common.output.write_csv", fail)

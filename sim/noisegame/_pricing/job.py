@@ -71,7 +71,9 @@ class MarketResult(Result):
             "people.csv": self.people,
             "prices.csv": self.prices,
         }
-        return write_files(folder, files, job="run", inputs=scenario.inputs, obsolete=["people_history.csv"])
+        return write_files(
+            folder, files, job="run", inputs=scenario.inputs, obsolete=["people_history.csv"]
+        )
 
     def _brief(self) -> Brief:
         words = market_words.describe(self.summary)

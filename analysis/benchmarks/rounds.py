@@ -147,7 +147,7 @@ def measure(small: bool) -> Iterator[Row]:
         ("arrays", 100_000, RankOneLoop, loop, 8, 1),
         ("agents", 10_000, RankOneLoop, loop, 1, 3),
         ("agents", 1_000, DirectSearch, f"{searchers} on the paper's cost", 50, 2),
-        ("agents", 1_000, ScalarSearch, f"{searchers} on the rank-one formula", 20, 3),
+        ("agents", 1_000, ScalarSearch, f"{searchers} on the rank-one formula", 20, 7),
     ]:
         size, repeats = (200, 1) if small else (people, repeats)
         work = f"A whole round, {engine} engine, {size:,} people"

@@ -79,7 +79,7 @@ def many_cells(cells: int) -> Row:
 
 def measure(small: bool) -> Iterator[Row]:
     yield two_workers(small)
-    yield many_cells(20 if small else 1000)
+    yield many_cells(20 if small else 500)
 
 
 if __name__ == "__main__":

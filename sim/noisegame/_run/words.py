@@ -184,9 +184,9 @@ def _pay(summary: RunSummary, settings: Settings) -> str:
         )
     if optimal and optimal["total"]:
         sentences.append(
-            f"The pay that ends free-riding would cost {number(optimal['total'])} in all. It "
-            f"is set for each person, and is {number(optimal['median'], 3)} for the median one's "
-            "honest answer."
+            f"The pay that ends free-riding would cost at most {number(optimal['total'])} in all. "
+            f"It is set for each person, and is {number(optimal['median'], 3)} for the median "
+            "one's honest answer. Less will do for those who keep all that they may at the optimum."
         )
     # With pay on offer, the caveats say so already.
     return " ".join(sentences + [PAY_CAVEAT] * bool(sentences and not settings.policy.pay))
@@ -201,9 +201,9 @@ def _pay_without_money(summary: RunSummary) -> str:
     ):
         return ""
     return (
-        f"The pay that ends free-riding would cost {number(optimal['payments'])} in all, in these "
-        "units. To see it in money, set cost.honest_price: the sum that the median person must be "
-        f"paid to add no noise. {PAY_CAVEAT}"
+        f"The pay that ends free-riding would cost at most {number(optimal['payments'])} in all, "
+        "in these units. To see it in money, set cost.honest_price: the sum that the median person "
+        f"must be paid to add no noise. {PAY_CAVEAT}"
     )
 
 

@@ -261,7 +261,7 @@ class Simulation(RoundModel):
 
     @property
     def network(self) -> nx.Graph | None:
-        """The model's own copy of who sees whom, which may be edited. Its nodes are `person`s."""
+        """The model's own copy of who sees whom, which may be edited. Each node is a `person`."""
         return self._state.network
 
     @network.setter

@@ -8,7 +8,6 @@ and dips between its rungs are looked into.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 from scipy.optimize import minimize_scalar
 
@@ -16,6 +15,7 @@ from noisegame._plan.curve import Curve, Fixed, Point, weakest
 
 MOST_PEOPLE = 10**15  # whole numbers are exact in floats and JSON up to about here
 TWO_DIGITS = 2e-3  # near enough, for a figure that is only shown rounded
+_ROUGH_BOTTOM = 0.2  # in the logarithm of the size, which moves an error by about half as much
 _LEVEL = 1 + 1e-7  # errors within this ratio differ only by the solver's tolerance
 
 
@@ -51,8 +51,11 @@ def people_needed_roughly(curve: Curve, goal: float, within: float = 0.0) -> Nee
         return Need(None, curve.at(curve.pilot).basis)
     missed: list[Point] = []
     for people in _ladder(curve.pilot, fewest):
-        if missed and people < MOST_PEOPLE and _hopeless(missed[-1], people, goal):
-            continue
+        # Sizes far too small even if the error shrank by √n from here on are not worth a solve.
+        if missed and math.isfinite(error := missed[-1].standard_error):
+            hopeless = math.sqrt(2 * people / missed[-1].people) < error / goal
+            if hopeless and people < MOST_PEOPLE:
+                continue
         point = curve.at(people)
         if _meets(point, goal):
             return (
@@ -61,9 +64,10 @@ def people_needed_roughly(curve: Curve, goal: float, within: float = 0.0) -> Nee
                 else Need(people, point.basis)
             )
         missed.append(point)
-        if all(_hopeless(rung, after.people, goal) for rung, after in pairwise(missed[-3:])):
-            continue
-        if (dip := _dip(curve, missed[-3:])) and _meets(dip, goal):
+        # A rough bottom is enough to see that a dip stays far above the goal.
+        rough = _dip(curve, missed[-3:], _ROUGH_BOTTOM)
+        near = rough and rough.standard_error < goal * (1 + _ROUGH_BOTTOM)
+        if near and (dip := _dip(curve, missed[-3:])) and _meets(dip, goal):
             return _narrowed(curve, missed[-3], dip, goal, resolution)
     return Need(None, weakest(*(point.basis for point in missed)))
 
@@ -86,11 +90,6 @@ def first_relapse(curve: Curve, people: int, goal: float) -> Point | None:
 
 def _meets(point: Point, goal: float) -> bool:
     return point.standard_error <= goal * (1 + 1e-12)
-
-
-def _hopeless(known: Point, people: int, goal: float) -> bool:
-    """Whether `people` are far too few, even if the error shrinks by √n from the known point."""
-    return math.sqrt(2 * people / known.people) < known.standard_error / goal < math.inf
 
 
 def _excess(point: Point, goal: float) -> float:
@@ -121,7 +120,7 @@ def _ladder(pilot: int, fewest: int) -> Iterator[int]:
         power += max(1, power // 4)
 
 
-def _dip(curve: Curve, rungs: list[Point]) -> Point | None:
+def _dip(curve: Curve, rungs: list[Point], within: float = 1e-3) -> Point | None:
     """Return the bottom of the dip, if the middle of three rungs is the lowest."""
     if len(rungs) < 3:
         return None
@@ -132,13 +131,13 @@ def _dip(curve: Curve, rungs: list[Point]) -> Point | None:
         lambda log_people: min(curve.at(round(math.exp(log_people))).standard_error, 2 * lowest),
         bounds=(math.log(before.people), math.log(after.people)),
         method="bounded",
-        options={"xatol": max(10 * curve.resolution, 1e-3)},
+        options={"xatol": max(10 * curve.resolution, within)},
     )
     return min(middle, curve.at(round(math.exp(found.x))), key=lambda point: point.standard_error)
 
 
 def _narrowed(curve: Curve, low: Point, high: Point, goal: float, resolution: float) -> Need:
-    """Close in on the crossing by false position in logarithms, by Anderson and Björck."""
+    """Close in on the crossing by false position in logarithms, with the Illinois rule."""
     for point in curve.known_between(low.people, high.people):
         if _meets(point, goal):
             high = point
@@ -151,9 +150,7 @@ def _narrowed(curve: Curve, low: Point, high: Point, goal: float, resolution: fl
         guess = math.ceil(low.people * (high.people / low.people) ** share)
         point = curve.at(min(max(guess, low.people + step), high.people - step))
         excess, met = _excess(point, goal), _meets(point, goal)
-        # An end that stays twice counts for less, or it would never move.
-        shrinkage = excess / ((under if met else over) or math.nan)
-        fade = 1.0 if met != last_met else 1 - shrinkage if 0 <= shrinkage < 0.9 else 0.5
+        fade = 0.5 if met == last_met else 1.0
         if met:
             high, under, over = point, excess, over * fade
         else:

@@ -63,7 +63,7 @@ def test_a_table_goes_through_init_to_a_result():
     )
     frame.loc[4, "pay"] = np.nan
     frame.to_csv("pilot.csv", index=False, encoding="cp1252")
-    assert "--set 'encoding=" in call("init", "pilot.csv", "--answer", "pay").stderr
+    assert "data.encoding=cp1252" in call("init", "pilot.csv", "--answer", "pay").stderr
     started = call("init", "pilot.csv", "--answer", "pay", "--set", "data.encoding=cp1252")
     assert 'Left out "id"' in started.stderr
     Path("pilot.toml").write_bytes(started.stdout_bytes)

@@ -221,3 +221,10 @@ def test_identifiers_are_known_by_their_values():
 def test_a_control_character_in_a_name_leaves_the_scenario_readable(tmp_path):
     frame = fielded().assign(**{"zip\x1b": np.arange(120) % 50})
     assert "zip\x1b" in started(tmp_path, frame, "y")[0].left_out
+
+
+def test_a_dot_passes_over_the_noise_and_the_design():
+    design = {"weights": "weight", "strata": "stratum", "clusters": "village"}
+    settings = {"reports.noise_sd": "sd", "design": design}
+    result = noisegame.fit(Scenario.from_frame(fielded(), formula="y ~ .", settings=settings))
+    assert len(result.coefficients) == 3  # the intercept, age and used

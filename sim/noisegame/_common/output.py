@@ -114,7 +114,7 @@ def write_files(
     folder: Folder,
     files: Mapping[str, Content],
     *,
-    job: str = "",
+    job: str,
     inputs: Iterable[Path] = (),
     obsolete: Iterable[str] = (),
 ) -> Path:

@@ -99,6 +99,7 @@ def table_population(table: Table, settings: Settings) -> Population:
         extra_columns=tuple(numbers.values()),
         label_columns=tuple(filter(None, (design.strata, design.clusters))),
         noise_columns=tuple(noise.values()),
+        reserved=tuple(filter(None, (design.weights, keys.counts))),
         yes_no=settings.yes_no and (blurred is None or blurred.noise_sd is None),
         refusals=blurred is not None,
     )

@@ -7,7 +7,7 @@ and string is a placeholder: `log(column_3)`.
 import ast
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from noisegame._common import MAX_COEFFICIENTS, InputError
@@ -79,7 +79,7 @@ class Formula:
         return InputError(f"formula = {shown(self.text)}: {problem}")
 
 
-def parse_formula(text: str, table: Table) -> Formula:
+def parse_formula(text: str, table: Table, reserved: Sequence[str] = ()) -> Formula:
     """Find the formula's columns in the table, and expand its operators into terms."""
     formula = Formula(text)
     # A name in backticks counts as one character, as it may be a whole survey question.
@@ -92,7 +92,8 @@ def parse_formula(text: str, table: Table) -> Formula:
     if not right:
         raise formula.error(f"there is nothing after the ~. {_EXAMPLE}")
     if "." in right:
-        right = _with_dot_expanded(right, formula.columns_in(" ".join(left)), formula, table)
+        taken = [*formula.columns_in(" ".join(left)), *map(table.find, reserved)]
+        right = _with_dot_expanded(right, taken, formula, table)
     try:
         answers = expand(_with_calls_joined(left)) if left else []
         terms = expand(["1", "+", *_with_calls_joined(right)])
@@ -167,15 +168,15 @@ def _column_placeholder(formula: Formula, position: int, spelling: str) -> str:
 
 
 def _with_dot_expanded(
-    tokens: list[str], in_answer: list[int], formula: Formula, table: Table
+    tokens: list[str], taken: list[int], formula: Formula, table: Table
 ) -> list[str]:
-    """A dot stands for every named column that the answer does not use."""
+    """A dot stands for every named column that is not taken, as the answer is."""
     if tokens.count(".") * len(table.columns) > 40 * MAX_COEFFICIENTS:
         raise formula.error("the dot stands for too many columns. Name the features.")
     others = [
         _column_placeholder(formula, table.find(name), name)
         for position, name in enumerate(table.columns)
-        if name and position not in in_answer
+        if name and position not in taken
     ]
     group = f"( {' + '.join(others)} )".split()
     return [part for token in tokens for part in (group if token == "." else [token])]

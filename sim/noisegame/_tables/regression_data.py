@@ -44,15 +44,17 @@ def model_data(
     extra_columns: Sequence[str] = (),
     label_columns: Sequence[str] = (),
     noise_columns: Sequence[str] = (),
+    reserved: Sequence[str] = (),
     yes_no: bool = False,
     refusals: bool = False,
 ) -> ModelData:
     """Apply a formula, and keep the same rows of further columns of numbers and of labels.
 
     With `refusals`, a row without an answer stays, and its `noise_columns` may be blank too.
+    A dot in the formula passes over the labels, the noise and the `reserved`.
     """
     table = table.without(keys.skip_rows)  # a DataFrame comes whole
-    parsed = parse_formula(formula, table)
+    parsed = parse_formula(formula, table, [*label_columns, *noise_columns, *reserved])
     check_size(len(table), max(len(parsed.terms), min(len(parsed.factors), MAX_COEFFICIENTS)))
     in_answer = parsed.columns_in(parsed.answer)
     in_features = [i for factor in parsed.factors for i in parsed.columns_in(factor)]

@@ -96,7 +96,8 @@ class Table:
             if bad.any() or "\ufffd" in "".join([name, *self.value_labels.get(i, {}).values()]):
                 where, what = self.place(name, self.source_rows[bad][:1]), f"not {encoding} text"
                 message = f"{where}: this is {what}. {ENCODING_CURE}"
-                faults[i] = ColumnError(f"{what}; set encoding", message, *ENCODINGS)
+                reason = f"{what}; set encoding, as in --set data.encoding=cp1252"
+                faults[i] = ColumnError(reason, message, *ENCODINGS)
         return replace(self, faults=faults)
 
     def find(self, column: str) -> int:

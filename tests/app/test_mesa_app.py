@@ -57,7 +57,7 @@ def test_step_and_reset_redraw_and_a_slider_changes_the_model(browser, address):
     from playwright.sync_api import expect
 
     expect.set_options(timeout=1000 * PATIENCE)
-    page, elsewhere = browser.new_page(viewport={"width": 1366, "height": 900}), []
+    page, elsewhere = browser.new_page(), []
     page.set_default_timeout(1000 * PATIENCE)
     page.route(
         lambda url: not url.startswith(f"http://{address}/"),
@@ -75,10 +75,8 @@ def test_step_and_reset_redraw_and_a_slider_changes_the_model(browser, address):
         return redrawn(status, before)
 
     plots = redrawn("200 people, round 0")
-    page.screenshot(path="/tmp/sim_app0.png")
     plots = press("Step", "200 people, round 1", plots)
     plots = press("Step", "200 people, round 2", plots)
-    page.screenshot(path="/tmp/sim_app1.png")
     slider = page.locator(".v-input__slider", has_text="People").get_by_role("slider")
     slider.press("ArrowRight")
     expect(slider).to_have_attribute("aria-valuenow", "220")

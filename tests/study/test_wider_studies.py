@@ -169,7 +169,7 @@ def test_a_goal_that_changes_the_results_is_part_of_the_study(tmp_path):
     ("keys", "caveat"),
     [
         ({"design.design_effect": 2}, r"leaves out design\.design_effect"),
-        ({"goal": {"coefficient": "x", "effect": 1, "alpha": 0.01}}, "make them equal"),
+        ({"goal": {"coefficient": "x", "effect": 1, "alpha": 0.01}}, r"leaves out goal\.alpha"),
     ],
 )
 def test_what_a_study_leaves_out_of_a_plan_is_said(keys, caveat):

@@ -157,7 +157,8 @@ def test_a_worker_sends_on_no_cell_and_shares_none_between_threads(path):
         assert other_thread.submit(worker.experiment, grid.cells[0]).result() is not own
     assert worker.experiment(grid.cells[0]) is own
     assert b"Experiment" not in pickle.dumps(worker)
-    assert b"Design" not in before  # the table is sent, and not the matrices made from it
+    # The table is sent, and not the matrices made from it.
+    assert b"noisegame._game" not in before and b"noisegame._scenario.survey" not in before
 
 
 def test_an_unreachable_scheduler_is_refused(path, monkeypatch):

@@ -27,7 +27,8 @@ class RoundModel(mesa.Model):
         self._registered = self._deregistered = 0
         self._listed: tuple[AgentSet, int] | None = None  # the players, and how many they were
         self._stepping = False
-        self._mesa_step, self.step = self.step, self._step_unless_broken  # type: ignore[method-assign]
+        self._mesa_step: Callable[[], None] = self.step
+        self.step: Callable[[], None] = self._step_unless_broken
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in self._FIXED:
@@ -38,7 +39,7 @@ class RoundModel(mesa.Model):
         """Number a new agent and add it to `agents`. Mesa calls this."""
         super().register_agent(agent)
         agent.unique_id = self._registered + 1
-        vars(self).update(_registered=agent.unique_id, _listed=None)
+        self._registered, self._listed = agent.unique_id, None
         # Mesa 3.3 numbers agents in a table that would keep every model alive for good.
         getattr(mesa.Agent, "_ids", {}).pop(self, None)
 

@@ -80,8 +80,7 @@ class RegressionStudy(StudyKind):
         return implied
 
     def scenario_caveats(self, scenario: ResolvedScenario) -> Iterable[str]:
-        own = scenario.caveats_for("study", simulated=True if self.code else None)
-        return [*own, *words.of_the_keys(scenario.settings)]
+        return scenario.caveats_for("study", simulated=True if self.code else None)
 
     def size(self, scenario: ResolvedScenario) -> tuple[int, int]:
         return scenario.cache.uncalibrated(scenario.settings).features.shape

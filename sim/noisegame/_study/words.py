@@ -208,15 +208,6 @@ def epsilon_figures(results: pd.DataFrame) -> list[tuple[str, str]]:
     return [(low if low == high else f"{low} to {high}", "the median person's ε, for one report")]
 
 
-def of_the_keys(settings: Settings) -> Iterator[str]:
-    """Yield a caveat if the study's test is not the one that the goal is planned for."""
-    if settings.goal is not None and settings.goal.alpha != settings.study.alpha:
-        yield (
-            f"The study's intervals and tests use study.alpha = {settings.study.alpha:g}, and a "
-            f"plan uses goal.alpha = {settings.goal.alpha:g}. To check the plan, make them equal."
-        )
-
-
 def _of_privacy(results: pd.DataFrame) -> Iterator[str]:
     if "clipped_share" not in results:
         return

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from noisegame._common import NoisegameWarning, counted
 from noisegame._sweep.executors import this_process
@@ -64,8 +65,14 @@ def _gives_stored_rows(tally: Tally, cell: Cell, store: Store, worker: Worker) -
 
 
 def _agree(stored: Columns, found: Columns) -> bool:
+    def slack(name: str) -> float | NDArray:
+        """A constant has no Monte Carlo error, until old and new blocks round it differently."""
+        if not name.endswith("_mcse"):
+            return 1e-12
+        return 1e-12 + _TOLERANCE * np.nan_to_num(np.abs(stored[name.removesuffix("_mcse")]))
+
     return all(
-        np.allclose(values, found[name], rtol=_TOLERANCE, atol=1e-12, equal_nan=True)
+        np.allclose(values, found[name], rtol=_TOLERANCE, atol=slack(name), equal_nan=True)
         if isinstance(values[0], float)
         else values == found[name]
         for name, values in stored.items()

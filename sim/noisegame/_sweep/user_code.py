@@ -21,7 +21,7 @@ import numpy as np
 from noisegame._common import InputError
 
 _LIBRARIES = (
-    Path(__file__).parents[1],
+    str(Path(__file__).parents[1]),
     sysconfig.get_path("stdlib"),
     site.getusersitepackages(),
     *site.getsitepackages(),

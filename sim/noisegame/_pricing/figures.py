@@ -69,7 +69,7 @@ def gains(market: Market, baseline: Market) -> Figure:
     for each, style in series:
         gained = each.gains_from_lying()[order]
         shown = highest_in_each_part(gained)
-        axes.plot(market.valuations[order[shown]], gained[shown], "o", **style)
+        axes.plot(market.valuations[order[shown]], gained[shown], "o", **style)  # type: ignore[arg-type]
     axes.set(title="What each buyer gains by lying", xlabel="Valuation", ylabel="Expected gain")
     axes.set_xlim(np.array([-0.05, 1.05]) * market.max_valuation)
     highest = max(each.gains_from_lying().max() for each, _ in series)

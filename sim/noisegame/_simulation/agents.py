@@ -88,10 +88,10 @@ class Contributor(mesa.Agent):
                 "or call model.add_contributor(features, like=agent)."
             )
         state.expected = None
-        state.overridden |= check_overrides(type(self), Contributor)
+        state.overridden |= check_overrides(type(self), Contributor)  # type: ignore[arg-type]
         state.has_potential &= self._HAS_POTENTIAL
         state.agents.append(self)
-        vars(self).update(_state=state, _person=person, _answer=state.answers.item(person))
+        self.__dict__.update(_state=state, _person=person, _answer=state.answers.item(person))
         super().__init__(model)
 
     def step(self) -> None:
@@ -182,7 +182,7 @@ class Contributor(mesa.Agent):
         if name in METHODS:
             if not callable(value):
                 raise AssignmentError(f"A contributor's {name} is a method, and not {value!r}.")
-            self._state.overridden |= check_overrides(type(self), Contributor, name)
+            self._state.overridden |= check_overrides(type(self), Contributor, name)  # type: ignore[arg-type]
             self._state.end_period()
         object.__setattr__(self, name, value)
 

@@ -55,8 +55,10 @@ def behaviours(table: pd.DataFrame, swept: list[str]) -> Drawing:
         for order, (label, rows) in enumerate(cells.items()):
             places = kinds.get_indexer(rows["behaviour"]) + thickness * (order + 0.5) - 0.4
             bars = 1.96 * np.nan_to_num(rows[f"{column}_mcse"])
-            style = {"color": PALETTE[order], "ecolor": INK, "label": plain(label, 100)}
-            panel.barh(places, rows[column], thickness, xerr=bars, **style)
+            colour, name = PALETTE[order], plain(label, 100)
+            panel.barh(
+                places, rows[column], thickness, xerr=bars, fc=colour, ecolor=INK, label=name
+            )
         panel.set_title(title)
         panel.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         panel.xaxis.set_major_formatter(lambda value, _: f"{value:g}")

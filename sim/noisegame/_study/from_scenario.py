@@ -128,15 +128,16 @@ def _simulated(
 
     settings = scenario.settings
     unrecorded = scenario.with_settings({"dynamics.record_people": None})
-    arguments = unrecorded.simulation_arguments(*code, survey=survey) | {"beta": survey.beta}
+    arguments = unrecorded.simulation_arguments(*code, survey=survey)
+    arguments["beta"] = survey.beta
     if settings.dynamics.engine == "auto" and code.analyst is not None:
         arguments["engine"] = "agents"  # an analyst may look for them
 
     def simulation_of(sample: Sample, answers: Array | None, rng: int, **more: Any) -> Simulation:
         if keys := settings.network:
             more["network"] = build_network(keys.kind, len(sample.rows), keys.degree, rng)
-        own = {"game": sample.game, "answers": answers, "rng": rng, "_design": sample.design}
-        return Simulation(**arguments | own | more)
+        more.update(game=sample.game, answers=answers, rng=rng, _design=sample.design)
+        return Simulation(**arguments | more)
 
     trial = Simulation(**arguments)  # refuses now what cannot be played
     if getattr(trial.analyst.fit, "__func__", None) is not Analyst.fit:
@@ -201,6 +202,7 @@ def _shifts(scenario: ResolvedScenario, survey: Survey, people: int) -> Array:
         basis = np.hstack([basis, basis * (precisions / precisions.mean())[:, None]])
     root = np.sqrt(design.weighted(np.ones(survey.people)))
     explained = basis @ np.linalg.lstsq(basis * root[:, None], residuals * root, rcond=1e-6)[0]
+    assert survey.table_answers is not None
     return features @ survey.beta + residuals - explained - survey.table_answers
 
 

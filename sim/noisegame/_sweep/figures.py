@@ -168,8 +168,8 @@ def _add_legend(figure: Figure, layout: Layout, measure: Measure, colours: dict[
     if exact:
         entries.append((Line2D([], [], color=INK), "exact"))
     if measure.benchmark and _benchmark(layout.rows, measure):
-        style = "x" if layout.categories or layout.rows["x"].nunique() == 1 else "--"
-        key = Line2D([], [], color=INK, marker=style.strip("-"), linestyle=style.strip("x"))
+        apart = layout.categories or layout.rows["x"].nunique() == 1
+        key = Line2D([], [], color=INK, marker="x" if apart else "", ls="" if apart else "--")
         entries.append((key, measure.benchmark[1]))
     handles, labels = zip(*entries, strict=True)
     in_one_line = sum(len(label) + 6 for label in labels) < _LEGEND_CHARACTERS

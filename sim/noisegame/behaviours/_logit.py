@@ -52,7 +52,7 @@ class Logit(Contributor):
         levels: ArrayLike | None = None,
     ) -> None:
         self.temperature = temperature
-        self.levels = levels  # type: ignore[assignment]
+        self.levels = levels
         super().__init__(model, person)
 
     @property

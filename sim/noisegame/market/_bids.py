@@ -52,7 +52,9 @@ class Roster:
         if (behaviour == "coalition") != (coalition is not None):
             raise InputError('Give behaviour="coalition" and coalition=[its buyers] together.')
         self.terms, self.valuations = market, market.valuations
-        self._members = [] if coalition is None else member_list(coalition, len(self.valuations))
+        self._members: list[int] | NDArray = (
+            [] if coalition is None else member_list(coalition, len(self.valuations))
+        )
         self.here = np.ones(len(self.valuations), bool)
         self._carried = self.valuations.copy()  # the reports with which the next market starts
         self.expected: int | None = None  # the buyer whose agent is being built

@@ -8,9 +8,19 @@ from importlib import import_module
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import minimize
 
 import noisegame as ng
-from noisegame._game import COST_FAMILIES, CRITERIA, CostFamily, Play, costs, people_of, problem_of
+from noisegame._game import (
+    COST_FAMILIES,
+    CRITERIA,
+    CostFamily,
+    Play,
+    costs,
+    people_of,
+    problem_of,
+    take_people,
+)
 from noisegame._game.criteria import Criterion
 from noisegame._game.people import PER_PERSON
 
@@ -101,4 +111,43 @@ def test_a_field_of_the_people_is_an_argument_and_an_attribute_of_the_game(name)
     varied = game.replace(**{name: values}).replace(inherent_variance=1)
     assert_array_equal(getattr(varied, name), values)
     assert_array_equal(getattr(people_of(varied).take([3, 0, 0]), name), [0.9, 0.1, 0.1])
-    assert varied.equilibrium().estimation_cost != game.equilibrium().estimation_cost
+    unchanged = varied.equilibrium().estimation_cost == game.equilibrium().estimation_cost
+    assert not unchanged, "give it a meaning, in People.costs or Problem.of"
+
+
+def game_with(name, cost=None):
+    values = [1, 2, 1, 3] if name == "counts" else [0.1, 0.2, 0.3, 0.9]
+    return ng.Game(X, cost=cost or ng.PowerCost(SCALES), **{name: values})
+
+
+@pytest.mark.parametrize(
+    ("solve", "objective"), [("equilibrium", "potential"), ("social_optimum", "social_cost")]
+)
+@pytest.mark.parametrize("name", PER_PERSON)
+def test_a_field_means_the_same_to_the_solver_and_in_the_reported_costs(name, solve, objective):
+    game = game_with(name)
+    low, high = np.broadcast_to(game.min_kept, 4) + 1e-9, np.broadcast_to(game.max_kept, 4)
+    least = minimize(
+        lambda kept: getattr(game.evaluate(kept), objective),
+        (low + high) / 2,
+        bounds=np.c_[low, high],
+        tol=1e-12,
+    )
+    cure = "Problem.of, Problem.for_society and solution.describe must agree"
+    assert_allclose(getattr(game, solve)().kept, least.x, atol=1e-4, err_msg=cure)
+
+
+@pytest.mark.parametrize("name", PER_PERSON)
+def test_a_field_means_the_same_in_the_costs_of_simulated_people(name):
+    game = game_with(name)
+    model, solution = ng.Simulation(game, rng=0), game.equilibrium()
+    model.run()
+    borne = solution.social_cost - solution.payments
+    assert model.people["cost"].sum() == pytest.approx(borne, rel=1e-4), "see records.py"
+
+
+@pytest.mark.parametrize("name", PER_PERSON)
+def test_a_field_counts_once_in_people_who_are_taken_with_a_custom_cost(name):
+    game = game_with(name, ng.CustomCost(lambda z: z**2, lambda z: 2 * z))
+    taken = take_people(game, np.arange(4))
+    assert_allclose(taken.equilibrium().kept, game.equilibrium().kept, err_msg="see People.take")

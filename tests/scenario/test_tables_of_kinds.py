@@ -27,6 +27,7 @@ def test_every_key_of_policy_has_its_class_in_the_table():
 @every_policy
 def test_a_policy_has_its_words_and_its_stops(policy):
     value = policy.stops[-1]
+    small({policy.key: value})  # the key's bounds allow the slider's last stop
     assert policy.stops[0] == 0
     assert policy.title
     assert len(policy.help) <= 55
@@ -62,3 +63,9 @@ def test_every_per_person_field_has_a_key(name):
     keys = {*ContributorKeys.model_fields, *DataKeys.model_fields, *PolicyKeys.model_fields}
     keys.add("max_kept")  # privacy.max_epsilon sets it
     assert name in keys, "add a key of that name to [contributors]"
+
+
+@pytest.mark.parametrize("name", sorted({*ContributorKeys.model_fields} - {"criterion", "noise"}))
+def test_every_per_person_key_has_a_field(name):
+    assert name in PER_PERSON, "add a field of that name to People, or the key is ignored"
+    assert getattr(small({f"contributors.{name}": 0.5}).game(), name) == 0.5

@@ -5,11 +5,30 @@ from importlib.util import find_spec
 
 
 class InputError(ValueError):
-    """Something that the user supplied cannot be used. The message gives the cause and the cure."""
+    """Something that the user supplied cannot be used. The message gives the cause and the cure.
+
+    Example:
+        >>> from noisegame import InputError, PowerCost
+        >>> try:
+        ...     PowerCost(scale=-1)
+        ... except InputError as error:
+        ...     print("scale" in str(error))
+        True
+    """
 
 
 class NoisegameWarning(UserWarning):
-    """A result was produced, but needs a caveat: it is not certified, say, or lost digits."""
+    """A result was produced, but needs a caveat: it is not certified, say, or lost digits.
+
+    Example:
+        To stop at any such result:
+
+        >>> import warnings
+        >>> from noisegame import Game, NoisegameWarning, PowerCost
+        >>> with warnings.catch_warnings(action="error", category=NoisegameWarning):
+        ...     print(Game([[1], [1]], cost=PowerCost()).equilibrium().certified)
+        True
+    """
 
 
 def require_extra(extra: str, *modules: str, purpose: str) -> None:

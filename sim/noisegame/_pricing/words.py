@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 import pandas as pd
 
 from noisegame._common import counted, number, percent
+from noisegame.market import MECHANISMS
 
 
 class Summary(TypedDict):
@@ -39,14 +40,6 @@ class Summary(TypedDict):
     caveats: list[str]
 
 
-_MECHANISMS = {
-    "exponential": "draws from {prices} by the exponential mechanism",
-    "continuous": "draws any price in the range by the exponential mechanism",
-    "noisy_max_gumbel": "picks from {prices} by report-noisy-max with Gumbel noise",
-    "noisy_max_exponential": "picks from {prices} by report-noisy-max with exponential noise",
-    "noisy_max_laplace": "picks from {prices} by report-noisy-max with Laplace noise",
-    "best_price": "charges whichever of {prices} earns the most, with no privacy",
-}
 _TRADEOFF_HEADINGS = {
     "epsilon": "ε",
     "expected_revenue": "Expected revenue",
@@ -129,7 +122,9 @@ def _finding(summary: Summary) -> str:
 
 
 def _setting(summary: Summary) -> str:
-    method = _MECHANISMS[summary["mechanism"]].format(prices=counted(summary["prices"], "price"))
+    method = MECHANISMS[summary["mechanism"]].words.format(
+        prices=counted(summary["prices"], "price")
+    )
     text = (
         f"The seller hears from {counted(summary['people'], 'buyer')} with valuations between 0 "
         f"and {summary['max_valuation']:g}, {method}, and sells to all whose report reaches it."

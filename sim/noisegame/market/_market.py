@@ -160,7 +160,10 @@ class Market:
         prices: int | ArrayLike | None = None,
         mechanism: str | None = None,
     ) -> "Market":
-        """Return a market like this one, with some settings changed."""
+        """Return a market like this one, with some settings changed.
+
+        Each of `valuations`, `epsilon`, `prices` and `mechanism` is as in `Market`. None keeps it.
+        """
         return Market(
             self.valuations if valuations is None else valuations,
             max_valuation=self.max_valuation,

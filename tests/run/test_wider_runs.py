@@ -191,3 +191,8 @@ def test_every_example_runs(name):
     result = ng.run(load(name, **{} if is_market else {"dynamics__max_rounds": 2}))
     assert result.summary["scenario"] == name
     assert not re.search(r"\bnan\b", repr(result))
+
+
+def test_two_people_are_no_sign_of_a_yes_no_answer():
+    assert "only two values" not in repr(ng.run("gls_loses"))
+    assert "only two values" in repr(ng.run(counted([3, 7])))

@@ -50,7 +50,7 @@ def of_the_table(population: Population, settings: Settings) -> Iterator[str]:
     if population.design.condition >= LOSES_DIGITS:
         yield "The features are nearly collinear, so figures may keep fewer than 6 digits."
     answers = population.table_answers
-    two_values = answers is not None and len(np.unique(answers)) == 2
+    two_values = answers is not None and len(np.unique(answers)) == 2 < population.headcount
     if two_values and not settings.yes_no and not settings.data.given("answer_type"):
         yield (
             f'"{population.answer_name}" has only two values, and is treated as a number with a '

@@ -105,10 +105,10 @@ def test_choices_stay_with_their_file_and_cures_are_buttons(visitor, rerun, tmp_
     table.loc[5, "income"] = -99
     table.to_csv(tmp_path / "old.csv", index=False, encoding="cp1252")
     open_table(visitor, tmp_path / "old.csv")
+    tick(visitor, "gr\ufffd\ufffde")  # text that cannot be read does no harm until it is used
     assert "encoding" in alert.inner_text()
     visitor.does(page.get_by_role("button", name="cp1252").click)
     pick(visitor, ANSWER, "income")
-    tick(visitor, "age")
     pick(visitor, "Use region", "C")
     chosen = ["income", "income ~ größe + C(region)"]
     assert form(visitor) == [*chosen, 'encoding = "cp1252"']

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._common import Array, counted
+from noisegame._common import Array, counted, percent
 from noisegame._game.criteria import FrobeniusSquared
 from noisegame._game.game import Game, problem_of, solve_equilibrium
 from noisegame._game.problem import reciprocal
@@ -76,10 +76,10 @@ def share_leaving(game: Game) -> float:
 
 def commitment_caveat(share: float) -> str:
     """Return the caveat for an estimator other than GLS, given its `share_leaving`."""
-    percent = "under 1%" if 0 < share < 0.01 else f"{share:.0%}" if share else "none"
+    leaving = percent(share) if share else "none"
     return (
         "Any gain over GLS needs an analyst who can commit to giving no estimate when someone "
-        f"leaves. If the analyst refitted without them, {percent} of the people would rather leave."
+        f"leaves. If the analyst refitted without them, {leaving} of the people would rather leave."
     )
 
 

@@ -13,7 +13,7 @@ from noisegame._plan.search import MOST_PEOPLE
 from noisegame._plan.summary import Answer, Summary
 from noisegame._plan.tables import headcount, in_a_sentence, in_people, roughly
 from noisegame._privacy import NOISES
-from noisegame._scenario import Settings
+from noisegame._scenario import Settings, policy_label
 
 _EVERYONE_ALIVE = 8_000_000_000
 _WORTH_A_POLICY = 0.98  # a policy helps if it needs at most this share of the people
@@ -141,7 +141,7 @@ def guess(answer: Answer, settings: Settings) -> str:
         guesses.append(f"honest price {cost.honest_price:,g}")
     policy = (
         ""
-        if answer["policy"] == "No policy"
+        if answer["policy"] == policy_label({})
         else f" under the policy ({in_a_sentence(answer['policy'])})"
     )
     return f"people choose their own noise{policy}, and the guesses hold ({', '.join(guesses)})"
@@ -305,7 +305,7 @@ def _advice(summary: Summary) -> str:
         advice += f" The best that compels nobody is {_with_need(voluntary)}."
     worst = adoptable[-1]
     backfires = needed and (worst["people_needed"] or MOST_PEOPLE) * _WORTH_A_POLICY > needed
-    if backfires and summary["policy"] == "No policy":
+    if backfires and summary["policy"] == policy_label({}):
         advice += f" A policy can also backfire, as does {_with_need(worst)}."
     return advice
 

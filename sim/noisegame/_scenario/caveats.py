@@ -99,9 +99,9 @@ def dominant_coefficient(survey: Survey, settings: Settings) -> Iterator[str]:
     is_trace = settings.contributors.criterion == "trace"
     if is_trace and len(variances) > 1 and share > _DOMINANT_SHARE:
         yield (
-            f'"{survey.coefficient_names[variances.argmax()]}" makes up {share:.0%} of the trace, '
-            "so people care for little else, and the result depends on the features' units. "
-            'Consider criterion = "prediction" under [contributors].'
+            f'"{survey.coefficient_names[variances.argmax()]}" makes up {percent(share)} of the '
+            "trace, so people care for little else, and the result depends on the features' "
+            'units. Consider criterion = "prediction" under [contributors].'
         )
 
 

@@ -79,7 +79,10 @@ class ScenarioModel(Simulation):
     def run(
         self, max_rounds: int | None = None, *, on_round: Callable[[Self], object] | None = None
     ) -> Run:
-        """Play as `Simulation.run` does, by default for up to `dynamics.max_rounds` more rounds."""
+        """Play, by default for up to `dynamics.max_rounds` more rounds.
+
+        `max_rounds` and `on_round` are as in `Simulation.run`.
+        """
         rounds = self._max_rounds if max_rounds is None else whole_number(max_rounds, "max_rounds")
         self._last_round = self.round + rounds
         return super().run(rounds, on_round=on_round)

@@ -231,7 +231,7 @@ class Simulation(RoundModel):
         return self._build(person)
 
     def reset_rng(self, rng: Any = None) -> None:
-        """Seed every draw from here on afresh, as in a copy that is to go its own way."""
+        """Seed every later draw afresh from `rng`, as in a copy that is to go its own way."""
         super().reset_rng(rng)
         self.random.seed(seed := seed_from(self.rng))
         for own, fresh in zip(self._streams, Streams.of(seed), strict=True):

@@ -122,7 +122,7 @@ class RegressionStudy(StudyKind):
             "answers": words.values_of(settings, "data.answers"),
             "settings": settings,
             "keeps_residuals": keeps_residuals(settings),
-            "simulated": "rounds" in results,
+            "simulated": words.is_simulated(results),
             "own_code": self.code is not None,
             "further_figures": words.epsilon_figures(results),
         }
@@ -140,7 +140,7 @@ class RegressionStudy(StudyKind):
     def measures(self, results: pd.DataFrame, settings: Settings) -> list[Measure]:
         promised, hc3 = words.levels(results, settings), any(words.values_of(settings, "study.hc3"))
         of_each = partial(Measure, by_coefficient=True)
-        simulated = "rounds" in results
+        simulated = words.is_simulated(results)
         of_play = Measure(
             "estimation_cost",
             "Estimation cost",
@@ -196,7 +196,7 @@ class RegressionStudy(StudyKind):
     def tables(
         self, results: pd.DataFrame, details: Details, swept: list[str]
     ) -> dict[str, pd.DataFrame]:
-        flags = [] if results["certified"].all() or "rounds" in results else ["certified"]
+        flags = [] if results["certified"].all() or words.is_simulated(results) else ["certified"]
 
         def table(rows: pd.DataFrame, *names: str) -> pd.DataFrame:
             return measures_table(rows, swept, [*names, *flags], _HEADINGS)

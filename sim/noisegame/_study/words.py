@@ -28,13 +28,18 @@ _VIOLATIONS = {
 }
 
 
+def is_simulated(results: pd.DataFrame) -> bool:
+    """Say whether any cell played rounds. A sweep's cells may differ in that from its scenario."""
+    return "rounds" in results
+
+
 def finding(results: pd.DataFrame, settings: Settings, *, trusted: bool) -> str:
     """Say what play does to the error, whether the intervals hold, and what power the goal has."""
     if results["bias"].isna().all():
         return "Every replicate failed, so there is nothing to measure."
     # The estimation cost has far less Monte Carlo error, but needs `trusted` reports and fits.
     measure = "estimation_cost" if trusted else "total_squared_error"
-    play = _of_play(results, list(settings.sweep), measure) if "rounds" in results else ""
+    play = _of_play(results, list(settings.sweep), measure) if is_simulated(results) else ""
     intervals = _of_intervals(results, settings, unless_sound=bool(play))
     return " ".join(filter(None, [play, intervals, _of_the_goal(results, settings)]))
 
@@ -184,7 +189,7 @@ def _of_certificates(results: pd.DataFrame, swept: Sequence[str]) -> Iterator[st
 
 
 def _of_the_fits(results: pd.DataFrame) -> Iterator[str]:
-    if "rounds" in results and (results["estimator"] == OWN_ANALYST).any():
+    if is_simulated(results) and (results["estimator"] == OWN_ANALYST).any():
         yield (
             "Your analyst gives an estimate and no standard error, so its intervals and tests "
             "borrow the errors of the announced estimator."

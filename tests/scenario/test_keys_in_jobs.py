@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import noisegame as ng
+from noisegame._game import PER_PERSON
 from noisegame._plan.summary import Planner
 from noisegame._scenario import resolve
 from noisegame._scenario.validation import KEYS, SECTIONS
@@ -123,7 +124,8 @@ OF_A_PLAN = ("goal.", "design.response_rate")
 OF_THE_SIZE = ("goal.coefficient", "goal.effect", "goal.power", "goal.margin", *OF_A_PLAN[1:])
 OF_A_STUDY = ("study.", "sweep")
 OF_DRAWS = ("data.people", "data.answers", "data.beta")  # a plan finds the size, and draws nothing
-OF_PLAY = ("seed", "cost.", "contributors.c", "contributors.a", "policy.", "analyst.", "dynamics.")
+OF_MOTIVES = tuple(f"contributors.{name}" for name in ("criterion", *PER_PERSON))
+OF_PLAY = ("seed", "cost.", *OF_MOTIVES, "policy.", "analyst.", "dynamics.")
 NO_CONCERN = {
     "run": (*OF_A_PLAN, *OF_A_STUDY, "reports.alpha"),
     "study": (*OF_THE_SIZE, "reports.alpha", "dynamics.record_people"),

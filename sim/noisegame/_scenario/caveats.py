@@ -87,8 +87,8 @@ def of_the_game(survey: Survey, settings: Settings) -> Iterator[str]:
         yield PAY_CAVEAT
     if settings.network and not {"imitator", "reciprocator"} & {*settings.behaviours.stated}:
         yield (
-            "[network] matters only to imitators, reciprocators and behaviours of your own, and "
-            "[behaviours] has neither of the first two."
+            "[behaviours] has no imitators or reciprocators, so [network] matters only if a "
+            "behaviour of your own looks at its neighbours."
         )
 
 

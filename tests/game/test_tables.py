@@ -67,7 +67,7 @@ def test_a_family_refuses_parameters_past_their_bounds(family):
 
 @each_family
 def test_a_familys_curves_and_compiled_forms_agree(family):
-    shape, z = family.default_shape() + 0.5, np.array([0.1, 0.3, 0.6, 0.9])
+    shape, z = getattr(family.public(), family.shape_key) + 0.5, np.array([0.1, 0.3, 0.6, 0.9])
     curves = family.of(family.public(SCALES, shape), 4, cap=1.0)
     slope = derivative(curves.value, z)
     assert_allclose(curves.slope(z), slope, rtol=1e-7)

@@ -9,9 +9,7 @@ from .base import explained as explained
 from .base import seed_of as seed_of
 from .inspection import accountant_of as accountant_of
 from .inspection import cycle_length_of as cycle_length_of
-from .inspection import declared_of as declared_of
 from .inspection import has_game as has_game
-from .inspection import last_round_of as last_round_of
 from .inspection import path_of as path_of
 from .inspection import reports_of as reports_of
 from .inspection import rows_of as rows_of

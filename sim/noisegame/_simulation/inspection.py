@@ -21,12 +21,6 @@ def reports_of(model: Simulation) -> NDArray:
     return state.reports[state.population.present]
 
 
-def declared_of(model: Simulation) -> NDArray:
-    """Return the precisions that the analyst was told in the latest round: 0 for nothing."""
-    state = state_of(model)
-    return state.declared[state.population.present]
-
-
 def accountant_of(model: Simulation) -> Accountant:
     """Return what each person has given away over all the rounds."""
     state = state_of(model)
@@ -54,11 +48,6 @@ def cycle_length_of(model: Simulation) -> int | None:
 def start_of(model: Simulation) -> dict[str, float]:
     """Return a row of the history for round 0, in which nobody has reported."""
     return model.datacollector.start(model)
-
-
-def last_round_of(model: Simulation) -> dict[str, float]:
-    """Return the latest row of the history, without building the table."""
-    return {name: column[-1] for name, column in model.datacollector.model_vars.items()}
 
 
 def path_of(model: Simulation) -> pd.DataFrame:

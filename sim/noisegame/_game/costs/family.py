@@ -46,10 +46,6 @@ class CostFamily(Costs):
         """Return c′(z) and its elasticity z·c″/c′, likewise."""
 
     @classmethod
-    def default_shape(cls) -> float:
-        return getattr(cls.public(), cls.shape_key)
-
-    @classmethod
     def check(cls, cost: Any) -> None:
         """Replace a new public cost's parameters by checked copies."""
         for name, bounds in (("scale", {"at_least": 0}), (cls.shape_key, cls.shape_bounds)):

@@ -15,7 +15,6 @@ from .costs.exponential import ExponentialCost as ExponentialCost
 from .costs.families import COST_FAMILIES as COST_FAMILIES
 from .costs.families import Cost as Cost
 from .costs.families import family_of as family_of
-from .costs.families import parameters_of as parameters_of
 from .costs.family import CostFamily as CostFamily
 from .costs.power import PowerCost as PowerCost
 from .costs.power import PowerCosts as PowerCosts

@@ -16,7 +16,6 @@ from .inspection import rows_of as rows_of
 from .inspection import start_of as start_of
 from .mixture import Mixture as Mixture
 from .model import Simulation as Simulation
-from .model import play_on as play_on
 from .networks import NETWORKS as NETWORKS
 from .networks import build_network as build_network
 from .records import Run as Run

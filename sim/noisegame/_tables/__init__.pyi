@@ -1,4 +1,3 @@
-from .column import Categories as Categories
 from .formula import quote as quote
 from .keys import READING_KEYS as READING_KEYS
 from .keys import TableKeys as TableKeys

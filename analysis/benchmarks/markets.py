@@ -61,7 +61,8 @@ def worst_case(mechanism: str, buyers: int, prices: int) -> tuple[float, float]:
 
 def measure(small: bool) -> Iterator[Row]:
     buyers, prices = (2000, 20) if small else (1_000_000, 1000)
-    fresh = {"mp_context": get_context("spawn"), "max_tasks_per_child": None if small else 1}
+    # Linux carries a parent's peak over to a spawned child, so these come from a small server.
+    fresh = {"mp_context": get_context("forkserver"), "max_tasks_per_child": None if small else 1}
     with ProcessPoolExecutor(1, **fresh) as pool:  # type: ignore[call-overload]
         for mechanism in MECHANISMS:
             seconds, memory = pool.submit(worst_case, mechanism, buyers, prices).result()

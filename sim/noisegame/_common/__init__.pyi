@@ -39,3 +39,4 @@ from .text import holds_figures as holds_figures
 from .text import number as number
 from .text import percent as percent
 from .text import printable as printable
+from .threads import one_thread as one_thread

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from noisegame._common import InputError, NoisegameWarning, read_only
+from noisegame._common import InputError, NoisegameWarning, one_thread, read_only
 from noisegame._game.costs.power import PowerCosts
 from noisegame._game.estimators import Estimator
 from noisegame._game.information import inverse_root
@@ -45,6 +45,7 @@ class BestEstimator(Estimator):
         )
 
 
+@one_thread()
 def best_estimator(problem: Problem, nash: Solution, costs: WeightCosts) -> BestEstimator:
     """Return the best estimator, given the game under GLS and its equilibrium."""
     rows = problem.design.rows

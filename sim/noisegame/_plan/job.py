@@ -16,6 +16,7 @@ from noisegame._common import (
     as_progress,
     json_text,
     jsonable,
+    one_thread,
     write_files,
 )
 from noisegame._plan import words as plan_words
@@ -167,7 +168,7 @@ def plan(scenario: ScenarioLike, *, progress: Progress | None = None) -> PlanRes
 @contextmanager
 def _quietly() -> Iterator[None]:
     """Hundreds of games are solved. Each figure says what it rests on, in place of warnings."""
-    with warnings.catch_warnings():
+    with one_thread(), warnings.catch_warnings():
         warnings.simplefilter("ignore", NoisegameWarning)
         yield
 

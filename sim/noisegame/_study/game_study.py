@@ -17,6 +17,7 @@ from noisegame._common import (
     Seed,
     check_size,
     choice,
+    one_thread,
     real_number,
     seed_from,
     whole_number,
@@ -60,6 +61,7 @@ class MonteCarlo:
         return headline(self.summary, HEADLINE, swept=())
 
 
+@one_thread()
 def monte_carlo(
     game: Game,
     *,

@@ -15,10 +15,16 @@ from pkgutil import resolve_name
 from typing import Any
 
 import loky
-from threadpoolctl import threadpool_limits
 
 from noisegame import __version__
-from noisegame._common import InputError, NoisegameWarning, check_memory, free_memory, require_extra
+from noisegame._common import (
+    InputError,
+    NoisegameWarning,
+    check_memory,
+    free_memory,
+    one_thread,
+    require_extra,
+)
 from noisegame._sweep.worker import Task, TaskResult, Worker
 from noisegame._sweep.worker_process import initialise, run_in_process, run_on_one_thread
 
@@ -52,7 +58,7 @@ def this_process(worker: Worker) -> Iterator[Pool]:
         return future
 
     # One thread everywhere: BLAS rounds differently when it splits a sum.
-    with threadpool_limits(1):
+    with one_thread():
         yield Pool(submit, lambda: 1)
 
 

@@ -13,9 +13,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
-from noisegame._common import MAX_CELLS, InputError, NoisegameWarning
+from noisegame._common import MAX_CELLS, InputError, NoisegameWarning, one_thread
 from noisegame._scenario import ResolvedScenario, Settings, changed, validate_section
 from noisegame._sweep.kind import CostEstimate, StudyKind
 from noisegame._sweep.results import describe_cell, is_number, value_text
@@ -51,7 +49,7 @@ class Grid:
         self.digests: dict[str, set[str]] = {}  # by the name of each table that is used
         self._document = self.base.settings.model_dump(exclude_unset=True, exclude_none=True)
         # One thread, as on the workers, which inherit the cost scales that are found here.
-        with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
+        with one_thread(), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", NoisegameWarning)
             self._check_the_goal_matters()
             self.cells = list(self._cells())

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from noisegame._common import Array, InputError
+from noisegame._common import Array, InputError, one_thread
 from noisegame._game.costs.custom import CustomCosts
 from noisegame._game.costs.family import CostFamily
 from noisegame._game.costs.power import PowerCosts
@@ -24,6 +24,7 @@ _GOOD_IMBALANCE = 1e-7
 _MOST_COEFFICIENTS_FOR_WORKING_SET = 25  # its Newton steps cost d⁶
 
 
+@one_thread()
 def minimise(problem: Problem, start: Array | None = None) -> Profile:
     """Return the first profile that is good enough, or else the best that any method reaches.
 

@@ -11,6 +11,7 @@ from noisegame._game.problem import Problem, reciprocal
 
 CERTIFIED_GAP = 1e-9
 GOOD_GAP = 1e-10  # what solvers aim for, to leave room for rounding
+_GOOD_IMBALANCE = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +115,11 @@ class Profile:
     @property
     def relative_gap(self) -> float:
         return self.gap / self.gross_cost
+
+    @property
+    def good(self) -> bool:
+        """Whether a solver may stop here."""
+        return self.relative_gap < GOOD_GAP and self.imbalance < _GOOD_IMBALANCE
 
     @cached_property
     def supplied(self) -> Array:

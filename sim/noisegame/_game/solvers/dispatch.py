@@ -20,7 +20,6 @@ from noisegame._game.solvers.reweighting import solve_fixed_weights, solve_rewei
 from noisegame._game.solvers.working_set import batch_size, solve_on_working_set
 
 Method = Callable[[Problem, Profile | None], Profile | None]  # of a problem, and maybe a start
-_GOOD_IMBALANCE = 1e-7
 _MOST_COEFFICIENTS_FOR_WORKING_SET = 25  # its Newton steps cost d⁶
 
 
@@ -36,7 +35,7 @@ def minimise(problem: Problem, start: Array | None = None) -> Profile:
         near = None if start is None else Profile.of(net, np.clip(start, net.floor, net.ceiling))
         for profile in _attempts(net, near):
             found.append(profile)
-            if profile.relative_gap < GOOD_GAP and profile.imbalance < _GOOD_IMBALANCE:
+            if profile.good:
                 break
         best = min(found or [rough_profile(net)], key=_shortfall)
         if problem.criterion.singular:

@@ -21,6 +21,8 @@ from noisegame._game.solvers.interior_point import rough_profile
 from noisegame._game.solvers.reweighting import solve_reweighted_dual
 from noisegame._game.solvers.working_set import smoothed_iterate
 
+_MANY_COEFFICIENTS = 25
+
 
 @dataclass(frozen=True, eq=False)
 class _Stiffened(Costs):
@@ -87,14 +89,17 @@ def solve_proximally(problem: Problem, start: Profile | None) -> Profile | None:
     last: DualIterate | Profile
     anchored: Flags
     if isinstance(problem.costs, CostFamily):
-        last, anchored = smoothed_iterate(problem, start), problem.nearly_linear
+        last, anchored = start or smoothed_iterate(problem, None), problem.nearly_linear
     else:
         last, anchored = rough_profile(problem), True
     # Stiffness is counted in each person's own second derivative of f, about gain·x'Vx.
     reach = squared_norms(problem.design.rows, last.root)
     leverage = np.average(last.precisions * reach, weights=last.precisions * last.gains)
     relative = 0.1 / float(leverage)
-    best, tolerance, setbacks = None, 0.01, 0
+    # With many coefficients Newton's steps are dear, and a gentler easing needs fewer of them.
+    easing = 3 if problem.coefficients > _MANY_COEFFICIENTS else 6
+    best, setbacks, certified = None, 0, False
+    tolerance = _tolerance(start) if last is start else 0.01
     for _ in range(40):
         stiffness = anchored * relative * (last.gains * reach + 1e-300)
         costs = _Anchored(problem.costs, stiffness, last.precisions)
@@ -102,14 +107,19 @@ def solve_proximally(problem: Problem, start: Profile | None) -> Profile | None:
             replace(problem, costs=costs), last, tolerance=tolerance, steps=25
         )
         # Where rounding stopped the dual method, a stiffer anchor magnifies it less.
-        relative = 6 * relative if tolerance < last.error < 1e-7 else max(relative / 6, 1e-7)
+        relative = 6 * relative if tolerance < last.error < 1e-7 else max(relative / easing, 1e-7)
         profile = last.profile(problem)
         if profile and (best is None or profile.gap < best.gap):
-            best = profile
-            tolerance = np.clip(0.1 * min(best.relative_gap**0.8, best.imbalance), 1e-13, 0.01)
-            if best.relative_gap < GOOD_GAP:
-                break
-        elif (setbacks := setbacks + 1) > 6:
+            best, tolerance = profile, _tolerance(profile)
+        else:
+            setbacks += 1
+        if setbacks > 6 or certified or (best and best.good):
             break
+        certified = bool(best and best.relative_gap < GOOD_GAP)  # one more beats polishing
         reach = squared_norms(problem.design.rows, last.root)
     return best
+
+
+def _tolerance(profile: Profile) -> float:
+    """How closely to solve the next anchored game, if this is where the last one led."""
+    return float(np.clip(0.1 * min(profile.relative_gap**0.8, profile.imbalance), 1e-13, 0.01))

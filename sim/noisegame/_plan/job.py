@@ -73,18 +73,19 @@ class PlanResult(Result):
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write summary.json, report.html, two pictures and four tables, and return the folder."""
-        from noisegame._report import image_bytes, render_page
+        from noisegame._report import image_bytes, laid_out, render_page
 
         scenario, figures = self._scenario, self._figures_of_the_report()
         words: dict[str, Any] = self._words() | {
             "assumptions": assumptions(self.summary, scenario.settings)
         }
-        contents = (
-            json_text(self.summary),
-            render_page("_plan/plan.html", scenario=scenario, figures=figures, **words),
-            *(image_bytes(figure, "png") for figure in figures.values()),
-            *(self.designs, self.curve, self.policies, self.sensitivity),
-        )
+        with laid_out(figures["designs"]), laid_out(figures["error"]):  # each is drawn twice
+            contents = (
+                json_text(self.summary),
+                render_page("_plan/plan.html", scenario=scenario, figures=figures, **words),
+                *(image_bytes(figure, "png") for figure in figures.values()),
+                *(self.designs, self.curve, self.policies, self.sensitivity),
+            )
         files: dict[str, Any] = dict(zip(FILE_NAMES, contents, strict=True))
         return write_files(folder, files, job="plan", inputs=scenario.inputs)
 

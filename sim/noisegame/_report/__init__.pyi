@@ -14,6 +14,7 @@ from .style import STRATEGIC as STRATEGIC
 from .style import TRUTH as TRUTH
 from .style import as_percent as as_percent
 from .style import image_bytes as image_bytes
+from .style import laid_out as laid_out
 from .style import new_figure as new_figure
 from .style import plain as plain
 from .style import plain_log_ticks as plain_log_ticks

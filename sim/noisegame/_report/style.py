@@ -32,6 +32,7 @@ _THEME: dict[Any, Any] = {
     **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.color", "ytick.color"], ".15"),
     **dict.fromkeys(["figure.facecolor", "axes.facecolor", "patch.edgecolor"], "white"),
     **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 6),
+    **dict.fromkeys(["figure.autolayout", "figure.constrained_layout.use"], False),
     "axes.axisbelow": True,
     "axes.edgecolor": ".8",
     "axes.grid": True,
@@ -85,14 +86,26 @@ def plain(label: object, width: int = 36) -> str:
     return text.replace("$", r"\$")
 
 
+@contextmanager
+def laid_out(figure: Figure) -> Iterator[None]:
+    """Lay a figure out once. Otherwise each `savefig` does so, and draws it twice."""
+    with theme(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+        figure.set_layout_engine(None)
+        try:
+            yield
+        finally:
+            figure.set_layout_engine(engine)
+
+
 def image_bytes(figure: Figure, kind: str) -> bytes:
     """Return a figure as "png" or "svg". The same figure gives the same bytes."""
     buffer = io.BytesIO()
     # An SVG keeps its text as text, so the browser supplies the letters that the font lacks.
-    with theme(), mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "noisegame"}):  # noqa: SIM117
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-            figure.savefig(buffer, format=kind, dpi=130, metadata={"Date": None})
+    with laid_out(figure), mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "noisegame"}):
+        figure.savefig(buffer, format=kind, dpi=130, metadata={"Date": None})
     return buffer.getvalue()
 
 

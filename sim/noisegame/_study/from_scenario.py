@@ -19,7 +19,6 @@ from noisegame._scenario import (
     baseline_game,
     play_refusable,
 )
-from noisegame._simulation import Contributor
 from noisegame._study.answers import Answers, NormalAnswers, OwnAnswers, YesNoAnswers
 from noisegame._study.experiment import RegressionExperiment
 from noisegame._study.performance import Targets
@@ -47,6 +46,8 @@ class OwnCode(NamedTuple):
     @property
     def only_chooses(self) -> bool:
         """Whether the code is known to leave the reports and the fit as they are."""
+        from noisegame._simulation import Contributor  # Mesa is slow to import
+
         given = self.contributor or ()
         kinds = [getattr(each, "func", each) for each in ([given] if callable(given) else given)]
         return self.analyst is None and all(

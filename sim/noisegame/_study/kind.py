@@ -109,7 +109,7 @@ class RegressionStudy(StudyKind):
         return CostEstimate(2 * solve, replicate, _BYTES_PER_FEATURE * people * coefficients)
 
     def finding(self, results: pd.DataFrame, settings: Settings) -> str:
-        trusted = (self.code or OwnCode()).only_chooses and not words.violations(settings)
+        trusted = (not self.code or self.code.only_chooses) and not words.violations(settings)
         return words.finding(results, settings, trusted=trusted)
 
     def caveats(self, results: pd.DataFrame, settings: Settings) -> Iterable[str]:

@@ -103,7 +103,7 @@ def designs(summary: Summary) -> pd.DataFrame:
 def sizes(summary: Summary) -> pd.DataFrame:
     """Return what people who choose their noise give, at each size that a designer might pick."""
     surveys = {
-        "The pilot's size": summary["pilot"],
+        "The pilot's size" if summary["pilot_range"] else "The starting size": summary["pilot"],
         "By the usual rule": summary["usual_rule"],
         "As planned": summary["planned"],
     }

@@ -17,11 +17,13 @@ from noisegame._game.information import squared_norms
 from noisegame._game.problem import Problem
 from noisegame._game.solvers.certificate import GOOD_GAP, Profile
 from noisegame._game.solvers.dual_newton import DualIterate
-from noisegame._game.solvers.interior_point import rough_profile
+from noisegame._game.solvers.interior_point import fits, rough_profile
+from noisegame._game.solvers.polish import polish
 from noisegame._game.solvers.reweighting import solve_reweighted_dual
 from noisegame._game.solvers.working_set import smoothed_iterate
 
 _MANY_COEFFICIENTS = 25
+_NEAR = 2e-8  # a relative gap
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,8 +99,9 @@ def solve_proximally(problem: Problem, start: Profile | None) -> Profile | None:
     leverage = np.average(last.precisions * reach, weights=last.precisions * last.gains)
     relative = 0.1 / float(leverage)
     # With many coefficients Newton's steps are dear, and a gentler easing needs fewer of them.
-    easing = 3 if problem.coefficients > _MANY_COEFFICIENTS else 6
-    best, setbacks, certified = None, 0, False
+    wide = problem.coefficients > _MANY_COEFFICIENTS
+    easing, may_polish = 3 if wide else 6, not wide and fits(problem)
+    best, setbacks = None, 0
     tolerance = _tolerance(start) if last is start else 0.01
     for _ in range(40):
         stiffness = anchored * relative * (last.gains * reach + 1e-300)
@@ -111,11 +114,14 @@ def solve_proximally(problem: Problem, start: Profile | None) -> Profile | None:
         profile = last.profile(problem)
         if profile and (best is None or profile.gap < best.gap):
             best, tolerance = profile, _tolerance(profile)
-        else:
-            setbacks += 1
-        if setbacks > 6 or certified or (best and best.good):
+            if best.relative_gap < GOOD_GAP:
+                break
+            if may_polish and best.relative_gap < _NEAR:  # the last anchored games are the dearest
+                if (polished := polish(best)).good:
+                    return polished
+                may_polish = False
+        elif (setbacks := setbacks + 1) > 6:
             break
-        certified = bool(best and best.relative_gap < GOOD_GAP)  # one more beats polishing
         reach = squared_norms(problem.design.rows, last.root)
     return best
 

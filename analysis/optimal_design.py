@@ -23,14 +23,15 @@ def a_efficiency(table: np.ndarray, shares: np.ndarray) -> float:
 
 def check_uncertain_features(experiment: Experiment) -> None:
     """People know only how common each type is. The design does not depend on that."""
-    game = ng.Scenario.load("optimal_design").game()
+    # With a cap, a type can be too rare to give its third even by answering honestly.
+    game = ng.Scenario.load("optimal_design").game().replace(inherent_variance=NO_CAP)
     chances = experiment.rng.dirichlet(np.full(5, 5.0), experiment.size(50, small=3))
     worst = 0.0
     for counts in (game.counts, *(game.counts.sum() * chances)):
         totals = counts * game.replace(counts=counts).equilibrium().precisions
         worst = max(worst, np.abs(totals / totals.sum() - np.array([1, 0, 1, 0, 1]) / 3).max())
     experiment.claim(
-        "Under the determinant, the types at −1, 0, 1 give ⅓ each, however common they are",
+        "Under the determinant and with no cap, the types at −1, 0, 1 give ⅓ each, however rare",
         worst < 1e-6,
         f"largest difference {worst:.1e}, in {len(chances) + 1} populations",
     )

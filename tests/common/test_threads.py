@@ -7,7 +7,10 @@ from noisegame._common import one_thread
 
 
 def threads():
-    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+    """NumPy's and SciPy's. The solvers that other tests load bring a BLAS with no threads."""
+    return {
+        pool["num_threads"] for pool in threadpool_info() if "scipy_openblas" in pool["filepath"]
+    }
 
 
 @pytest.fixture(autouse=True)

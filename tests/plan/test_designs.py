@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from scipy.stats import norm
+from scipy.stats import chi2, norm
 
 import noisegame as ng
 from noisegame._plan.bootstrap import Bootstrap
@@ -176,6 +176,22 @@ def test_another_pilots_range_covers_the_truth_for_a_skewed_answer():
         low, high = found.designs[0].pilot_range(Bootstrap(found.curve.recruits))
         covered.append(low <= variance * (norm.ppf(0.975) / 0.02) ** 2 <= high)
     assert np.mean(covered) > 0.8
+
+
+def test_few_clusters_give_a_lower_end_near_the_chi_squared_one():
+    rng, clusters = np.random.default_rng(0), np.repeat(np.arange(8), 20)
+    keys = {"goal.margin": 0.02, "cost.scale": 1, "design.clusters": "cluster"}
+    shares = []
+    for _ in range(30):
+        answers = rng.normal(0, 0.5, 8)[clusters] + rng.normal(size=160)
+        found = planner(
+            scenario_of(pd.DataFrame({"cluster": clusters, "y": answers}), "y ~ 1", **keys)
+        )
+        honest = found.designs[0]
+        shares.append(honest.pilot_range(Bootstrap(found.curve.recruits))[0] / honest.need.people)
+    exact = 7 / chi2.ppf(0.975, 7)  # for eight normal cluster means
+    assert np.median(shares) == approx(exact, rel=0.25)
+    assert min(shares) > exact / 10
 
 
 def test_no_policy_switches_the_scenarios_own_off():

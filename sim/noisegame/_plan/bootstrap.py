@@ -15,7 +15,6 @@ _REPLICATES = 2000
 _STEPS = 20  # terms that differ by under this part of their standard deviation are merged
 # A resample without the pilot's few extreme answers would have next to no spread.
 _LEAST_SPREAD = 1 / 3
-_LEAST_FACTOR = 0.01
 
 
 class Bootstrap:
@@ -66,7 +65,8 @@ class Bootstrap:
         low, high = _interval(
             terms * reciprocal(counts), counts, self._design.degrees_of_freedom, rng
         )
-        return max(1 + low, _LEAST_FACTOR), 1 + high
+        # With few clusters 1 + low can be negative, so the lower end is taken on the log scale.
+        return float(np.exp(low)), 1 + high
 
 
 def _interval(terms: Array, counts: Array, draws: int, rng: np.random.Generator) -> Array:

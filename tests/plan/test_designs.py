@@ -194,6 +194,15 @@ def test_few_clusters_give_a_lower_end_near_the_chi_squared_one():
     assert min(shares) > exact / 10
 
 
+def test_a_pilot_of_almost_pure_noise_sets_no_lower_end():
+    reports = np.resize([-1.0, 1.0, -2.0, 2.0], 100)
+    frame = pd.DataFrame({"y": reports, "sd": reports.std(ddof=1) * (1 - 1e-5)})
+    keys = {"reports.noise_sd": "sd", "goal.margin": 0.001, "cost.scale": 1}
+    found = planner(scenario_of(frame, "y ~ 1", **keys))
+    assert found.designs[0].need.people > 100
+    assert found.designs[0].pilot_range(Bootstrap(found.curve.recruits))[0] == 1
+
+
 def test_no_policy_switches_the_scenarios_own_off():
     scenario = ng.Scenario.load("anes96").with_settings({"policy.min_kept": 0.25})
     rows = {row["policy"]: row for row in ng.plan(scenario).summary["policies"]}

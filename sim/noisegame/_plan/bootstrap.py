@@ -15,6 +15,7 @@ _REPLICATES = 2000
 _STEPS = 20  # terms that differ by under this part of their standard deviation are merged
 # A resample without the pilot's few extreme answers would have next to no spread.
 _LEAST_SPREAD = 1 / 3
+_LEAST_FACTOR = 1e-16  # against underflow to 0, and too small to set any size
 
 
 class Bootstrap:
@@ -66,7 +67,7 @@ class Bootstrap:
             terms * reciprocal(counts), counts, self._design.degrees_of_freedom, rng
         )
         # With few clusters 1 + low can be negative, so the lower end is taken on the log scale.
-        return float(np.exp(low)), 1 + high
+        return max(float(np.exp(low)), _LEAST_FACTOR), 1 + high
 
 
 def _interval(terms: Array, counts: Array, draws: int, rng: np.random.Generator) -> Array:

@@ -32,7 +32,8 @@ class FittedReports:
 
     @cached_property
     def gls(self) -> Fit:
-        return self._fit(self.precisions)
+        # Only ratios matter, and so equal precisions give OLS to the last bit on any processor.
+        return self._fit(self.precisions / self.precisions.max())
 
     @cached_property
     def ols(self) -> Fit:

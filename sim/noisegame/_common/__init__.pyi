@@ -1,3 +1,5 @@
+from .caveat import Caveat as Caveat
+from .caveat import sentences as sentences
 from .checks import Array as Array
 from .checks import Flags as Flags
 from .checks import Indices as Indices

@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 import noisegame as ng
 from _studies import CHANCE
 from experiment import Experiment, main
-from noisegame._game import Design
+from noisegame._game import DesignMatrix
 from noisegame._inference import (
     FittedReports,
     SurveyDesign,
@@ -53,7 +53,7 @@ def truthful_survey(rng: np.random.Generator, answers: str, setting: str) -> Fit
         sent = (rng.random(PEOPLE) < means) ^ (rng.random(PEOPLE) < chance)
         values = (sent - chance) / (1 - 2 * chance)
         added = chance * (1 - chance) / (1 - 2 * chance) ** 2
-    return fit_reports(Design.of(features), values, added, design)
+    return fit_reports(DesignMatrix.of(features), values, added, design)
 
 
 def violating_surveys(

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import noisegame as ng
-from noisegame._game import Design
+from noisegame._game import DesignMatrix
 from noisegame._inference import Fit, Pilot, SurveyDesign
 
 TABLE = pd.read_csv(Path(__file__).parents[1] / "reference" / "fielded.csv")
@@ -74,7 +74,7 @@ def test_a_pilot_meets_the_planning_formula(blurred):
     meat = taylor_by_groups(X * (trusted * residuals_of(Y, W * ~refused) * ~refused)[:, None])
     meat += X.T * trusted**2 * (1 / PRECISIONS - 7 - noise + 7 * refused) @ X
     bread = np.linalg.inv(X.T * trusted @ X)
-    pilot = Pilot.of(Design.of(X), np.where(refused, np.nan, Y), DESIGN, 7.0, noise)
+    pilot = Pilot.of(DesignMatrix.of(X), np.where(refused, np.nan, Y), DESIGN, 7.0, noise)
     assert_allclose(pilot.covariance(game_of(counts=2.5), PRECISIONS), bread @ meat @ bread / 2.5)
     twice = np.tile(np.arange(len(X)), 2)
     copies = pilot.covariance(game_of(X[twice]), PRECISIONS[twice], twice)
@@ -84,7 +84,11 @@ def test_a_pilot_meets_the_planning_formula(blurred):
 def test_rows_split_by_how_they_play_vary_as_people_who_each_play_one_way():
     rng, ones = np.random.default_rng(2), np.ones((len(X), 1))
     design = SurveyDesign.of(len(X), clusters=TABLE["village"])
-    pilot, share, precisions = Pilot.of(Design.of(ones), Y, design, 7.0), 0.25, [1 / 7, 1 / 70]
+    pilot, share, precisions = (
+        Pilot.of(DesignMatrix.of(ones), Y, design, 7.0),
+        0.25,
+        [1 / 7, 1 / 70],
+    )
     drawn = [
         pilot.covariance(game_of(ones), np.where(rng.random(len(X)) < share, *precisions)).item()
         for _ in range(200)
@@ -96,7 +100,7 @@ def test_rows_split_by_how_they_play_vary_as_people_who_each_play_one_way():
 
 
 def test_a_pilot_with_more_noise_than_spread_leaves_only_the_new_noise():
-    pilot = Pilot.of(Design.of(X), Y, None, 7.0, np.full(len(X), 1e3))
+    pilot = Pilot.of(DesignMatrix.of(X), Y, None, 7.0, np.full(len(X), 1e3))
     covariance = pilot.covariance(game_of(), np.full(len(X), 1 / 9))
     assert_allclose(covariance, 2 * np.linalg.inv(X.T @ X), rtol=1e-8)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from noisegame import InputError
-from noisegame._game.design import Design
+from noisegame._game.design import DesignMatrix
 
 AWKWARD = Path(__file__).parent / "awkward"
 
@@ -20,7 +20,7 @@ def fit(data):
 def test_complementary_dummies_are_named(load):
     data = load(AWKWARD / "complementary_dummies.csv", "y ~ male + female + age")
     with pytest.raises(InputError, match='"Intercept", "male", "female" are collinear'):
-        Design.of(data.features, data.coefficient_names)
+        DesignMatrix.of(data.features, data.coefficient_names)
 
 
 def test_gaps_stop_the_run_and_name_their_lines(refusal):

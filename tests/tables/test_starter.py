@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import noisegame
 from noisegame import InputError, Scenario
-from noisegame._game.design import Design
+from noisegame._game.design import DesignMatrix
 from noisegame._scenario.starter import starter_scenario
 from noisegame._tables.keys import TableKeys
 from noisegame._tables.regression_data import model_data
@@ -142,7 +142,7 @@ def test_any_choice_has_full_rank_and_leaves_variance(pools, people, seed):
     table = Table.from_frame(pd.DataFrame({"y": np.arange(people) % 3, **columns}))
     chosen = choose_features(table, "y", TableKeys())
     data = model_data(table, chosen.formula, chosen.keys)
-    beta = Design.of(data.features).least_squares(data.answers)
+    beta = DesignMatrix.of(data.features).least_squares(data.answers)
     assert np.abs(data.answers - data.features @ beta).max() > 1e-6
     assert sorted([*chosen.features, *chosen.left_out]) == sorted(columns)
     assert data.rows_dropped == chosen.rows_dropped

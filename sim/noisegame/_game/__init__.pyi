@@ -22,7 +22,7 @@ from .criteria import CRITERIA as CRITERIA
 from .criteria import Determinant as Determinant
 from .criteria import criterion_words as criterion_words
 from .design import LOSES_DIGITS as LOSES_DIGITS
-from .design import Design as Design
+from .design import DesignMatrix as DesignMatrix
 from .efficiency import Efficiency as Efficiency
 from .estimators import ESTIMATORS as ESTIMATORS
 from .estimators import Estimator as Estimator

@@ -3,16 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._common import Array, counted, percent
+from noisegame._common import Array, Caveat, counted, percent
 from noisegame._game.criteria import FrobeniusSquared
 from noisegame._game.game import Game, problem_of, solve_equilibrium
 from noisegame._game.problem import reciprocal
 from noisegame._game.solvers.certificate import CERTIFIED_GAP, Profile
 
-PAY_CAVEAT = (
+PAY_CAVEAT = Caveat(
+    "pay_needs_verifying",
     "Pay presumes that the questionnaire adds the noise itself, or that reports are scored against "
     "the others'. People who are paid for the precision that they merely declare will declare more "
-    "than they give."
+    "than they give.",
 )
 BEST_MEANS = (
     '"Best" means best among estimators with fixed weights, announced before people choose. Rules '
@@ -33,13 +34,14 @@ def vanishing(game: Game, precisions: Array) -> NDArray[np.bool_]:
     return small & free & ((precisions > 0) | never_leaves)
 
 
-def vanishing_caveat(people: float) -> str:
+def vanishing_caveat(people: float) -> Caveat:
     """Return the caveat for so many people with a vanishing precision."""
-    return (
+    return Caveat(
+        "vanishing_precision",
         f"The precision of {counted(round(people), 'person', 'people')} is under a billionth of "
         "the mean, which the certificate cannot tell from nothing. That is harmless under GLS. "
         "But the count of people who opt out, and the error of any fit that ignores precisions, "
-        "such as OLS, rest on those digits: do not rely on them."
+        "such as OLS, rest on those digits: do not rely on them.",
     )
 
 
@@ -74,12 +76,14 @@ def share_leaving(game: Game) -> float:
     return people.mean(may_leave & (saved - rise > CERTIFIED_GAP * np.abs(saved)))
 
 
-def commitment_caveat(share: float) -> str:
+def commitment_caveat(share: float) -> Caveat:
     """Return the caveat for an estimator other than GLS, given its `share_leaving`."""
     leaving = percent(share) if share else "none"
-    return (
+    return Caveat(
+        "needs_commitment",
         "Any gain over GLS needs an analyst who can commit to giving no estimate when someone "
-        f"leaves. If the analyst refitted without them, {leaving} of the people would rather leave."
+        f"leaves. If the analyst refitted without them, {leaving} of the people would rather "
+        "leave.",
     )
 
 

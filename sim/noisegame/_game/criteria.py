@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noisegame._common import Array, InputError, NoisegameWarning, choice, finite_array
-from noisegame._game.design import Design
+from noisegame._game.design import DesignMatrix
 from noisegame._game.information import symmetric_root
 
 _MOST_CANCELLATION = 1e10
@@ -32,7 +32,7 @@ class Criterion(ABC):
     singular: bool = False  # some combination of the coefficients matters to nobody
 
     @classmethod
-    def of(cls, design: Design) -> Self:
+    def of(cls, design: DesignMatrix) -> Self:
         return cls(design.to_coefficients)
 
     @abstractmethod
@@ -125,7 +125,7 @@ class Prediction(Trace):
     words = "the mean variance of the regression's predictions"
 
     @classmethod
-    def of(cls, design: Design) -> Self:
+    def of(cls, design: DesignMatrix) -> Self:
         return cls(np.eye(design.rows.shape[1]) / np.sqrt(design.headcount))
 
 
@@ -137,7 +137,7 @@ class Determinant(Criterion):
     degree, gls_only, coupling = 1, True, 1.0
 
     @classmethod
-    def of(cls, design: Design) -> Self:
+    def of(cls, design: DesignMatrix) -> Self:
         # Any root with the same determinant will do, and this one loses no digits.
         triangle = design.to_coefficients
         return cls(np.eye(len(triangle)) * _geometric_mean(np.abs(triangle.diagonal())))
@@ -163,7 +163,7 @@ _CRITERIA: tuple[type[Criterion], ...] = (Trace, FrobeniusSquared, Prediction, D
 CRITERIA = {criterion.name: criterion for criterion in _CRITERIA}
 
 
-def criterion_of(criterion: str | ArrayLike, design: Design) -> Criterion:
+def criterion_of(criterion: str | ArrayLike, design: DesignMatrix) -> Criterion:
     """Return the named criterion, or the trace under a weight matrix."""
     if isinstance(criterion, str):
         return CRITERIA[choice(criterion, CRITERIA, "criterion")].of(design)
@@ -198,7 +198,7 @@ def _weight_root(weights: Array, coefficients: int) -> Array:
     )
 
 
-def _check_digits(root: Array, design: Design) -> None:
+def _check_digits(root: Array, design: DesignMatrix) -> None:
     """Warn if tr(WV) is a sum of terms so much larger than itself that W's rounding decides it."""
     honest_errors = np.linalg.norm(design.to_coefficients, axis=1)
     terms = (np.linalg.norm(root, axis=0) @ honest_errors) ** 2

@@ -27,7 +27,7 @@ _CENTRING = "centring columns that lie far from zero, such as years, before you 
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class DesignMatrix:
     """Features X = QR. All else works on the orthonormal Q, and carries R in the criterion."""
 
     features: Array
@@ -39,7 +39,7 @@ class Design:
     counts: Array | float = 1.0  # the features have been multiplied by their square roots
 
     @classmethod
-    def of(cls, features: ArrayLike, names: Sequence[str] | None = None) -> "Design":
+    def of(cls, features: ArrayLike, names: Sequence[str] | None = None) -> "DesignMatrix":
         """Whiten the features, refusing those from which no estimate can be trusted."""
         matrix = _as_matrix(features)
         if names is None:
@@ -73,11 +73,11 @@ class Design:
     def headcount(self) -> float:
         return float(np.broadcast_to(self.counts, len(self.rows)).sum())
 
-    def weighted(self, counts: Array | float) -> "Design":
+    def weighted(self, counts: Array | float) -> "DesignMatrix":
         """Return the design √m·X, whose rows carry the information of m people each."""
         if np.ndim(counts):
             try:
-                design = Design.of(self.features * np.sqrt(counts)[:, None], self.names)
+                design = DesignMatrix.of(self.features * np.sqrt(counts)[:, None], self.names)
             except InputError as error:
                 raise InputError(f"With each row weighted by its count: {error}") from None
             return replace(design, counts=counts)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noisegame._common import Array, Indices, InputError, choice, finite_array, read_only
-from noisegame._game.design import Design
+from noisegame._game.design import DesignMatrix
 
 ESTIMATORS = ("gls", "ols")
 
@@ -58,7 +58,7 @@ def shared_out(estimator: str | Estimator, rows: Indices, counts: Array) -> str 
     return Estimator(adaptive, read_only(whole[rows] / counts[rows, None]))
 
 
-def whiten_estimator(estimator: str | Estimator, design: Design) -> tuple[bool, Array | None]:
+def whiten_estimator(estimator: str | Estimator, design: DesignMatrix) -> tuple[bool, Array | None]:
     """Return κ and the whitened R, refusing an estimator that is biased for this design."""
     if not isinstance(estimator, Estimator):
         if not isinstance(estimator, str):

@@ -20,7 +20,7 @@ from noisegame._common import (
 from noisegame._game.actions import checked_actions
 from noisegame._game.best_estimator import BestEstimator, best_estimator, weight_costs
 from noisegame._game.costs.families import BuiltInCost, Cost, family_of
-from noisegame._game.design import Design
+from noisegame._game.design import DesignMatrix
 from noisegame._game.efficiency import Efficiency, bounds
 from noisegame._game.estimators import Estimator, shared_out
 from noisegame._game.pay import optimal_pay
@@ -63,7 +63,7 @@ class Game:
 
     def __init__(
         self,
-        features: ArrayLike | Design,
+        features: ArrayLike | DesignMatrix,
         *,
         cost: Cost,
         inherent_variance: float = 1.0,
@@ -75,7 +75,7 @@ class Game:
         accuracy_value: ArrayLike = 1.0,
         pay: ArrayLike = 0.0,
     ) -> None:
-        design = features if isinstance(features, Design) else Design.of(features)
+        design = features if isinstance(features, DesignMatrix) else DesignMatrix.of(features)
         given: dict[str, Any] = {
             "min_kept": min_kept,
             "max_kept": max_kept,

@@ -11,7 +11,7 @@ from noisegame._common import Array, Indices, InputError, per_person, read_only,
 from noisegame._game.costs.curves import Costs, take
 from noisegame._game.costs.custom import CustomCosts
 from noisegame._game.costs.families import Cost, curves_of, family_of, parameters_of
-from noisegame._game.design import Design
+from noisegame._game.design import DesignMatrix
 
 PerPerson = float | Array  # a number stands for everyone
 
@@ -23,7 +23,7 @@ class People:
     A field with bounds in its metadata is a number or one per person, and is checked and taken.
     """
 
-    design: Design
+    design: DesignMatrix
     cost: Cost
     inherent_variance: float = 1.0
     min_kept: PerPerson = field(default=0.0, metadata={"at_least": 0, "at_most": 1})
@@ -100,7 +100,9 @@ class People:
             name: take(np.asarray(getattr(self, name)), rows) for name in PER_PERSON
         }
         features = self.design.features[rows] if features is None else features
-        return replace(self, design=Design.of(features, self.design.names), cost=cost, **changes)
+        return replace(
+            self, design=DesignMatrix.of(features, self.design.names), cost=cost, **changes
+        )
 
     def with_costs_times(self, factor: PerPerson) -> "People":
         """Return the people with their costs multiplied by a number, or by one per person."""

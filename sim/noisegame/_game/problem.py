@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from noisegame._common import Array, Flags, InputError
 from noisegame._game.costs.curves import Costs
 from noisegame._game.criteria import Criterion, criterion_of
-from noisegame._game.design import Design
+from noisegame._game.design import DesignMatrix
 from noisegame._game.estimators import Estimator, whiten_estimator
 from noisegame._game.information import blocks, gram, inverse_root, squared_norms
 from noisegame._game.people import People
@@ -24,7 +24,7 @@ class Problem:
     """
 
     population: People
-    design: Design
+    design: DesignMatrix
     criterion: Criterion
     costs: Costs
     subsidy: Array  # for a unit of precision; 0-d if everyone shares it

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from noisegame._common import Array, Indices
-from noisegame._game import Design, Game, people_of, reciprocal
+from noisegame._game import DesignMatrix, Game, people_of, reciprocal
 from noisegame._inference.linear_fit import Fit
 from noisegame._inference.real_reports import weighted_residuals
 from noisegame._inference.survey_design import SurveyDesign
@@ -18,7 +18,7 @@ from noisegame._privacy import added_variance
 class Pilot:
     """What a pilot shows of the answers' own variance, unequal and clustered as it may be."""
 
-    features: Design
+    features: DesignMatrix
     design: SurveyDesign
     residuals: Array  # of the fit weighted by the sampling weights alone; 0 for a refusal
     noise_variances: Array  # what the pilot's own noise adds to them
@@ -27,7 +27,7 @@ class Pilot:
     @classmethod
     def of(
         cls,
-        features: Design,
+        features: DesignMatrix,
         answers: Array,
         design: SurveyDesign | None,
         inherent_variance: float,

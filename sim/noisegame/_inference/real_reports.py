@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._common import Array, InputError, counted
-from noisegame._game import Design, inverse_root, reciprocal
+from noisegame._game import DesignMatrix, inverse_root, reciprocal
 from noisegame._inference.linear_fit import Fit
 from noisegame._inference.survey_design import SurveyDesign
 
@@ -23,7 +23,7 @@ _LEAST_VARIANCE = 1e-10
 class FittedReports:
     """Unbiased reports, with GLS and OLS fitted to them. Arrays hold 0 for those who refused."""
 
-    features: Design
+    features: DesignMatrix
     design: SurveyDesign
     values: Array
     added_variances: Array
@@ -62,7 +62,10 @@ class FittedReports:
 
 
 def fit_reports(
-    features: Design, values: Array, added_variances: Array, design: SurveyDesign | None = None
+    features: DesignMatrix,
+    values: Array,
+    added_variances: Array,
+    design: SurveyDesign | None = None,
 ) -> FittedReports:
     """Fit unbiased reports, of which NaN is a refusal, given the variance that each one added."""
     heard, coefficients = ~np.isnan(values), features.rows.shape[1]
@@ -78,7 +81,7 @@ def fit_reports(
     return FittedReports(features, design, values, added, variance, precisions)
 
 
-def weighted_residuals(features: Design, values: Array, weights: Array) -> Array:
+def weighted_residuals(features: DesignMatrix, values: Array, weights: Array) -> Array:
     """Return the residuals of weighted least squares, with 0 where the weight is 0.
 
     `values` has one for each person, or a row of them for each of several regressions.
@@ -88,7 +91,7 @@ def weighted_residuals(features: Design, values: Array, weights: Array) -> Array
 
 
 def _paule_mandel(
-    features: Design, values: Array, added: Array, heard: NDArray[np.bool_]
+    features: DesignMatrix, values: Array, added: Array, heard: NDArray[np.bool_]
 ) -> tuple[float, Array]:
     """Return the σ² ≥ 0 at which Q = Σeᵢ²/(σ² + sᵢ²) is n − d, and the precisions there.
 
@@ -113,13 +116,13 @@ def _paule_mandel(
     return variance, heard / np.maximum(variance + added, least)
 
 
-def _root(features: Design, weights: Array) -> Array:
+def _root(features: DesignMatrix, weights: Array) -> Array:
     """Return P with PP' = (Q'WQ)⁻¹, refusing weights that leave a coefficient unknown."""
     if (root := inverse_root(features.rows, weights)) is not None:
         return root
     problem = "The reports that count cannot tell the coefficients apart"
     try:
-        Design.of(features.features[weights > 0], names=features.names)
+        DesignMatrix.of(features.features[weights > 0], names=features.names)
     except InputError as error:
         problem = f"{problem}, once refusals and weights of 0 are left out. {error}"
         raise InputError(problem) from None

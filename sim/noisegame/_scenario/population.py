@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from noisegame._common import Array, Indices, InputError, check_size, stream
-from noisegame._game import Design, PerPerson
+from noisegame._game import DesignMatrix, PerPerson
 from noisegame._inference import FittedReports, SurveyDesign, fit_reports
 from noisegame._scenario.keys.data import AssumedKeys, SyntheticKeys
 from noisegame._scenario.keys.settings import Settings
@@ -25,7 +25,7 @@ _BOUNDS = {
 class Population:
     """People's features and, if they come from a table, what else it says of them."""
 
-    design: Design
+    design: DesignMatrix
     coefficient_names: tuple[str, ...]
     answer_name: str = "y"
     counts: PerPerson = 1.0
@@ -114,7 +114,7 @@ def table_population(table: Table, settings: Settings) -> Population:
     if blurred and keys.counts:
         data, counts = _one_report_a_row(table, data, keys.counts), None
     return Population(
-        design=Design.of(data.features, names=data.coefficient_names),
+        design=DesignMatrix.of(data.features, names=data.coefficient_names),
         coefficient_names=data.coefficient_names,
         answer_name=data.answer_name,
         counts=1.0 if counts is None else counts,
@@ -194,7 +194,7 @@ def synthetic_population(keys: SyntheticKeys, people: int, seed: int) -> Populat
         features[:, 1:] *= a
         features[:, 1:] += shared
     names = ("Intercept", *(f"x{j + 1}" for j in range(count)))
-    return Population(Design.of(features, names=names), names)
+    return Population(DesignMatrix.of(features, names=names), names)
 
 
 def assumed_population(keys: AssumedKeys, people: int, *, exact: bool = False) -> Population:
@@ -202,11 +202,11 @@ def assumed_population(keys: AssumedKeys, people: int, *, exact: bool = False) -
     check_size(people, 2)
     features, names = np.ones((people, 1)), ("Intercept", "treated")
     if (share := keys.treated_share) is None:
-        return Population(Design.of(features, names=names[:1]), names[:1])
+        return Population(DesignMatrix.of(features, names=names[:1]), names[:1])
     size = min(max(round(share * people), 1), people - 1)
     treated = apportioned(np.full(people, size / people))
     counts = np.where(treated, share / size, (1 - share) / (people - size)) * people
-    design = Design.of(np.column_stack([features, treated]), names=names)
+    design = DesignMatrix.of(np.column_stack([features, treated]), names=names)
     missed = exact and not np.isclose(size, share * people, rtol=1e-12)
     return Population(design, names, counts=counts if missed else 1.0)
 

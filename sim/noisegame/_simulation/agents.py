@@ -18,7 +18,7 @@ from noisegame._common import InputError, float_array
 from noisegame._inference import Fit
 from noisegame._simulation.base import AssignmentError
 from noisegame._simulation.overrides import FIXED, METHODS, check_overrides
-from noisegame._simulation.state import Period, State, state_of
+from noisegame._simulation.state import Period, PlayState, state_of
 
 if TYPE_CHECKING:
     from noisegame._simulation.model import Simulation
@@ -68,7 +68,7 @@ class Contributor(mesa.Agent):
     model: Simulation
     behaviour = "best_response"
     description = "Chooses what is best for them, given what everyone else does."
-    _state: State
+    _state: PlayState
     _person: int
     _answer: float
     _own_neighbours: Any = None

@@ -22,7 +22,7 @@ from noisegame._simulation.base import RoundModel, failure, seed_of
 from noisegame._simulation.mixture import Factory, Mixture, factories_of
 from noisegame._simulation.networks import numbered
 from noisegame._simulation.records import Run
-from noisegame._simulation.state import State
+from noisegame._simulation.state import PlayState
 from noisegame._simulation.violations import Violations
 
 if TYPE_CHECKING:
@@ -132,7 +132,7 @@ class Simulation(RoundModel):
         game = self._violations.game_given(game, own)
         problem = problem_of(game)
         first = activation.starting_profile(start, problem)
-        self._state = State(game, rows, own, first, activation, kind, _design)
+        self._state = PlayState(game, rows, own, first, activation, kind, _design)
 
         self.network = network
         self._factories = factories_of(contributor, problem.floor >= problem.ceiling, seed)

@@ -18,8 +18,8 @@ from noisegame._common import InputError
 from noisegame._game import Play, people_of
 from noisegame._privacy import added_variance
 from noisegame._simulation.agents import Contributor
-from noisegame._simulation.rounds import Reports
-from noisegame._simulation.state import Period, State, state_of
+from noisegame._simulation.rounds import RoundReports
+from noisegame._simulation.state import Period, PlayState, state_of
 from noisegame._simulation.stopping import Status
 
 if TYPE_CHECKING:
@@ -131,7 +131,7 @@ class Collector(mesa.DataCollector):
         """Add a row for how things stand. The model does so after each round."""
         self.record(model, Status.of(state_of(model).now.play), None)
 
-    def record(self, model: Simulation, status: Status, reports: Reports | None) -> None:
+    def record(self, model: Simulation, status: Status, reports: RoundReports | None) -> None:
         state = state_of(model)
         now = reports.period if reports else state.now
         persons, expected = now.persons[now.here], math.nan
@@ -188,7 +188,7 @@ class Collector(mesa.DataCollector):
                     )
 
 
-def people(state: State) -> pd.DataFrame:
+def people(state: PlayState) -> pd.DataFrame:
     """Return a row for each person present."""
     now = state.now
     own, persons, precisions = people_of(now.game), now.persons, now.play.precisions.copy()
@@ -212,7 +212,7 @@ def people(state: State) -> pd.DataFrame:
     return frame if now.determined else frame[now.here]
 
 
-def _behaviours(state: State) -> NDArray:
+def _behaviours(state: PlayState) -> NDArray:
     """Return each row's behaviour. A best responder whom the rules leave no choice is honest."""
     now, plain = state.now, Contributor.behaviour
     names = np.full(len(now.persons), plain, dtype=object)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _PLAIN_REPORT = Contributor.report
 
 
-class Reports(NamedTuple):
+class RoundReports(NamedTuple):
     """What is known of a round's reports beside what the state holds, for each row of `period`."""
 
     period: Period
@@ -47,7 +47,9 @@ def move(model: Simulation) -> bool:
     return state.now is not now or (randomness is not None and randomness != _randomness(model))
 
 
-def gather_reports(model: Simulation, rng: np.random.Generator, violations: Violations) -> Reports:
+def gather_reports(
+    model: Simulation, rng: np.random.Generator, violations: Violations
+) -> RoundReports:
     """Draw fresh noise, since rescaling an old draw would give the answer away, and collect."""
     state = state_of(model)
     now, population = state.now, state.population
@@ -69,10 +71,10 @@ def gather_reports(model: Simulation, rng: np.random.Generator, violations: Viol
     state.declared[places] = violations.declared(stated, variance, who)
     state.reports[places] = np.where(stated > 0, violations.recorded(sent), np.nan)
     linear = not own and violations.clip_reports is None
-    return Reports(now, stated if own else None, variances, linear)
+    return RoundReports(now, stated if own else None, variances, linear)
 
 
-def fit(model: Simulation, reports: Reports) -> None:
+def fit(model: Simulation, reports: RoundReports) -> None:
     """Have the analyst estimate the coefficients, if there is an analyst and a game."""
     state, analyst, now = state_of(model), model.analyst, reports.period
     if not isinstance(analyst, Analyst):
@@ -94,7 +96,9 @@ def fit(model: Simulation, reports: Reports) -> None:
     analyst.estimate = estimate
 
 
-def judge(model: Simulation, reports: Reports, *, by_chance: bool) -> tuple[str | None, Status]:
+def judge(
+    model: Simulation, reports: RoundReports, *, by_chance: bool
+) -> tuple[str | None, Status]:
     """Return the outcome, or None, and the costs of the round, among those who reported in it."""
     now = reports.period
     status = Status.of(now.play, reports.stated)

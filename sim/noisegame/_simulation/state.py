@@ -22,7 +22,7 @@ from noisegame._game import (
 )
 from noisegame._privacy import Accountant, Noise
 from noisegame._simulation.activation import Activation
-from noisegame._simulation.population import Population
+from noisegame._simulation.roster import Roster
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -39,7 +39,7 @@ class Period:
     everyone's, and those who have left give nothing.
     """
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: PlayState) -> None:
         population, activation = state.population, state.activation
         self.determined = population.game is not None
         self.game: Game = population.game or population.whole_game()
@@ -93,7 +93,7 @@ class Period:
         return state.design and state.design.take(state.source_rows(self.persons))
 
 
-class State:
+class PlayState:
     """Arrays and lists here have an entry for each person who has ever taken part."""
 
     def __init__(
@@ -106,7 +106,7 @@ class State:
         noise: Noise,
         design: SurveyDesign | None,
     ) -> None:
-        self.population, self._given_rows = Population(game), given_rows
+        self.population, self._given_rows = Roster(game), given_rows
         self.activation, self.noise, self.design = activation, noise, design
         self._damping, self._simultaneous = activation.damping, activation.simultaneous
         self.answers = answers
@@ -210,5 +210,5 @@ class State:
         )
 
 
-def state_of(model: Simulation) -> State:
+def state_of(model: Simulation) -> PlayState:
     return model._state  # noqa: SLF001

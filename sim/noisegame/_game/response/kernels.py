@@ -21,11 +21,11 @@ from noisegame._game.costs.families import COST_FAMILIES
 from noisegame._game.response.compiling import by_index, helper, kernel, long_kernel, prefetch
 from noisegame._game.response.stake import Stake, is_needed, leaves, marginal_benefit, stake_cost
 
-FEATURES, OFFSETS = 0, 1  # layers of State.rows
-PRECISION, FLOOR, CEILING, SCALE, SHAPE, SUBSIDY, VALUE = range(7)  # columns of State.people
-ROOT, CRITERION, COVARIANCE = 0, 1, 2  # State.matrices: S with S'S = (X'ΛX)⁻¹, then C and M
-W, U, V, D = 0, 1, 2, 3  # State.vectors: Sx, u/h, v and d of the person last looked at
-CAP, MINIMUM, FAMILY, DEGREE, POWER, ADAPTIVE = range(6)  # State.numbers: the rules,
+FEATURES, OFFSETS = 0, 1  # layers of Workspace.rows
+PRECISION, FLOOR, CEILING, SCALE, SHAPE, SUBSIDY, VALUE = range(7)  # columns of Workspace.people
+ROOT, CRITERION, COVARIANCE = 0, 1, 2  # Workspace.matrices: S with S'S = (X'ΛX)⁻¹, then C and M
+W, U, V, D = 0, 1, 2, 3  # Workspace.vectors: Sx, u/h, v and d of the person last looked at
+CAP, MINIMUM, FAMILY, DEGREE, POWER, ADAPTIVE = range(6)  # Workspace.numbers: the rules,
 HEALTH, COST, PEAK, TOTAL, TOTAL_PEAK = range(6, 11)  # the health, f and Σλ with their peaks,
 H, STAKE, NUMBERS = 11, 12, 18  # and the h and the stake of the person last looked at
 
@@ -44,7 +44,7 @@ _privacy_cost = by_index([family.compiled_value for family in COST_FAMILIES.valu
 _marginal_cost = by_index([family.compiled_slope for family in COST_FAMILIES.values()])
 
 
-class State(NamedTuple):
+class Workspace(NamedTuple):
     """The kernels' first arguments, packed in few arrays because each one slows every call."""
 
     rows: NDArray  # (1, n, d), or (2, n, d) when the estimator has offsets
@@ -177,7 +177,7 @@ def _balance(stake: Stake, own: NDArray, family: float, low: float, high: float)
 
 @kernel
 def respond(stake: Stake, own: NDArray, numbers: NDArray) -> float:
-    """Return the best precision for a stake, and for the person's `own` row of State.people."""
+    """Return the best precision for a stake, and for the person's `own` row of Workspace.people."""
     family, minimum, cap = numbers[FAMILY], numbers[MINIMUM], numbers[CAP]
     low = min(max(own[FLOOR], max(minimum, NEGLIGIBLE * cap)), own[CEILING])
     best = _balance(stake, own, family, low, own[CEILING])

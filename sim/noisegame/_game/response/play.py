@@ -14,7 +14,7 @@ from noisegame._game.criteria import Determinant
 from noisegame._game.problem import Problem
 from noisegame._game.response import kernels
 from noisegame._game.response.compiling import bound
-from noisegame._game.response.kernels import State
+from noisegame._game.response.kernels import Workspace
 from noisegame._game.response.rank_deficiency import RankDeficiency
 from noisegame._game.response.stake import stake_cost
 from noisegame._game.response.uncompiled import respond_slowly
@@ -279,7 +279,7 @@ class Play:
         return self._respond(person)
 
 
-def _pack(problem: Problem, precisions: NDArray, minimum: float) -> State:
+def _pack(problem: Problem, precisions: NDArray, minimum: float) -> Workspace:
     size, costs = problem.coefficients, problem.costs
     rows = problem.design.rows
     layers = rows[None] if problem.offsets is None else np.stack([rows, problem.offsets])
@@ -295,7 +295,7 @@ def _pack(problem: Problem, precisions: NDArray, minimum: float) -> State:
     matrices[kernels.CRITERION] = problem.criterion.root
     power = 1 / size if isinstance(problem.criterion, Determinant) else 1
     rules = [problem.cap, minimum, family, problem.criterion.degree, power, problem.adaptive]
-    return State(
+    return Workspace(
         # Any other layout would be another type to numba, and be compiled again.
         rows=np.require(layers, float, ["C", "W"]),
         people=people,

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._common import InputError, check_people
-from noisegame._game import Design, Estimator, Game, People, game_of, people_of
+from noisegame._game import DesignMatrix, Estimator, Game, People, game_of, people_of
 
 
-class Population:
+class Roster:
     """Everyone who has ever taken part. A `person` is a place in this list, and never changes."""
 
     def __init__(self, game: Game) -> None:
@@ -31,7 +31,7 @@ class Population:
     def everyone(self) -> People:
         if self._newcomers:
             old, (features, like) = self._everyone, zip(*self._newcomers, strict=True)
-            design = Design.of(np.vstack([old.design.features, *features]), old.design.names)
+            design = DesignMatrix.of(np.vstack([old.design.features, *features]), old.design.names)
             self._everyone = replace(old.take(np.append(np.arange(len(old)), like)), design=design)
             self._newcomers = []
         return self._everyone

@@ -117,7 +117,7 @@ def test_a_file_held_open_leaves_the_folder_all_old(tmp_path, monkeypatch, held)
     before = contents(tmp_path)
     monkeypatch.setattr(Path, "replace", replace)
     with pytest.raises(PermissionError) as caught:
-        write_files(tmp_path, {"a": "new", "added": "new", "b": "new"}, obsolete=["stale"])
+        write_files(tmp_path, {"a": "new", "added": "new", "b": "new", "stale": None})
     assert caught.value.filename == str(tmp_path / held)
     assert contents(tmp_path) == before
 
@@ -162,7 +162,7 @@ def test_a_kill_at_any_move_mixes_nothing_and_is_undone_by_the_next_job(tmp_path
 def test_an_obsolete_file_goes_only_if_it_is_ours(tmp_path):
     write_files(tmp_path, {"ours": "x", "edited": "x"})
     (tmp_path / "edited").write_text("y")
-    write_files(tmp_path, {"a": "x"}, obsolete=["ours", "edited", "absent"])
+    write_files(tmp_path, {"a": "x", "ours": None, "edited": None, "absent": None})
     assert contents(tmp_path).keys() == {"a", "edited", RECORD}
 
 

@@ -8,7 +8,7 @@ from typing import NoReturn, ParamSpec
 import typer
 
 from noisegame._cli.terminal import tell
-from noisegame._common import InputError, NoisegameWarning
+from noisegame._common import Caveat, InputError, NoisegameWarning
 
 BAD_INPUT, OTHER_FAILURE = 2, 1
 _ROOM_FOR_A_LIBRARY = 250e6  # bytes; numba's compiler is the largest
@@ -21,11 +21,11 @@ def guarded(command: Callable[Arguments, None]) -> Callable[Arguments, None]:
 
     @functools.wraps(command)
     def wrapper(*args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
-        warn_once = functools.cache(lambda text: tell(f"Warning: {text}", style="yellow"))
+        tell_once = functools.cache(lambda text, style: tell(text, style=style))
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("always", NoisegameWarning)
-                warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
+                warnings.showwarning = lambda message, *_, **__: tell_once(*_ranked(message))
                 command(*args, **kwargs)
         except InputError as error:
             _fail(str(error), BAD_INPUT)
@@ -41,6 +41,14 @@ def guarded(command: Callable[Arguments, None]) -> Callable[Arguments, None]:
             _fail(_machine_fault(error), OTHER_FAILURE)
 
     return wrapper
+
+
+def _ranked(warning: Warning | str) -> tuple[str, str]:
+    """Return a warning's line and its style."""
+    match warning:
+        case NoisegameWarning(args=[Caveat(routine=True)]):
+            return f"Note: {warning}", "dim"
+    return f"Warning: {warning}", "yellow"
 
 
 def _not_utf8(error: UnicodeEncodeError) -> str:
@@ -64,8 +72,9 @@ def _machine_fault(error: Exception) -> str:
         return f"A library could not be loaded: {error}. Install noisegame again."
     assert isinstance(error, OSError)
     cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    held = " If another program has it open, close it." * isinstance(error, PermissionError)
-    return f"{cause}.{held} Results saved earlier are whole."
+    if isinstance(error, PermissionError):
+        cause += ". If another program has it open, close it"
+    return f"{cause}. Results saved earlier are whole."
 
 
 def _fail(message: str, status: int) -> NoReturn:

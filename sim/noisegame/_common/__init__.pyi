@@ -1,4 +1,5 @@
 from .caveat import Caveat as Caveat
+from .caveat import by_rank as by_rank
 from .caveat import sentences as sentences
 from .checks import Array as Array
 from .checks import Flags as Flags
@@ -24,6 +25,7 @@ from .limits import check_memory as check_memory
 from .limits import check_people as check_people
 from .limits import check_size as check_size
 from .limits import free_memory as free_memory
+from .output import Content as Content
 from .output import check_folder as check_folder
 from .output import locked_folder as locked_folder
 from .output import write_files as write_files

@@ -28,3 +28,11 @@ class Caveat(str):
 def sentences(caveats: Iterable[Caveat]) -> list[str]:
     """Return caveats as the plain text that a summary holds."""
     return [str(caveat) for caveat in caveats]
+
+
+def by_rank(caveats: Iterable[Caveat]) -> tuple[list[Caveat], list[Caveat]]:
+    """Return the warnings and the routine notes, each in their order."""
+    ranks: tuple[list[Caveat], list[Caveat]] = [], []
+    for caveat in caveats:
+        ranks[getattr(caveat, "routine", False)].append(caveat)
+    return ranks

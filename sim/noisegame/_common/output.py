@@ -37,12 +37,12 @@ _JOB_BY_FILE = {
 }
 
 
-class Record(NamedTuple):
+class FolderRecord(NamedTuple):
     job: str | None
     files: dict[str, list[str]]
 
     @classmethod
-    def read(cls, folder: Path) -> "Record":
+    def read(cls, folder: Path) -> "FolderRecord":
         path = folder / RECORD
         if not path.exists():
             return cls(None, {})
@@ -96,7 +96,7 @@ def locked_folder(
 def check_folder(folder: Path, names: Iterable[str], *, inputs: Iterable[Path] = ()) -> None:
     """Refuse a folder in which one of these names belongs to a file that we may not replace."""
     with _refusing(folder):
-        record, inputs = Record.read(folder), [path for path in inputs if path.exists()]
+        record, inputs = FolderRecord.read(folder), [path for path in inputs if path.exists()]
         for path in (folder / name for name in names):
             if not os.path.lexists(path):
                 continue
@@ -112,20 +112,20 @@ def check_folder(folder: Path, names: Iterable[str], *, inputs: Iterable[Path] =
 
 def write_files(
     folder: Folder,
-    files: Mapping[str, Content],
+    files: Mapping[str, Content | None],
     *,
     job: str,
     inputs: Iterable[Path] = (),
-    obsolete: Iterable[str] = (),
 ) -> Path:
     """Write files and return their folder. If one fails, the earlier results stay as they were.
 
-    A frame is written as CSV, and a function is called with the path to write. `obsolete` names
-    files that an earlier run may have left, and that would be mistaken for this one's.
+    A frame is written as CSV, and a function is called with the path to write. None stands for a
+    file that an earlier run may have left, and that would be mistaken for this one's.
     """
-    inputs = tuple(inputs)
-    with locked_folder(folder, files, job=job, inputs=inputs) as folder:
-        record, sources = Record.read(folder), [source.resolve() for source in inputs]
+    inputs, obsolete = tuple(inputs), [name for name in files if files[name] is None]
+    contents = {name: content for name, content in files.items() if content is not None}
+    with locked_folder(folder, contents, job=job, inputs=inputs) as folder:
+        record, sources = FolderRecord.read(folder), [source.resolve() for source in inputs]
         stale = [
             name
             for name in obsolete
@@ -133,15 +133,15 @@ def write_files(
         ]
         staging = _new_staging(folder)
         try:
-            for name, content in files.items():
+            for name, content in contents.items():
                 with _naming(folder / name):
                     _write(staging / name, content)
             digests = {name: record.files[name] for name in record.files if name not in stale}
-            digests |= {name: [_digest(staging / name)] for name in files}
+            digests |= {name: [_digest(staging / name)] for name in contents}
             with _naming(folder / RECORD):
                 document = {"format": FORMAT, "job": job, "files": digests}
                 _write(staging / RECORD, json_text(document))
-            _swap(folder, staging, [*files], stale)
+            _swap(folder, staging, [*contents], stale)
         finally:
             _end_write(folder, staging)
     return folder
@@ -161,7 +161,7 @@ def _swap(folder: Path, staging: Path, names: list[str], stale: list[str]) -> No
 def _end_write(folder: Path, staging: Path) -> None:
     """Remove a staging folder, having undone its swap if that began and did not finish."""
     if (staging / _REPLACED).is_dir() and (staging / RECORD).exists():
-        old, new = Record.read(folder), Record.read(staging)
+        old, new = FolderRecord.read(folder), FolderRecord.read(staging)
         for path in (folder / name for name in new.files):
             if new.owns(path) and not old.owns(path):
                 path.unlink()
@@ -180,7 +180,7 @@ def _new_staging(folder: Path) -> Path:
 
 
 def _check_job(folder: Path, job: str) -> None:
-    record = Record.read(folder)
+    record = FolderRecord.read(folder)
     if record.job not in (None, job) and any((folder / name).exists() for name in record.files):
         raise InputError(
             f"{folder} holds the results of `{record.job}`, and those of `{job}` would replace "

@@ -5,6 +5,8 @@ import re
 from numbers import Integral, Real
 from typing import TYPE_CHECKING
 
+from noisegame._common.caveat import Caveat
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -53,9 +55,10 @@ def counted(count: int, singular: str, plural: str | None = None) -> str:
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
-def dropped_rows(count: int) -> list[str]:
+def dropped_rows(count: int) -> list[Caveat]:
     """Return the caveat for rows that missing values left out, if there are any."""
-    return [f"Missing values left {counted(count, 'row')} of the table out."] if count else []
+    text = f"Missing values left {counted(count, 'row')} of the table out."
+    return [Caveat("rows_dropped", text, routine=True)] if count else []
 
 
 def holds_figures(frame: "pd.DataFrame") -> list[bool]:

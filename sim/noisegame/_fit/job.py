@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from noisegame._common import InputError, Progress, as_progress, json_text, write_files
+from noisegame._common import InputError, Progress, as_progress
 from noisegame._fit import words
 from noisegame._fit.summary import FitSummary, summarize
 from noisegame._inference import FittedReports
-from noisegame._report import Brief, Result
-from noisegame._scenario import ResolvedScenario, ScenarioLike, resolve
+from noisegame._report import Brief, ScenarioResult
+from noisegame._scenario import ScenarioLike, resolve
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,13 +21,13 @@ FILE_NAMES = ("summary.json", "report.html", "coefficients.csv")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FitResult(Result):
+class FitResult(ScenarioResult):
     """What `fit` found. In a notebook it shows as the finding and a table."""
 
     summary: FitSummary
     """What `noisegame fit --json` prints."""
-    _scenario: ResolvedScenario = field(kw_only=True)
     _fitted: FittedReports = field(kw_only=True)
+    _job, _template = "fit", "_fit/fit.html"
 
     @property
     def coefficients(self) -> pd.DataFrame:
@@ -49,20 +47,16 @@ class FitResult(Result):
             drawn["noise"] = figures.noise_against_declared(self._fitted)
         return drawn
 
-    def save(self, folder: str | PathLike[str]) -> Path:
-        """Write summary.json, report.html and coefficients.csv, and return the folder."""
-        from noisegame._report import render_page
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        return {"coefficients.csv": self.coefficients.reset_index()}
 
-        scenario, said = self._scenario, words.describe(self.summary)
-        report = render_page("_fit/fit.html", scenario=scenario, figures=self.figures(), **said)
-        contents = (json_text(self.summary), report, self.coefficients.reset_index())
-        files = dict(zip(FILE_NAMES, contents, strict=True))
-        return write_files(folder, files, job="fit", inputs=scenario.inputs)
+    def _words(self) -> dict[str, Any]:
+        return words.describe(self.summary)
 
     def _brief(self) -> Brief:
-        said = words.describe(self.summary)
+        said = self._words()
         passages = [said["coefficients"], *said["explanations"].values()]
-        return Brief(said["finding"], passages, said["caveats"])
+        return Brief(said["finding"], passages)
 
 
 def fit(scenario: ScenarioLike, *, progress: Progress | None = None) -> FitResult:

@@ -48,7 +48,6 @@ def describe(summary: FitSummary) -> dict[str, Any]:
             "privacy": _privacy(summary),
             "method": _method(summary),
         },
-        "caveats": summary["caveats"],
     }
 
 

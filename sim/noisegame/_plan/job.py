@@ -3,29 +3,26 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from os import PathLike
-from pathlib import Path
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from noisegame._common import (
+    Content,
     NoisegameWarning,
     Progress,
     as_progress,
-    json_text,
     jsonable,
     one_thread,
-    write_files,
 )
 from noisegame._plan import words as plan_words
 from noisegame._plan.caveats import caveats
 from noisegame._plan.curve import UNCERTIFIED, UNSETTLED
 from noisegame._plan.paragraphs import assumptions, paragraphs
 from noisegame._plan.summary import Planner, Summary
-from noisegame._report import Brief, Result
-from noisegame._scenario import ResolvedScenario, ScenarioLike, resolve
+from noisegame._report import Brief, ScenarioResult
+from noisegame._scenario import ScenarioLike, resolve
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,14 +34,14 @@ FILE_NAMES = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PlanResult(Result):
+class PlanResult(ScenarioResult):
     """What `plan` found. In a notebook it shows as the finding and its tables."""
 
     summary: Summary
     """What `noisegame plan --json` prints."""
     curve: pd.DataFrame
     """A row for each number of people, with the three standard errors."""
-    _scenario: ResolvedScenario = field(kw_only=True)
+    _job, _template = "plan", "_plan/plan.html"
 
     @property
     def designs(self) -> pd.DataFrame:
@@ -71,23 +68,21 @@ class PlanResult(Result):
 
         return self._figures_of_the_report() | {"policies": figures.policies(self.summary)}
 
-    def save(self, folder: str | PathLike[str]) -> Path:
-        """Write summary.json, report.html, two pictures and four tables, and return the folder."""
-        from noisegame._report import image_bytes, laid_out, render_page
-
-        scenario, figures = self._scenario, self._figures_of_the_report()
-        words: dict[str, Any] = self._words() | {
-            "assumptions": assumptions(self.summary, scenario.settings)
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        return {
+            "designs.csv": self.designs,
+            "curve.csv": self.curve,
+            "policies.csv": self.policies,
+            "sensitivity.csv": self.sensitivity,
         }
+
+    def _files(self) -> dict[str, Content | None]:
+        from noisegame._report import image_bytes, laid_out
+
+        figures = self._figures_of_the_report()
         with laid_out(figures["designs"]), laid_out(figures["error"]):  # each is drawn twice
-            contents = (
-                json_text(self.summary),
-                render_page("_plan/plan.html", scenario=scenario, figures=figures, **words),
-                *(image_bytes(figure, "png") for figure in figures.values()),
-                *(self.designs, self.curve, self.policies, self.sensitivity),
-            )
-        files: dict[str, Any] = dict(zip(FILE_NAMES, contents, strict=True))
-        return write_files(folder, files, job="plan", inputs=scenario.inputs)
+            files = self._files_with(figures)
+            return files | {f"{name}.png": image_bytes(figures[name], "png") for name in figures}
 
     def _figures_of_the_report(self) -> dict[str, "Figure"]:
         from noisegame._plan import figures  # the terminal need not wait for matplotlib
@@ -101,10 +96,12 @@ class PlanResult(Result):
         words = self._words()
         shown = "designs", "design_notes", "reason", "money", "advice", "policies", "policy_notes"
         passages = [words[key] for key in shown if len(words[key])]
-        return Brief(words["finding"], passages, words["caveats"])
+        return Brief(words["finding"], passages)
 
     def _words(self) -> dict[str, Any]:
-        return plan_words.describe(self.summary, self._scenario.settings)
+        summary, settings = self.summary, self._scenario.settings
+        words = plan_words.describe(summary, settings)
+        return words | {"assumptions": assumptions(summary, settings)}
 
 
 class Staged:
@@ -162,7 +159,7 @@ def plan(scenario: ScenarioLike, *, progress: Progress | None = None) -> PlanRes
     """
     result = Staged().result(scenario, as_progress(progress))
     if result.summary["basis"] in (UNCERTIFIED, UNSETTLED):  # a script may read only the number
-        warnings.warn(result.summary["caveats"][0], NoisegameWarning, stacklevel=2)
+        warnings.warn(result.caveats[0], NoisegameWarning, stacklevel=2)
     return result
 
 

@@ -56,7 +56,6 @@ def describe(summary: Summary, settings: Settings) -> dict[str, Any]:
         "spread": _SPREAD,
         "sensitivity": tables.sensitivity(summary),
         "paragraphs": summary["paragraphs"],
-        "caveats": summary["caveats"],
     }
 
 

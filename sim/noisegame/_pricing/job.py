@@ -2,16 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from noisegame._common import InputError, Progress, json_text, jsonable, write_files
+from noisegame._common import InputError, Progress, jsonable
 from noisegame._pricing import words as market_words
-from noisegame._report import FORMAT, Brief, Result
+from noisegame._report import FORMAT, Brief, ScenarioResult
 from noisegame._scenario import MarketSetup, ResolvedScenario
 from noisegame.market import Market, MarketRun, caveats_of
 
@@ -22,10 +20,10 @@ _MANY_BUYERS = 100_000  # With more, the trade-off tries one ε a decade and not
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MarketResult(Result):
+class MarketResult(ScenarioResult):
     """What `run` found for a market. In a notebook it shows as the finding and a table."""
 
-    summary: market_words.Summary
+    summary: market_words.MarketSummary
     """What `noisegame run --json` prints."""
     history: pd.DataFrame
     """A row for each round."""
@@ -33,9 +31,9 @@ class MarketResult(Result):
     """A row for each buyer: the last round, then their best lie among truthful buyers."""
     prices: pd.DataFrame
     """A row for each distinct price: its revenue and probability, if all are truthful."""
-    _scenario: ResolvedScenario = field(kw_only=True)
     _market: Market = field(kw_only=True)
     _baseline: Market = field(kw_only=True)
+    _job, _template = "run", "_pricing/market.html"
 
     def figures(self) -> dict[str, "Figure"]:
         """Return the report's figures by name: prices, gains, tradeoff and perhaps play."""
@@ -53,33 +51,22 @@ class MarketResult(Result):
             figures["play"] = market_figures.play(self.history, summary["expected_revenue"])
         return figures
 
-    def save(self, folder: str | PathLike[str]) -> Path:
-        """Write summary.json, report.html and the three tables as CSV, and return the folder."""
-        from noisegame._report import render_page
-
-        scenario, figures = self._scenario, self.figures()
-        report = render_page(
-            "_pricing/market.html",
-            scenario=scenario,
-            figures=figures,
-            **market_words.describe(self.summary),
-        )
-        files = {
-            "summary.json": json_text(self.summary),
-            "report.html": report,
+    def _tables(self) -> dict[str, pd.DataFrame | None]:
+        return {
             "history.csv": self.history,
             "people.csv": self.people,
+            "people_history.csv": None,
             "prices.csv": self.prices,
         }
-        return write_files(
-            folder, files, job="run", inputs=scenario.inputs, obsolete=["people_history.csv"]
-        )
+
+    def _words(self) -> dict[str, Any]:
+        return market_words.describe(self.summary)
 
     def _brief(self) -> Brief:
-        words = market_words.describe(self.summary)
+        words = self._words()
         heading = "As ε moves:" if words["private"] else "With the exponential mechanism instead:"
         passages = [*words["explanations"].values(), heading, words["tradeoff"]]
-        return Brief(words["finding"], passages, words["caveats"])
+        return Brief(words["finding"], passages)
 
 
 def run_market(scenario: ResolvedScenario, *, progress: Progress) -> MarketResult:
@@ -98,7 +85,7 @@ def run_market(scenario: ResolvedScenario, *, progress: Progress) -> MarketResul
         keys.max_rounds,
         on_round=lambda model: progress("Playing rounds", model.round, keys.max_rounds),
     )
-    summary: market_words.Summary = jsonable(
+    summary: market_words.MarketSummary = jsonable(
         {
             "format": FORMAT,
             "scenario": scenario.name,

@@ -9,7 +9,7 @@ from noisegame._common import counted, number, percent
 from noisegame.market import MECHANISMS
 
 
-class Summary(TypedDict):
+class MarketSummary(TypedDict):
     """What `noisegame run --json` prints for a market. The nested records are the market's own."""
 
     format: int
@@ -49,7 +49,7 @@ _TRADEOFF_HEADINGS = {
 }
 
 
-def describe(summary: Summary) -> dict[str, Any]:
+def describe(summary: MarketSummary) -> dict[str, Any]:
     """Return the finding, the table for choosing ε, and paragraphs that explain them."""
     tradeoff = pd.DataFrame(summary["tradeoff"]).rename(columns=_TRADEOFF_HEADINGS)
     tradeoff["ε"] = tradeoff["ε"].map("{:g}".format)
@@ -74,11 +74,10 @@ def describe(summary: Summary) -> dict[str, Any]:
         "tradeoff": tradeoff,
         "private": _is_private(summary),
         "explanations": {topic: text for topic, text in explanations.items() if text},
-        "caveats": summary["caveats"],
     }
 
 
-def caveats(summary: Summary) -> Iterator[str]:
+def caveats(summary: MarketSummary) -> Iterator[str]:
     """Yield what a reader must know before trusting the figures."""
     if summary["outcome"] == "cycle":
         yield (
@@ -94,11 +93,11 @@ def caveats(summary: Summary) -> Iterator[str]:
         yield "The audit was left out: it would take too long with so many prices."
 
 
-def _is_private(summary: Summary) -> bool:
+def _is_private(summary: MarketSummary) -> bool:
     return summary["mechanism"] != "best_price"
 
 
-def _finding(summary: Summary) -> str:
+def _finding(summary: MarketSummary) -> str:
     if summary["best_revenue"] == 0:
         return "Nobody buys at any price above 0, so there is no revenue and nothing to lie for."
     gain = summary["largest_gain"]
@@ -121,7 +120,7 @@ def _finding(summary: Summary) -> str:
     )
 
 
-def _setting(summary: Summary) -> str:
+def _setting(summary: MarketSummary) -> str:
     method = MECHANISMS[summary["mechanism"]].words.format(
         prices=counted(summary["prices"], "price")
     )
@@ -137,7 +136,7 @@ def _setting(summary: Summary) -> str:
     )
 
 
-def _lying(summary: Summary) -> str:
+def _lying(summary: MarketSummary) -> str:
     if count := summary["people_who_gain"]:
         text = (
             f"If the others are truthful, {counted(count, 'buyer')} can gain by reporting less, by "
@@ -172,7 +171,7 @@ def _coalition(coalition: dict[str, Any] | None) -> str:
     return f"{who} can gain {number(coalition['gain'], 3)} in total{how}. {limit}"
 
 
-def _audit(summary: Summary) -> str:
+def _audit(summary: MarketSummary) -> str:
     if (audit := summary["audit"]) is None:
         return ""
     change = f"buyer {audit['buyer']} reporting {audit['report']:g}"
@@ -190,7 +189,7 @@ def _audit(summary: Summary) -> str:
     )
 
 
-def _play(summary: Summary) -> str:
+def _play(summary: MarketSummary) -> str:
     last, rounds = summary["last_round"], counted(summary["rounds"], "round")
     sale = (
         f"the price was {last['price']:g}, and {counted(last['sales'], 'buyer')} bought, for a "

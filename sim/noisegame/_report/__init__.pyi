@@ -2,6 +2,7 @@ from .page import render_page as render_page
 from .result import FORMAT as FORMAT
 from .result import Brief as Brief
 from .result import Result as Result
+from .result import ScenarioResult as ScenarioResult
 from .result import brief_of as brief_of
 from .style import BLUE as BLUE
 from .style import GREY as GREY

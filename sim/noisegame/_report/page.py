@@ -9,7 +9,7 @@ import pandas as pd
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from noisegame._common import counted, holds_figures, number, percent, printable
+from noisegame._common import by_rank, counted, holds_figures, number, percent, printable
 from noisegame._report.style import image_bytes
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters |= {
+    "by_rank": by_rank,
     "counted": counted,
     "holds_figures": holds_figures,
     "image_address": _image_address,
@@ -48,8 +49,8 @@ def render_page(
     template: str, *, scenario: "ResolvedScenario", finding: str, **context: object
 ) -> str:
     """Return a report. The template extends base.html, which starts with the `finding` and any
-    `caveats` (a list of sentences), and ends with the columns as they were read, the scenario, its
-    seed and the versions."""
+    `caveats`, and ends with the columns as they were read, the scenario, its seed and the
+    versions."""
     versions = {"noisegame": version("noisegame"), "Python": platform.python_version()}
     return render(
         template,

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from noisegame._common import InputError, Progress, as_progress, json_text, write_files
+from noisegame._common import InputError, Progress, as_progress
 from noisegame._game import people_of, solve_equilibrium
-from noisegame._report import Brief, Result
+from noisegame._report import Brief, ScenarioResult
 from noisegame._run import privacy
 from noisegame._run import words as run_words
 from noisegame._run.chart_data import named_history
@@ -32,7 +30,7 @@ _PEOPLE_HISTORY, _PRICES = "people_history.csv", "prices.csv"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RunResult(Result):
+class RunResult(ScenarioResult):
     """What `run` found. In a notebook it shows as the finding and a table."""
 
     summary: RunSummary
@@ -44,6 +42,7 @@ class RunResult(Result):
     people_history: pd.DataFrame | None
     """A row for each person and round, if the scenario sets dynamics.record_people."""
     _played: Played = field(kw_only=True)
+    _job, _template = "run", "_run/run.html"
 
     @property
     def coefficients(self) -> pd.DataFrame:
@@ -60,24 +59,13 @@ class RunResult(Result):
 
         return figures.of_a_run(self._played, self.summary, self.coefficients, self.people)
 
-    def save(self, folder: str | PathLike[str]) -> Path:
-        """Write summary.json, report.html, history.csv and people.csv, and return the folder."""
-        from noisegame._report import render_page
-
-        scenario = self._played.scenario
-        report = render_page(
-            "_run/run.html", scenario=scenario, figures=self.figures(), **self._words()
-        )
-        files = {
-            "summary.json": json_text(self.summary),
-            "report.html": report,
+    def _tables(self) -> dict[str, pd.DataFrame | None]:
+        return {
             "history.csv": self.history,
             "people.csv": self.people,
+            _PEOPLE_HISTORY: self.people_history,
+            _PRICES: None,
         }
-        if self.people_history is not None:
-            files[_PEOPLE_HISTORY] = self.people_history
-        obsolete = [_PEOPLE_HISTORY, _PRICES]
-        return write_files(folder, files, job="run", inputs=scenario.inputs, obsolete=obsolete)
 
     def _brief(self) -> Brief:
         words = self._words()
@@ -85,10 +73,10 @@ class RunResult(Result):
             table for table in (words["coefficients"], words["behaviours"]) if not table.empty
         ]
         passages = [*tables, *words["explanations"].values()]
-        return Brief(words["finding"], passages, words["caveats"])
+        return Brief(words["finding"], passages)
 
     def _words(self) -> dict[str, Any]:
-        return run_words.describe(self.summary, self._played.scenario.settings)
+        return run_words.describe(self.summary, self._scenario.settings)
 
 
 def run(
@@ -136,6 +124,7 @@ def run(
         history=named_history(play.history, names) if play else pd.DataFrame(columns=["round"]),
         people=people,
         people_history=play.people_history if play else None,
+        _scenario=resolved,
         _played=played,
     )
 

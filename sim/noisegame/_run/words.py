@@ -67,7 +67,6 @@ def describe(summary: RunSummary, settings: Settings) -> dict[str, Any]:
         "bounds": _bounds(summary),
         "pay_note": _pay_without_money(summary),
         "all_rounds": privacy.over_the_rounds(summary["privacy"], summary["rounds"]),
-        "caveats": summary["caveats"],
     }
 
 

@@ -8,7 +8,6 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from noisegame._common import InputError, NoisegameWarning, Progress, as_progress
-from noisegame._report import brief_of
 from noisegame._scenario import ScenarioLike, resolve
 from noisegame._study.from_scenario import OwnCode
 from noisegame._study.kind import RegressionStudy
@@ -62,7 +61,7 @@ def study(
     result = unsaved_study(scenario, folder, workers, scheduler, as_progress(progress), code)
     if folder is not None:
         result.save(folder)
-    for caveat in brief_of(result).caveats:
+    for caveat in result.caveats:
         warnings.warn(caveat, NoisegameWarning, stacklevel=2)
     return result
 

@@ -12,12 +12,14 @@ from typing import TYPE_CHECKING, Any, TypedDict
 import pandas as pd
 
 from noisegame._common import (
+    Caveat,
+    Content,
     InputError,
     Progress,
     jsonable,
+    sentences,
     user_path,
     whole_number,
-    write_files,
 )
 from noisegame._report import FORMAT, Brief, Result
 from noisegame._scenario import ResolvedScenario
@@ -57,7 +59,8 @@ class StudyResult(Result):
     _scenario: ResolvedScenario
     _grid: Grid
     _checkpoints: list[Checkpoint]
-    _caveats: list[str]
+    caveats: list[Caveat]
+    _job = JOB
 
     @property
     def behaviours(self) -> pd.DataFrame | None:
@@ -79,7 +82,7 @@ class StudyResult(Result):
             "swept": list(self._grid.sweep),
             "cells": len(self._grid.cells),
             "results": jsonable(self.results.to_dict("records")),
-            "caveats": self._caveats,
+            "caveats": sentences(self.caveats),
         }
 
     def figures(self) -> dict[str, Figure]:
@@ -88,29 +91,31 @@ class StudyResult(Result):
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the results, the report and what a later study needs to extend this one."""
+        with claimed_folder(user_path(folder), self._grid) as store:
+            store.keep(self._checkpoints)
+            return super().save(folder)
+
+    def _files(self) -> dict[str, Content | None]:
         from noisegame._sweep.report import study_page
 
         parquet, csv, report = RESULT_FILES
-        path, results, details = user_path(folder), self.results, self._details
-        with claimed_folder(path, self._grid) as store:
-            store.keep(self._checkpoints)
-            drawings, kind = self._drawings().values(), self._grid.kind
-            files: dict[str, Any] = {
-                parquet: lambda path: results.to_parquet(path, index=False),
-                csv: results,
-                report: study_page(results, details, self._scenario, kind, self._caveats, drawings),
-                **{f"{name}.csv": table for name, table in details.items()},
-            }
-            obsolete = [f"{name}.csv" for name in DETAILS if name not in details]
-            return write_files(
-                path, files, job=JOB, inputs=self._scenario.inputs, obsolete=obsolete
-            )
+        results, details, kind = self.results, self._details, self._grid.kind
+        drawings = self._drawings().values()
+        return {
+            parquet: lambda path: results.to_parquet(path, index=False),
+            csv: results,
+            report: study_page(results, details, self._scenario, kind, self.caveats, drawings),
+            **{f"{name}.csv": details.get(name) for name in DETAILS},
+        }
+
+    def _inputs(self) -> tuple[Path, ...]:
+        return self._scenario.inputs
 
     def _brief(self) -> Brief:
         kind = self._grid.kind
         table = headline(self.results, kind.headline_columns, list(self._grid.sweep))
         found = kind.finding(self.results, self._scenario.settings)
-        return Brief(found, [table], self._caveats, digits=3)
+        return Brief(found, [table], digits=3)
 
     def _drawings(self) -> dict[str, Drawing]:
         from noisegame._sweep import figures  # workers, and callers who draw nothing, are spared it
@@ -152,7 +157,7 @@ def run_study(
         _scenario=scenario,
         _grid=grid,
         _checkpoints=schedule.checkpoints,
-        _caveats=[*kind.caveats(results, scenario.settings), *grid.caveats],
+        caveats=[*kind.caveats(results, scenario.settings), *grid.caveats],
     )
 
 

@@ -15,7 +15,7 @@ from noisegame._game import (
     COST_FAMILIES,
     CRITERIA,
     CostFamily,
-    Play,
+    ProfileInPlay,
     costs,
     people_of,
     problem_of,
@@ -85,7 +85,9 @@ def test_a_familys_curves_and_compiled_forms_agree(family):
 def test_the_compiled_best_response_rests_at_the_solvers_equilibrium(family, criterion):
     game = ng.Game(X, cost=family.public(SCALES), criterion=criterion)
     precisions = game.equilibrium().precisions
-    assert_allclose(Play(problem_of(game), precisions).best_responses(), precisions, atol=1e-7)
+    assert_allclose(
+        ProfileInPlay(problem_of(game), precisions).best_responses(), precisions, atol=1e-7
+    )
 
 
 @pytest.mark.parametrize("name", CRITERIA)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize_scalar
 
 import noisegame as ng
-from noisegame._game.response.play import Play
+from noisegame._game.response.play import ProfileInPlay
 from played_games import COSTS, CRITERIA, ESTIMATORS, random_case
 
 seeds = st.integers(0, 2**32 - 1)
@@ -20,7 +20,7 @@ def random_play(case, seed, minimum=0.0, absent=0.0):
     rng = np.random.default_rng(seed)
     precisions = rng.uniform(np.maximum(case.floor, minimum), case.cap)
     precisions[(rng.random(len(precisions)) < absent) & (case.floor == 0)] = 0
-    return Play(case.game._problem, precisions, minimum=minimum)
+    return ProfileInPlay(case.game._problem, precisions, minimum=minimum)
 
 
 def assert_nobody_could_choose_better(case, play):
@@ -76,12 +76,14 @@ def test_the_largest_regret_is_that_of_a_direct_search(seed):
 def test_a_pivotal_person_never_leaves_however_dear_their_privacy():
     # Alone in informing a coefficient, they minimise cλ + 1/λ.
     game = ng.Game([[1, 0], [1, 0], [0, 1]], cost=ng.PowerCost([1, 1, 1e30], 1))
-    assert Play(game._problem, np.ones(3)).best_response(2) == pytest.approx(1e-15, rel=1e-12)
+    assert ProfileInPlay(game._problem, np.ones(3)).best_response(2) == pytest.approx(
+        1e-15, rel=1e-12
+    )
 
 
 def test_a_cost_with_a_kink_stops_people_at_the_kink():
     cost = ng.CustomCost(lambda p: 1e3 * max(0, p - 0.3), lambda p: 1e3 * (p > 0.3))
-    play = Play(ng.Game(np.ones((3, 1)), cost=cost)._problem, np.ones(3))
+    play = ProfileInPlay(ng.Game(np.ones((3, 1)), cost=cost)._problem, np.ones(3))
     assert play.best_responses() == pytest.approx([0.3] * 3, rel=1e-12)
 
 
@@ -89,7 +91,7 @@ def test_moves_keep_their_digits_on_a_hard_design_with_costs_of_all_sizes():
     rng = np.random.default_rng(0)
     X = np.vander(np.linspace(-9, -3, 14), 7)
     scale = 10 ** rng.uniform(6, 22, len(X))
-    play = Play(ng.Game(X, cost=ng.PowerCost(scale, 2))._problem, np.ones(len(X)))
+    play = ProfileInPlay(ng.Game(X, cost=ng.PowerCost(scale, 2))._problem, np.ones(len(X)))
     exact = mpmath.matrix(X.tolist())
     for person in [*rng.permutation(len(X)).tolist(), *range(len(X))]:
         best = play.best_response(person)

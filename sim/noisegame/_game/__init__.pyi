@@ -45,7 +45,7 @@ from .people import PerPerson as PerPerson
 from .problem import Problem as Problem
 from .problem import reciprocal as reciprocal
 from .response.kernels import damped as damped
-from .response.play import Play as Play
+from .response.play import ProfileInPlay as ProfileInPlay
 from .solution import Solution as Solution
 from .solution import describe as describe
 from .solution import is_balanced as is_balanced

@@ -88,7 +88,6 @@ class Game:
         if not isinstance(criterion, str):
             criterion = read_only(np.array(criterion, float))
         self._rules: dict[str, Any] = {"criterion": criterion, "estimator": estimator}
-        self._nash: Solution | None = None
 
     @property
     def features(self) -> Array:
@@ -146,7 +145,7 @@ class Game:
 
         It minimises the potential (Theorem 1). A warning says if it is not certified.
         """
-        return _with_caveats(self._equilibrium(), "equilibrium")
+        return _with_caveats(self._equilibrium, "equilibrium")
 
     def social_optimum(self) -> Solution:
         """Return the precisions that minimise the sum of everyone's costs."""
@@ -215,9 +214,9 @@ class Game:
             f"criterion={criterion!r}, estimator={self.estimator!r})"
         )
 
-    def _equilibrium(self, start: Array | None = None) -> Solution:
-        self._nash = self._nash or _solution(self._problem, minimise(self._problem, start))
-        return self._nash
+    @cached_property
+    def _equilibrium(self) -> Solution:
+        return _solution(self._problem, minimise(self._problem))
 
     @cached_property
     def _social_optimum(self) -> Solution:
@@ -242,8 +241,13 @@ def problem_of(game: Game) -> Problem:
 
 
 def solve_equilibrium(game: Game, start: Array | None = None) -> Solution:
-    """Return the equilibrium with no warning, for callers that give their own caveats."""
-    return game._equilibrium(start)  # noqa: SLF001
+    """Return the equilibrium with no warning, for callers that give their own caveats.
+
+    What a `start` leads to differs in its last digits, so the game does not keep it.
+    """
+    if start is None:
+        return game._equilibrium  # noqa: SLF001
+    return _solution(problem_of(game), minimise(problem_of(game), start))
 
 
 def with_costs_times(game: Game, factor: PerPerson) -> Game:

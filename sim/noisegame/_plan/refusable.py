@@ -191,14 +191,14 @@ class Refusal(Strategic):
 
 def _at_rest(game: Game, precisions: Array, minimum: float) -> tuple[Array, str]:
     """Finish play: solve the convex game of those who stay, until nobody would leave or join."""
-    from noisegame._game import Play  # numba is slow to import
+    from noisegame._game import ProfileInPlay  # numba is slow to import
 
     problem = problem_of(game)
     for _ in range(_MOST_SOLVES):
         stays = precisions > 0
         floor, ceiling = np.maximum(problem.floor, minimum) * stays, problem.ceiling * stays
         solved = minimise(replace(problem, floor=floor, ceiling=ceiling), precisions)
-        play = Play(problem, solved.precisions, minimum=minimum)
+        play = ProfileInPlay(problem, solved.precisions, minimum=minimum)
         if np.array_equal(play.best_responses() > 0, stays):
             return solved.precisions, SETTLED if solved.relative_gap <= CERTIFIED_GAP else UNSETTLED
         for _ in range(_ROUNDS_BETWEEN_SOLVES):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from noisegame._common import InputError, Seed, Streams, choice, real_number, seed_from
-from noisegame._game import Game, Play, Problem, checked_actions, one_row_each, problem_of
+from noisegame._game import Game, Problem, ProfileInPlay, checked_actions, one_row_each, problem_of
 from noisegame._simulation.stopping import Status, StoppingRule
 
 ORDERS = ("shuffled", "fixed", "simultaneous")
@@ -61,14 +61,16 @@ class Activation:
         """Return this round's order. Mesa's shuffle_do would give each engine its own."""
         return self.rng.permutation(people) if self.order == "shuffled" else np.arange(people)
 
-    def best_respond(self, play: Play) -> None:
+    def best_respond(self, play: ProfileInPlay) -> None:
         """Play the array engine's round, in which everyone best-responds in compiled code."""
         if self.simultaneous:
             play.move_all(play.best_responses(), self.damping)
         else:
             play.play_in_turn(self.turns(play.problem.people), self.damping)
 
-    def stopping_rule(self, play: Play, *, best_responses: bool, potential: bool) -> StoppingRule:
+    def stopping_rule(
+        self, play: ProfileInPlay, *, best_responses: bool, potential: bool
+    ) -> StoppingRule:
         """Return the rule for play from here on. Without a `potential` there is no certificate."""
         return StoppingRule(
             play.precisions,
@@ -89,7 +91,7 @@ def settle(
     """Return the precisions, one a person, and the outcome that a Simulation would reach."""
     activation = Activation.of(order, None, refusable_min_kept, Streams.of(seed_from(rng)).moves)
     problem, outcome = problem_of(one_row_each(game)[0]), None
-    play = Play(problem, problem.ceiling, minimum=activation.minimum(problem))
+    play = ProfileInPlay(problem, problem.ceiling, minimum=activation.minimum(problem))
     rule = activation.stopping_rule(play, best_responses=True, potential=True)
     for _ in range(max_rounds):
         activation.best_respond(play)

@@ -7,7 +7,7 @@ cᵢ(λᵢ) + f(λ), their privacy cost plus the cost of the estimate's error, w
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import mesa
 import numpy as np
@@ -16,12 +16,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from noisegame._common import InputError, float_array
 from noisegame._inference import Fit
-from noisegame._simulation.base import AssignmentError
-from noisegame._simulation.overrides import FIXED, METHODS, check_overrides
+from noisegame._simulation.base import AssignmentError, RoundModel
+from noisegame._simulation.overrides import FIXED, METHODS
 from noisegame._simulation.state import Period, PlayState, state_of
-
-if TYPE_CHECKING:
-    from noisegame._simulation.model import Simulation
 
 
 @dataclass(slots=True)
@@ -65,7 +62,6 @@ class Contributor(mesa.Agent):
         array([0.5, 0.5])
     """
 
-    model: Simulation
     behaviour = "best_response"
     description = "Chooses what is best for them, given what everyone else does."
     _state: PlayState
@@ -80,7 +76,7 @@ class Contributor(mesa.Agent):
         if "behaviour" not in vars(cls):
             cls.behaviour = cls.__name__
 
-    def __init__(self, model: Simulation, person: int) -> None:
+    def __init__(self, model: RoundModel, person: int) -> None:
         state = state_of(model)
         if state.expected is None or person != state.expected:
             raise InputError(
@@ -88,8 +84,7 @@ class Contributor(mesa.Agent):
                 "or call model.add_contributor(features, like=agent)."
             )
         state.expected = None
-        state.overridden |= check_overrides(type(self), Contributor)  # type: ignore[arg-type]
-        state.has_potential &= self._HAS_POTENTIAL
+        state.note_behaviour(type(self), Contributor, potential=self._HAS_POTENTIAL)
         state.agents.append(self)
         self.__dict__.update(_state=state, _person=person, _answer=state.answers.item(person))
         super().__init__(model)
@@ -182,7 +177,7 @@ class Contributor(mesa.Agent):
         if name in METHODS:
             if not callable(value):
                 raise AssignmentError(f"A contributor's {name} is a method, and not {value!r}.")
-            self._state.overridden |= check_overrides(type(self), Contributor, name)  # type: ignore[arg-type]
+            self._state.note_behaviour(type(self), Contributor, name)
             self._state.end_period()
         object.__setattr__(self, name, value)
 
@@ -238,9 +233,7 @@ class Analyst(mesa.Agent):
         array([1., 1.])
     """
 
-    model: Simulation
-
-    def __init__(self, model: Simulation) -> None:
+    def __init__(self, model: RoundModel) -> None:
         super().__init__(model)
         self.estimate: NDArray | None = None
 

@@ -1,18 +1,13 @@
 """What other packages may ask of a simulation, and users may not. Arrays are for those present."""
 
-from __future__ import annotations
-
 from copy import copy
-from typing import TYPE_CHECKING
 
 import pandas as pd
 from numpy.typing import NDArray
 
 from noisegame._privacy import Accountant
+from noisegame._simulation.model import Simulation
 from noisegame._simulation.state import state_of
-
-if TYPE_CHECKING:
-    from noisegame._simulation.model import Simulation
 
 
 def reports_of(model: Simulation) -> NDArray:

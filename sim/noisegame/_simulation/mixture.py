@@ -1,9 +1,7 @@
 """Who has which behaviour."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +9,7 @@ from numpy.typing import NDArray
 from noisegame._common import InputError, real_number, stream
 from noisegame._simulation.agents import Contributor
 
-if TYPE_CHECKING:
-    from noisegame._simulation.model import Simulation
-
-Factory = Callable[["Simulation", int], Contributor]
+Factory = Callable[[Any, int], Contributor]  # of a Simulation and a person
 Mixture = Factory | Mapping[Factory, float] | Iterable[Factory]
 
 

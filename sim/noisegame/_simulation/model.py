@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import mesa
@@ -150,26 +151,16 @@ class Simulation(RoundModel):
 
     def step(self) -> None:
         """Play one round. After an outcome, play can still go on, and is judged afresh."""
-        state, self._announced = self._state, []
-        if self.round == 0:
-            self.datacollector.keep_start(state.now)
-        by_chance = rounds.move(self)
-        reports = rounds.gather_reports(self, self._streams.noise, self._violations)
-        rounds.fit(self, reports)
-        self.round += 1
-        outcome, status = rounds.judge(self, reports, by_chance=by_chance)
-        self._end_round(outcome)
-        self.datacollector.record(self, status, reports)
-
-        announced, self._announced, estimate = self._announced, None, self.analyst.estimate
-        for changes in announced:
-            self.announce(**changes)
-        self._step_all_but(Contributor)
-        if self.analyst.estimate is not estimate and self.analyst.estimate is not None:
-            raise InputError(
-                f"{type(self.analyst).__name__}.step() set the estimate after the round was "
-                "recorded. Override fit() to estimate in another way."
-            )
+        self.datacollector.keep_start(self._state.now)
+        with self._holding_announcements():
+            by_chance = rounds.move(self)
+            reports = rounds.gather_reports(self, self._streams.noise, self._violations)
+            rounds.fit(self, reports)
+            self.round += 1
+            outcome, status = rounds.judge(self, reports, by_chance=by_chance)
+            self._end_round(outcome)
+            self.datacollector.record(self, status, reports)
+        rounds.let_others_act(self)
 
     def run(
         self, max_rounds: int = 200, *, on_round: Callable[[Self], object] | None = None
@@ -180,8 +171,10 @@ class Simulation(RoundModel):
             max_rounds: The most further rounds to play.
             on_round: Called with this model after each round.
         """
+        self._play_on(max_rounds, on_round)
+        self.outcome, self.running = self.outcome or "max_rounds", False
         return Run(
-            outcome=play_on(self, max_rounds, on_round),
+            outcome=self.outcome,
             rounds=self.round,
             precisions=self.precisions,
             estimate=self.analyst.estimate,
@@ -217,10 +210,8 @@ class Simulation(RoundModel):
         """
         if not (isinstance(like, Contributor) and like.model is self):
             raise InputError(f"like must be one of this model's contributors, not {like!r}.")
-        row, source = (
-            vector(features, "features", len(self.beta), "coefficient"),
-            self._answer_model,
-        )
+        row = vector(features, "features", len(self.beta), "coefficient")
+        source = self._answer_model
         if answer is None:
             own = source.draw(np.array([row @ self.beta]), self._state.population.variance)
         else:
@@ -290,18 +281,18 @@ class Simulation(RoundModel):
         """A row for each person present, as of the latest round."""
         return records.people(self._state)
 
+    @contextmanager
+    def _holding_announcements(self) -> Iterator[None]:
+        """Keep what is announced during a round until its end, so that a round has one game."""
+        self._announced = waiting = []
+        yield
+        self._announced = None
+        for changes in waiting:
+            self.announce(**changes)
+
     def _build(self, person: int) -> Contributor:
         self._state.expected = person
         return _built(self._factories[person], "contributor", Contributor, self, person)
-
-
-def play_on(
-    model: Simulation, max_rounds: int, on_round: Callable[[Any], object] | None = None
-) -> str:
-    """Play as `model.run` does, and return the outcome alone."""
-    model._play_on(max_rounds, on_round)  # noqa: SLF001
-    model.outcome, model.running = model.outcome or "max_rounds", False
-    return model.outcome
 
 
 def _built(factory: Any, name: str, kind: type, *arguments: object) -> Any:

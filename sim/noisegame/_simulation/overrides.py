@@ -1,7 +1,5 @@
 """What a subclass of Contributor may change: everything is honoured or refused, never ignored."""
 
-from functools import lru_cache
-
 from noisegame._common import InputError
 
 # What belongs to the game and not to a behaviour, each with the way to change it.
@@ -17,8 +15,7 @@ METHODS = ("step", "advance", "choose", "report", "best_response", "cost_at")
 _HELPS_TO_CHOOSE = ("best_response", "cost_at", "neighbours")
 
 
-@lru_cache(maxsize=64)
-def check_overrides(kind: type, base: type, assigned: str | None = None) -> frozenset[str]:
+def check_overrides(kind: type, base: type, assigned: str | None = None) -> set[str]:
     """Return what a class has of its own, with an `assigned` method. Refuse what would be idle."""
     names = {*FIXED, *METHODS, *_HELPS_TO_CHOOSE}
     own = {name for name in names if getattr(kind, name) is not getattr(base, name)}
@@ -33,4 +30,4 @@ def check_overrides(kind: type, base: type, assigned: str | None = None) -> froz
                 f"{kind.__name__}.{name} would never be used. Override choose() as well, and use "
                 "it there."
             )
-    return frozenset(own)
+    return own

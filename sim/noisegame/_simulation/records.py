@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import mesa
 import numpy as np
@@ -15,15 +15,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from noisegame._common import InputError
-from noisegame._game import Play, people_of
+from noisegame._game import ProfileInPlay, people_of
 from noisegame._privacy import added_variance
 from noisegame._simulation.agents import Contributor
+from noisegame._simulation.base import RoundModel
 from noisegame._simulation.rounds import RoundReports
 from noisegame._simulation.state import Period, PlayState, state_of
 from noisegame._simulation.stopping import Status
-
-if TYPE_CHECKING:
-    from noisegame._simulation.model import Simulation
 
 _MEASURES = (
     "round",
@@ -117,21 +115,22 @@ class Collector(mesa.DataCollector):
         self._start: tuple[Period, NDArray] | None = None
 
     def keep_start(self, now: Period) -> None:
-        self._start = now, now.play.precisions.copy()
+        """Remember where play began, unless it has begun already."""
+        self._start = self._start or (now, now.play.precisions.copy())
 
-    def start(self, model: Simulation) -> dict[str, float]:
+    def start(self, model: RoundModel) -> dict[str, float]:
         """Return the row that a round 0 would have had."""
         now = state_of(model).now
         now, precisions = self._start or (now, now.play.precisions)
-        play = Play(now.play.problem, precisions, minimum=now.play.minimum)
+        play = ProfileInPlay(now.play.problem, precisions, minimum=now.play.minimum)
         empty = dict.fromkeys([*_MEASURES, *self._estimates], math.nan)
         return empty | _costs(now, Status.of(play)) | {"round": 0, "reports_received": 0}
 
-    def collect(self, model: Simulation) -> None:
+    def collect(self, model: RoundModel) -> None:
         """Add a row for how things stand. The model does so after each round."""
         self.record(model, Status.of(state_of(model).now.play), None)
 
-    def record(self, model: Simulation, status: Status, reports: RoundReports | None) -> None:
+    def record(self, model: RoundModel, status: Status, reports: RoundReports | None) -> None:
         state = state_of(model)
         now = reports.period if reports else state.now
         persons, expected = now.persons[now.here], math.nan
@@ -169,14 +168,14 @@ class Collector(mesa.DataCollector):
         rounds = np.repeat(table.pop("round"), [len(each) for each in table["person"]])
         return pd.DataFrame({"round": rounds} | {k: np.concatenate(v) for k, v in table.items()})
 
-    def _latest(self, column: str, model: Simulation) -> float:
+    def _latest(self, column: str, model: RoundModel) -> float:
         return self._row[column]
 
-    def _record_agents(self, model: Simulation) -> Iterable[tuple]:
+    def _record_agents(self, model: RoundModel) -> Iterable[tuple]:
         # Mesa would ask the analyst too, who keeps nothing.
         return super()._record_agents(SimpleNamespace(agents=model.contributors))
 
-    def _check_attributes(self, model: Simulation) -> None:
+    def _check_attributes(self, model: RoundModel) -> None:
         """Refuse a misspelt reporter, for which Mesa 3.3 would record None."""
         of_model, of_agents = self._attributes
         for names, owners in ((of_model, [model]), (of_agents, state_of(model).agents)):

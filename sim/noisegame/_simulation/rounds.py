@@ -1,9 +1,7 @@
-"""The four parts of a round: people move, they report, the analyst fits, and play is judged."""
-
-from __future__ import annotations
+"""The parts of a round: people move and report, the analyst fits, play is judged, others act."""
 
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +9,10 @@ from numpy.typing import NDArray
 from noisegame._common import InputError, float_array
 from noisegame._privacy import added_variance
 from noisegame._simulation.agents import Analyst, Contributor
-from noisegame._simulation.base import explained, failure
+from noisegame._simulation.base import RoundModel, explained, failure
 from noisegame._simulation.state import Period, state_of
 from noisegame._simulation.stopping import Status
-
-if TYPE_CHECKING:
-    from noisegame._simulation.model import Simulation
-    from noisegame._simulation.violations import Violations
+from noisegame._simulation.violations import Violations
 
 _PLAIN_REPORT = Contributor.report
 
@@ -31,7 +26,7 @@ class RoundReports(NamedTuple):
     linear: bool  # each report is the answer plus that noise
 
 
-def move(model: Simulation) -> bool:
+def move(model: RoundModel) -> bool:
     """Give everyone a turn. Return whether what they did may have been by chance."""
     state = state_of(model)
     now, activation = state.now, state.activation
@@ -48,7 +43,7 @@ def move(model: Simulation) -> bool:
 
 
 def gather_reports(
-    model: Simulation, rng: np.random.Generator, violations: Violations
+    model: RoundModel, rng: np.random.Generator, violations: Violations
 ) -> RoundReports:
     """Draw fresh noise, since rescaling an old draw would give the answer away, and collect."""
     state = state_of(model)
@@ -74,7 +69,7 @@ def gather_reports(
     return RoundReports(now, stated if own else None, variances, linear)
 
 
-def fit(model: Simulation, reports: RoundReports) -> None:
+def fit(model: RoundModel, reports: RoundReports) -> None:
     """Have the analyst estimate the coefficients, if there is an analyst and a game."""
     state, analyst, now = state_of(model), model.analyst, reports.period
     if not isinstance(analyst, Analyst):
@@ -97,7 +92,7 @@ def fit(model: Simulation, reports: RoundReports) -> None:
 
 
 def judge(
-    model: Simulation, reports: RoundReports, *, by_chance: bool
+    model: RoundModel, reports: RoundReports, *, by_chance: bool
 ) -> tuple[str | None, Status]:
     """Return the outcome, or None, and the costs of the round, among those who reported in it."""
     now = reports.period
@@ -109,7 +104,18 @@ def judge(
     return now.stopping_rule.judge(status, by_chance=by_chance), status
 
 
-def _activate(model: Simulation, method: str, now: Period, rows: NDArray) -> None:
+def let_others_act(model: RoundModel) -> None:
+    """Give the analyst, and any agents of a user's own kinds, their turn between rounds."""
+    estimate = model.analyst.estimate
+    model._step_all_but(Contributor)  # noqa: SLF001
+    if model.analyst.estimate is not estimate and model.analyst.estimate is not None:
+        raise InputError(
+            f"{type(model.analyst).__name__}.step() set the estimate after the round was "
+            "recorded. Override fit() to estimate in another way."
+        )
+
+
+def _activate(model: RoundModel, method: str, now: Period, rows: NDArray) -> None:
     """Call a method of each contributor in turn, unless they have left meanwhile."""
     agents, play, stepping = state_of(model).agents, now.play, method == "step"
     persons = now.persons[rows].tolist()
@@ -122,14 +128,14 @@ def _activate(model: Simulation, method: str, now: Period, rows: NDArray) -> Non
         raise _failure(model, agent, method, error)  # noqa: B904 (it carries its cause)
 
 
-def _has_own_reports(model: Simulation) -> bool:
+def _has_own_reports(model: RoundModel) -> bool:
     """Say whether anyone's `report` is their own. If not, arrays give the same far faster."""
     kinds = (kind for kind in model.agent_types if issubclass(kind, Contributor))
     assigned = "report" in state_of(model).overridden
     return assigned or any(kind.report is not _PLAIN_REPORT for kind in kinds)
 
 
-def _ask(model: Simulation, persons: NDArray) -> tuple[NDArray, NDArray]:
+def _ask(model: RoundModel, persons: NDArray) -> tuple[NDArray, NDArray]:
     # Kept as plain numbers: holding every Report would set off the garbage collector.
     agents, sent, stated = state_of(model).agents, [], []
     for person in persons.tolist():
@@ -155,11 +161,11 @@ def _ask(model: Simulation, persons: NDArray) -> tuple[NDArray, NDArray]:
     return np.fromiter(sent, float), np.fromiter(stated, float)
 
 
-def _failure(model: Simulation, agent: Any, method: str, error: Exception) -> InputError:
+def _failure(model: RoundModel, agent: Any, method: str, error: Exception) -> InputError:
     when = f"for person {agent.person} in round {model.round + 1}"
     return failure(f"{type(agent).__name__}.{method}()", when, error)
 
 
-def _randomness(model: Simulation) -> object:
+def _randomness(model: RoundModel) -> object:
     """Return the state of the generators that a behaviour draws from."""
     return model.rng.bit_generator.state, model.random.getstate()

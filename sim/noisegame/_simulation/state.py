@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from noisegame._common import InputError, read_only
 from noisegame._game import (
     Game,
-    Play,
+    ProfileInPlay,
     Solution,
     damped,
     describe_actions,
@@ -22,14 +22,14 @@ from noisegame._game import (
 )
 from noisegame._privacy import Accountant, Noise
 from noisegame._simulation.activation import Activation
-from noisegame._simulation.roster import Roster
+from noisegame._simulation.base import RoundModel
+from noisegame._simulation.overrides import check_overrides
+from noisegame._simulation.participants import Participants
 
 if TYPE_CHECKING:
     import networkx as nx
 
     from noisegame._inference import Fit, SurveyDesign
-    from noisegame._simulation.agents import Contributor
-    from noisegame._simulation.model import Simulation
 
 
 class Period:
@@ -52,7 +52,7 @@ class Period:
         allowed, _ = nearest_actions(
             state.carried[self.persons], problem.floor, minimum, problem.ceiling
         )
-        self.play = Play(problem, allowed * self.here, minimum=minimum)
+        self.play = ProfileInPlay(problem, allowed * self.here, minimum=minimum)
         self.stopping_rule = activation.stopping_rule(
             self.play, best_responses=state.best_responses, potential=state.has_potential
         )
@@ -106,7 +106,7 @@ class PlayState:
         noise: Noise,
         design: SurveyDesign | None,
     ) -> None:
-        self.population, self._given_rows = Roster(game), given_rows
+        self.population, self._given_rows = Participants(game), given_rows
         self.activation, self.noise, self.design = activation, noise, design
         self._damping, self._simultaneous = activation.damping, activation.simultaneous
         self.answers = answers
@@ -118,10 +118,11 @@ class PlayState:
         self.fit: Fit | None = None
         self.network: nx.Graph | None = None
         self._former_links: dict[int, list[int]] = {}  # for a newcomer in a leaver's place
-        self.agents: list[Contributor | None] = []  # none under the array engine
+        self.agents: list[Any] = []  # contributors: None once gone, and none on the array engine
         self.expected: int | None = None  # the person whose agent is being built
         self.overridden: set[str] = set()  # the methods that someone has of their own
         self.has_potential = True
+        self._behaviours: set[tuple[type, str | None]] = set()  # those already noted
         self._chosen: dict[int, float] = {}  # simultaneous moves that are yet to be made
 
     @cached_property
@@ -132,6 +133,16 @@ class PlayState:
     @property
     def best_responses(self) -> bool:
         return self.overridden <= {"report"}
+
+    def note_behaviour(
+        self, kind: type, base: type, assigned: str | None = None, *, potential: bool = True
+    ) -> None:
+        """Take in a class of contributor, or a method `assigned` to one. Each is checked once."""
+        if (kind, assigned) not in self._behaviours:
+            self.overridden |= check_overrides(kind, base, assigned)
+            self.has_potential &= potential
+            self._behaviours.add((kind, assigned))
+            self.end_period()  # an agent built earlier may have begun one, under another rule
 
     def end_period(self) -> None:
         """Prepare for a change of the people or the rules."""
@@ -168,6 +179,7 @@ class PlayState:
         self.end_period()
         self._chosen.clear()  # they were chosen under other rules
         self.carried *= variance / self.population.variance
+        _ = self.now  # the rules bind at once, even on someone who leaves before anyone looks
 
     def source_rows(self, persons: NDArray) -> NDArray:
         """Return each person's row in the game that the model was given."""
@@ -210,5 +222,5 @@ class PlayState:
         )
 
 
-def state_of(model: Simulation) -> PlayState:
+def state_of(model: RoundModel) -> PlayState:
     return model._state  # noqa: SLF001

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._common import NoisegameWarning
-from noisegame._game import Play, Profile, Solution, describe
+from noisegame._game import Profile, ProfileInPlay, Solution, describe
 
 # A round in which nobody moves by more than this share of their precision is still.
 _STILL = 1e-10
@@ -26,13 +26,13 @@ _LONGEST_CYCLE, _REMEMBERED_NUMBERS = 64, 8_000_000
 class Status(NamedTuple):
     """How play stands, and the costs of what the analyst received."""
 
-    play: Play
+    play: ProfileInPlay
     chosen: Solution
     profile: Profile | None  # of what people chose, if that gives an estimate
     received: Solution  # `chosen` itself, unless someone declared another precision
 
     @classmethod
-    def of(cls, play: Play, declared: NDArray | None = None) -> Status:
+    def of(cls, play: ProfileInPlay, declared: NDArray | None = None) -> Status:
         problem, profile = play.problem, play.profile()
         precisions = play.precisions.copy() if profile is None else profile.precisions
         chosen = received = describe(problem, precisions, profile)

@@ -21,7 +21,7 @@ from noisegame._game.response.uncompiled import respond_slowly
 from noisegame._game.solvers.certificate import Profile
 
 
-class Play:
+class ProfileInPlay:
     """Owns the precisions. Mesa's contributors and the array engine both move through it.
 
     With a refusable `minimum` η, a person's actions are {0} ∪ [η, ceiling]; a floor forbids the 0.

@@ -13,7 +13,7 @@ from noisegame._common import InputError, check_people
 from noisegame._game import DesignMatrix, Estimator, Game, People, game_of, people_of
 
 
-class Roster:
+class Participants:
     """Everyone who has ever taken part. A `person` is a place in this list, and never changes."""
 
     def __init__(self, game: Game) -> None:

@@ -1,6 +1,11 @@
 """Caveats are asserted by their codes, so that their wording can change."""
 
+from contextlib import contextmanager
 from warnings import WarningMessage
+
+import pytest
+
+from noisegame import NoisegameWarning
 
 
 def caveats_in(source):
@@ -10,10 +15,19 @@ def caveats_in(source):
 
 
 def codes(source):
-    return [caveat.code for caveat in caveats_in(source)]
+    return [getattr(caveat, "code", None) for caveat in caveats_in(source)]
 
 
 def caveat(source, code):
     """Return the one caveat with this code, to check a figure or a name in it."""
-    (found,) = (caveat for caveat in caveats_in(source) if caveat.code == code)
+    (found,) = (caveat for caveat in caveats_in(source) if codes([caveat]) == [code])
     return found
+
+
+@contextmanager
+def warns(code, *facts):
+    """Expect a warning with this code, which names these facts: a line, say, or a value."""
+    with pytest.warns(NoisegameWarning) as caught:
+        yield
+    found = [caveat for caveat in caveats_in(caught) if codes([caveat]) == [code]]
+    assert any(all(fact in caveat for fact in facts) for caveat in found), caveats_in(caught)

@@ -6,6 +6,7 @@ import pytest
 from markupsafe import escape
 
 import noisegame as ng
+from caveat_codes import caveat
 from study_scenarios import pilot_frame
 
 SCENARIO = """
@@ -33,7 +34,9 @@ def test_a_path_gives_a_result_that_shows_its_caveats_and_saves_itself(job, tmp_
     assert stages
     summary = json.loads(json.dumps(result.summary, allow_nan=False))
     assert (summary["format"], summary["scenario"], summary["seed"]) == (1, "pilot", 0)
-    (dropped,) = (caveat for caveat in summary["caveats"] if "issing values" in caveat)
+    dropped = caveat(result, "rows_dropped")
+    assert result.summary["caveats"] == list(result.caveats)
+    assert {type(sentence) for sentence in result.summary["caveats"]} == {str}
     assert result.save(tmp_path / "out") == tmp_path / "out"
     report = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     for sentence in (repr(result).partition("\n")[0], dropped):

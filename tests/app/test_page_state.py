@@ -116,7 +116,7 @@ def test_a_refusable_minimum_is_never_called_certified():
         pass
     view = page_state.view.props(None)
     assert figures(view)["outcome"] == "Settled"
-    assert "no certificate" in view["caveats"][0]
+    assert "no certificate" in view["caveats"][0]["text"]
 
 
 def test_the_market_shows_how_often_each_price_was_drawn():

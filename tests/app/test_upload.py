@@ -114,5 +114,5 @@ def test_a_feature_that_is_not_suggested_may_still_be_ticked():
 def test_the_page_warns_of_rows_that_may_be_lost_and_writes_years_plainly():
     content = 'y,year,note\n3,1950,"\n1,1960,"\n4,1970,a\n1,1980,b\n5,1990,c\n9,2000,d\n'
     view = PageState(filled(content, features=["year"]).scenario()).view.props(None)
-    assert any("line 2: quotes join" in caveat for caveat in view["caveats"])
+    assert any("line 2: quotes join" in caveat["text"] for caveat in view["caveats"])
     assert '"1970"' in json.dumps(view["main"])

@@ -13,6 +13,7 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 import noisegame as ng
+from caveat_codes import caveat, warns
 from noisegame._cli import app
 from noisegame._cli.options import parse_assignments
 from noisegame._cli.terminal import progress_bar
@@ -201,3 +202,19 @@ def test_the_quick_commands_load_nothing_heavy(arguments):
     assert "typer" in imported
     assert not imported & {"numba", "mesa", "numpy", "pandas", "matplotlib"}
     assert (ng.__version__ in done.stdout) == (arguments == ["--version"])
+
+
+def test_warnings_come_before_routine_notes_wherever_a_result_shows(tmp_path):
+    (tmp_path / "bids.csv").write_text(f"name,worth\na,1\nb,\nc,{2.01 - 4e-16}\nd,4\ne,1\n")
+    keys = {"file": str(tmp_path / "bids.csv"), "column": "worth", "missing": "drop"}
+    with warns("rounded_price"):
+        result = ng.run(ng.Scenario.load("pricing", settings={"market": keys}))
+    warning, note = caveat(result, "rounded_price"), caveat(result, "rows_dropped")
+    assert repr(result).endswith(f"Warning: {warning}\n\nNote: {note}")
+    assert f"<em>Warning: {warning}" in result._repr_html_()
+    assert f"<small>Note: {note}" in result._repr_html_()
+    changes = [f"--set=market.{key}={value}" for key, value in keys.items()]
+    done = CliRunner().invoke(app, ["run", "pricing", *changes, "--out", str(tmp_path / "out")])
+    assert f"Warning: {warning}\nNote: {note}\n" in done.stderr
+    report = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert report.index(f'"caveat">{warning}') < report.index(f'"note routine">{note}')

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from caveat_codes import warns
 from market_oracle import GRIDS, MECHANISMS, PRIVATE_GRIDS, lecture
-from noisegame import InputError, NoisegameWarning
+from noisegame import InputError
 from noisegame import market as pricing
 from noisegame.market import Market
 
@@ -35,7 +36,7 @@ def test_even_prices_are_the_decimals_that_people_write(top, count):
 
 
 def test_a_grid_that_loses_buyers_by_rounding_is_pointed_out():
-    with pytest.warns(NoisegameWarning, match="0.3 does not buy at 0.30000000000000004"):
+    with warns("rounded_price", "0.3 ", "0.30000000000000004"):
         Market([0.3], max_valuation=1, epsilon=1, prices=np.linspace(0, 1, 11))
 
 

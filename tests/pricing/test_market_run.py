@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 import market_oracle as oracle
 import noisegame as ng
+from caveat_codes import caveat, codes
 from market_oracle import MECHANISMS, RESTLESS, lecture, pricing
 from noisegame._cli import app
 
@@ -115,17 +116,17 @@ def test_odd_markets_are_described_and_drawn(keys, words):
 def test_a_cycle_and_unfinished_play_are_caveats():
     cycling = ng.run(pricing(**RESTLESS))
     assert (cycling.summary["outcome"], cycling.summary["cycle_length"]) == ("cycle", 2)
-    assert "cycle every 2 rounds" in cycling.summary["caveats"][0]
+    assert "2 rounds" in caveat(cycling, "cycle")
     assert "play" in cycling.figures()
-    stopped = ng.run(pricing(**RESTLESS, max_rounds=1)).summary
-    assert stopped["outcome"] == "max_rounds"
-    assert "had not settled after 1 round" in stopped["caveats"][0]
+    stopped = ng.run(pricing(**RESTLESS, max_rounds=1))
+    assert stopped.summary["outcome"] == "max_rounds"
+    assert "1 round" in caveat(stopped, "not_settled")
 
 
 def test_what_is_out_of_reach_is_said():
     result = ng.run(pricing(mechanism="noisy_max_laplace", prices=900, valuations=[0.01] * 4))
     assert (result.summary["audit"], result.summary["coalition"]["gain"]) == (None, None)
-    assert "The audit was left out" in result.summary["caveats"][0]
+    assert codes(result) == ["no_audit"]
     assert "too large to solve exactly" in repr(result)
 
 
@@ -134,7 +135,7 @@ def test_buyers_from_a_table_keep_their_lines_and_dropped_rows_are_counted(tmp_p
     result = ng.run(pricing(file=str(tmp_path / "bids.csv"), column="worth", missing="drop"))
     assert result.people["source_row"].tolist() == [2, 4, 5, 6]
     assert (result.summary["rows_dropped"], result.summary["best_revenue"]) == (1, 4.02)
-    assert "left 1 row" in result.summary["caveats"][0]
+    assert "1 row" in caveat(result, "rows_dropped")
 
 
 def test_a_price_missed_by_rounding_is_a_caveat_that_is_told_once(tmp_path):

@@ -6,6 +6,7 @@ import pytest
 
 import market_oracle as oracle
 import noisegame as ng
+from caveat_codes import warns
 from market_oracle import MECHANISMS, RESTLESS, lecture, pricing
 
 
@@ -50,7 +51,7 @@ def test_sweeping_the_seed_draws_other_buyers():
 
 
 def test_a_cycle_is_a_caveat():
-    with pytest.warns(ng.NoisegameWarning, match=r"In 1 of 2 cells .* cycle"):
+    with warns("not_settled", "1 of 2"):
         study = ng.study(swept(pricing(**RESTLESS), {"market.epsilon": [0, 2]}, 100))
     assert study.results["outcome"].tolist() == ["settled", "cycle"]
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from noisegame import NoisegameWarning, run
+from caveat_codes import caveat, warns
+from noisegame import run
 
 
 def table(*cells, name="x", delimiter=","):
@@ -152,21 +153,21 @@ def test_codes_for_one_column_leave_the_others_alone(load, refusal):
 
 @pytest.mark.parametrize("code", [-99, 999])
 def test_an_undeclared_code_is_pointed_out(load, code):
-    with pytest.warns(NoisegameWarning, match=f"line 4: {code} is used as a number"):
+    with warns("outlying_value", f"line 4: {code} "):
         load(table(31, 45, code, 62))
 
 
 def test_a_doubtful_value_reaches_the_saved_summary(tmp_path):
     (tmp_path / "pilot.csv").write_text(table(31, 45, -99, 62))
     (tmp_path / "s.toml").write_text(f"[data]\nfile = '{tmp_path}/pilot.csv'\nformula = 'y ~ x'")
-    with pytest.warns(NoisegameWarning):
-        caveats = run(tmp_path / "s.toml").summary["caveats"]
-    assert any(each.startswith('pilot.csv, column "x", line 4: -99') for each in caveats)
+    with warns("outlying_value"):
+        result = run(tmp_path / "s.toml")
+    assert caveat(result, "outlying_value").startswith('pilot.csv, column "x", line 4: -99')
 
 
 def test_none_among_counts_is_pointed_out(load):
     text = table(1, "None", 3, 2)
-    with pytest.warns(NoisegameWarning, match='line 3: "None" is taken as no answer'):
+    with warns("none_as_gap", "line 3:"):
         load(text, missing="drop")
     assert load(text, recode={"x": {"None": 0}}).features[:, 1].tolist() == [1, 0, 3, 2]
     assert load(text, missing="drop", missing_codes=["None"]).caveats == ()
@@ -182,7 +183,7 @@ def test_a_spreadsheets_error_is_no_category(load):
 
 
 def test_an_unlabelled_row_of_totals_is_pointed_out(load):
-    with pytest.warns(NoisegameWarning, match="line 8: the value is the sum"):
+    with warns("total_row", "line 8:"):
         load(table(3, 4, 5, 6, 7, 8, 33))
 
 

@@ -8,7 +8,8 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from noisegame import NoisegameWarning
+from caveat_codes import codes as caveat_codes
+from caveat_codes import warns
 from noisegame._scenario.starter import starter_scenario
 from noisegame._tables.outliers import far_values
 
@@ -70,7 +71,7 @@ def test_words_that_differ_only_in_an_accent_keep_their_own_numbers(load):
     [{"missing_codes": [-98]}, {"missing_codes": {"x": [-98]}}, {"recode": {"x": {"-98": 0}}}],
 )
 def test_a_declared_code_that_matches_nothing_is_pointed_out(load, keys):
-    with pytest.warns(NoisegameWarning, match='nothing matches the declared "-98"'):
+    with warns("unmatched_code", '"-98"'):
         load("y,x\n1,2\n3,5\n", **keys)
 
 
@@ -90,7 +91,7 @@ def rating(folder, values, labels, **options):
 @pytest.mark.filterwarnings("ignore:.*the code behind each label")
 def test_a_labelled_code_beyond_a_gap_is_no_rating(load, tmp_path, labels, codes):
     path = rating(tmp_path, [1, 2, 3, 4, 5, 2, 4, *codes], labels)
-    with pytest.warns(NoisegameWarning, match="beyond a gap"):
+    with warns("code_beyond_scale"):
         load(path, "I(y) ~ age")
     starter = starter_scenario(path, "y")
     data = load(path, starter.formula, **starter.keys.model_dump())
@@ -100,7 +101,7 @@ def test_a_labelled_code_beyond_a_gap_is_no_rating(load, tmp_path, labels, codes
 
 def test_a_code_that_may_end_the_scale_is_kept_with_a_warning(tmp_path):
     path = rating(tmp_path, [0, 2, 3, 4, 5, 6, 7, 10], {0: "None", 10: "Complete"})
-    with pytest.warns(NoisegameWarning, match='10 = "Complete"'):
+    with warns("code_beyond_scale", '10 = "Complete"'):
         assert starter_scenario(path, "y").rows_dropped == 0
 
 
@@ -131,9 +132,8 @@ def test_what_the_file_declares_missing_does_not_spoil_a_scale(tmp_path):
 )
 def test_a_value_far_from_the_rest_is_pointed_out(load, values, codes):
     frame = pd.DataFrame({"y": [*codes, *values]})
-    with pytest.warns(NoisegameWarning, match="lies apart") as caught:
+    with warns("outlying_value", f'{{ "y" = {sorted(set(codes))} }}'):
         load(frame, "y ~ 1")
-    assert f'{{ "y" = {sorted(set(codes))} }}' in str(caught[0].message)
 
 
 @pytest.mark.parametrize("people", [40, 400, 4000])
@@ -154,7 +154,7 @@ def test_skewed_incomes_counts_and_doses_are_not_flagged(people):
 
 
 @pytest.mark.parametrize(
-    ("cells", "warns"),
+    ("cells", "doubted"),
     [
         (['"f"', '"m"', "NA"], True),
         (["f", "m", "n/a"], True),
@@ -163,13 +163,13 @@ def test_skewed_incomes_counts_and_doses_are_not_flagged(people):
         (["DE", "FR", "NA"], False),
     ],
 )
-def test_na_among_words_may_be_a_gap_or_namibia(load, cells, warns):
+def test_na_among_words_may_be_a_gap_or_namibia(load, cells, doubted):
     header = '"y","x"' if cells[0][0] == '"' else "y,x"
     text = "\n".join([header, *(f"{i},{cell}" for i, cell in enumerate(cells * 2)), ""])
     with warnings.catch_warnings(action="ignore"):
         data = load(text)
     assert len(data.coefficient_names) == 3
-    assert any("missing_codes" in caveat for caveat in data.caveats) == warns
+    assert ("gap_as_category" in caveat_codes(data)) == doubted
     assert load(text, missing="drop", missing_codes=[cells[2].strip('"')]).rows_dropped == 2
 
 

@@ -14,7 +14,7 @@ import pyarrow.parquet
 import pyreadstat
 import pytest
 
-from noisegame import NoisegameWarning
+from caveat_codes import warns
 from noisegame._scenario.starter import starter_scenario
 
 Y, X = [4, 2, 7, 5, 9, 3], [31, 25, 58, 44, 67, 38]
@@ -47,7 +47,7 @@ def test_row_names_before_an_empty_column_look_like_a_last_delimiter(load, heade
     rows = (f"{i + 1}{mark}{Y[i]}{mark}{X[i]}{mark}" for i in range(6))
     text = "\n".join([header, *rows])
     if doubt:
-        with pytest.warns(NoisegameWarning, match=f"first column is read as {doubt}"):
+        with warns("short_header", f"as {doubt}"):
             assert load(text).answers.tolist() == Y
     else:
         assert load(text).answers.tolist() == Y
@@ -116,7 +116,7 @@ def test_spss_text_in_another_encoding_than_it_declares(load, refusal, tmp_path)
     frame = pd.DataFrame({"y": Y, "x": ["sí", "no"] * 3, "town": ["BXle", "Bern"] * 3})
     pyreadstat.write_sav(frame, path)
     path.write_bytes(path.read_bytes().replace(b"BXle", b"B\xe2le"))
-    with pytest.warns(NoisegameWarning, match="encoding"):
+    with warns("unused_bad_text"):
         assert load(path).coefficient_names[1] == "x[T.sí]"
     assert "encoding" in refusal(path, "y ~ town")
     assert load(path, "y ~ town", encoding="cp1252").coefficient_names[1] == "town[T.Bâle]"
@@ -169,7 +169,7 @@ def test_a_cell_merged_across_columns_is_named(load, refusal, sheet, tmp_path):
 
 def test_hidden_rows_are_read_with_a_warning(load, sheet, tmp_path):
     sheet.row_dimensions[3].hidden = sheet.row_dimensions[5].hidden = True
-    with pytest.warns(NoisegameWarning, match="rows 3 and 5: hidden"):
+    with warns("hidden_rows", "rows 3 and 5:"):
         assert load(saved(sheet, tmp_path)).answers.tolist() == Y
     assert load(saved(sheet, tmp_path), skip_rows=[3, 5]).answers.tolist() == [4, 7, 9, 3]
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from noisegame import NoisegameWarning
+from caveat_codes import warns
 from noisegame._tables import Cure, TableError, TableKeys
 
 FIELDED = "y,x,sd,village\n1.5,1,2,a\n,2,,b\n2,3,1,a\nNA,4,3,c\n7,6,0,b\n"
@@ -90,5 +90,5 @@ def test_a_cure_adds_to_what_is_declared():
 
 
 def test_a_cluster_that_is_spelt_in_two_ways_is_pointed_out(load):
-    with pytest.warns(NoisegameWarning, match='"a" differs only in letter case from "A"'):
+    with warns("spelt_twice", '"a"', '"A"'):
         load("y,x,village\n1,2,a\n3,5,A\n4,4,b\n", label_columns=["village"])

@@ -8,7 +8,8 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from noisegame import NoisegameWarning, Scenario
+from caveat_codes import warns
+from noisegame import Scenario
 from noisegame._scenario.starter import starter_scenario
 
 QUALTRICS = """\
@@ -168,9 +169,8 @@ def test_a_header_below_a_wide_title_is_pointed_out(load, refusal):
     ],
 )
 def test_undeclared_codes_are_pointed_out_together(load, values, codes):
-    with pytest.warns(NoisegameWarning) as caught:
+    with warns("outlying_value", f'{{ "x" = {codes} }}'):
         load(pd.DataFrame({"y": range(len(values)), "x": values}))
-    assert f'{{ "x" = {codes} }}' in str(caught[0].message)
 
 
 @pytest.mark.parametrize(

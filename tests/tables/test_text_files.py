@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from noisegame import InputError, NoisegameWarning
+from caveat_codes import warns
+from noisegame import InputError
 
 CLEAN = "y,x,région\n1.5,20,Côte\n2.25,30,Sud\n2,45,Côte\n4.5,50,Sud\n"
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
@@ -110,14 +111,12 @@ def test_extra_header_rows_are_refused_with_their_cure(load, refusal):
 
 
 def test_short_rows_are_read_with_a_warning(load):
-    with pytest.warns(NoisegameWarning, match="line 3: the row has fewer cells"):
+    with warns("short_rows", "line 3:"):
         assert load("y,x,note\n1,2,a\n3,4\n5,7,b\n").answers.tolist() == [1, 3, 5]
 
 
 def test_ditto_marks_that_join_rows_are_pointed_out(load):
-    with pytest.warns(
-        NoisegameWarning, match="line 3: quotes join this row and those down to line 4"
-    ):
+    with warns("joined_rows", "line 3:", "line 4"):
         load('y,x,note\n1,2,a\n3,4,"\n5,7,"\n6,6,b\n')
 
 

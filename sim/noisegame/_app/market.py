@@ -7,7 +7,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from noisegame._app.chart import Axis, Chart, Props, as_number, as_share
-from noisegame._app.view import MOST_DRAWN, View, figure, outcome_figure, shifts, short
+from noisegame._app.view import (
+    MOST_DRAWN,
+    View,
+    figure,
+    outcome_figure,
+    shifts,
+    short,
+    shown_caveats,
+)
 from noisegame._common import counted, percent
 from noisegame._pricing import highest_in_each_part, price_density, revenue_curve
 from noisegame._report import BLUE, GREY, INK, STRATEGIC
@@ -79,7 +87,7 @@ class MarketView(View):
             "features": [],
             "main": [self._draw_revenue(revenue, price), self._draw_prices(drawn)],
             "side": [self._draw_valuations(price), gains, self._epsilon_chart],
-            "caveats": [*self.scenario.caveats, *caveats_of(market)],
+            "caveats": shown_caveats([*self.scenario.caveats, *caveats_of(market)]),
         }
 
     def _if_truthful(self) -> dict[str, str]:

@@ -11,7 +11,7 @@ from noisegame._app.chart import Props, as_number
 from noisegame._app.groups import groups_of
 from noisegame._app.network_picture import NetworkPicture
 from noisegame._app.people_picture import Axes, PeoplePicture
-from noisegame._app.view import View, figure, outcome_figure, shifts, short
+from noisegame._app.view import View, figure, outcome_figure, shifts, short, shown_caveats
 from noisegame._common import counted, number, percent, printable
 from noisegame._game import Solution, vanishing
 from noisegame._privacy import added_variance
@@ -41,7 +41,7 @@ class RegressionView(View):
         self._measure()
         self._picture = PeoplePicture(scenario, model, efficiency, self._groups, axes)
         self._network = None if model.network is None else NetworkPicture(model, self._groups)
-        self._caveats = list(map(printable, game_caveats(scenario, model.game, efficiency)))
+        self._caveats = shown_caveats(game_caveats(scenario, model.game, efficiency))
 
     def step(self) -> bool:
         model, before = self.model, self.model.outcome

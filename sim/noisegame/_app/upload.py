@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from noisegame._app.chart import Props
+from noisegame._app.view import shown_caveats
 from noisegame._common import InputError, counted, printable
 from noisegame._scenario import ResolvedScenario, read_export, table_keys, toml_value
 from noisegame._tables import (
@@ -131,7 +132,7 @@ class Upload:
             table = self._read()
             self._scenario = self._described(table, self._chosen(table))
             read = self._scenario.population
-            self._form["warnings"] = list(map(printable, read.caveats))
+            self._form["warnings"] = shown_caveats(read.caveats)
             self._show_columns(read.columns_read)
         except InputError as error:
             self._problem = str(error)

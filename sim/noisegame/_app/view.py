@@ -1,12 +1,13 @@
 """What the page needs from a game, whichever game it is."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Self
 
 import pandas as pd
 
 from noisegame._app.chart import Axis, Props
-from noisegame._common import number
+from noisegame._common import Caveat, by_rank, number, printable
 from noisegame._scenario import ResolvedScenario
 
 MOST_DRAWN = 1000  # more people than this are drawn as a sample
@@ -36,6 +37,12 @@ class View(ABC):
 
 def short(value: float) -> str:
     return number(value, 3)
+
+
+def shown_caveats(caveats: Iterable[Caveat]) -> list[Props]:
+    """Return the warnings, and after them the routine notes."""
+    ranks = zip((False, True), by_rank(caveats), strict=True)
+    return [{"text": printable(c), "routine": routine} for routine, rank in ranks for c in rank]
 
 
 def shifts(before: dict[str, str], after: dict[str, str]) -> str:

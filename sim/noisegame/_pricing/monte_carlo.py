@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from noisegame._common import InputError, counted, number, percent
+from noisegame._common import Caveat, InputError, counted, number, percent
 from noisegame._scenario import MarketSetup, ResolvedScenario, Settings
 from noisegame._sweep import (
     Block,
@@ -89,12 +89,13 @@ class MarketStudy(StudyKind):
             for title, names in _TABLES.items()
         }
 
-    def caveats(self, results: pd.DataFrame, settings: Settings) -> Iterator[str]:
+    def caveats(self, results: pd.DataFrame, settings: Settings) -> Iterator[Caveat]:
         if unsettled := (results["outcome"] != "settled").sum():
-            yield (
+            yield Caveat(
+                "not_settled",
                 f"In {unsettled:,} of {len(results):,} cells the buyers' best responses cycle or "
                 'did not settle: see the column "outcome". Their figures describe the last round, '
-                "which is no equilibrium."
+                "which is no equilibrium.",
             )
 
     def finding(self, results: pd.DataFrame, settings: Settings) -> str:

@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 import pandas as pd
 
-from noisegame._common import counted, number, percent
+from noisegame._common import Caveat, counted, number, percent
 from noisegame.market import MECHANISMS
 
 
@@ -77,20 +77,23 @@ def describe(summary: MarketSummary) -> dict[str, Any]:
     }
 
 
-def caveats(summary: MarketSummary) -> Iterator[str]:
+def caveats(summary: MarketSummary) -> Iterator[Caveat]:
     """Yield what a reader must know before trusting the figures."""
     if summary["outcome"] == "cycle":
-        yield (
+        yield Caveat(
+            "cycle",
             f"The buyers' best responses cycle every {summary['cycle_length']} rounds. The last "
-            "round is one point on that cycle, and no equilibrium."
+            "round is one point on that cycle, and no equilibrium.",
         )
     elif summary["outcome"] == "max_rounds":
-        yield (
+        yield Caveat(
+            "not_settled",
             f"The reports had not settled after {counted(summary['rounds'], 'round')} "
-            "(market.max_rounds), so the last round is not known to be an equilibrium."
+            "(market.max_rounds), so the last round is not known to be an equilibrium.",
         )
     if summary["audit"] is None:
-        yield "The audit was left out: it would take too long with so many prices."
+        text = "The audit was left out: it would take too long with so many prices."
+        yield Caveat("no_audit", text, routine=True)
 
 
 def _is_private(summary: MarketSummary) -> bool:

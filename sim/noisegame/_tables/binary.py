@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
-from noisegame._common import InputError, check_memory, check_people
+from noisegame._common import Caveat, InputError, check_memory, check_people
 from noisegame._tables.keys import TableKeys
 from noisegame._tables.messages import ColumnError, shown, tidy
 from noisegame._tables.table import Table, cells_of
@@ -97,7 +97,9 @@ def read_labelled(reader: str, content: bytes, keys: TableKeys, name: str) -> Ta
         "in columns that are not used: some text is not in the encoding that the file declares. "
         'To read it, set encoding, which is "cp1252" for most Western files.'
     )
-    return replace(table.undecodable("UTF-8"), caveats=(caveat,))
+    return replace(
+        table.undecodable("UTF-8"), caveats=(Caveat("unused_bad_text", caveat, routine=True),)
+    )
 
 
 def _dated(numbers: np.ndarray, form: str, reader: str) -> pa.Array:

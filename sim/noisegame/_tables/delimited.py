@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from noisegame._common import InputError, check_people
+from noisegame._common import Caveat, InputError, check_people
 from noisegame._tables import grid
 from noisegame._tables.column_checks import named_as_identifier
 from noisegame._tables.keys import TableKeys
@@ -71,7 +71,7 @@ def _as_utf8(content: bytes, encoding: str | None, name: str) -> bytes:
 
 def _with_row_names(
     header: grid.Record, sample: list[grid.Record], delimiter: str
-) -> tuple[grid.Record, list[str]]:
+) -> tuple[grid.Record, list[Caveat]]:
     """R's write.table starts each row with its name, and gives that column none."""
     line, names = header
     rows = [cells for number, cells in sample if number > line and cells]
@@ -91,7 +91,7 @@ def _with_row_names(
         f"{'row names' if shift else shown(names[0])}. To settle it, start the header with a "
         "delimiter if that column holds row names, or else end it with one."
     )
-    return (line, [""] * shift + names), [doubt]
+    return (line, ["", *names] if shift else names), [Caveat("short_header", doubt)]
 
 
 def _lines(text: bytes) -> Iterator[str]:
@@ -154,16 +154,17 @@ def _records(text: bytes, delimiter: str, name: str) -> Iterator[grid.Record]:
         ) from None
 
 
-def _joined_rows(table: Table, delimiter: str) -> Iterator[str]:
+def _joined_rows(table: Table, delimiter: str) -> Iterator[Caveat]:
     """Two stray quotes, such as ditto marks, make one cell of all the people between them."""
     for column in table.cells[:FIRST_COLUMNS]:
         for row in np.flatnonzero(matches(column, "\n")):
             line, cell = table.source_rows[row], column[row].as_py()
             parts, breaks = cell.replace("\n", delimiter).split(delimiter), cell.count("\n")
             if len(parts) > breaks * len(table.columns) and any(map(looks_like_number, parts)):
-                yield (
+                yield Caveat(
+                    "joined_rows",
                     f"line {line}: quotes join this row and those down to line {line + breaks} "
-                    "into one person. If they are several, remove the quotes."
+                    "into one person. If they are several, remove the quotes.",
                 )
 
 

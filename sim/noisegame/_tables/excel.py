@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from noisegame._common import InputError, check_memory
+from noisegame._common import Caveat, InputError, check_memory
 from noisegame._tables import grid
 from noisegame._tables.binary import reading
 from noisegame._tables.keys import TableKeys
@@ -76,7 +76,7 @@ def read_excel(content: bytes, keys: TableKeys, name: str) -> Table:
             f"{table.lines(hidden)}: hidden in the sheet, as by a filter, but read like the "
             "others. To leave such rows out, delete them or list them in skip_rows."
         )
-        table = replace(table, caveats=(caveat,))
+        table = replace(table, caveats=(Caveat("hidden_rows", caveat),))
     return replace(table, faults=faults)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from noisegame._common import InputError, check_people
+from noisegame._common import Caveat, InputError, check_people
 from noisegame._tables.keys import TableKeys
 from noisegame._tables.messages import tidy
 from noisegame._tables.numbers import looks_like_number
@@ -121,13 +121,15 @@ def gather(records: Iterable[Record], header: Record, keys: TableKeys, name: str
         padded = itertools.zip_longest(header[1], *(cells for _, cells in batch), fillvalue="")
         for column, values in zip(chunks, padded, strict=False):
             column.append(pa.array(values[1:], pa.string()))
-    caveats = tuple(
-        f"line {line}: the row has fewer cells than the header ({len(short):,} in all). The cells "
-        "at its end are taken as missing; check that none is out of place."
-        for line in short[:1]
-    )
     columns = [pa.chunked_array(column, pa.string()) for column in chunks]
-    return replace(table_of(header, columns, np.array(lines, np.int64), name), caveats=caveats)
+    table = table_of(header, columns, np.array(lines, np.int64), name)
+    if not short:
+        return table
+    doubt = (
+        f"line {short[0]}: the row has fewer cells than the header ({len(short):,} in all). The "
+        "cells at its end are taken as missing; check that none is out of place."
+    )
+    return replace(table, caveats=(Caveat("short_rows", doubt),))
 
 
 def table_of(header: Record, cells: list[pa.ChunkedArray], lines: np.ndarray, name: str) -> Table:

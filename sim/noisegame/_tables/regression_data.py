@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._common import MAX_COEFFICIENTS, InputError, check_size
+from noisegame._common import MAX_COEFFICIENTS, Caveat, InputError, check_size
 from noisegame._tables.column import Categories, Column, read_column
 from noisegame._tables.data_warnings import Use, data_warnings
 from noisegame._tables.expressions import Interpreter, numbers_of
@@ -33,7 +33,7 @@ class ModelData:
     source_rows: NDArray[np.int64]
     rows_dropped: int
     columns: tuple[ColumnSummary, ...]
-    caveats: tuple[str, ...]  # values that were used, though they look wrong
+    caveats: tuple[Caveat, ...]  # values that were used, though they look wrong
 
 
 def model_data(
@@ -151,8 +151,8 @@ def _gaps_error(table: Table, by_column: Mapping[int, Rows], gaps: Rows) -> Tabl
         text, name = texts_of(table.cells[i][row : row + 1])[0].as_py().strip(), table.columns[i]
         what = f"{shown(text)} means no value" if text else "the value is missing"
         causes.append(f"column {shown(name)}, {table.lines([table.source_rows[row]])}: {what}")
-    count = int(gaps.sum())
-    extent = f" {count:,} rows have gaps: {table.lines(table.source_rows[gaps])}." * (count > 1)
+    rows = table.source_rows[gaps]
+    extent = f" {len(rows):,} rows have gaps: {table.lines(rows)}." if len(rows) > 1 else ""
     return TableError(
         f'{table.name}, {"; ".join(causes)}.{extent} Set missing = "drop" to leave such rows out.',
         Cure("Leave out the rows with gaps", {"missing": "drop"}),

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from noisegame._common import InputError, check_people
+from noisegame._common import Caveat, InputError, check_people
 from noisegame._tables.messages import (
     ColumnError,
     Cure,
@@ -52,7 +52,7 @@ class Table:
     faults: Mapping[int, ColumnError] = field(default_factory=dict)  # raised if a column is used
     header_row: int | None = None  # in a text file or a sheet
     bare_na: bool | None = None  # in a file that quotes its words: whether some NA has no quotes
-    caveats: tuple[str, ...] = ()  # about rows that may have been misread, each from "line N:"
+    caveats: tuple[Caveat, ...] = ()  # about rows that may have been misread, each from "line N:"
 
     def __post_init__(self) -> None:
         if not len(self) or not self.columns:
@@ -149,7 +149,7 @@ class Table:
         """Name source rows as a user would look for them: "lines 2 and 3"."""
         count = len(source_rows)
         numbered = listed([str(row) for row in source_rows[:5]], count)
-        return f"{self.row_word}{'s' * (count > 1)} {numbered}"
+        return f"{self.row_word}{'s' if count > 1 else ''} {numbered}"
 
     def place(self, column: str, source_rows: Sequence[int] | NDArray[np.int64] = ()) -> str:
         """The start of a message: `pilot.csv, column "age", line 14`."""

@@ -7,7 +7,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._common import InputError, finite_array, read_only, whole_number
+from noisegame._common import Caveat, InputError, finite_array, read_only, whole_number
 from noisegame.market._lottery import EQUAL_REVENUE
 
 
@@ -50,16 +50,17 @@ def price_list(
     return read_only(np.array([top * j / (bottom * count) for j in range(1, count + 1)]))
 
 
-def near_misses(valuations: NDArray, prices: NDArray) -> Iterator[str]:
+def near_misses(valuations: NDArray, prices: NDArray) -> Iterator[Caveat]:
     """Yield a caveat if buyers refuse a price only because one of the two was rounded."""
     refused = np.append(prices, np.inf)[np.searchsorted(prices, valuations, side="right")]
     missed = valuations >= refused * (1 - EQUAL_REVENUE)
     if missed.any():
         first = missed.argmax()
-        yield (
+        yield Caveat(
+            "rounded_price",
             f"Rounding alone keeps {missed.sum():,} of the buyers from a price: the valuation "
             f"{valuations[first]} does not buy at {refused[first]}. Round the valuations and any "
-            "computed prices."
+            "computed prices.",
         )
 
 

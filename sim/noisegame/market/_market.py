@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from noisegame._common import (
+    Caveat,
     InputError,
     NoisegameWarning,
     Seed,
@@ -121,7 +122,7 @@ class Market:
         distinct, self._position = np.unique(self._prices, return_inverse=True)
         self._terms = Terms(distinct, top, epsilon)
         self._coalitions: dict[tuple[int, ...], Coalition] = {}
-        self._caveats: list[str] = []
+        self._caveats: list[Caveat] = []
         if mechanism != "continuous":
             self._caveats += _inputs.near_misses(self._valuations, distinct)
         elif distinct[-1] < top:
@@ -326,6 +327,6 @@ def lottery_of(market: Market, reports: NDArray) -> Lottery:
     return MECHANISMS[market.mechanism](market._terms, reports)  # noqa: SLF001
 
 
-def caveats_of(market: Market) -> list[str]:
+def caveats_of(market: Market) -> list[Caveat]:
     """Return what building the market warned of."""
     return market._caveats  # noqa: SLF001

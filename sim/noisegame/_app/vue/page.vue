@@ -25,11 +25,11 @@
         <p data-advice v-if="panel.advice">{{ panel.advice }}</p>
         <p data-effect class="effect" v-if="view.effect">{{ view.effect }}</p>
         <p class="remark" v-if="view.remark">{{ view.remark }}</p>
-        <div class="caveats" role="status" v-if="view.caveats.length">
-          <p>{{ view.caveats[0] }}</p>
+        <div class="caveats" :class="{ routine: view.caveats[0].routine }" role="status" v-if="view.caveats.length">
+          <p>{{ view.caveats[0].text }}</p>
           <details v-if="view.caveats.length > 1">
             <summary>{{ view.caveats.length - 1 }} more</summary>
-            <p v-for="caveat in view.caveats.slice(1)">{{ caveat }}</p>
+            <p v-for="caveat in view.caveats.slice(1)" :class="{ routine: caveat.routine }">{{ caveat.text }}</p>
           </details>
         </div>
       </section>

@@ -44,7 +44,7 @@
             </tr>
           </table>
         </div>
-        <p class="caveats" v-for="warning in form.warnings">{{ warning }}</p>
+        <p class="caveats" :class="{ routine }" v-for="{ text, routine } in form.warnings">{{ text }}</p>
         <details v-for="[title, roles] in fixed.roles">
           <summary>{{ title }} <small>{{ roles.map(([key]) => form.roles[key]).filter(Boolean).join(', ') }}</small></summary>
           <label class="field" v-for="[key, label, hint] in roles">{{ label }}

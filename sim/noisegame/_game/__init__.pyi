@@ -49,6 +49,8 @@ from .response.play import ProfileInPlay as ProfileInPlay
 from .solution import Solution as Solution
 from .solution import describe as describe
 from .solution import is_balanced as is_balanced
-from .solvers.certificate import CERTIFIED_GAP as CERTIFIED_GAP
 from .solvers.certificate import Profile as Profile
 from .solvers.dispatch import minimise as minimise
+from .tolerances import CERTIFIED_GAP as CERTIFIED_GAP
+from .tolerances import ROUNDING as ROUNDING
+from .tolerances import TYPED as TYPED

@@ -5,9 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from noisegame._common import InputError, per_person
 from noisegame._game.problem import Problem
-
-# A precision this near a bound, as a share of it, has only been rounded past it.
-_ROUNDING = 1e-12
+from noisegame._game.tolerances import ROUNDING
 
 
 def checked_actions(
@@ -32,7 +30,7 @@ def nearest_actions(
     """Return the precisions put within their bounds, and whether each was allowed as it stood."""
     opts_out = (precisions == 0) & (floor == 0)
     nearest = np.where(opts_out, 0.0, np.clip(precisions, np.maximum(floor, minimum), ceiling))
-    return nearest, np.abs(nearest - precisions) <= _ROUNDING * nearest
+    return nearest, np.abs(nearest - precisions) <= ROUNDING * nearest
 
 
 def describe_actions(floor: float, minimum: float, ceiling: float) -> str:

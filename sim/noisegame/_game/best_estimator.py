@@ -9,15 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from noisegame._common import InputError, NoisegameWarning, one_thread, read_only
+from noisegame._common import Caveat, InputError, NoisegameWarning, one_thread, read_only
 from noisegame._game.costs.power import PowerCosts
 from noisegame._game.estimators import Estimator
 from noisegame._game.information import inverse_root
 from noisegame._game.problem import Problem
 from noisegame._game.solution import Solution
 from noisegame._game.solvers.best_weights import best_weights
-from noisegame._game.solvers.certificate import CERTIFIED_GAP
 from noisegame._game.solvers.weight_dual import Frame, WeightCosts
+from noisegame._game.tolerances import CERTIFIED_GAP
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,13 +68,12 @@ def best_estimator(problem: Problem, nash: Solution, costs: WeightCosts) -> Best
         relative_gap=float(abs(1 - lower_bound / cost)),  # rounding may carry it past the bound
     )
     if not best.certified:
-        warnings.warn(
+        text = (
             f"The best estimator is not certified: its relative gap is {best.relative_gap:.1e}, "
             f"above {CERTIFIED_GAP:g}. It is still no worse than GLS. Centred features and costs "
-            "on less extreme scales make it easier to find.",
-            NoisegameWarning,
-            stacklevel=3,
+            "on less extreme scales make it easier to find."
         )
+        warnings.warn(Caveat("best_estimator_uncertified", text), NoisegameWarning, stacklevel=3)
     return best
 
 

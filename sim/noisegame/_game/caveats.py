@@ -7,8 +7,10 @@ from noisegame._common import Array, Caveat, counted, percent
 from noisegame._game.criteria import FrobeniusSquared
 from noisegame._game.game import Game, problem_of, solve_equilibrium
 from noisegame._game.problem import reciprocal
-from noisegame._game.solvers.certificate import CERTIFIED_GAP, Profile
+from noisegame._game.solvers.certificate import Profile
+from noisegame._game.tolerances import CERTIFIED_GAP
 
+_PIVOTAL = 1e-9  # a leverage this near to 1 is 1 but for rounding: no refit exists
 PAY_CAVEAT = Caveat(
     "pay_needs_verifying",
     "Pay presumes that the questionnaire adds the noise itself, or that reports are scored against "
@@ -61,7 +63,7 @@ def share_leaving(game: Game) -> float:
     share = 1 / np.maximum(np.broadcast_to(people.counts, len(people)), 1)  # one person, of a row
     weights = offsets + rows @ root @ root.T * precisions[:, None]
     leverage = share * _dots(weights, rows)
-    pivotal = np.abs(1 - leverage) < 1e-9
+    pivotal = np.abs(1 - leverage) < _PIVOTAL
     covariance = root @ root.T + problem.offset_covariance(precisions, np.eye(len(root)))
     # Without one person, V gains ub' + bu'.
     u, along = weights * (share / np.where(pivotal, 1, 1 - leverage))[:, None], rows @ covariance

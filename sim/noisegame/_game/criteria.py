@@ -8,11 +8,12 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from noisegame._common import Array, InputError, NoisegameWarning, choice, finite_array
+from noisegame._common import Array, Caveat, InputError, NoisegameWarning, choice, finite_array
 from noisegame._game.design import DesignMatrix
 from noisegame._game.information import symmetric_root
+from noisegame._game.tolerances import TYPED
 
-_MOST_CANCELLATION = 1e10
+_MOST_CANCELLATION = 1e10  # of 16 digits, it leaves 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,7 +191,7 @@ def _weight_root(weights: Array, coefficients: int) -> Array:
         )
     if weights.any() and (weights.diagonal() >= 0).all():
         root, scales = symmetric_root(weights), np.sqrt(weights.diagonal())
-        if (np.abs(root.T @ root - weights) <= 1e-9 * np.outer(scales, scales)).all():
+        if (np.abs(root.T @ root - weights) <= TYPED * np.outer(scales, scales)).all():
             return root
     raise InputError(
         "The criterion's weight matrix must be symmetric, positive semidefinite and not zero. "
@@ -203,10 +204,9 @@ def _check_digits(root: Array, design: DesignMatrix) -> None:
     honest_errors = np.linalg.norm(design.to_coefficients, axis=1)
     terms = (np.linalg.norm(root, axis=0) @ honest_errors) ** 2
     if terms > _MOST_CANCELLATION * np.square(root @ design.to_coefficients).sum():
-        warnings.warn(
+        text = (
             "The features are so nearly collinear that rounding errors in the weight matrix may "
             "leave fewer than 6 digits of the criterion. Centre the features. For X'X/n, use the "
-            'criterion "prediction", which is exact.',
-            NoisegameWarning,
-            stacklevel=5,
+            'criterion "prediction", which is exact.'
         )
+        warnings.warn(Caveat("criterion_loses_digits", text), NoisegameWarning, stacklevel=5)

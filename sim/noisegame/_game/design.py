@@ -10,6 +10,7 @@ from scipy.linalg import blas, lapack
 
 from noisegame._common import (
     Array,
+    Caveat,
     InputError,
     NoisegameWarning,
     finite_array,
@@ -22,6 +23,7 @@ from noisegame._game.information import blocks, gram, information_root
 _BENIGN, LOSES_DIGITS, _COLLINEAR = 30.0, 2e10, 1e13
 # The squared Frobenius criterion takes a column's length to the fourth power.
 _SHORTEST, _LONGEST = 1e-60, 1e60
+_INVOLVED = 1e-7  # a column with less of a collinear direction is there by rounding alone
 _LARGEST_COPY = 2**24
 _CENTRING = "centring columns that lie far from zero, such as years, before you take their powers"
 
@@ -132,22 +134,21 @@ def _check_lengths(matrix: Array, lengths: Array, labels: list[str]) -> None:
 
 def _check_condition(scaled_root: Array, labels: list[str]) -> float:
     _, values, directions = np.linalg.svd(scaled_root)
-    if values[-1] * LOSES_DIGITS > values[0]:
-        return float(values[0] / values[-1])
-    collinear = values[-1] * _COLLINEAR < values[0]
+    condition = float(values[0] / values[-1]) if values[-1] else np.inf
+    if condition < LOSES_DIGITS:
+        return condition
+    collinear = condition > _COLLINEAR
     blind = directions[values * (_COLLINEAR if collinear else LOSES_DIGITS) <= values[0]]
-    involved = np.flatnonzero(np.linalg.norm(blind, axis=0) > 1e-7)
+    involved = np.flatnonzero(np.linalg.norm(blind, axis=0) > _INVOLVED)
     listed = ", ".join(labels[column] for column in involved)
     if collinear:
         raise InputError(
             f"The features {listed} are collinear, or too nearly so to tell their coefficients "
             f"apart. Leave one of them out. Or, if none is redundant, try {_CENTRING}."
         )
-    warnings.warn(
-        f"The features {listed} are nearly collinear (condition number "
-        f"{values[0] / values[-1]:.0e}), so results may keep fewer than 6 digits. Try "
-        f"{_CENTRING}.",
-        NoisegameWarning,
-        stacklevel=4,
+    text = (
+        f"The features {listed} are nearly collinear (condition number {condition:.0e}), so "
+        f"results may keep fewer than 6 digits. Try {_CENTRING}."
     )
-    return float(values[0] / values[-1])
+    warnings.warn(Caveat("nearly_collinear", text), NoisegameWarning, stacklevel=4)
+    return condition

@@ -13,6 +13,7 @@ from noisegame._common import Array
 from noisegame._game.costs.power import PowerCosts
 from noisegame._game.problem import Problem
 from noisegame._game.solution import Solution
+from noisegame._game.tolerances import ROUNDING, TYPED
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def bounds(problem: Problem) -> tuple[Bound, ...]:
     premises = {
         "everyone values accuracy alike": np.ptp(values) == 0,
         "nobody is paid": not pay.any(),
-        "the counts add up to at least 1": n > 1 - 1e-12,
+        "the counts add up to at least 1": n > 1 - ROUNDING,
     }
     broken = {premise: False for premise, holds in premises.items() if not holds}
     convex = {"costs are convex and not negative": True} | broken  # no game is built without it
@@ -122,6 +123,6 @@ def _slopes_grow_fast(problem: Problem) -> bool:
     grid = (share * problem.ceiling for share in (0, *np.geomspace(1e-6, 1, 25)))
     with np.errstate(all="ignore"):
         return all(
-            (n * costs.slope(high / n ** (1 / (q + 1))) <= costs.slope(high) * (1 + 1e-9)).all()
+            (n * costs.slope(high / n ** (1 / (q + 1))) <= costs.slope(high) * (1 + TYPED)).all()
             for high in grid
         )

@@ -9,6 +9,8 @@ from noisegame._common import Array, Indices, InputError, choice, finite_array, 
 from noisegame._game.design import DesignMatrix
 
 ESTIMATORS = ("gls", "ols")
+_BIAS = 1e-8  # what a user's own solve for the weights may leave
+_WHITENING = 1e-14  # what whitening them adds, for each unit of the condition number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,7 +82,7 @@ def whiten_estimator(estimator: str | Estimator, design: DesignMatrix) -> tuple[
         raise InputError("The estimator gives weight to a row whose count is 0. Give it none.")
     offsets = rows @ design.from_coefficients.T / np.where(roots > 0, roots, 1)
     bias = offsets.T @ design.rows - (0 if adaptive else np.eye(shape[1]))
-    rounding = (1e-8 + 1e-14 * design.condition) * max(1.0, float(np.linalg.norm(offsets)))
+    rounding = (_BIAS + _WHITENING * design.condition) * max(1.0, float(np.linalg.norm(offsets)))
     if np.abs(bias).max() > rounding:
         cure = (
             "D'X must be zero. Take X's part out of D: D - X @ np.linalg.lstsq(X, D)[0]"

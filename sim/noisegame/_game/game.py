@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from noisegame._common import (
     Array,
+    Caveat,
     Indices,
     InputError,
     NoisegameWarning,
@@ -27,8 +28,9 @@ from noisegame._game.pay import optimal_pay
 from noisegame._game.people import People, PerPerson
 from noisegame._game.problem import Problem
 from noisegame._game.solution import Solution, describe, is_balanced
-from noisegame._game.solvers.certificate import CERTIFIED_GAP, Profile
-from noisegame._game.solvers.dispatch import minimise
+from noisegame._game.solvers.certificate import Profile
+from noisegame._game.solvers.dispatch import Attempt, solve
+from noisegame._game.tolerances import CERTIFIED_GAP, TRUSTED_IMBALANCE, TYPED
 
 
 class Game:
@@ -216,11 +218,11 @@ class Game:
 
     @cached_property
     def _equilibrium(self) -> Solution:
-        return _solution(self._problem, minimise(self._problem))
+        return _solution(self._problem, solve(self._problem))
 
     @cached_property
     def _social_optimum(self) -> Solution:
-        return _solution(self._problem, minimise(self._problem.for_society()))
+        return _solution(self._problem, solve(self._problem.for_society()))
 
 
 # What other packages may ask of a game, and users may not.
@@ -247,7 +249,7 @@ def solve_equilibrium(game: Game, start: Array | None = None) -> Solution:
     """
     if start is None:
         return game._equilibrium  # noqa: SLF001
-    return _solution(problem_of(game), minimise(problem_of(game), start))
+    return _solution(problem_of(game), solve(problem_of(game), start))
 
 
 def with_costs_times(game: Game, factor: PerPerson) -> Game:
@@ -267,7 +269,7 @@ def one_row_each(game: Game) -> tuple[Game, Indices]:
     counts = np.broadcast_to(people.counts, len(people))
     if (counts == 1).all():
         return game, np.arange(len(people))
-    if (fractional := np.abs(counts - counts.round()) > 1e-9 * counts).any():
+    if (fractional := np.abs(counts - counts.round()) > TYPED * counts).any():
         raise InputError(
             f"A count of {counts[fractional][0]:g} is not a whole number of people, and here each "
             "person acts alone. Round the counts, or use the equilibrium, which takes any."
@@ -285,23 +287,27 @@ def built_in_cost(game: Game) -> BuiltInCost:
     return cast(BuiltInCost, game.cost)
 
 
-def _solution(problem: Problem, minimiser: Profile) -> Solution:
-    solution = describe(problem, minimiser.precisions, minimiser)
-    return replace(solution, _balanced=minimiser.imbalance <= 1e-4)
+def _solution(problem: Problem, attempt: Attempt) -> Solution:
+    profile, method, iterations = attempt
+    solution = describe(problem, profile.precisions, profile)
+    balanced = profile.imbalance <= TRUSTED_IMBALANCE, TYPED
+    return replace(solution, method=method, iterations=iterations, _balanced=balanced)
 
 
 def _with_caveats(solution: Solution, name: str) -> Solution:
     if not solution.certified:
-        caveat = (
+        caveat = Caveat(
+            "uncertified",
             f"The {name} is not certified: its relative gap is {solution.relative_gap:.1e}, above "
             f"{CERTIFIED_GAP:g}. Features and costs on less extreme scales, or a floor (min_kept), "
-            "make the game easier to solve."
+            "make the game easier to solve.",
         )
     elif not is_balanced(solution):
-        caveat = (
+        caveat = Caveat(
+            "unbalanced",
             f"The costs at the {name} are certified, but the variances of coefficients that the "
             "criterion all but ignores may be wrong. Put the features on like scales, or use the "
-            'criterion "prediction".'
+            'criterion "prediction".',
         )
     else:
         return solution

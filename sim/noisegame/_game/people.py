@@ -14,6 +14,7 @@ from noisegame._game.costs.families import Cost, curves_of, family_of, parameter
 from noisegame._game.design import DesignMatrix
 
 PerPerson = float | Array  # a number stands for everyone
+_TIE = 1e-13  # a running sum of counts this near to half of them is half
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +86,7 @@ class People:
         order = np.argsort(values)
         passed = np.cumsum(counts[order])
         half = passed[-1] / 2
-        middle = np.searchsorted(passed, [half * (1 - 1e-13), half * (1 + 1e-13)])
+        middle = np.searchsorted(passed, [half * (1 - _TIE), half * (1 + _TIE)])
         return float(values[order[middle]].mean())
 
     def take(self, rows: Indices, features: ArrayLike | None = None) -> "People":

@@ -6,7 +6,8 @@ import numpy as np
 
 from noisegame._common import Array, read_only
 from noisegame._game.problem import Problem
-from noisegame._game.solvers.certificate import CERTIFIED_GAP, Profile
+from noisegame._game.solvers.certificate import Profile
+from noisegame._game.tolerances import CERTIFIED_GAP
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +27,8 @@ class Solution:
         social_cost: (Σm·a)·f + Σm·c. Pay only changes hands, so it is not in here.
         relative_gap: Proven: the objective (the potential, or for a social optimum the social
             cost) exceeds its minimum by at most this share of its value before pay.
+        method: The name of the solver's method that gave it, or None from `Game.evaluate`.
+        iterations: How many iterations that method took.
 
     Example:
         >>> import noisegame as ng
@@ -45,6 +48,8 @@ class Solution:
     relative_gap: float
     _headcount: float
     _mean_kept: float
+    method: str | None = None
+    iterations: int = 0
     _balanced: bool = True  # false if variances that the criterion all but ignores may be wrong
 
     @property
@@ -61,7 +66,8 @@ class Solution:
             f"Solution({'certified' if self.certified else 'NOT CERTIFIED'}, "
             f"people={self._headcount:.12g}, mean_kept={self._mean_kept:.6g}, "
             f"estimation_cost={self.estimation_cost:.6g}, potential={self.potential:.6g}, "
-            f"social_cost={self.social_cost:.6g}, relative_gap={self.relative_gap:.1e})"
+            f"social_cost={self.social_cost:.6g}, relative_gap={self.relative_gap:.1e}, "
+            f"method={self.method!r}, iterations={self.iterations})"
         )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._common import InputError, real_number, stream
+from noisegame._game import TYPED
 from noisegame._simulation.agents import Contributor
 
 Factory = Callable[[Any, int], Contributor]  # of a Simulation and a person
@@ -36,7 +37,7 @@ def _drawn(shares: Mapping[Any, float], fixed: NDArray, seed: int) -> list[Facto
     """Deal out the shares, as nearly as whole people allow. The rest best-respond."""
     kinds = [*map(_checked, shares), Contributor]
     sizes = [real_number(share, "A behaviour's share", at_least=0) for share in shares.values()]
-    if sum(sizes) > 1 + 1e-9:
+    if sum(sizes) > 1 + TYPED:
         raise InputError(
             f"The behaviours' shares add up to {sum(sizes):.10g}. Make them add up to at most 1: "
             "the rest best-respond."

@@ -10,13 +10,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._common import NoisegameWarning
-from noisegame._game import Profile, ProfileInPlay, Solution, describe
+from noisegame._common import Caveat, NoisegameWarning
+from noisegame._game import ROUNDING, Profile, ProfileInPlay, Solution, describe
 
 # A round in which nobody moves by more than this share of their precision is still.
 _STILL = 1e-10
 # Play has come back if it is nearer to an earlier profile than this share of its last step.
 _RETURNED = 1e-7
+# Play has arrived once its gap is this share of f, and no variance is off by more than this.
+_ARRIVED_GAP, _ARRIVED_IMBALANCE = 1e-8, 1e-3
+# A gap below this share of the least so far is progress, however still the round.
+_CLOSER = 0.999
 # Rounds for which stillness or a cycle must last, so that chance and slow progress are not it.
 _PATIENCE = 3
 # Cycles of up to 64 rounds are found; with very many people, as many as 64 MB hold, or 4.
@@ -36,14 +40,15 @@ class Status(NamedTuple):
         problem, profile = play.problem, play.profile()
         precisions = play.precisions.copy() if profile is None else profile.precisions
         chosen = received = describe(problem, precisions, profile)
-        if declared is not None and (np.abs(declared - precisions) > 1e-12 * precisions).any():
+        if declared is not None and (np.abs(declared - precisions) > ROUNDING * precisions).any():
             received = describe(problem, declared, Profile.of(problem, declared))
         return cls(play, chosen, profile, received)
 
     def has_arrived(self) -> bool:
         """Check what the relative gap can miss: a vast fixed cost or one variance may swamp it."""
-        at = self.profile
-        return at is not None and at.gap < 1e-8 * at.estimation_cost and at.imbalance < 1e-3
+        if (at := self.profile) is None:
+            return False
+        return at.gap < _ARRIVED_GAP * at.estimation_cost and at.imbalance < _ARRIVED_IMBALANCE
 
 
 class StoppingRule:
@@ -64,7 +69,7 @@ class StoppingRule:
         chosen, now = status.chosen, status.chosen.precisions
         steps = np.abs(now - self._earlier[-1])
         still = bool(np.all(steps <= self._tolerance * np.maximum(now, now.mean())))
-        closing_in = self._convex and chosen.relative_gap < 0.999 * self._least_gap
+        closing_in = self._convex and chosen.relative_gap < _CLOSER * self._least_gap
         self._least_gap = min(self._least_gap, chosen.relative_gap)
         self.period = None if still or by_chance else self._rounds_since(now, steps.max())
         self._still_rounds = self._still_rounds + 1 if still and not closing_in else 0
@@ -91,11 +96,10 @@ def _at_rest(status: Status) -> str:
     if math.isfinite(status.received.estimation_cost):
         return "settled"
     if status.play.problem.adaptive_root(np.sign(status.received.precisions)) is not None:
-        warnings.warn(
+        text = (
             'Play stopped as "trivial" only because the precisions span too many orders of '
             "magnitude to compute the estimate. Give a start nearer to the equilibrium, or a "
-            "floor (min_kept).",
-            NoisegameWarning,
-            stacklevel=2,
+            "floor (min_kept)."
         )
+        warnings.warn(Caveat("precisions_too_spread", text), NoisegameWarning, stacklevel=2)
     return "trivial"

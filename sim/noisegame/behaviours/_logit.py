@@ -13,6 +13,7 @@ from noisegame.behaviours._parameter import Parameter
 
 # The default levels are m·sinh(k × this): even up to the equilibrium's mean m, and geometric above.
 _SPACING = 1 / 24
+_LEAST_MEAN = 1e-12  # which keeps the levels under 700
 
 
 class Logit(Contributor):
@@ -92,7 +93,7 @@ def _choices(
 ) -> NDArray:
     """Return the distinct precisions that the levels give, within a floor, minimum and ceiling."""
     if levels is None:
-        scale = max(mean_kept, 1e-12)
+        scale = max(mean_kept, _LEAST_MEAN)
         levels = (*scale * np.sinh(np.arange(0, math.asinh(1 / scale), _SPACING)), 1.0)
     allowed, _ = nearest_actions(np.multiply(levels, cap), *rules)
     return read_only(np.unique(allowed))

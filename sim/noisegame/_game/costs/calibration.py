@@ -7,8 +7,10 @@ import numpy as np
 from noisegame._common import InputError, real_number
 from noisegame._game.game import Game, people_of, problem_of
 from noisegame._game.solvers.dispatch import minimise
+from noisegame._game.tolerances import ROUNDING
 
 _FARTHEST = 500.0  # in the logarithm of the factor
+_CALIBRATED = 1e-10  # a share of the mean kept: about as close as the solver finds it
 
 
 def money_value(game: Game, honest_price: float) -> float:
@@ -41,11 +43,11 @@ def scale_for_mean_kept(game: Game, mean_kept: float, at_people: float | None = 
     bend = float(problem.costs.curvature(even) @ even**2) / outlay if outlay else 1.0
     rate = min(bend, 10) + 1 + problem.criterion.degree  # exact for a power while no bound binds
     low, high, precisions, last, step = -np.inf, np.inf, None, np.inf, 0.0
-    while high - low > 1e-12:  # the secant method, kept within a bracket
+    while high - low > ROUNDING:  # the secant method, kept within a bracket
         scaled = replace(problem, costs=problem.costs.times(np.exp(log_factor)))
         precisions = minimise(scaled, precisions).precisions
         excess = float(np.log(problem.population.mean(precisions) / problem.cap / target))
-        if abs(excess) < 1e-10:
+        if abs(excess) < _CALIBRATED:
             break
         low, high = (log_factor, high) if excess > 0 else (low, log_factor)
         bracketed = np.isfinite(high - low)

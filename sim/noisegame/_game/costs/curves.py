@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 
 from noisegame._common import Array, Flags, Indices
+from noisegame._game.tolerances import CLOSED_BRACKET, NEWTON_STEP
 
 ScalarFunction = Callable[[float], float]
 # Below e^−230 of the ceiling a precision counts as zero: smaller numbers are slow and mean nothing.
 LOG_NEGLIGIBLE = -230.0
-NEARLY_LINEAR = 0.01
-_BALANCED = 1e-7  # one more Newton step squares it
+NEARLY_LINEAR = 0.01  # an elasticity of the slope, below which supply all but jumps
 
 
 class Costs(ABC):
@@ -79,7 +79,7 @@ class Costs(ABC):
         for _ in range(4):  # from nearby, most people need no safeguard
             excess, step = self.newton_step(z, gain, pull)
             z, last = np.minimum(np.maximum(z * np.exp(step), floor), ceiling), z
-            done = (np.abs(excess) < _BALANCED) & (np.abs(step) < 1e-6)
+            done = _balanced(excess, step)
             if (still := (z == last) & ~done).any():
                 done |= still & np.where(excess > 0, z == floor, z == ceiling) & (z > 0)
             if np.count_nonzero(done) > 0.95 * len(z):
@@ -119,11 +119,15 @@ class Costs(ABC):
             trusted = (low <= log_z + step) & (log_z + step <= high) & (np.abs(step) < longest)
             log_z = np.where(trusted, log_z + step, (low + high) / 2)
             result[people] = np.exp(log_z)
-            balanced = trusted & (np.abs(excess) < _BALANCED) & (np.abs(step) < 1e-6)
-            going = ~balanced & (high - low > 1e-15 * (1 + np.abs(high)))
+            balanced = trusted & _balanced(excess, step)
+            going = ~balanced & (high - low > CLOSED_BRACKET * (1 + np.abs(high)))
             longest = np.where(trusted, 0.7 * np.abs(step), np.inf)[going]
             people, log_z, low, high = people[going], log_z[going], low[going], high[going]
         return np.clip(result, floor, ceiling, out=result)
+
+
+def _balanced(excess: Array, step: Array) -> Array:
+    return (np.abs(excess) < NEWTON_STEP) & (np.abs(step) < 10 * NEWTON_STEP)
 
 
 def cubic_root(a: Array, b: Array, c: Array) -> Array:

@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from noisegame._common import Array, Indices, InputError, per_person
 from noisegame._game.costs.curves import Costs, take
+from noisegame._game.tolerances import TYPED
 
 Function = Callable[..., ArrayLike]
 _PROBES = (0.0, 1e-4, 0.01, 0.1, 0.101, 0.3, 0.5, 0.7, 0.701, 0.9, 1.0)  # shares of the cap
-_STEP = 1e-6
+_STEP = 1e-6  # of a difference, as a share of the precision: it balances rounding and curvature
+_SAME_SLOPE = 1e-6  # a user's derivative may itself be a difference, and no more exact than this
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +71,7 @@ class CustomCosts(Costs):
         straight = False
         for left, right in pairwise(_Probe.of(costs, precisions) for precisions in probes):
             left.check_against(right)
-            straight |= bool((right.slope <= left.slope * (1 + 1e-6)).any())
+            straight |= bool((right.slope <= left.slope * (1 + _SAME_SLOPE)).any())
         return replace(costs, straight=straight)
 
     def value(self, precisions: Array) -> Array:
@@ -171,7 +173,7 @@ class _Probe:
     def check_against(self, right: Self) -> None:
         """A convex function's chord is steeper than its left slope, and flatter than its right."""
         width, rise = right.precision - self.precision, right.value - self.value
-        rounding = 1e-9 * right.value + 1e-6 * right.slope * width
+        rounding = TYPED * right.value + _SAME_SLOPE * right.slope * width
         span = f"between precisions {self.precision:g} and {right.precision:g}"
         if (self.slope * width > right.slope * width + rounding).any():
             raise InputError(

@@ -29,7 +29,9 @@ _OPTIONS: Any = {
 }
 # Numba's cache notices edits to a kernel's own file only, so its name carries the others' checksum.
 _GAME = Path(__file__).parents[1]
-_SOURCES = sorted([*_GAME.glob("costs/*.py"), *_GAME.glob("response/*.py")])
+_SOURCES = sorted(
+    [*_GAME.glob("costs/*.py"), *_GAME.glob("response/*.py"), _GAME / "tolerances.py"]
+)
 _CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 
 

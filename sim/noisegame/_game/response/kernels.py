@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from noisegame._game.costs.families import COST_FAMILIES
 from noisegame._game.response.compiling import by_index, helper, kernel, long_kernel, prefetch
 from noisegame._game.response.stake import Stake, is_needed, leaves, marginal_benefit, stake_cost
+from noisegame._game.tolerances import CLOSED_BRACKET, NEWTON_STEP
 
 FEATURES, OFFSETS = 0, 1  # layers of Workspace.rows
 PRECISION, FLOOR, CEILING, SCALE, SHAPE, SUBSIDY, VALUE = range(7)  # columns of Workspace.people
@@ -154,7 +155,7 @@ def _balance(stake: Stake, own: NDArray, family: float, low: float, high: float)
             high, tried_high = z, True
         else:
             low, tried_low = z, True
-        if high <= low * (1 + 1e-15):
+        if high <= low * (1 + CLOSED_BRACKET):
             break
         excess = 2 * (benefit - cost) / (benefit + cost)  # Padé's form of log(benefit/cost)
         steepness = elasticity + z * curvature / benefit
@@ -164,7 +165,7 @@ def _balance(stake: Stake, own: NDArray, family: float, low: float, high: float)
         else:
             step = math.log(benefit / cost) / steepness
             guess = z * math.exp(step)
-        if abs(step) < 1e-7:  # the error left is its square
+        if abs(step) < NEWTON_STEP:
             return min(max(guess, low), high)
         if low < guess < high and iteration < 50:
             z = guess

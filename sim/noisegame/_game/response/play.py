@@ -19,6 +19,7 @@ from noisegame._game.response.rank_deficiency import RankDeficiency
 from noisegame._game.response.stake import stake_cost
 from noisegame._game.response.uncompiled import respond_slowly
 from noisegame._game.solvers.certificate import Profile
+from noisegame._game.tolerances import ROUNDING
 
 
 class ProfileInPlay:
@@ -231,7 +232,7 @@ class ProfileInPlay:
     def _costs_directly(self, person: int, precisions: NDArray) -> NDArray:
         """Return `costs_at` by a pass over everyone, where an update would lose its digits."""
         problem, own, trial = self.problem, self._state.people[person], self.precisions.copy()
-        bounded_array(precisions, "precisions", at_least=0, at_most=problem.cap * (1 + 1e-12))
+        bounded_array(precisions, "precisions", at_least=0, at_most=problem.cap * (1 + ROUNDING))
         costs = np.full(len(precisions), np.inf)
         if self._has_estimate() or self._restorers[person]:
             for index, precision in enumerate(precisions):

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from noisegame._game.response import kernels
 from noisegame._game.response.stake import Stake, is_needed, leaves, marginal_benefit
+from noisegame._game.tolerances import CLOSED_BRACKET
 
 
 def respond_slowly(
@@ -48,4 +49,6 @@ def _sign_change(rising: Callable[[float], float], low: float, near: float, high
     while high > 100 * low:  # Brent's method crawls across many orders of magnitude
         middle = math.sqrt(low) * math.sqrt(high)
         low, high = (middle, high) if rising(middle) < 0 else (low, middle)
-    return brentq(rising, low, high, xtol=1e-16 * low, rtol=1e-15, maxiter=500)
+    return brentq(
+        rising, low, high, xtol=CLOSED_BRACKET / 10 * low, rtol=CLOSED_BRACKET, maxiter=500
+    )

@@ -4,12 +4,17 @@ import numpy as np
 
 from noisegame._common import Array
 from noisegame._game.information import gram
-from noisegame._game.solvers.weight_dual import TINY, DualPoint, Frame, Solver, WeightCosts
+from noisegame._game.solvers.progress import iteration
+from noisegame._game.solvers.weight_dual import SMALLEST, DualPoint, Frame, Solver, WeightCosts
+from noisegame._game.tolerances import GOOD_GAP
 
-_TARGET_GAP = 1e-10
 _MAX_STEPS = 300
-_FIRST_SMOOTHING, _LAST_SMOOTHING = 0.3, 1e-13
-_NEGLIGIBLE_LEVERAGE = 1e-17
+_LONGEST = 1e3  # in Newton steps: how far to look where nothing keeps B positive
+_FIRST_SMOOTHING, _LAST_SMOOTHING = 0.3, 1e-13  # from one that any start suits, down to rounding
+_LARGE_SMOOTHING = 1e-3  # only above it does Newton's method find its way back from anywhere
+_CENTRED_IMBALANCE, _CENTRED_DECREMENT = 0.01, 1e-3  # within which Newton's method is quadratic
+_NEGLIGIBLE_LEVERAGE = 1e-17  # below rounding: such a person gets no weight, and may leave
+_ROUNDING = 1e-15  # of a slope, as a share of its terms
 
 
 def best_weights(frame: Frame, costs: WeightCosts) -> tuple[Array | None, float]:
@@ -19,20 +24,21 @@ def best_weights(frame: Frame, costs: WeightCosts) -> tuple[Array | None, float]
     for _ in range(_MAX_STEPS):
         solve = point.newton_solver()
         step = solve(point.shortfall)
+        iteration("best_weights", "imbalance", point.imbalance)
         if _is_centred(point, step):
             surplus = costs.surplus(point.pulls, costs.sizes(point.pulls))
             lower = max(lower, 2 * point.frame.shares.sum() - surplus)
             weights = _stepped_weights(point, step)
             if (cost := _cost_of(point, weights)) < upper:
                 best, upper = weights, cost
-            if upper - lower <= _TARGET_GAP * lower:
+            if upper - lower <= GOOD_GAP * lower:
                 break
             due_to_smoothing = surplus - costs.surplus(point.pulls, point.sizes)
-            if due_to_smoothing > _TARGET_GAP * lower / 2 and point.smoothing > _LAST_SMOOTHING:
+            if due_to_smoothing > GOOD_GAP * lower / 2 and point.smoothing > _LAST_SMOOTHING:
                 point = _less_smoothed(point, step, solve)
                 continue
         values, vectors = np.linalg.eigh(step)
-        length = _step_length(point, step, longest=0.9 / max(-values[0], 1e-3))
+        length = _step_length(point, step, longest=0.9 / max(-values[0], 1 / _LONGEST))
         point = point.moved(vectors * np.sqrt(1 + length * values))
         if point.imbalance > 1:
             point = _rescaled(point)
@@ -42,14 +48,14 @@ def best_weights(frame: Frame, costs: WeightCosts) -> tuple[Array | None, float]
 def _is_centred(point: DualPoint, step: Array) -> bool:
     """Say whether one more Newton step all but solves the smoothed problem."""
     decrement = np.sum(point.frame.pair_shares() * point.shortfall * step)
-    return point.imbalance < 0.01 and decrement < 1e-3 * point.smoothing * point.frame.shares.sum()
+    allowed = _CENTRED_DECREMENT * point.smoothing * point.frame.shares.sum()
+    return point.imbalance < _CENTRED_IMBALANCE and decrement < allowed
 
 
 def _less_smoothed(point: DualPoint, step: Array, solve: Solver) -> DualPoint:
     """Follow the tangent of the path of solutions, as far as it stays near the path."""
     tangent = solve(gram(point.frame.rows, point.weights * point.drifts))
-    # Newton's method finds its way back from anywhere only while the smoothing is large.
-    for cut in (0.6,) if point.smoothing > 1e-3 else (0.8, 0.5, 0.25, 0.1):
+    for cut in (0.6,) if point.smoothing > _LARGE_SMOOTHING else (0.8, 0.5, 0.25, 0.1):
         values, vectors = np.linalg.eigh(step + cut * tangent)
         root = vectors * np.exp(np.clip(values, -20, 20) / 2)
         ahead = point.moved(root, point.smoothing * (1 - cut))
@@ -64,7 +70,7 @@ def _rescaled(point: DualPoint) -> DualPoint:
 
     def excess(log_factor: float) -> float:
         sizes = point.costs.sizes(point.pulls * np.exp(log_factor), point.smoothing)
-        return np.log(sizes @ point.pulls + TINY) - np.log(point.frame.shares.sum())
+        return np.log(sizes @ point.pulls + SMALLEST) - np.log(point.frame.shares.sum())
 
     reach = point.smoothing
     while excess(-reach) > 0 or excess(reach) < 0:
@@ -78,10 +84,10 @@ def _step_length(point: DualPoint, step: Array, longest: float) -> float:
     # Along the step, a squared pull is a + 2bt + ct².
     a, b, c = point.pulls**2, point.frame.stretches(step), point.frame.squared_pulls(step)
     gains = point.frame.shares * np.diag(step)
-    flat = 0.1 * abs(gains.sum() - point.weights @ b) + 1e-15 * np.abs(gains).sum()
+    flat = 0.1 * abs(gains.sum() - point.weights @ b) + _ROUNDING * np.abs(gains).sum()
     low, high, length = 0.0, np.inf, min(1.0, longest)
     for _ in range(60):
-        pulls = np.sqrt(np.maximum(a + length * (2 * b + length * c), TINY))
+        pulls = np.sqrt(np.maximum(a + length * (2 * b + length * c), SMALLEST))
         slope = gains.sum() - (point.costs.sizes(pulls, point.smoothing) / pulls) @ (b + length * c)
         if abs(slope) <= flat or (slope > 0 and length == longest):
             break

@@ -8,10 +8,11 @@ import numpy as np
 from noisegame._common import Array, Indices
 from noisegame._game.information import squared_norms, symmetric_root
 from noisegame._game.problem import Problem, reciprocal
+from noisegame._game.tolerances import GOOD_GAP, GOOD_IMBALANCE, SETTLED_IMBALANCE
 
-CERTIFIED_GAP = 1e-9
-GOOD_GAP = 1e-10  # what solvers aim for, to leave room for rounding
-_GOOD_IMBALANCE = 1e-7
+_ROUNDING_GAP = 1e-14  # a relative gap that no second tangent could better
+_EAGER_SHARE = 1e-3  # of the mean person's gap: whoever has less cannot be what holds it up
+_JUST_UNDER_ONE = 1 - 4e-16  # so that a gain which is shrunk to a slope is not rounded above it
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,10 +106,10 @@ class Profile:
             gap = float(gaps.sum())
             # With a linear cost, a gain that is too high by a rounding error would send someone
             # to a far cap. The tangent at a slightly larger λ has lower gains, and bounds f too.
-            eager = (supplied > 2 * self.precisions) & (gaps > 1e-3 * gap / len(gaps))
-            if gap > 1e-14 * self.gross_cost and eager.any():
+            eager = (supplied > 2 * self.precisions) & (gaps > _EAGER_SHARE * gap / len(gaps))
+            if gap > _ROUNDING_GAP * self.gross_cost and eager.any():
                 slopes = self.problem.net_slope(self.precisions)[eager]
-                shrink = (1 - 4e-16) * (slopes / self.gains[eager]).min()
+                shrink = _JUST_UNDER_ONE * (slopes / self.gains[eager]).min()
                 gap = min(gap, self._gap_with_gains_times(shrink))
         return np.inf if np.isnan(gap) else max(gap, 0.0)
 
@@ -119,7 +120,7 @@ class Profile:
     @property
     def good(self) -> bool:
         """Whether a solver may stop here."""
-        return self.relative_gap < GOOD_GAP and self.imbalance < _GOOD_IMBALANCE
+        return self.relative_gap < GOOD_GAP and self.imbalance < GOOD_IMBALANCE
 
     @cached_property
     def supplied(self) -> Array:
@@ -143,9 +144,9 @@ class Profile:
             unsettled = np.abs(supplied - precisions)
             unsettled /= supplied + precisions + np.finfo(float).tiny
             # At a kink or a bound only the distance vanishes; with linear cost, only the residual.
-            if unsettled.max() > 1e-8:
+            if unsettled.max() > SETTLED_IMBALANCE:
                 np.minimum(unsettled, np.abs(self.kkt_residual), out=unsettled)
-        people = np.flatnonzero(unsettled > 1e-8)
+        people = np.flatnonzero(unsettled > SETTLED_IMBALANCE)
         stakes = self.reach(people) * np.abs(supplied[people] - precisions[people])
         unsettled[people] = np.minimum(unsettled[people], stakes)
         return float(unsettled.max())

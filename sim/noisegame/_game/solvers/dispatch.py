@@ -1,8 +1,9 @@
 """Minimise the potential: try the fastest method that suits the game, and trust only the gap."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,37 +12,58 @@ from noisegame._game.costs.custom import CustomCosts
 from noisegame._game.costs.family import CostFamily
 from noisegame._game.costs.power import PowerCosts
 from noisegame._game.problem import Problem
-from noisegame._game.solvers.certificate import CERTIFIED_GAP, GOOD_GAP, Profile
+from noisegame._game.solvers.certificate import Profile
 from noisegame._game.solvers.dual_step import ROUGH_ABOVE
 from noisegame._game.solvers.interior_point import fits, interior_point, rough_profile
 from noisegame._game.solvers.polish import polish, settle_small_precisions
+from noisegame._game.solvers.progress import iteration, logger, with_iterations
 from noisegame._game.solvers.proximal import solve_proximally
 from noisegame._game.solvers.reweighting import solve_fixed_weights, solve_reweighted_dual
-from noisegame._game.solvers.working_set import batch_size, solve_on_working_set
+from noisegame._game.solvers.working_set import MOST_COEFFICIENTS, batch_size, solve_on_working_set
+from noisegame._game.tolerances import CERTIFIED_GAP, DUAL_RESIDUAL, GOOD_GAP
 
 Method = Callable[[Problem, Profile | None], Profile | None]  # of a problem, and maybe a start
-_MOST_COEFFICIENTS_FOR_WORKING_SET = 25  # its Newton steps cost d⁶
+# A large game's last step is in single precision, and one more would cost a third of the time.
+_LARGE_GAME_RESIDUAL = 1e-8
+_WORTH_POLISHING = 1e-6  # a relative gap at which it is plain who sits at a bound
+_LEAVING = 1e-9  # of a person's part of f. Whoever contributes less is on the way to nothing
+_MARGIN = 1e-11  # of a precision: over the rounding in a gain, and well under the certified gap
+_LEAST_EXCESS = 1e-14  # of a gain over its slope, which any other rounding may show
+
+
+class Attempt(NamedTuple):
+    """Where a method ended, and after how many of its own iterations."""
+
+    profile: Profile
+    method: str
+    iterations: int
 
 
 @one_thread()
-def minimise(problem: Problem, start: Array | None = None) -> Profile:
-    """Return the first profile that is good enough, or else the best that any method reaches.
+def solve(problem: Problem, start: Array | None = None) -> Attempt:
+    """Return the first attempt that is good enough, or else the best that any method makes.
 
     The precisions of a similar problem's minimiser, as a `start`, only save time.
     """
+    logger.info("Solving for %d rows and %d coefficients", problem.people, problem.coefficients)
     found = []
     with np.errstate(all="ignore"):
         net = _net_of_pay(problem)
         near = None if start is None else Profile.of(net, np.clip(start, net.floor, net.ceiling))
-        for profile in _attempts(net, near):
-            found.append(profile)
-            if profile.good:
+        for attempt in _attempts(net, near):
+            found.append(attempt)
+            if attempt.profile.good:
                 break
-        best = min(found or [rough_profile(net)], key=_shortfall)
+        best = min(found or [Attempt(rough_profile(net), "rough_start", 0)], key=_shortfall)
         if problem.criterion.singular:
-            _check_attained(best)
-        best = settle_small_precisions(_with_margin(best))
-        return best if net is problem else best.for_problem(problem)
+            _check_attained(best.profile)
+        profile = settle_small_precisions(_with_margin(best.profile))
+        return best._replace(profile=profile if net is problem else profile.for_problem(problem))
+
+
+def minimise(problem: Problem, start: Array | None = None) -> Profile:
+    """Return the profile that `solve` finds."""
+    return solve(problem, start).profile
 
 
 def _net_of_pay(problem: Problem) -> Problem:
@@ -57,34 +79,36 @@ def _net_of_pay(problem: Problem) -> Problem:
     return replace(problem, costs=costs, subsidy=subsidy, floor=floor)
 
 
-def methods(problem: Problem) -> Iterator[Method]:
-    """Yield the methods that apply to this problem, the most promising first."""
+def methods(problem: Problem) -> Iterator[tuple[str, Method]]:
+    """Yield the methods that apply to this problem, by name, the most promising first."""
     linear = problem.nearly_linear
     # A user's own cost may have kinks, on which an interior point stalls.
     kinked = isinstance(problem.costs, CustomCosts)
-    narrow = problem.coefficients <= _MOST_COEFFICIENTS_FOR_WORKING_SET
+    narrow = problem.coefficients <= MOST_COEFFICIENTS
     many = problem.people > 3 * batch_size(problem) if narrow else problem.people > 500
     if problem.adaptive:
         if not np.any(linear):
-            yield _dual
+            yield "dual_newton", _dual
         built_in = isinstance(problem.costs, CostFamily)
         if many and narrow and built_in and np.all(linear) and problem.offsets is None:
-            yield solve_on_working_set
+            yield "working_set", solve_on_working_set
         if many or kinked:
-            yield solve_proximally
+            yield "proximal", solve_proximally
+    elif problem.criterion.linear:
+        yield "dominant_strategies", _dominant_strategies
     else:
-        yield _dominant_strategies if problem.criterion.linear else solve_fixed_weights
+        yield "reweighting", solve_fixed_weights
     if fits(problem):
-        yield _fallback
+        yield "interior_point", _fallback
 
 
 def _dual(problem: Problem, start: Profile | None) -> Profile | None:
-    # A large game's last step is in single precision, and one more would cost a third of the time.
-    tolerance = 1e-8 if problem.people > ROUGH_ABOVE else 1e-9
+    tolerance = _LARGE_GAME_RESIDUAL if problem.people > ROUGH_ABOVE else DUAL_RESIDUAL
     return solve_reweighted_dual(problem, start, tolerance=tolerance).profile(problem)
 
 
 def _dominant_strategies(problem: Problem, _: Profile | None) -> Profile | None:
+    iteration("dominant_strategies", "residual", 0.0)
     return Profile.of(problem, problem.dominant_strategies(problem.pulls))
 
 
@@ -95,7 +119,7 @@ def _fallback(problem: Problem, _: Profile | None) -> Profile:
 def _check_attained(profile: Profile) -> None:
     """Refuse a near-minimiser whose estimate exists only thanks to people who are leaving."""
     problem = profile.problem
-    stays = profile.gains * profile.precisions > 1e-9 * profile.estimation_cost / problem.people
+    stays = profile.gains * profile.precisions > _LEAVING * profile.estimation_cost / problem.people
     stays |= problem.net_slope(problem.floor) < 0  # for the pay
     if problem.adaptive_root(np.where(stays, profile.precisions, problem.floor)) is None:
         raise InputError(
@@ -105,19 +129,32 @@ def _check_attained(profile: Profile) -> None:
         )
 
 
-def _attempts(problem: Problem, start: Profile | None) -> Iterator[Profile]:
-    for method in methods(problem):
+def _attempts(problem: Problem, start: Profile | None) -> Iterator[Attempt]:
+    for name, method in methods(problem):
         for near in dict.fromkeys([start, None]):  # a start that leads astray must cost only time
-            with suppress(np.linalg.LinAlgError):
-                if profile := method(problem, near):
-                    yield profile
-                    if profile.relative_gap < 1e-6 and method is not _fallback and fits(problem):
-                        yield polish(profile)
+            if attempt := _attempt(name, partial(method, problem, near)):
+                yield attempt
+                close = attempt.profile.relative_gap < _WORTH_POLISHING
+                polishable = close and method is not _fallback and fits(problem)
+                if polishable and (better := _attempt("polish", partial(polish, attempt.profile))):
+                    yield attempt._replace(profile=better.profile)
         start = None
 
 
-def _shortfall(profile: Profile) -> tuple[float, float]:
-    return max(profile.relative_gap, GOOD_GAP), profile.imbalance
+def _attempt(method: str, work: Callable[[], Profile | None]) -> Attempt | None:
+    """Return where some work ends, or None if it breaks down or reaches no estimate."""
+    try:
+        profile, iterations = with_iterations(method, work)
+        gap = profile.relative_gap if profile else np.inf
+    except np.linalg.LinAlgError as error:
+        logger.info("%s broke down: %s", method, error)
+        return None
+    logger.info("%s ended at iteration %d, with a relative gap of %.1e", method, iterations, gap)
+    return profile and Attempt(profile, method, iterations)
+
+
+def _shortfall(attempt: Attempt) -> tuple[float, float]:
+    return max(attempt.profile.relative_gap, GOOD_GAP), attempt.profile.imbalance
 
 
 def _with_margin(profile: Profile) -> Profile:
@@ -131,8 +168,9 @@ def _with_margin(profile: Profile) -> Profile:
         return profile
     undecided = linear & (precisions > problem.floor) & (precisions < problem.ceiling)
     excess = profile.kkt_residual[undecided].max(initial=0.0)
-    if not (precisions[undecided] < problem.ceiling[undecided] * 1e11 * max(excess, 1e-14)).any():
+    at_risk = problem.ceiling[undecided] * (1 / _MARGIN) * max(excess, _LEAST_EXCESS)
+    if not (precisions[undecided] < at_risk).any():
         return profile
-    raised = np.where(precisions > problem.floor, precisions * (1 + 1e-11 + excess), precisions)
+    raised = np.where(precisions > problem.floor, precisions * (1 + _MARGIN + excess), precisions)
     safer = Profile.of(problem, np.minimum(raised, problem.ceiling))
     return safer if safer and safer.relative_gap < CERTIFIED_GAP / 2 else profile

@@ -19,11 +19,21 @@ from noisegame._game.problem import Problem, reciprocal
 from noisegame._game.solvers.certificate import Profile
 from noisegame._game.solvers.dual_step import DualSystem
 from noisegame._game.solvers.hessian import diagonalise
+from noisegame._game.solvers.progress import iteration
 from noisegame._game.solvers.sampling import draw, sample_size, sampled
+from noisegame._game.tolerances import DUAL_RESIDUAL, ROUNDING_RESIDUAL, SUFFICIENT_DECREASE
 
 _SMALL = 500  # people below whom a pass costs next to nothing
 _EXPONENTS = (2.0, 1.35, 1.15, 1.06, 1.025)
 _SAMPLED_LEVERAGE = 0.03  # a row with more than this should not stand for others
+GENTLE_EXPONENT = 1.1  # near enough to 1 to rank people rightly, and still smooth enough for Newton
+_IN_REACH = 0.3  # a residual from which Newton's method converges without help
+_SAMPLE_RESIDUAL = 0.003  # well within a sample's own error, of about a tenth
+_CORRECTABLE = 1e-6  # a residual that one Cholesky factor corrects to rounding,
+_CORRECTABLE_CONDITION = 1e4  # if the guess is no worse conditioned than this
+_BALANCED_MULTIPLE = 0.05  # in logarithms. Newton's next step takes up the rest
+_NEGLIGIBLE_INFLUENCE = 1e-3  # of the mean. All such people together hardly change a step
+_ROUNDING_VALUE = 2e-13  # the share of the dual's value that is lost in summing it
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +73,7 @@ class DualIterate:
 
     def profile(self, problem: Problem) -> Profile | None:
         """Return the profile of these precisions, without another pass if the guess is good."""
-        if not (self.error < 1e-6 and np.linalg.cond(self.root) < 1e4):
+        if not (self.error < _CORRECTABLE and np.linalg.cond(self.root) < _CORRECTABLE_CONDITION):
             return Profile.of(problem, self.precisions)
         correction = lapack.dpotrf(self.residual + np.eye(len(self.root)))[0]
         return Profile(problem, self.precisions, self.root @ lapack.dtrtri(correction)[0])
@@ -73,7 +83,7 @@ def solve_dual(
     problem: Problem,
     start: DualIterate | Profile | None = None,
     *,
-    tolerance: float = 1e-9,
+    tolerance: float = DUAL_RESIDUAL,
     steps: int = 60,
 ) -> DualIterate:
     """Return the guess at which X'Λ(B)X − B is within the tolerance, or else the last one.
@@ -87,9 +97,10 @@ def solve_dual(
     previous = np.inf
     for step in range(steps):
         size = guess.error
-        if size < tolerance or previous / 2 < size < 1e-7:  # the second: only rounding is left
+        if size < tolerance or previous / 2 < size < ROUNDING_RESIDUAL:
             break
         previous = size
+        iteration("dual_newton", "residual", size)
         accuracy = min(0.1, max(size, 0.2 * tolerance / size))
         if (better := _line_search(guess, *_newton_step(guess, accuracy, step > 12))) is None:
             break
@@ -120,18 +131,19 @@ def first_guess(problem: Problem, root: Array | None = None) -> DualIterate:
         importance = np.einsum("ij,ij->i", rows, rows) ** 2 if cold else _leverages(problem, root)
         people, counts = draw(importance, size)
         small = sampled(problem, people, counts)
-        found = solve_dual(small, _through_smoother_costs(small, root, exponents), tolerance=0.003)
+        start = _through_smoother_costs(small, root, exponents)
+        found = solve_dual(small, start, tolerance=_SAMPLE_RESIDUAL)
         root, exponents, cold = found.root, _EXPONENTS[1:], False
         leverages = squared_norms(small.design.rows, root) * found.precisions
         fair = leverages[counts > 1].max(initial=0) < _SAMPLED_LEVERAGE
-        if fair and (guess := respond(problem, root, None)).error < 0.3:
+        if fair and (guess := respond(problem, root, None)).error < _IN_REACH:
             return guess
     return respond(problem, root, None)
 
 
 def _leverages(problem: Problem, root: Array) -> Array:
     """Return each row's leverage under smoothed costs, at which those who opt out rank too."""
-    supplied = smoothed(problem, 1.1).supply(_gains(problem, root)[2])
+    supplied = smoothed(problem, GENTLE_EXPONENT).supply(_gains(problem, root)[2])
     return squared_norms(problem.design.rows, root) * supplied
 
 
@@ -150,7 +162,7 @@ def _through_smoother_costs(
     for exponent in exponents:
         if gentlest - 1 < 0.7 * (exponent - 1):
             stage = smoothed(problem, exponent)
-            root = solve_dual(stage, respond(stage, root, None), tolerance=0.3, steps=8).root
+            root = solve_dual(stage, respond(stage, root, None), tolerance=_IN_REACH, steps=8).root
     return respond(problem, root, None)
 
 
@@ -165,7 +177,7 @@ def respond(problem: Problem, root: Array, near: Array | None) -> DualIterate:
         precisions, responses = _supply(problem, gains, near)
         bought = unit_gains @ precisions
         excess = float(np.log(bought / (q * cost))) + log_t / (q + 1)
-        if not abs(excess) > 0.05 or attempt == 59:
+        if not abs(excess) > _BALANCED_MULTIPLE or attempt == 59:
             break
         if excess < 0:
             low, high = log_t, min(high, log_t - 1.01 * (q + 1) * excess)
@@ -206,7 +218,8 @@ def _newton_step(guess: DualIterate, accuracy: float, thorough: bool) -> tuple[A
     influence = responses * guess.gains**2
     total = influence.sum()
     # With nearly linear costs, few people respond at all.
-    matters = influence > (0 if thorough or len(rows) <= _SMALL else 1e-3 * total / len(rows))
+    least = 0 if thorough or len(rows) <= _SMALL else _NEGLIGIBLE_INFLUENCE * total / len(rows)
+    matters = influence > least
     if np.count_nonzero(matters) < 0.8 * len(rows):
         people = np.flatnonzero(matters)
         rows, responses = rows[people], responses[people]
@@ -226,8 +239,9 @@ def _line_search(guess: DualIterate, change: Array, slope: float) -> DualIterate
         trial = respond(guess.problem, root, guess.precisions)
         if guess.error < 0.2 and trial.error < guess.error / 4:
             return trial
-        rise, rounding = trial.value - guess.value, 2e-13 * max(abs(guess.value), guess.earned)
-        if rise >= 1e-4 * length * slope - rounding:
+        rise = trial.value - guess.value
+        rounding = _ROUNDING_VALUE * max(abs(guess.value), guess.earned)
+        if rise >= SUFFICIENT_DECREASE * length * slope - rounding:
             return trial
         parabola = length * slope / (2 * (length * slope - rise))
         length *= parabola if 0.1 < parabola < 0.5 else 0.2

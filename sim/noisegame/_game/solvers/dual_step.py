@@ -27,6 +27,8 @@ _OVERHEAD = 1e6  # of an iteration, in multiplications
 _LARGEST_FACTORED = 5000
 ROUGH_ABOVE = 3000  # people, above whom T may be formed in single precision
 _STIFF, _STRAIGHT = 20, 1.5  # elasticities of supply
+_SINGLE_RANGE = 1e8  # of the curvatures, past which single precision loses the smallest
+_CORRECTED = 3e-10  # a miss that is well within the dual's tolerance
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +89,7 @@ class DualSystem:
         for _ in range(20 if worthwhile and np.abs(solved).max() < 1 else 0):
             information, gains = self._moved(solved)
             miss = residual + identity - information + from_triangle(moments @ triangle(gains))
-            if not (size := np.abs(miss).max()) < 0.7 * least or least < 3e-10:
+            if not (size := np.abs(miss).max()) < 0.7 * least or least < _CORRECTED:
                 break
             best, least, solved = solved, size, solved + solve(miss)
         return best
@@ -96,7 +98,7 @@ class DualSystem:
         """Return T as a matrix on triangles. Single precision is twice as fast, if it will do."""
         unit, total = self._curvatures.max(), np.zeros(())
         rough = len(self.rows) > ROUGH_ABOVE and self.elasticity < _STIFF
-        rough &= unit < 1e8 * self._curvatures.min()
+        rough &= unit < _SINGLE_RANGE * self._curvatures.min()
         basis = self.root.T * unit**0.25
         for block in blocks(self.rows):
             z = basis @ self.rows[block].T

@@ -12,6 +12,9 @@ from noisegame._game.solvers.certificate import Profile
 
 _ALWAYS_DENSE = 64
 _RIDGE = 1e-13  # ties between linear costs make the Hessian singular
+_LEAST_SINGULAR_VALUE = 1e-18  # of the largest: below rounding, but safe to divide by
+_DOMINANT = 1e3  # F'F over D, past which Woodbury's formula would lose three digits
+_ROUNDING = 1e-14  # raises a diagonal by enough for a semidefinite matrix to be factored
 
 
 def diagonalise(root: Array, criterion_root: Array) -> tuple[Array, Array]:
@@ -19,7 +22,7 @@ def diagonalise(root: Array, criterion_root: Array) -> tuple[Array, Array]:
     _, values, rotation, failed = lapack.dgesvd(criterion_root @ root)
     if failed or not np.isfinite(values[0]):
         raise np.linalg.LinAlgError("The covariance is not finite.")
-    return root @ rotation.T, np.maximum(values, 1e-18 * values[0]) ** 2
+    return root @ rotation.T, np.maximum(values, _LEAST_SINGULAR_VALUE * values[0]) ** 2
 
 
 @cache
@@ -48,9 +51,8 @@ def pair_products(columns: Array, curvatures: Array | None = None) -> Array:
     first, second, weights = pairs(len(columns))
     products = np.empty((len(first), columns.shape[1]))
     _multiply_pairs(columns, products)
-    products *= (weights * (1 if curvatures is None else np.sqrt(curvatures[first, second])))[
-        :, None
-    ]
+    scales = weights * (1 if curvatures is None else np.sqrt(curvatures[first, second]))
+    products *= scales[:, None]
     return products
 
 
@@ -113,7 +115,7 @@ class NewtonSystem:
         else:
             dominance = own / diagonal
             dense = np.argpartition(-dominance, rank)[:rank]
-            self._dense = dense[dominance[dense] > 1e3]
+            self._dense = dense[dominance[dense] > _DOMINANT]
             self._inverse = 1 / diagonal
             self._inverse[self._dense] = 0
             scaled = factor * np.sqrt(self._inverse)
@@ -138,7 +140,7 @@ class NewtonSystem:
 def cholesky(matrix: Array, diagonal: Array | float) -> Array:
     """Factor matrix + diag(diagonal), overwriting the matrix, which is positive semidefinite."""
     entries = np.einsum("ii->i", matrix)
-    entries *= 1 + 1e-14
+    entries *= 1 + _ROUNDING
     entries += diagonal
     root, failed = lapack.dpotrf(matrix.T, overwrite_a=True) if matrix.size else (matrix, 0)
     if failed:

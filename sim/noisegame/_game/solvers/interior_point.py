@@ -8,8 +8,16 @@ from noisegame._common import Array, Indices
 from noisegame._game.problem import Problem
 from noisegame._game.solvers.certificate import Profile
 from noisegame._game.solvers.hessian import NewtonSystem, hessian
+from noisegame._game.solvers.progress import iteration
+from noisegame._game.tolerances import CERTIFIED_GAP, LEAST_GAP, SUFFICIENT_DECREASE
 
 _LARGEST_FACTOR = 2e8  # entries
+_TO_BOUNDARY = 0.995  # of the longest step, so that slacks and prices stay above 0
+_STEEPEST_FALL = 1e-3  # of the barrier in one step. A steeper one leaves the central path
+_LONGEST_REACH = 1e9  # stands for a step that nothing blocks
+_ROUNDING_POTENTIAL = 1e-13  # the share of the potential that is lost in summing it
+# Nobody starts so low that their cost is negligible: the barrier would push them back.
+_LEAST_COST, _LEAST_PRECISION = 1e-3, 1e-7  # of a person's part of f, and of the largest precision
 
 
 def fits(problem: Problem) -> bool:
@@ -17,7 +25,7 @@ def fits(problem: Problem) -> bool:
     return problem.people * problem.coefficients**2 / 2 < _LARGEST_FACTOR
 
 
-def interior_point(problem: Problem, tolerance: float = 1e-12) -> Profile:
+def interior_point(problem: Problem, tolerance: float = LEAST_GAP) -> Profile:
     """Return the profile with the smallest gap met on the way to a relative gap of the tolerance.
 
     Mehrotra's predictor and corrector, with a line search on the barrier function.
@@ -33,10 +41,11 @@ def interior_point(problem: Problem, tolerance: float = 1e-12) -> Profile:
     stalled = 0
     for _ in range(150):
         gap = profile.gap / _movable_potential(profile, people)
-        stalled = 0 if profile.gap < 0.9 * best.gap or gap > 1e-9 else stalled + 1
+        stalled = 0 if profile.gap < 0.9 * best.gap or gap > CERTIFIED_GAP else stalled + 1
         best = profile if profile.gap < best.gap else best
         if gap < tolerance or stalled > 3:
             break
+        iteration("interior_point", "relative gap", gap)
         precisions = profile.precisions[people]
         diagonal, factor = hessian(profile, people)
         diagonal += costs.curvature(precisions) + (prices / slack).sum(axis=0)
@@ -50,7 +59,7 @@ def interior_point(problem: Problem, tolerance: float = 1e-12) -> Profile:
         if (moved := _line_search(profile, people, here, step, barrier)) is None:
             break
         profile, slack = moved
-        prices = prices + min(1.0, 0.995 * step.price_reach) * step.prices
+        prices = prices + min(1.0, _TO_BOUNDARY * step.price_reach) * step.prices
     return profile if profile.gap < best.gap else best
 
 
@@ -65,11 +74,10 @@ def rough_profile(problem: Problem) -> Profile:
     for _ in range(6):
         pulls = profile.gains * profile.precisions**2
         precisions = problem.dominant_strategies(pulls)
-        # Nobody starts so low that their cost is negligible: the barrier would push them back.
-        share = np.full(problem.people, 1e-3 * profile.estimation_cost / problem.people)
+        share = np.full(problem.people, _LEAST_COST * profile.estimation_cost / problem.people)
         slopes = problem.costs.slope(profile.precisions)
         least = np.minimum(share / slopes, precisions + ceiling / 10)
-        least = np.fmax(least, 1e-7 * precisions.max())
+        least = np.fmax(least, _LEAST_PRECISION * precisions.max())
         room = ceiling - floor
         above = np.minimum(np.maximum(precisions - floor, np.fmax(least, floor / 10)), 0.9 * room)
         profile = Profile.of(problem, floor + above) or profile
@@ -111,7 +119,7 @@ class _Iterate:
         now, bold = (self.slack * self.prices).mean(), self.step(0.0)
         slack = self.slack + min(1.0, bold.reach) * bold.slack
         prices = self.prices + min(1.0, bold.price_reach) * bold.prices
-        barrier = now * max(1e-3, ((slack * prices).mean() / now) ** 3)
+        barrier = now * max(_STEEPEST_FALL, ((slack * prices).mean() / now) ** 3)
         barrier = max(barrier, min(now, 0.01 * gap / self.slack.size))  # never far ahead of the gap
         step = self.step(barrier - bold.slack * bold.prices)
         descends = self.barrier_gradient(barrier) @ step.slack[0] < 0
@@ -125,7 +133,7 @@ def _line_search(
 ) -> tuple[Profile, Array] | None:
     problem, start = profile.problem, _movable_potential(profile, people)
     slope = here.barrier_gradient(barrier) @ step.slack[0]
-    length = min(1.0, 0.995 * step.reach)
+    length = min(1.0, _TO_BOUNDARY * step.reach)
     for _ in range(40):
         slack = here.slack + length * step.slack
         precisions = profile.precisions.copy()
@@ -134,7 +142,8 @@ def _line_search(
             eased = barrier * np.log1p(length * step.slack / here.slack).sum()
             earned = (problem.subsidy * (precisions - profile.precisions)).sum()
             rise = _movable_potential(trial, people) - start - eased - earned
-            if rise <= 1e-4 * length * slope + 1e-13 * max(start, profile.payments):
+            rounding = _ROUNDING_POTENTIAL * max(start, profile.payments)
+            if rise <= SUFFICIENT_DECREASE * length * slope + rounding:
                 return trial, slack
         length /= 2
     return None
@@ -146,4 +155,4 @@ def _movable_potential(profile: Profile, people: Indices) -> float:
 
 
 def _reach(values: Array, changes: Array) -> float:
-    return 1 / max(1e-9, -(changes / values).min())
+    return 1 / max(1 / _LONGEST_REACH, -(changes / values).min())

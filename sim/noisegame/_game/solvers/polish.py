@@ -9,25 +9,32 @@ import numpy as np
 
 from noisegame._common import Array
 from noisegame._game.costs.curves import LOG_NEGLIGIBLE, compact
-from noisegame._game.solvers.certificate import GOOD_GAP, Profile
+from noisegame._game.solvers.certificate import Profile
 from noisegame._game.solvers.hessian import NewtonSystem, hessian
+from noisegame._game.solvers.progress import iteration
+from noisegame._game.tolerances import GOOD_GAP, LEAST_GAP, SETTLED_IMBALANCE
 
 _TIE = 1e-9  # gains are no more accurate than this
 _HARMLESS = 1e-7  # the share of a variance that a move may alter
+_EXACT = 1e-12  # an imbalance, or a change in a gain, that is only rounding
+_UNSEEN = 1e-14  # a share of a sum that is lost in its rounding
+_SMALL = 1e-6  # a precision this share of the largest, or a move this share of it, escapes the gap
 
 
 def polish(start: Profile) -> Profile:
     """Return a profile that meets the optimality conditions more closely, with no worse a gap."""
-    allowed = max(start.gap, 1e-12 * start.estimation_cost + 1e-14 * start.payments)
+    allowed = max(start.gap, LEAST_GAP * start.estimation_cost + _UNSEEN * start.payments)
     best, least, precisions = start, np.inf, _snap(start)
     for _ in range(25):
         if (profile := Profile.of(start.problem, precisions)) is None:
             break
-        if profile.gap <= allowed and profile.imbalance < min(least, start.imbalance + 1e-8):
-            only_rounding_left = least / 2 < profile.imbalance < 1e-8
+        no_worse = min(least, start.imbalance + SETTLED_IMBALANCE)
+        if profile.gap <= allowed and profile.imbalance < no_worse:
+            only_rounding_left = least / 2 < profile.imbalance < SETTLED_IMBALANCE
             best, least = profile, profile.imbalance
-            if least < 1e-12 or only_rounding_left:
+            if least < _EXACT or only_rounding_left:
                 break
+        iteration("polish", "relative gap", profile.relative_gap)
         try:
             profile = Profile.of(start.problem, _newton(profile)) or profile
         except np.linalg.LinAlgError:
@@ -43,11 +50,11 @@ def settle_small_precisions(profile: Profile) -> Profile:
     """
     problem, precisions, supplied = profile.problem, profile.precisions, profile.supplied
     above = precisions - problem.floor
-    small = above < 1e-6 * precisions.max()
+    small = above < _SMALL * precisions.max()
     if not small.any():
         return profile
     stays_out = problem.net_slope(compact(problem.floor)) >= profile.gains * (1 - _TIE)
-    unsettled = (np.abs(supplied - precisions) > 1e-6 * above) | (above == 0)
+    unsettled = (np.abs(supplied - precisions) > _SMALL * above) | (above == 0)
     unsettled = small & np.where(stays_out, above > 0, unsettled)
     people = np.flatnonzero(unsettled & (problem.floor < problem.ceiling))
     if not people.size:
@@ -57,9 +64,9 @@ def settle_small_precisions(profile: Profile) -> Profile:
     wanted = np.where(stays_out[people], floor, np.maximum(supplied[people], least))
     moves = np.abs(wanted - own)
     # No whitened row is longer than 1, so most moves are seen to be harmless without a pass.
-    unseen = moves * np.square(profile.root).sum() < 1e-14 / len(people)
+    unseen = moves * np.square(profile.root).sum() < _UNSEEN / len(people)
     unseen &= ~problem.relied_on[people]
-    seen = np.flatnonzero(~unseen & (moves > 1e-6 * own))
+    seen = np.flatnonzero(~unseen & (moves > _SMALL * own))
     seen = seen[moves[seen] * profile.reach(people[seen]) < _HARMLESS]
     settled = precisions.copy()
     settled[people[unseen]] = wanted[unseen]
@@ -80,7 +87,7 @@ def _snap(profile: Profile) -> Array:
     )
     reach = profile.reach(np.arange(problem.people))
     alteration = (problem.criterion.degree + 1) * reach * np.abs(supplied - precisions)
-    harmless = alteration < np.maximum(np.abs(profile.kkt_residual), 1e-12)
+    harmless = alteration < np.maximum(np.abs(profile.kkt_residual), _EXACT)
     return np.where(far & harmless, supplied, precisions)
 
 
@@ -93,7 +100,8 @@ def _newton(profile: Profile) -> Array:
     if people.size:
         diagonal, factor = hessian(profile, people)
         # A ridge that vanishes with the error keeps the step accurate among many tied people.
-        system = NewtonSystem(diagonal + curvature[people], factor, min(profile.imbalance, 1e-8))
+        ridge = min(profile.imbalance, SETTLED_IMBALANCE)
+        system = NewtonSystem(diagonal + curvature[people], factor, ridge)
         move = system.solve(-gradient[people])
         lowest = np.maximum(problem.floor[people], precisions[people] / 10)
         precisions[people] = np.clip(precisions[people] + move, lowest, problem.ceiling[people])

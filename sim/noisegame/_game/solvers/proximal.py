@@ -15,15 +15,18 @@ from noisegame._game.costs.family import CostFamily
 from noisegame._game.costs.power import PowerCosts
 from noisegame._game.information import squared_norms
 from noisegame._game.problem import Problem
-from noisegame._game.solvers.certificate import GOOD_GAP, Profile
+from noisegame._game.solvers.certificate import Profile
 from noisegame._game.solvers.dual_newton import DualIterate
 from noisegame._game.solvers.interior_point import fits, rough_profile
 from noisegame._game.solvers.polish import polish
+from noisegame._game.solvers.progress import iteration
 from noisegame._game.solvers.reweighting import solve_reweighted_dual
-from noisegame._game.solvers.working_set import smoothed_iterate
+from noisegame._game.solvers.working_set import MOST_COEFFICIENTS, smoothed_iterate
+from noisegame._game.tolerances import GOOD_GAP, ROUNDING_RESIDUAL, TINY
 
-_MANY_COEFFICIENTS = 25
-_NEAR = 2e-8  # a relative gap
+_NEAR = 2e-8  # a relative gap from which polishing is cheaper than more anchored games
+_LOOSEST, _TIGHTEST = 0.01, 1e-13  # residuals: enough for a first anchor, and all that floats give
+_LEAST_STIFFNESS = 1e-7  # supply magnifies the rounding in a gain by its inverse
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,19 +102,21 @@ def solve_proximally(problem: Problem, start: Profile | None) -> Profile | None:
     leverage = np.average(last.precisions * reach, weights=last.precisions * last.gains)
     relative = 0.1 / float(leverage)
     # With many coefficients Newton's steps are dear, and a gentler easing needs fewer of them.
-    wide = problem.coefficients > _MANY_COEFFICIENTS
+    wide = problem.coefficients > MOST_COEFFICIENTS
     easing, may_polish = 3 if wide else 6, not wide and fits(problem)
     best, setbacks = None, 0
-    tolerance = _tolerance(start) if last is start else 0.01
+    tolerance = _tolerance(start) if last is start else _LOOSEST
     for _ in range(40):
-        stiffness = anchored * relative * (last.gains * reach + 1e-300)
+        stiffness = anchored * relative * (last.gains * reach + TINY)
         costs = _Anchored(problem.costs, stiffness, last.precisions)
         last = solve_reweighted_dual(
             replace(problem, costs=costs), last, tolerance=tolerance, steps=25
         )
         # Where rounding stopped the dual method, a stiffer anchor magnifies it less.
-        relative = 6 * relative if tolerance < last.error < 1e-7 else max(relative / easing, 1e-7)
+        stalled = tolerance < last.error < ROUNDING_RESIDUAL
+        relative = 6 * relative if stalled else max(relative / easing, _LEAST_STIFFNESS)
         profile = last.profile(problem)
+        iteration("proximal", "relative gap", profile.relative_gap if profile else np.inf)
         if profile and (best is None or profile.gap < best.gap):
             best, tolerance = profile, _tolerance(profile)
             if best.relative_gap < GOOD_GAP:
@@ -128,4 +133,5 @@ def solve_proximally(problem: Problem, start: Profile | None) -> Profile | None:
 
 def _tolerance(profile: Profile) -> float:
     """How closely to solve the next anchored game, if this is where the last one led."""
-    return float(np.clip(0.1 * min(profile.relative_gap**0.8, profile.imbalance), 1e-13, 0.01))
+    distance = min(profile.relative_gap**0.8, profile.imbalance)
+    return float(np.clip(0.1 * distance, _TIGHTEST, _LOOSEST))

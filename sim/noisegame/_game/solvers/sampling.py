@@ -7,8 +7,10 @@ import numpy as np
 from noisegame._common import Array, Indices
 from noisegame._game.costs.curves import take
 from noisegame._game.problem import Problem
+from noisegame._game.tolerances import TINY
 
 _ROWS_PER_COEFFICIENT = 500
+_LEAST_IMPORTANCE = 1e-30  # so that every row has some chance
 
 
 def sample_size(problem: Problem) -> int:
@@ -26,7 +28,7 @@ def draw(importance: Array, size: int) -> tuple[Indices, Array]:
     rows, counts = _thinned(importance, 10 * size)
     own = importance[rows]
     least_certain = np.partition(own, -(size // 5))[-(size // 5)]
-    clipped = np.clip(own / (least_certain + 1e-300), 1e-30, 1)
+    clipped = np.clip(own / (least_certain + TINY), _LEAST_IMPORTANCE, 1)
     shares = [(own <= least_certain) * counts * clipped**power for power in (1, 0.25)]
     chances = 0.4 * size * np.sum([share / share.sum() for share in shares], axis=0)
     chances = np.where(own > least_certain, 1, np.minimum(chances, 1))

@@ -20,7 +20,7 @@ from scipy.linalg import lu_factor, lu_solve
 from noisegame._common import Array
 from noisegame._game.information import gram, quadratic_forms, squared_norms
 
-TINY = 1e-200  # keeps logs and ratios finite for people who do not count
+SMALLEST = 1e-200  # keeps logs and ratios finite for people who do not count
 _LOG_NEGLIGIBLE = -300.0  # smaller sizes count as zero: underflow is slow
 
 
@@ -40,7 +40,7 @@ class WeightCosts:
 
     def value(self, sizes: Array) -> Array:
         """Return φ(s)."""
-        log_sizes = np.log(np.maximum(sizes, TINY))
+        log_sizes = np.log(np.maximum(sizes, SMALLEST))
         below = (1 + self.bend) * log_sizes + (1 - self.bend) * self._log_kink
         return np.exp(np.maximum(below, 2 * log_sizes) - np.log(self.cap))
 
@@ -48,7 +48,7 @@ class WeightCosts:
         """Return Σ 2vs − φ(s). At the sizes taken without smoothing, this is Σ φ*(2v)."""
         return float(np.sum(2 * pulls * sizes - self.value(sizes)))
 
-    def sizes(self, pulls: Array, smoothing: float = TINY) -> Array:
+    def sizes(self, pulls: Array, smoothing: float = SMALLEST) -> Array:
         """Return the sizes taken. A linear cost jumps, so bends are raised to `smoothing`."""
         log_pulls = np.log(pulls)
         log_sizes = self._log_kink + self._log_share_of_kink(log_pulls, smoothing)
@@ -72,6 +72,9 @@ class WeightCosts:
 Solver = Callable[[Array], Array]
 # Conjugate gradients are quicker unless there are few coefficients, or costs are nearly linear.
 _FEW_COEFFICIENTS, _MOST_FACTORED, _STIFF_ELASTICITY = 12, 80, 30
+_DAMPING = 1e-10, 0.01  # the dual is flat along people at the kink, so it is damped until the end
+_NEGLIGIBLE_CURVATURE = 1e-12  # a person who adds less does not change a step
+_STEP_RESIDUAL = 1e-5  # of conjugate gradients. The next Newton step takes up the rest
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,7 @@ class Frame:
 
     def squared_pulls(self, matrix: Array) -> Array:
         """Return the squared pulls that a symmetric matrix would give in place of B."""
-        return squared_norms(self.rows, matrix * np.sqrt(self.shares)) + TINY
+        return squared_norms(self.rows, matrix * np.sqrt(self.shares)) + SMALLEST
 
     def stretches(self, step: Array) -> Array:
         """Return half the derivative of each squared pull, along a step in B."""
@@ -123,10 +126,9 @@ class DualPoint:
     def newton_solver(self) -> Solver:
         """Return the map from a shortfall of information to the step in B that makes it up."""
         size = len(self.information)
-        # The dual is flat along people at the kink, so it is damped until the end.
-        damping = np.clip(self.imbalance / 100, 1e-10, 0.01)
+        damping = np.clip(self.imbalance / 100, *_DAMPING)
         information = self.information + damping * np.eye(size)
-        matter = np.abs(self.elasticities - 1) * self.leverages > 1e-12
+        matter = np.abs(self.elasticities - 1) * self.leverages > _NEGLIGIBLE_CURVATURE
         stiffness = ((self.elasticities - 1) * self.weights / self.pulls**2)[matter]
         frame = Frame(self.frame.rows[matter], self.frame.shares)
         stiff = self.elasticities.max() > _STIFF_ELASTICITY
@@ -145,9 +147,12 @@ def _iterative(frame: Frame, stiffness: Array, information: Array) -> Solver:
         stretch = gram(frame.rows, stiffness * frame.stretches(step))
         return _symmetric(turn / unit + unit * stretch).ravel()
 
+    operator = LinearOperator((unit.size, unit.size), curvature, dtype=float)
+
     def solve(shortfall: Array) -> Array:
-        operator = LinearOperator((unit.size, unit.size), curvature, dtype=float)
-        flat, _ = cg(operator, _symmetric(unit * shortfall).ravel(), rtol=1e-5, maxiter=500)
+        flat, _ = cg(
+            operator, _symmetric(unit * shortfall).ravel(), rtol=_STEP_RESIDUAL, maxiter=500
+        )
         return flat.reshape(shape) / unit
 
     return solve

@@ -10,12 +10,22 @@ from noisegame._game.costs.curves import take
 from noisegame._game.information import information_root, inverse_root
 from noisegame._game.problem import Problem
 from noisegame._game.solvers.certificate import Profile
-from noisegame._game.solvers.dual_newton import DualIterate, smoothed
+from noisegame._game.solvers.dual_newton import GENTLE_EXPONENT, DualIterate, smoothed
 from noisegame._game.solvers.interior_point import interior_point
 from noisegame._game.solvers.polish import polish
+from noisegame._game.solvers.progress import iteration
 from noisegame._game.solvers.reweighting import solve_reweighted_dual
+from noisegame._game.tolerances import LEAST_GAP
 
-_SEED_EXPONENT = 1.1
+MOST_COEFFICIENTS = 25  # a Newton step among the set costs d⁶
+_SEED_RESIDUAL = 0.03  # the smoothed game only has to rank people
+_ROUGH_GAP, _FINAL_GAP = 1e-4, 1e-13  # among the set: while many still want to join, and then
+_SPANNING_CONDITION = 1e3  # against the guess. A worse set has missed some direction
+_TRIAL_PRECISION = 1e-9  # of the largest, for those of the set whom the guess leaves out
+_TIE_BREAK = 1e-20  # of the largest, so that those with no precision can still span a direction
+_TELLING_PRECISION = 1e-6  # of the largest. A slope nearer to 0 says little of a nearly linear cost
+_FIRM = 0.02  # a reduced cost that the next solution is unlikely to reverse,
+_NEAR_FLOOR, _NEAR_CEILING = 1e-3, 0.99  # for someone with this leverage, or share of the ceiling
 
 
 def batch_size(problem: Problem) -> int:
@@ -26,20 +36,21 @@ def batch_size(problem: Problem) -> int:
 def solve_on_working_set(problem: Problem, start: Profile | None) -> Profile | None:
     """Solve among the people nearest to indifference, and add those who then want to move."""
     precisions, people, batch = _first_set(problem, smoothed_iterate(problem, start))
-    tolerance, complaints = 1e-4, np.inf
+    tolerance, complaints = _ROUGH_GAP, np.inf
     for _ in range(40):
         precisions = _solve_among(problem, precisions, people, tolerance)
         profile = Profile.of(problem, precisions)
-        if profile is None or profile.relative_gap < 1e-12:
+        iteration("working_set", "relative gap", profile.relative_gap if profile else np.inf)
+        if profile is None or profile.relative_gap < LEAST_GAP:
             break
         reduced_cost = _reduced_cost(profile, people)
         wish = np.where(precisions > problem.floor, -reduced_cost, reduced_cost)
         wish[people] = wish[problem.floor >= problem.ceiling] = -np.inf
         previous, complaints = complaints, int(np.count_nonzero(wish > 0))
-        if not complaints and tolerance < 1e-11:
+        if not complaints and tolerance == _FINAL_GAP:
             break
         if complaints < batch / 10:
-            tolerance = 1e-13
+            tolerance = _FINAL_GAP
         elif complaints > max(batch, previous / 2):
             batch = min(2 * batch, problem.people - 1)
         newcomers = np.argpartition(-wish, batch)[: batch if complaints > batch else batch // 2]
@@ -49,7 +60,9 @@ def solve_on_working_set(problem: Problem, start: Profile | None) -> Profile | N
 
 def smoothed_iterate(problem: Problem, start: Profile | None) -> DualIterate:
     """Roughly solve the game with gently curved costs that have about the true slopes."""
-    return solve_reweighted_dual(smoothed(problem, _SEED_EXPONENT), start, tolerance=0.03, steps=15)
+    return solve_reweighted_dual(
+        smoothed(problem, GENTLE_EXPONENT), start, tolerance=_SEED_RESIDUAL, steps=15
+    )
 
 
 def _first_set(problem: Problem, guess: DualIterate) -> tuple[Array, Indices, int]:
@@ -65,15 +78,15 @@ def _first_set(problem: Problem, guess: DualIterate) -> tuple[Array, Indices, in
     precisions, people = floor.copy(), ranking[first:last]
     precisions[ranking[:first]] = cap[ranking[:first]]
     trial = precisions.copy()
-    trial[people] = np.maximum(guess.precisions[people], 1e-9 * guess.precisions.max())
+    trial[people] = np.maximum(guess.precisions[people], _TRIAL_PRECISION * guess.precisions.max())
     root = inverse_root(problem.design.rows, trial)
-    if root is None or np.linalg.cond(np.linalg.solve(guess.root, root)) > 1e3:
+    if root is None or np.linalg.cond(np.linalg.solve(guess.root, root)) > _SPANNING_CONDITION:
         people = np.union1d(people, _spanning_people(problem.design.rows, guess.precisions))
     return precisions, people, min(batch, problem.people - 1)
 
 
 def _spanning_people(rows: Array, precisions: Array) -> Indices:
-    weighted = rows.T * np.sqrt(precisions + 1e-20 * precisions.max())
+    weighted = rows.T * np.sqrt(precisions + _TIE_BREAK * precisions.max())
     return qr(weighted, pivoting=True, mode="raw", overwrite_a=True)[-1][: rows.shape[1]]
 
 
@@ -93,15 +106,14 @@ def _solve_among(problem: Problem, precisions: Array, people: Indices, tolerance
         ceiling=np.concatenate([problem.ceiling[people], stand_ins]),
     )
     profile = interior_point(smaller, tolerance)
-    precisions[people] = (polish(profile) if tolerance < 1e-11 else profile).precisions[
-        : len(people)
-    ]
+    profile = polish(profile) if tolerance == _FINAL_GAP else profile
+    precisions[people] = profile.precisions[: len(people)]
     return precisions
 
 
 def _reduced_cost(profile: Profile, people: Indices) -> Array:
     """By what share each person's gain exceeds their slope, had they a precision that counts."""
-    counts = 1e-6 * profile.precisions[people].max()
+    counts = _TELLING_PRECISION * profile.precisions[people].max()
     slopes = profile.problem.net_slope(np.maximum(profile.precisions, counts))
     return profile.gains / np.maximum(slopes, 0) - 1
 
@@ -111,7 +123,7 @@ def _undecided(profile: Profile, people: Indices, reduced_cost: Array) -> Indice
     problem, precisions = profile.problem, profile.precisions
     own, floor, ceiling = precisions[people], problem.floor[people], problem.ceiling[people]
     leverage = (own - floor) * np.square(problem.design.rows[people] @ profile.root).sum(axis=1)
-    low = (reduced_cost[people] < -0.02) & (leverage < 1e-3)
-    high = (reduced_cost[people] > 0.02) & (own > 0.99 * ceiling)
+    low = (reduced_cost[people] < -_FIRM) & (leverage < _NEAR_FLOOR)
+    high = (reduced_cost[people] > _FIRM) & (own > _NEAR_CEILING * ceiling)
     precisions[people[low]], precisions[people[high]] = floor[low], ceiling[high]
     return people[~(low | high)]

@@ -10,8 +10,8 @@ import noisegame
 
 PACKAGE = Path(noisegame.__file__).parent
 # Still to be mended. Nothing may be added.
-KNOWN_CIRCLES = {"_tables", "market", "_scenario", "_sweep"}
-KNOWN_TWINS = {"Played", "BestEstimator", "Sample", "Summary", "Record"}
+KNOWN_CIRCLES = {"_scenario", "_sweep"}
+KNOWN_TWINS = {"Played", "BestEstimator", "Sample"}
 
 
 def modules_in(package):

@@ -1,6 +1,7 @@
 """Turn errors and warnings into short messages and exit statuses."""
 
 import functools
+import unicodedata
 import warnings
 from collections.abc import Callable
 from typing import NoReturn, ParamSpec
@@ -34,7 +35,7 @@ def guarded(command: Callable[Arguments, None]) -> Callable[Arguments, None]:
         except BrokenPipeError:
             raise  # as after `| head`, which typer ends quietly
         except UnicodeEncodeError as error:
-            if error.reason != "surrogates not allowed":
+            if unicodedata.category(error.object[error.start]) != "Cs":  # a byte of a path
                 raise
             _fail(_not_utf8(error), BAD_INPUT)
         except (MemoryError, OSError, ImportError) as error:

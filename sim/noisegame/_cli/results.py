@@ -1,14 +1,12 @@
 """What the jobs' commands share: load, lock the folder, work, print and save."""
 
-import warnings
 from collections.abc import Callable, Iterable
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from noisegame._cli.options import load_scenario, output_folder
 from noisegame._cli.terminal import print_json, print_table, progress_bar, say, tell
-from noisegame._common import NoisegameWarning, Progress, by_rank
+from noisegame._common import Progress, by_rank, warn
 
 if TYPE_CHECKING:
     from noisegame._report import Result
@@ -74,5 +72,5 @@ def print_result(result: "Result", *, as_json: bool = False, shown: str = "") ->
                 say(passage)
             else:
                 print_table(passage, digits=brief.digits)
-    for caveat in chain(*by_rank(result.caveats)):
-        warnings.warn(caveat, NoisegameWarning, stacklevel=1)
+    warnings, notes = by_rank(result.caveats)
+    warn(*warnings, *notes)

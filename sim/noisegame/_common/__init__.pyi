@@ -1,6 +1,7 @@
 from .caveat import Caveat as Caveat
 from .caveat import by_rank as by_rank
 from .caveat import sentences as sentences
+from .caveat import warn as warn
 from .checks import Array as Array
 from .checks import Flags as Flags
 from .checks import Indices as Indices

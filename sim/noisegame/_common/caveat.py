@@ -1,7 +1,10 @@
 """What a reader must know beside a result."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Self
+
+from noisegame._common.errors import NoisegameWarning
 
 
 class Caveat(str):
@@ -23,6 +26,12 @@ class Caveat(str):
 
     def reworded(self, text: str) -> "Caveat":
         return Caveat(self.code, text, self.routine)
+
+
+def warn(*caveats: Caveat, stacklevel: int = 2) -> None:
+    """Give each caveat as a warning, by default from the line that called the caller."""
+    for caveat in caveats:
+        warnings.warn(caveat, NoisegameWarning, stacklevel=stacklevel + 1)
 
 
 def sentences(caveats: Iterable[Caveat]) -> list[str]:

@@ -79,7 +79,7 @@ class MarketStudy(StudyKind):
         return CostEstimate(setup=0.02, replicate=1e-5, memory=0)
 
     def measures(self, results: pd.DataFrame, settings: Settings) -> list[Measure]:
-        return [measure for measure in _MEASURES if results[measure.column].notna().any()]
+        return list(_MEASURES)
 
     def tables(
         self, results: pd.DataFrame, details: Details, swept: list[str]

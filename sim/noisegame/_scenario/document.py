@@ -2,12 +2,13 @@
 
 import copy
 import re
-import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
+import tomli  # tomllib, but with the faulty line's number, which Python has only from 3.14
 
 from noisegame._common import InputError
 from noisegame._game import COST_FAMILIES
@@ -73,26 +74,26 @@ def parse_document(text: str, origin: str) -> Document:
     """Parse a scenario's text. Messages start with `origin`."""
     text = re.sub(r"\r\n?", "\n", text)
     try:
-        document = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{origin} is not valid TOML: {error}.{_cure(text, error)}") from None
-    return _with_flat_sweep(document)
+        return _with_flat_sweep(tomli.loads(text))
+    except tomli.TOMLDecodeError as error:
+        line = "\n".join(text.split("\n")[: error.lineno]).rstrip(" \n").rpartition("\n")[2]
+        fault = f"{error}.\n    {line.strip()[:100]}\n{_cure(line)}"
+    except (ValueError, RecursionError):
+        fault = "a number has too many digits, or lists are nested too deeply. Simplify it."
+    raise InputError(f"{origin} is not valid TOML: {fault}")
 
 
-def _cure(text: str, error: Exception) -> str:
-    place = re.search(r"at line (\d+)", str(error))
-    line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
+def _cure(line: str) -> str:
+    with suppress(ValueError):
+        if tomli.loads(line):  # sound in itself, so it clashes with an earlier line
+            return "Give each section and each key once, and close each [, { and quote."
     if re.search("[“”‘’]", line):
-        cure = 'Replace the curly quotes with straight ones (").'
-    elif re.search("[\u00a0\u2000-\u200b\u202f\u3000]", line):
-        cure = "It has a no-break or other special space, as web pages do. Retype its spaces."
-    elif "\\" in line:
-        cure = "Write a path with / in place of \\, or put it in single quotes."
-    elif re.search("twice|overwrite", str(error)):
-        cure = "Give each section and each key once."
-    else:
-        cure = 'Write key = value, with text in quotes ("...") and a point in decimals.'
-    return f"\n    {line.strip()[:100]}\n{cure}"
+        return 'Replace the curly quotes with straight ones (").'
+    if re.search("[\u00a0\u2000-\u200b\u202f\u3000]", line):
+        return "It has a no-break or other special space, as web pages do. Retype its spaces."
+    if "\\" in line:
+        return "Write a path with / in place of \\, or put it in single quotes."
+    return 'Write key = value, with text in quotes ("...") and a point in decimals.'
 
 
 def changed(document: Document, changes: Mapping[str, object]) -> Document:
@@ -130,7 +131,7 @@ def _displaced(document: Document, key: str, value: object) -> list[str]:
     elif key == "cost.family":
         old += [f"cost.{kind.shape_key}" for name, kind in COST_FAMILIES.items() if name != value]
     elif any(_get(document, source) is None for source in own.intersection(_WITHOUT_TABLE)):
-        old += [*_TABLE_ONLY, *["data.inherent_variance"] * ("data.assumed" in own)]
+        old += [*_TABLE_ONLY, "data.inherent_variance"] if "data.assumed" in own else _TABLE_ONLY
     elif key == "data.answers" and value != "model":
         old.append("data.beta")
     if key.startswith("market.") and old and _get(document, key) is None:

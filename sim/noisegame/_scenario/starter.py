@@ -137,7 +137,7 @@ def _lines(
     first: Document = {"data": {}, "reports": {}, "design": {}} | sections
     for section, keys in first.items():
         if keys or (section == "design" and design):
-            yield f"\n{'# ' * (not keys)}[{section}]"
+            yield f"\n[{section}]" if keys else f"\n# [{section}]"
         for key, value in keys.items():
             note = notes.get(f"{section}.{key}")
             name = key if key.isidentifier() else toml_value(key)

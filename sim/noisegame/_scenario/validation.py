@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
-from typing import Any, get_args
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -22,6 +22,20 @@ _MANY_MEANINGS = {
     "people", "power", "rate", "ratio", "scale", "sd", "size", "spread", "start", "step",
     "variance",
 }  # fmt: skip
+# What a value must be, by the type of pydantic's error.
+_NEEDS = {
+    **dict.fromkeys(["int_type", "int_parsing", "int_from_float"], "a whole number"),
+    **dict.fromkeys(["float_type", "float_parsing"], "a number"),
+    **dict.fromkeys(["bool_type", "bool_parsing"], "true or false"),
+    **dict.fromkeys(["list_type", "tuple_type"], "a list"),
+    "dict_type": "a table",
+    "string_type": "text in quotes",
+    "finite_number": "a finite number",
+    "greater_than": "greater than {gt:.15g}",
+    "greater_than_equal": "at least {ge:.15g}",
+    "less_than": "less than {lt:.15g}",
+    "less_than_equal": "at most {le:.15g}",
+}
 
 
 def sections(section: type[Section] = Settings, name: str = "") -> dict[str, type[Section]]:
@@ -155,20 +169,24 @@ def _key_of(error: ErrorDetails) -> str:
 def _bad_value(key: str, tried: list[ErrorDetails]) -> str:
     # "at least 1" says more than "a string", which is only the other type that the key takes.
     telling = [error for error in tried if not error["type"].endswith("_type")] or tried
-    value = telling[0]["input"]
-    needs = dict.fromkeys(
-        error["msg"].removeprefix("Input should be ").partition(", unable")[0]
-        for error in telling
-        if error["input"] is value
-    )
-    need = " or ".join(needs).replace("a valid ", "a ").replace("a integer", "a whole number")
-    need = need.replace("greater than or equal to", "at least").replace("'", '"')
-    need = need.replace("less than or equal to", "at most").replace("a dictionary", "a table")
+    value, kind = telling[0]["input"], telling[0]["type"]
     shown = json.dumps(value, default=str, ensure_ascii=False, skipkeys=True)[:60]
-    if not telling[0]["msg"].startswith("Input should be "):
-        return f"{key} cannot be {shown}. {need}."
-    message = f"{key} must be {need}, not {shown}."
-    if telling[0]["type"] == "literal_error" and isinstance(value, str):
-        for meant in get_close_matches(value.lower(), need.split('"')[1::2], 1):
-            message += f' Did you mean "{meant}"?'
-    return message
+    if kind == "literal_error":
+        section, _, name = key.rpartition(".")
+        choices = list(_choices(SECTIONS[section].model_fields[name].annotation))
+        meant = get_close_matches(str(value).lower(), list(map(str, choices)), 1)
+        hint = f' Did you mean "{meant[0]}"?' if meant and isinstance(value, str) else ""
+        return f"{key} must be one of {', '.join(map(json.dumps, choices))}, not {shown}.{hint}"
+    if kind not in _NEEDS:
+        return f"{key} cannot be {shown}. {telling[0]['msg']}."
+    needs = dict.fromkeys(
+        _NEEDS[error["type"]].format_map(error.get("ctx", {}))
+        for error in telling
+        if error["input"] is value and error["type"] in _NEEDS
+    )
+    return f"{key} must be {' or '.join(needs)}, not {shown}."
+
+
+def _choices(annotation: object) -> Iterator[object]:
+    for inner in get_args(annotation):
+        yield from [inner] if get_origin(annotation) is Literal else _choices(inner)

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from noisegame._common import MAX_CELLS, InputError, NoisegameWarning, one_thread
+from noisegame._common import MAX_CELLS, Caveat, InputError, NoisegameWarning, one_thread
 from noisegame._scenario import ResolvedScenario, Settings, changed, validate_section
 from noisegame._sweep.kind import CostEstimate, StudyKind
 from noisegame._sweep.results import describe_cell, is_number, value_text
@@ -56,7 +56,7 @@ class Grid:
             self._try_the_games()
         self.base.cache.latest = None  # quicker to build again than to send to a worker
         self.caveats = _one_of_each_kind(
-            [str(each.message) for each in caught if each.category is NoisegameWarning]
+            [w.message.args[0] for w in caught if isinstance(w.message, NoisegameWarning)]
         )
 
     def _check_the_goal_matters(self) -> None:
@@ -140,9 +140,9 @@ def naming_cell(values: Mapping[str, Any]) -> Iterator[None]:
         raise InputError(f"In [sweep], where {describe_cell(values)}: {error}") from None
 
 
-def _one_of_each_kind(caveats: list[str]) -> list[str]:
+def _one_of_each_kind(caveats: list[Caveat]) -> list[Caveat]:
     """Cells give the same few caveats, with other numbers in them."""
-    kinds: dict[str, str] = {}
+    kinds: dict[str, Caveat] = {}
     for caveat in caveats:
         kinds.setdefault(re.sub(r"\d", "", caveat), caveat)
     return list(kinds.values())[:_MOST_CAVEATS]

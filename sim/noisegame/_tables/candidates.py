@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from noisegame._tables import column_checks as checks
-from noisegame._tables.column import Column, read_column
+from noisegame._tables.column import Column, among_levels, read_column
 from noisegame._tables.formula import quote
 from noisegame._tables.keys import TableKeys
 from noisegame._tables.messages import Cure
@@ -74,7 +74,7 @@ class Candidate:
         if count == 1:
             box = 'one value or a gap; if it is a box to tick, recode it as 1 and "" as 0'
             return box if column.gaps.any() else "constant"
-        if error := checks.among_levels(kept, kept.categories):
+        if error := among_levels(kept, kept.categories):
             return error.reason
         return f"too many categories ({count:,})" if count > MOST_LEVELS else None
 

@@ -106,6 +106,37 @@ class Column:
         return self.categories or Categories.of_numbers(np.asarray(self.numbers))
 
 
+def among_levels(column: Column, found: Categories) -> ColumnError | None:
+    """Categories that single people out, or that are spelt twice."""
+    levels, people = found.levels, len(found.codes)
+    if len(levels) == people > 2 or len(levels) > max(checks.FEW_LEVELS, people / 2):
+        prose = np.mean([level.count(" ") for level in levels[:1000]]) > 1.5
+        reason = "free text" if prose else "an identifier"
+        return ColumnError(
+            reason,
+            f"{column.place(0)}: {shown(levels[found.codes[0]])} is one of {len(levels):,} "
+            f"different values among {people:,} people, so the column looks like {reason}, not "
+            "categories. Leave it out, or group its values.",
+        )
+    return spelt_twice(column, found)
+
+
+def spelt_twice(column: Column, found: Categories) -> ColumnError | None:
+    """Two categories that differ only in how they are typed."""
+    seen: dict[str, int] = {}
+    for code, level in enumerate(found.levels):
+        if (first := seen.setdefault(level_key(level), code)) != code:
+            other, there = found.levels[first], column.source_rows[found.codes == first][:1]
+            how = "letter case" if folded(level) == folded(other) else "how it is typed"
+            return ColumnError(
+                f"{shown(level)} and {shown(other)} are one category",
+                f"{column.place((found.codes == code).argmax())}: {shown(level)} differs only in "
+                f"{how} from {shown(other)} on {column.table.lines(there)}. Spell them alike, or "
+                f"in a formula write lower({quote(column.name)}) to merge them.",
+            )
+    return None
+
+
 def read_column(table: Table, position: int, keys: TableKeys) -> Column:
     """Interpret a column. Nothing is refused here: that depends on how it is used."""
     cells, codes = table.cells[position], declared(table, position, keys)
@@ -164,7 +195,7 @@ def _of_numbers(table: Table, position: int, numbers: Numbers, codes: Sequence[D
         if isinstance(code, float) and code not in explained and label
     }
     if not np.isin(numbers, list(labels)).any():
-        return replace(column, error=checks.among_numbers(column, numbers[~column.gaps]))
+        return replace(column, error=checks.among_numbers(table, name, numbers[~column.gaps]))
     positions, distinct = pd.factorize(numbers, sort=True)
     values = distinct.tolist()
     levels = [labels.get(value) or number_text(value) for value in values]

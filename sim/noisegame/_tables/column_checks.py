@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -10,13 +9,10 @@ from numpy.typing import NDArray
 
 from noisegame._tables.formula import quote
 from noisegame._tables.keys import TableKeys
-from noisegame._tables.messages import ColumnError, Cure, folded, level_key, number_text, shown
+from noisegame._tables.messages import ColumnError, Cure, number_text, shown
 from noisegame._tables.numbers import looks_like_number, matches
 from noisegame._tables.stray_rows import skip_cure
 from noisegame._tables.table import Numbers, Table
-
-if TYPE_CHECKING:
-    from noisegame._tables.column import Categories, Column
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
@@ -44,11 +40,11 @@ def named_as_identifier(name: str) -> bool:
     return bool(_IDENTIFIER_NAME.search(in_words(name)))
 
 
-def among_numbers(column: "Column", values: Numbers) -> ColumnError | None:
+def among_numbers(table: Table, name: str, values: Numbers) -> ColumnError | None:
     """Numbers that are really identifiers or dates."""
     if len(values) < 3 or (values[:100] != np.floor(values[:100])).any():
         return None
-    name, place = column.name, column.place()
+    place = table.place(name)
     cure = f"Leave it out, or write I({quote(name)}) if it is a quantity."
     if named_as_identifier(name) and len(np.unique(values)) > 0.9 * len(values):
         message = f"{place} looks like an identifier: it numbers the people. {cure}"
@@ -118,34 +114,3 @@ def _has_no_number(table: Table, row: int) -> bool:
     """Whether a row is words throughout, as a header or a note is."""
     cells = [text for (text,) in table.texts(row, row + 1)]
     return len(cells) > 1 and not any(map(looks_like_number, cells))
-
-
-def among_levels(column: "Column", found: "Categories") -> ColumnError | None:
-    """Categories that single people out, or that are spelt twice."""
-    levels, people = found.levels, len(found.codes)
-    if len(levels) == people > 2 or len(levels) > max(FEW_LEVELS, people / 2):
-        prose = np.mean([level.count(" ") for level in levels[:1000]]) > 1.5
-        reason = "free text" if prose else "an identifier"
-        return ColumnError(
-            reason,
-            f"{column.place(0)}: {shown(levels[found.codes[0]])} is one of {len(levels):,} "
-            f"different values among {people:,} people, so the column looks like {reason}, not "
-            "categories. Leave it out, or group its values.",
-        )
-    return spelt_twice(column, found)
-
-
-def spelt_twice(column: "Column", found: "Categories") -> ColumnError | None:
-    """Two categories that differ only in how they are typed."""
-    seen: dict[str, int] = {}
-    for code, level in enumerate(found.levels):
-        if (first := seen.setdefault(level_key(level), code)) != code:
-            other, there = found.levels[first], column.source_rows[found.codes == first][:1]
-            how = "letter case" if folded(level) == folded(other) else "how it is typed"
-            return ColumnError(
-                f"{shown(level)} and {shown(other)} are one category",
-                f"{column.place((found.codes == code).argmax())}: {shown(level)} differs only in "
-                f"{how} from {shown(other)} on {column.table.lines(there)}. Spell them alike, or "
-                f"in a formula write lower({quote(column.name)}) to merge them.",
-            )
-    return None

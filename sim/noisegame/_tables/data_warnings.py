@@ -1,7 +1,6 @@
 """Values and rows that are used as they stand, though they look wrong."""
 
 import re
-import warnings
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import PurePath
@@ -10,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from noisegame._common import Caveat, NoisegameWarning, number
-from noisegame._tables.column import Column
-from noisegame._tables.column_checks import spelt_twice
+from noisegame._common import Caveat, number, warn
+from noisegame._tables.column import Column, spelt_twice
 from noisegame._tables.formula import quote
 from noisegame._tables.keys import TableKeys, declared
 from noisegame._tables.messages import folded, listed, number_text, shown
@@ -60,8 +58,7 @@ def data_warnings(
             reach = _IN_THE_MODEL if position in use.in_formula else _BESIDE_IT
             caveats += _odd_numbers(column, reach, position == use.bare_answer)
             caveats += _none_for_zero(table, position, whole)
-    for caveat in caveats:
-        warnings.warn(caveat, NoisegameWarning, stacklevel=2)
+    warn(*caveats)
     return tuple(caveats)
 
 

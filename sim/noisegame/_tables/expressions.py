@@ -9,7 +9,7 @@ import pandas as pd
 
 from noisegame._common import MAX_COEFFICIENTS, InputError, check_size
 from noisegame._tables import column_checks
-from noisegame._tables.column import Categories, Column
+from noisegame._tables.column import Categories, Column, among_levels
 from noisegame._tables.formula import Formula
 from noisegame._tables.messages import TableError, choices, listed, number_text, shown, tidy
 from noisegame._tables.table import Numbers
@@ -95,7 +95,7 @@ class Interpreter:
                     f"{self.columns[position].place()}: everybody has {shown(value.levels[0])}, so "
                     "it explains nothing. Remove it from the formula."
                 )
-            if error := column_checks.among_levels(self.columns[position], value):
+            if error := among_levels(self.columns[position], value):
                 raise error
         return value
 

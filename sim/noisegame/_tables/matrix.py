@@ -107,7 +107,7 @@ def _parts(
     value, label = values[factor], formula.label(factor)
     if isinstance(value, Categories):
         for code in range(reduced, len(value.levels)):
-            yield f"{label}[{'T.' * reduced}{value.levels[code]}]", value.codes, code
+            yield f"{label}[{'T.' if reduced else ''}{value.levels[code]}]", value.codes, code
     elif value.ndim == 1:
         yield label, value, None
     else:

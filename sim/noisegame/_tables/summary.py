@@ -41,8 +41,8 @@ class ColumnSummary:
         if numbers is not None:
             what = f"numbers from {numbers.min():.10g} to {numbers.max():.10g}"
         gaps = f"; {counted(int(column.gaps.sum()), 'gap')}" if column.gaps.any() else ""
-        text = f"{what}{': ' * bool(levels)}{', '.join(levels)}{gaps}"
-        return cls(used.name, len(used.gaps), text)
+        what += f": {', '.join(levels)}" if levels else ""
+        return cls(used.name, len(used.gaps), what + gaps)
 
 
 def summarise_column(table: Table, name: str, keys: TableKeys) -> ColumnSummary:

@@ -191,7 +191,7 @@ def cell_text(value: Any, decimal: str = ".") -> str:
     if isinstance(value, float | np.floating):
         text = number_text(float(value))
         # 1.234 as text could be a thousand and more; 1.2340 cannot.
-        return (text + "0" * (text[-4:-3] == "." and "e" not in text)).replace(".", decimal)
+        return re.sub(r"\.\d{3}$", r"\g<0>0", text).replace(".", decimal)
     return str(value).encode(errors="replace").decode()
 
 

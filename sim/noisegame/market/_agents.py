@@ -1,16 +1,12 @@
 """The buyers and the seller."""
 
 import math
-from typing import TYPE_CHECKING
 
 import mesa
 
 from noisegame._common import InputError
-from noisegame._simulation import AssignmentError
+from noisegame._simulation import AssignmentError, RoundModel
 from noisegame.market._bids import Roster
-
-if TYPE_CHECKING:
-    from noisegame.market._model import MarketSimulation
 
 # What belongs to the market and not to a behaviour, each with the way to change it.
 _FIXED = {
@@ -38,16 +34,14 @@ class Buyer(mesa.Agent):
         [0.5, 2.0]
     """
 
-    model: "MarketSimulation"
-
-    def __init__(self, model: "MarketSimulation", index: int) -> None:
-        roster = self._roster = roster_of(model)
+    def __init__(self, model: RoundModel, index: int) -> None:
+        roster: Roster = model._roster  # noqa: SLF001
         if roster.expected is None or index != roster.expected:
             raise InputError(
                 "A model builds its own buyers. Give MarketSimulation(buyer=...) the class, or "
                 "call model.add_buyer(valuation)."
             )
-        roster.expected, self._index = None, index
+        roster.expected, self._roster, self._index = None, roster, index
         if type(self) is not Buyer:
             self._check_overrides()
         super().__init__(model)
@@ -108,9 +102,9 @@ class Buyer(mesa.Agent):
 class Seller(mesa.Agent):
     """Sees only the reports, draws a price, and sells to all whose report reaches it."""
 
-    def __init__(self, model: "MarketSimulation") -> None:
+    def __init__(self, model: RoundModel, roster: Roster) -> None:
         super().__init__(model)
-        self._roster = roster_of(model)
+        self._roster = roster
         self.offer(math.nan)
 
     def step(self) -> None:
@@ -120,7 +114,3 @@ class Seller(mesa.Agent):
     def offer(self, price: float) -> None:
         """Sell at a price, or to nobody if it is NaN."""
         self.price, self.customers = price, self._roster.reports >= price
-
-
-def roster_of(model: "MarketSimulation") -> Roster:
-    return model._roster  # noqa: SLF001

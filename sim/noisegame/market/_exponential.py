@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame.market._grid import CHUNK, MAX_WORK, GridLottery, accepting
+from noisegame.market._grid import MAX_WORK, DrawnWithNoise, GridLottery, accepting
 from noisegame.market._lottery import log_of
 
 BISECTIONS = 52
@@ -23,13 +23,6 @@ BISECTIONS = 52
 def log_running_sum(logs: NDArray) -> NDArray:
     """Return the logarithms of the sums of the first 0, 1, 2, … exponentials."""
     return np.concatenate([[-np.inf], np.logaddexp.accumulate(logs)])
-
-
-def noisy_argmax(scores: NDArray, size: int, noise: Callable[..., NDArray]) -> NDArray:
-    """Return the index of the highest score plus fresh noise, `size` times."""
-    step = 1 + CHUNK // len(scores)
-    shapes = [(min(step, size - start), len(scores)) for start in range(0, size, step)]
-    return np.concatenate([(scores + noise(size=shape)).argmax(axis=1) for shape in shapes])
 
 
 class Exponential(GridLottery):
@@ -73,14 +66,12 @@ class Exponential(GridLottery):
         return best_joint_reports(aiming_at, valuations)
 
 
-class GumbelNoisyMax(Exponential):
+class GumbelNoisyMax(DrawnWithNoise, Exponential):
     """Report-noisy-max with Gumbel noise: another way to draw from the same distribution."""
 
     title = "Noisy max, Gumbel"
     words = "picks from {prices} by report-noisy-max with Gumbel noise"
-
-    def draw(self, size: int, rng: np.random.Generator) -> NDArray:
-        return self.prices[noisy_argmax(self.scores(self.counts), size, rng.gumbel)]
+    noise = "gumbel"
 
 
 def best_number_buying(prices: NDArray, valuations: NDArray, target: float, rate: float) -> NDArray:

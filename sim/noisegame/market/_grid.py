@@ -161,6 +161,18 @@ class GridLottery(Lottery):
             )
 
 
+class DrawnWithNoise(GridLottery):
+    """Report-noisy-max: the price whose score is highest, after fresh noise is added to each."""
+
+    noise: str  # the generator's method that draws it
+
+    def draw(self, size: int, rng: np.random.Generator) -> NDArray:
+        scores, noise = self.scores(self.counts), getattr(rng, self.noise)
+        step = 1 + CHUNK // len(scores)
+        shapes = [(min(step, size - start), len(scores)) for start in range(0, size, step)]
+        return self.prices[np.concatenate([(scores + noise(size=s)).argmax(1) for s in shapes])]
+
+
 def _highest_lines(values: NDArray, slopes: NDArray, offsets: NDArray) -> NDArray:
     """Return the argmax of slopes·v − offsets for each v. Both v and the slopes increase."""
     first, last = sorted((values[[0, -1], None] * slopes - offsets).argmax(axis=1))

@@ -1,6 +1,5 @@
 """A seller, a digital good, and buyers who may lie about what it is worth to them."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,13 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 from noisegame._common import (
     Caveat,
     InputError,
-    NoisegameWarning,
     Seed,
     choice,
     finite_array,
     read_only,
     real_number,
     seed_from,
+    warn,
     whole_number,
 )
 from noisegame.market import _inputs
@@ -130,8 +129,7 @@ class Market:
                 'With the "continuous" mechanism, prices only cut the whole range into intervals, '
                 f"so the highest must be max_valuation. Add {top} to them."
             )
-        for caveat in self._caveats:
-            warnings.warn(caveat, NoisegameWarning, stacklevel=2)
+        warn(*self._caveats)
 
     @property
     def valuations(self) -> NDArray:

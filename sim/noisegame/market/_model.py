@@ -111,7 +111,7 @@ class MarketSimulation(RoundModel):
         if engine == "agents":
             for index in range(len(market.valuations)):
                 self._build(buyer, index)
-        self.seller = Seller(self)
+        self.seller = Seller(self, self._roster)
         self._figures: dict[str, float] = {}
         self.datacollector = mesa.DataCollector(
             model_reporters={name: [self._figure, [name]] for name in HISTORY}

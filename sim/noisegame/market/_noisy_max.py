@@ -10,8 +10,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame.market._exponential import noisy_argmax
-from noisegame.market._grid import GridLottery, running_sum
+from noisegame.market._grid import DrawnWithNoise, running_sum
 
 NODES_AT_ONCE = 512
 # Noise of scale 1 is never this large: e^-48 is lost in rounding, even times 10,000 prices.
@@ -20,7 +19,7 @@ REACH = 48
 PANELS = ((0.0, 0.002, 3), (0.002, 0.02, 5), (0.02, 0.2, 8), (0.2, np.inf, 12))
 
 
-class NoisyMax(GridLottery):
+class NoisyMax(DrawnWithNoise):
     sway = 1 / 2
     max_prices = 2_500
 
@@ -65,7 +64,7 @@ class ExponentialNoisyMax(NoisyMax):
 
     title = "Noisy max, exp."
     words = "picks from {prices} by report-noisy-max with exponential noise"
-    effort = 32
+    noise, effort = "exponential", 32
 
     def cdf_and_hazard(self, noise: NDArray) -> tuple[NDArray, NDArray]:
         cdf = -np.expm1(-noise.clip(0, 2 * REACH))
@@ -83,14 +82,11 @@ class ExponentialNoisyMax(NoisyMax):
         factors = 1 - (odds * reach)[:, :, None] * nodes
         return scores + np.log(reach * ((factors.prod(axis=1, keepdims=True) / factors) @ weights))
 
-    def draw(self, size: int, rng: np.random.Generator) -> NDArray:
-        return self.prices[noisy_argmax(self.scores(self.counts), size, rng.exponential)]
-
 
 class LaplaceNoisyMax(NoisyMax):
     title = "Noisy max, Laplace"
     words = "picks from {prices} by report-noisy-max with Laplace noise"
-    effort = 800
+    noise, effort = "laplace", 800
 
     def cdf_and_hazard(self, noise: NDArray) -> tuple[NDArray, NDArray]:
         tail = np.exp(-np.minimum(np.abs(noise), 2 * REACH)) / 2
@@ -118,9 +114,6 @@ class LaplaceNoisyMax(NoisyMax):
         largest = terms.max(axis=1)
         logs = largest + np.log(np.exp(terms - largest[:, None]) @ weights)
         return logs[inverse] + (scores - raised)
-
-    def draw(self, size: int, rng: np.random.Generator) -> NDArray:
-        return self.prices[noisy_argmax(self.scores(self.counts), size, rng.laplace)]
 
 
 def _running_product(factors: NDArray) -> NDArray:

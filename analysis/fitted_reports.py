@@ -61,7 +61,11 @@ def violating_surveys(
 ) -> Iterator[FittedReports]:
     """Field a built-in scenario whose people break an assumption."""
     scenario = resolve(ng.Scenario.load(name, settings={"data.synthetic.size": people}))
-    game, violations, survey = scenario.game(), scenario.violations, scenario.survey
+    game, violations, survey = (
+        scenario.survey.game,
+        scenario.survey.play.violations,
+        scenario.survey.players,
+    )
     variance = game.inherent_variance
     for _ in range(replicates):
         answers = rng.normal(game.features @ survey.beta, np.sqrt(variance))

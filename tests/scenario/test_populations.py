@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 
 import noisegame as ng
-from noisegame._scenario import resolve, spread_of
+from noisegame._scenario import resolve
+from noisegame._survey import simulation_arguments, spread_of
 from noisegame.behaviours import Honest
 
 REFERENCE = Path(__file__).parents[1] / "reference"
@@ -46,15 +47,17 @@ def says(caveats, words):
 )
 def test_whole_counts_are_repeated_rows(settings):
     counted, repeated = of(COUNTED, settings | {"data.counts": "n"}), of(REPEATED, settings)
-    assert counted.survey.beta == pytest.approx(repeated.survey.beta)
-    assert counted.survey.honest_variances == pytest.approx(repeated.survey.honest_variances)
-    ours, theirs = counted.game().equilibrium(), repeated.game().equilibrium()
+    assert counted.survey.players.beta == pytest.approx(repeated.survey.players.beta)
+    assert counted.survey.players.honest_variances == pytest.approx(
+        repeated.survey.players.honest_variances
+    )
+    ours, theirs = counted.survey.game.equilibrium(), repeated.survey.game.equilibrium()
     assert ours.covariance == pytest.approx(theirs.covariance, rel=1e-6)
     epsilons = [
-        np.where(each.survey.features[:, 2], np.inf, each.survey.features[:, 1])
+        np.where(each.survey.players.features[:, 2], np.inf, each.survey.players.features[:, 1])
         for each in (counted, repeated)
     ]
-    assert spread_of(epsilons[0], counted.survey.contributors) == spread_of(epsilons[1])
+    assert spread_of(epsilons[0], counted.survey.players.contributors) == spread_of(epsilons[1])
     assert ours.payments == pytest.approx(theirs.payments, rel=1e-6)
 
 
@@ -67,17 +70,19 @@ def test_counts_stay_whole_at_another_size_and_with_honest_people():
 def test_at_people_frees_the_costs_from_the_length_of_the_table():
     settings = {"cost.at_people": 960, "data.inherent_variance": 7}
     once, twice = of(FIELDED, settings), of(pd.concat([FIELDED, FIELDED]), settings)
-    assert once.baseline.cost_scale == pytest.approx(twice.baseline.cost_scale)
-    assert twice.game().equilibrium().kept.mean() == pytest.approx(0.25)
+    assert once.survey.baseline.cost_scale == pytest.approx(twice.survey.baseline.cost_scale)
+    assert twice.survey.game.equilibrium().kept.mean() == pytest.approx(0.25)
 
 
 def test_at_people_holds_among_a_synthetic_populations_own_draws():
     scenario = built_in(
         "synthetic", {"cost": {"mean_kept": 0.3, "at_people": 70}, "data.people": 70}
     )
-    assert scenario.game().equilibrium().kept.mean() == pytest.approx(0.3)
-    assert np.array_equal(scenario.of_size(70).features, scenario.survey.features)
-    assert scenario.of_size(1e9).headcount == pytest.approx(1e9)
+    assert scenario.survey.game.equilibrium().kept.mean() == pytest.approx(0.3)
+    assert np.array_equal(
+        scenario.survey.people.of_size(70).features, scenario.survey.players.features
+    )
+    assert scenario.survey.people.of_size(1e9).headcount == pytest.approx(1e9)
 
 
 @pytest.mark.parametrize("name", ["paid", "free_riding", "two_arms", "cycle"])
@@ -86,39 +91,45 @@ def test_in_a_crowd_people_keep_what_the_pay_alone_is_worth(name):
     scenario = built_in(
         name, {"policy.pay": 8, "cost.honest_price": 20, "cost.spread": 0, "data.people": 50}
     )
-    assert scenario.survey.money_value == scenario.baseline.money_value
-    crowd = scenario.game_of(scenario.of_size(1e9)).equilibrium()
+    assert scenario.survey.players.money_value == scenario.survey.baseline.money_value
+    crowd = scenario.survey.sample(scenario.survey.people.of_size(1e9)).survey.game.equilibrium()
     assert crowd.kept == pytest.approx(8 / (2 * 20), rel=1e-6)
-    assert crowd.payments / scenario.baseline.money_value == pytest.approx(1e9 * 8 * 0.2, rel=1e-6)
+    assert crowd.payments / scenario.survey.baseline.money_value == pytest.approx(
+        1e9 * 8 * 0.2, rel=1e-6
+    )
 
 
 @pytest.mark.parametrize(("noise", "least"), [(None, 0.75), ("laplace", 2 / math.log(3) ** 2)])
 def test_a_promise_is_a_ceiling_that_leaves_the_costs_alone(noise, least):
     promised = built_in("prevalence", {"contributors.noise": noise, "policy.honest_share": 0.5})
-    assert promised.game().equilibrium().kept.max() == pytest.approx(0.16 / (0.16 + least))
+    assert promised.survey.game.equilibrium().kept.max() == pytest.approx(0.16 / (0.16 + least))
     free = promised.with_settings({"privacy": None})
-    assert promised.baseline.cost_scale == free.baseline.cost_scale
+    assert promised.survey.baseline.cost_scale == free.survey.baseline.cost_scale
 
 
 def test_two_arms_have_their_own_prevalences_and_their_exact_shares():
     arms = {"data.assumed": {"prevalence": 0.2, "treated_share": 1 / 3}, "goal.effect": 0.1}
     scenario = built_in("two_arms", arms | {"data.people": 30})
-    survey = scenario.of_size(900)
+    survey = scenario.survey.people.of_size(900)
     assert survey.beta.tolist() == [0.2, 0.1]
     assert survey.inherent_variance == pytest.approx(0.16 * 2 / 3 + 0.21 / 3)
     assert survey.honest_variances[1] == pytest.approx(
         survey.inherent_variance * (1 / 300 + 1 / 600)
     )
-    assert scenario.game().features.sum(axis=0).tolist() == [30, 10]
+    assert scenario.survey.game.features.sum(axis=0).tolist() == [30, 10]
     assert set(scenario.simulation().answers) == {0, 1}
 
 
 def test_the_truth_is_the_weighted_fit():
-    assert of(FIELDED, DESIGN).survey.beta == pytest.approx(FROM_R["drinks"]["design"]["estimate"])
+    assert of(FIELDED, DESIGN).survey.players.beta == pytest.approx(
+        FROM_R["drinks"]["design"]["estimate"]
+    )
 
 
 def test_copies_of_a_clustered_table_are_new_clusters():
-    once, thrice = (of(FIELDED, DESIGN | {"data.people": n}).survey.sampling for n in (480, 1440))
+    once, thrice = (
+        of(FIELDED, DESIGN | {"data.people": n}).survey.players.survey_design for n in (480, 1440)
+    )
     assert len(set(thrice.clusters)) == 3 * len(set(once.clusters))
 
 
@@ -127,12 +138,12 @@ def test_copies_of_a_clustered_table_are_new_clusters():
 )
 def test_reports_give_the_fitted_model_and_the_costs_that_explain_the_noise(answer, key):
     scenario, figures = of(FIELDED, {f"reports.{key}": key}, answer), FROM_R[answer]
-    survey, level = scenario.survey, FIELDED[key].to_numpy()
+    survey, level = scenario.survey.players, FIELDED[key].to_numpy()
     assert survey.beta == pytest.approx(figures["gls_model"]["estimate"])
     added = level**2 if key == "noise_sd" else level * (1 - level) / (1 - 2 * level) ** 2
     chosen = 1 / (figures["inherent_variance"] + added)
-    assert scenario.game().equilibrium().precisions == pytest.approx(chosen, rel=1e-5)
-    assert scenario.simulation_arguments()["answers"] is None
+    assert scenario.survey.game.equilibrium().precisions == pytest.approx(chosen, rel=1e-5)
+    assert simulation_arguments(scenario.survey)["answers"] is None
 
 
 def test_people_who_refused_stay_and_give_next_to_nothing():
@@ -140,7 +151,7 @@ def test_people_who_refused_stay_and_give_next_to_nothing():
     frame = FIELDED.copy()
     frame.loc[blank, ["drinks_reported", "noise_sd"]] = np.nan
     scenario = of(frame, {"reports.noise_sd": "noise_sd"}, "drinks_reported")
-    assert np.array_equal(scenario.game().equilibrium().kept < 1e-5, blank)
+    assert np.array_equal(scenario.survey.game.equilibrium().kept < 1e-5, blank)
     assert says(scenario.caveats, "120 of 480 people opted out")
 
 
@@ -148,13 +159,13 @@ def test_a_table_may_count_equal_reports():
     frame = pd.DataFrame({"sent": [1, 0], "n": [80, 120]})
     keys = {"data.counts": "n", "reports.false_yes": 0.1, "reports.false_no": 0.3}
     scenario = resolve(ng.Scenario.from_frame(frame, formula="sent ~ 1", settings=keys))
-    assert scenario.survey.beta == pytest.approx([(0.4 - 0.1) / 0.6])
-    assert scenario.population.reports.epsilons == pytest.approx([math.log(7)] * 200)
+    assert scenario.survey.players.beta == pytest.approx([(0.4 - 0.1) / 0.6])
+    assert scenario.survey.population.reports.epsilons == pytest.approx([math.log(7)] * 200)
     assert says(scenario.caveats, "the costs are a guess")
 
 
 def test_behaviours_and_their_network_reach_a_worker():
-    arguments = built_in("mixed", {"policy.honest_share": 0.1}).simulation_arguments(rng=5)
+    arguments = simulation_arguments(built_in("mixed", {"policy.honest_share": 0.1}).survey, rng=5)
     model = ng.Simulation(**pickle.loads(pickle.dumps(arguments)))
     assert sorted(model.run(1).people.behaviour.value_counts()) == [10, 10, 20, 20, 20, 20]
     assert model.network.number_of_edges() == 100 * 6 / 2

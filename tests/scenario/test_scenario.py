@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from statsmodels.datasets import anes96
 
 import noisegame as ng
-from noisegame._scenario import cache
 from noisegame._scenario.examples import descriptions, example_path
+from noisegame._survey import pool
 
 FORMULA = "selfLR ~ age + C(educ) + income + TVnews"
 
@@ -41,9 +41,11 @@ def test_the_built_in_table_is_the_one_that_statsmodels_ships():
 
 def test_the_truth_defaults_to_the_tables_own_fit(anes):
     fit = smf.ols(FORMULA, anes96.load().data.astype({"educ": int})).fit()
-    names = list(anes._resolved.survey.coefficient_names)
-    assert_allclose(anes._resolved.survey.beta, fit.params[names], rtol=1e-10)
-    assert_allclose(np.sqrt(anes._resolved.survey.honest_variances), fit.bse[names], rtol=1e-10)
+    names = list(anes._resolved.survey.players.coefficient_names)
+    assert_allclose(anes._resolved.survey.players.beta, fit.params[names], rtol=1e-10)
+    assert_allclose(
+        np.sqrt(anes._resolved.survey.players.honest_variances), fit.bse[names], rtol=1e-10
+    )
     assert anes.game().inherent_variance == pytest.approx(fit.scale, rel=1e-12)
 
 
@@ -62,7 +64,7 @@ def test_the_scale_is_found_once_on_the_baseline(anes, change, monkeypatch):
     alone = ng.Scenario.load("anes96", settings=change)
     assert alone.game().cost.scale == pytest.approx(0.00248422, rel=2e-6)
     anes.game()
-    monkeypatch.setattr(cache, "scale_for_mean_kept", None)
+    monkeypatch.setattr(pool, "scale_for_mean_kept", None)
     assert anes.with_settings(change).game().cost.scale == alone.game().cost.scale
 
 
@@ -91,7 +93,7 @@ def test_copying_the_people_follows_the_scaling_law(anes):
 
 
 def test_a_remainder_takes_each_person_at_most_once_more(pilot):
-    survey = of(pilot, data__people=95, cost__scale="worry")._resolved.survey
+    survey = of(pilot, data__people=95, cost__scale="worry")._resolved.survey.players
     assert sorted(np.bincount(survey.source_rows)[1:]) == [2] * 25 + [3] * 15
     assert_array_equal(
         survey.contributors.cost.scale, pilot.worry.to_numpy()[survey.source_rows - 1]
@@ -102,7 +104,7 @@ def test_a_synthetic_population_has_the_stated_moments():
     survey = ng.Scenario.load(
         "synthetic",
         settings={"data.synthetic": {"size": 40_000, "correlation": -0.2}, "cost.scale": 3},
-    )._resolved.survey
+    )._resolved.survey.players
     assert_allclose(np.cov(survey.features[:, 1:].T), 1.2 * np.eye(5) - 0.2, atol=0.03)
     assert np.log(survey.contributors.cost.scale).std() == pytest.approx(1, abs=0.02)
     assert np.median(survey.contributors.cost.scale) == pytest.approx(3, rel=0.03)
@@ -125,7 +127,9 @@ def test_columns_give_each_person_their_own_cost(pilot):
 def test_beside_mean_kept_a_column_gives_relative_scales(pilot):
     scenario = of(pilot, cost__scale="worry", cost__mean_kept=0.4)
     assert scenario.game().equilibrium().kept.mean() == pytest.approx(0.4)
-    assert_allclose(scenario.game().cost.scale, scenario._resolved.survey.cost_scale * pilot.worry)
+    assert_allclose(
+        scenario.game().cost.scale, scenario._resolved.survey.players.cost_scale * pilot.worry
+    )
 
 
 def test_an_honest_share_adds_no_noise_and_the_rest_free_ride_on_them(anes):

@@ -7,9 +7,9 @@ import pytest
 
 import noisegame as ng
 from noisegame._game import COST_FAMILIES, CRITERIA, PER_PERSON, family_of
-from noisegame._scenario import POLICIES, Policy, policy_label, resolve
 from noisegame._scenario.keys.data import DataKeys
 from noisegame._scenario.keys.regression import ContributorKeys, CostKeys, PolicyKeys
+from noisegame._survey import POLICIES, Policy, Situation, policy_label
 
 SMALL = {"data.synthetic.size": 20, "sweep": None, "cost.honest_price": 20}
 every_policy = pytest.mark.parametrize("policy", POLICIES.values(), ids=POLICIES)
@@ -38,7 +38,7 @@ def test_a_policy_has_its_words_and_its_stops(policy):
 @every_policy
 def test_a_policy_changes_how_people_play_at_the_levels_that_a_plan_tries(policy):
     free = small({})
-    level = policy.levels(0.15, 0.15, resolve(free).settings)[-1]
+    level = policy.levels(Situation(0.15, 0.15, "gls", SMALL["cost.honest_price"]))[-1]
     played = [s.simulation().run(20) for s in (free, free.with_settings({policy.key: level}))]
     assert not np.allclose(played[0].precisions, played[1].precisions, rtol=0.01)
 

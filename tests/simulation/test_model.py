@@ -11,7 +11,7 @@ import statsmodels.api as sm
 from scipy import stats
 
 import noisegame as ng
-from noisegame._simulation import Violations, accountant_of
+from noisegame._simulation import Fieldwork, NumberAnswer, Violations, accountant_of
 from played_games import identical_people, line
 
 both_engines = pytest.mark.parametrize("engine", ["agents", "arrays"])
@@ -65,7 +65,9 @@ def test_the_analyst_fits_the_announced_estimator(estimator):
 @pytest.mark.parametrize("understating_share", [0, 0.5])
 def test_the_expected_error_is_the_mean_of_the_errors(understating_share):
     violations = Violations(understating_share=understating_share)
-    model = ng.Simulation(line(), beta=[1, 2], rng=0, engine="arrays", _violations=violations)
+    model = ng.Simulation(
+        line(), beta=[1, 2], rng=0, engine="arrays", fieldwork=Fieldwork(violations=violations)
+    )
     for _ in range(600):
         model.step()
     history = model.history
@@ -118,7 +120,7 @@ def test_each_round_keeps_its_own_record_of_people_and_their_exposure(engine):
 @both_engines
 def test_violations_reach_the_analyst(engine):
     violations = Violations(understating_share=1, clip_reports=(-1, 1), extreme_sensitivity=1)
-    model = ng.Simulation(line(), rng=0, engine=engine, _violations=violations)
+    model = ng.Simulation(line(), rng=0, engine=engine, fieldwork=Fieldwork(violations=violations))
     run = model.run()
     reported = run.people["reported"].to_numpy()
     assert (reported.min(), reported.max()) == (-1, 1)
@@ -129,7 +131,7 @@ def test_violations_reach_the_analyst(engine):
 
 
 def test_drawn_answers_can_be_held_to_a_range():
-    model = ng.Simulation(line(), beta=[0, 3], rng=0, _answer_range=(-1, 2))
+    model = ng.Simulation(line(), beta=[0, 3], rng=0, fieldwork=Fieldwork(NumberAnswer((-1, 2))))
     assert (model.answers.min(), model.answers.max(), list(model.beta)) == (-1, 2, [0, 3])
 
 

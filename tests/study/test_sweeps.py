@@ -6,8 +6,9 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import noisegame as ng
-from noisegame._scenario import copied_rows, resolve
+from noisegame._scenario import resolve
 from noisegame._study.kind import RegressionStudy
+from noisegame._survey import copied_rows
 from noisegame._sweep import schedule
 from noisegame._sweep.grid import Grid
 from study_scenarios import assert_identical, pilot, pilot_frame, write_pilot

@@ -158,7 +158,7 @@ def test_a_worker_sends_on_no_cell_and_shares_none_between_threads(path):
     assert worker.experiment(grid.cells[0]) is own
     assert b"Experiment" not in pickle.dumps(worker)
     # The table is sent, and not the matrices made from it.
-    assert b"noisegame._game" not in before and b"noisegame._scenario.survey" not in before
+    assert b"noisegame._game" not in before and b"noisegame._survey.respondents" not in before
 
 
 def test_an_unreachable_scheduler_is_refused(path, monkeypatch):

@@ -10,8 +10,9 @@ from noisegame import behaviours, market
 from noisegame._app.chart import as_number, as_share
 from noisegame._app.control import Changes, Control, setting, slider
 from noisegame._game import COST_FAMILIES, CRITERIA, CostFamily
-from noisegame._scenario import POLICIES, MixtureKeys, Policy, ResolvedScenario
+from noisegame._scenario import MixtureKeys, ResolvedScenario
 from noisegame._simulation import NETWORKS
+from noisegame._survey import POLICIES, Policy
 
 _BEHAVIOURS, _COSTS, _RULES = "Behaviours and network", "Costs", "Privacy and other rules"
 _ON_TOP = ("cost.exponent", "policy.min_kept", "policy.pay")
@@ -38,7 +39,11 @@ def _shape(family: type[CostFamily]) -> Control:
 
 def _policy(policy: Policy) -> Control:
     def write(value: float, base: ResolvedScenario) -> Changes:
-        price = {} if policy.available(base.settings) else {"cost.honest_price": _HONEST_PRICE}
+        price = (
+            {}
+            if base.settings.cost.honest_price or not policy.needs_price
+            else {"cost.honest_price": _HONEST_PRICE}
+        )
         return price | dict.fromkeys(policy.excludes if value else ()) | {policy.key: value}
 
     group = "" if policy.key in _ON_TOP else _RULES if policy.adoptable else _BEHAVIOURS
@@ -77,7 +82,7 @@ def _promise(epsilon: float, base: ResolvedScenario) -> Changes:
 def _yes_no(answer_type: str, base: ResolvedScenario) -> Changes:
     """Coefficients and a range that were meant for numbers make no sense for a chance."""
     stale = ("data.inherent_variance", "contributors.noise", "privacy.answer_range")
-    slopes = len(base.survey.coefficient_names) - 1
+    slopes = len(base.survey.players.coefficient_names) - 1
     chances = (
         {"data.beta": [0.5, *[0.1 / max(slopes, 1)] * slopes]} if answer_type == "yes_no" else {}
     )
@@ -97,7 +102,7 @@ def _drawn_buyers(buyers: int, base: ResolvedScenario) -> Changes:
 def _market_behaviour(behaviour: str, base: ResolvedScenario) -> Changes:
     if behaviour != "coalition" or setting(base, "market.coalition"):
         return {"market.behaviour": behaviour}
-    highest = np.argsort(base.market().valuations, kind="stable")[-2:]
+    highest = np.argsort(base.market.market.valuations, kind="stable")[-2:]
     return {"market.behaviour": behaviour, "market.coalition": sorted(highest.tolist())}
 
 
@@ -108,7 +113,7 @@ REGRESSION = (
         "People",
         "The more there are, the less each one gives.",
         [2, 3, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000, 100_000],
-        read=lambda scenario: round(scenario.survey.headcount),
+        read=lambda scenario: round(scenario.survey.players.headcount),
     ),
     *map(_shape, COST_FAMILIES.values()),
     *(control for name in MixtureKeys.model_fields for control in _behaviour(name)),

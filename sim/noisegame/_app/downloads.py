@@ -52,7 +52,7 @@ def report(job: str, scenario: ResolvedScenario) -> Download:
 
 def goal_props(scenario: ResolvedScenario) -> Props:
     """Return the form for a plan's goal, filled in from the scenario's own if it has one."""
-    goal, names = scenario.settings.goal, scenario.survey.coefficient_names
+    goal, names = scenario.settings.goal, scenario.survey.players.coefficient_names
     chosen = (goal and goal.label) or names[:2][-1]
     return {
         "coefficients": [(name, printable(name)) for name in dict.fromkeys([*names, chosen])],
@@ -69,7 +69,9 @@ def _with_goal(
         changes: dict[str, object] = {f"goal.{kind}": float(size)}
     except ValueError:
         raise InputError("Give the goal as a number in the answer’s units, such as 0.5.") from None
-    if coefficient in scenario.survey.coefficient_names:  # and not the scenario's own contrast
+    if (
+        coefficient in scenario.survey.players.coefficient_names
+    ):  # and not the scenario's own contrast
         changes["goal.coefficient"] = coefficient
     return scenario.with_settings(changes)
 

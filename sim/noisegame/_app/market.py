@@ -19,7 +19,7 @@ from noisegame._app.view import (
 from noisegame._common import counted, percent
 from noisegame._pricing import highest_in_each_part, price_density, revenue_curve
 from noisegame._report import BLUE, GREY, INK, STRATEGIC
-from noisegame._scenario import MarketSetup, ResolvedScenario
+from noisegame._scenario import ResolvedScenario
 from noisegame.market import caveats_of, lottery_of
 
 _EPSILONS = np.logspace(-2, 2, 17)
@@ -35,7 +35,7 @@ _LYING_PAYS_MORE = (
 class MarketView(View):
     def __init__(self, scenario: ResolvedScenario) -> None:
         self.scenario = scenario
-        self._setup = setup = MarketSetup.of(scenario)
+        self._setup = setup = scenario.market
         self.model = setup.simulation()
         self._market = market = setup.market
         self._private = market.mechanism != "best_price"

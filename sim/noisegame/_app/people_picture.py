@@ -36,7 +36,7 @@ class PeoplePicture:
         groups: list[Group],
         axes: Axes,
     ) -> None:
-        self._model, self._survey, self._groups = model, scenario.survey, groups
+        self._model, self._survey, self._groups = model, scenario.survey.players, groups
         self._flipped = scenario.settings.noise.yes_no_only
         self._axes = axes
         features = model.game.features

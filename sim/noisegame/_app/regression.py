@@ -25,7 +25,7 @@ class RegressionView(View):
         """`axes` are shared with the views before and after, so that a control's effect shows."""
         self.scenario = scenario
         self.model = model = scenario.simulation()
-        self._survey, settings = scenario.survey, scenario.settings
+        self._survey, settings = scenario.survey.players, scenario.settings
         self._max_rounds = settings.dynamics.max_rounds
         self._refusable = bool(settings.policy.refusable_min_kept)
         self._rational = not settings.behaviours.stated
@@ -156,7 +156,7 @@ class RegressionView(View):
         if out := np.count_nonzero(now.kept == 0):
             return f"{out:,} of {len(now.kept):,} {'gives' if out == 1 else 'give'} nothing"
         if settings.privacy.max_epsilon:
-            return f"the promise allows {percent(self.scenario.max_kept)}"
+            return f"the promise allows {percent(self.scenario.survey.max_kept)}"
         if settings.noise.yes_no_only:
             flips = settings.noise.setting(
                 added_variance(now.precisions, self._survey.inherent_variance)

@@ -131,7 +131,7 @@ class Upload:
         try:
             table = self._read()
             self._scenario = self._described(table, self._chosen(table))
-            read = self._scenario.population
+            read = self._scenario.survey.population
             self._form["warnings"] = shown_caveats(read.caveats)
             self._show_columns(read.columns_read)
         except InputError as error:

@@ -82,7 +82,7 @@ def fit(scenario: ScenarioLike, *, progress: Progress | None = None) -> FitResul
     """
     resolved, progress = resolve(scenario), as_progress(progress)
     if (keys := resolved.settings.reports) is None or (
-        reports := resolved.population.reports
+        reports := resolved.survey.population.reports
     ) is None:
         raise InputError(
             f"{resolved.name} does not say how its answers were blurred, so there are no reports "
@@ -90,6 +90,6 @@ def fit(scenario: ScenarioLike, *, progress: Progress | None = None) -> FitResul
             "(noise_sd = 0 if the answers are honest). For an example: noisegame fit fielded"
         )
     progress("Fitting the reports", 0, None)
-    fitted = resolved.population.fitted
+    fitted = resolved.survey.population.fitted
     summary = summarize(resolved, reports, fitted, keys.alpha)
     return FitResult(summary, _scenario=resolved, _fitted=fitted)

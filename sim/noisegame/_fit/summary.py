@@ -11,7 +11,8 @@ from noisegame._common import Array, counted, jsonable, number, percent
 from noisegame._inference import Fit, FittedReports, declared_noise_check, selection_check
 from noisegame._report import FORMAT
 from noisegame._run import ReportPrivacy, unprotected_caveat
-from noisegame._scenario import Population, Reports, ResolvedScenario, spread_of
+from noisegame._scenario import ResolvedScenario
+from noisegame._survey import Population, Reports, spread_of
 
 CHECK_LEVEL = 0.05
 _ROUNDING = 1e-9
@@ -56,7 +57,7 @@ def summarize(
     scenario: ResolvedScenario, reports: Reports, fitted: FittedReports, alpha: float
 ) -> FitSummary:
     """Return the summary. It holds no time and no path, and None for what is not finite."""
-    population, settings = scenario.population, scenario.settings
+    population, settings = scenario.survey.population, scenario.settings
     robust: Variance = "hc3" if fitted.design.is_plain else "design"
     variance: Variance = "model" if settings.design.variance == "model" else robust
     freedom = np.inf if variance == "model" else fitted.gls.degrees_of_freedom

@@ -23,6 +23,7 @@ class Bootstrap:
 
     def __init__(self, recruits: Recruits) -> None:
         self._recruits, pilot = recruits, recruits.baseline.pilot
+        assert pilot is not None
         game, design = recruits.unruled.sample(recruits.size).game, pilot.design
         variance, rows = game.inherent_variance, design.rows
         self._design, self._counts = design, np.broadcast_to(game.counts, rows).astype(float)
@@ -50,7 +51,7 @@ class Bootstrap:
 
         Added noise makes up `noise_share` of it. It follows σ² if it was set as a share kept.
         """
-        settings, robust = self._recruits.settings, self._recruits.settings.robust
+        settings, robust = self._recruits.settings, self._recruits.scenario.survey.sampling.robust
         own = 1 - noise_share
         follows = own * (not robust) + noise_share * noise_follows_variance
         terms = (noise_share if robust else 1) * self._of_features

@@ -22,7 +22,7 @@ from noisegame._plan.sensitivity import UNDEFINED, need_under
 from noisegame._plan.summary import Planner, Summary
 from noisegame._plan.tables import headcount, roughly, span
 from noisegame._plan.words import headline_of
-from noisegame._scenario import MOST_FRESH
+from noisegame._survey import MOST_FRESH
 
 _FEW_DEGREES_OF_FREEDOM, _FEW_CLUSTERS, _FEW_YESES = 30, 100, 10
 _FEW_ROWS, _FEW_ROWS_A_COEFFICIENT, _FEW_OF_THE_ROWS = 200, 20, 0.25
@@ -93,7 +93,7 @@ def _of_the_size(planner: Planner, summary: Summary) -> Iterator[str]:
 
 def _of_the_approximation(planner: Planner, people: int) -> Iterator[str]:
     recruits, goal = planner.curve.recruits, planner.goal
-    survey, design = recruits.baseline, recruits.baseline.sampling
+    survey, design = recruits.baseline, recruits.baseline.survey_design
     if design is not None and design.clusters is not None:
         in_pilot = int(design.clusters.max()) + 1
         clusters = max(round(in_pilot * people / recruits.size), 1)
@@ -118,7 +118,7 @@ def _of_the_approximation(planner: Planner, people: int) -> Iterator[str]:
             "optimistic if the variance must be estimated too. Recruit more."
         )
     share = survey.contributors.mean(np.clip(survey.features @ survey.beta, 0, 1))
-    if survey.yes_no and (rarer := people * min(share, 1 - share)) < _FEW_YESES:
+    if survey.answer_kind.yes_no and (rarer := people * min(share, 1 - share)) < _FEW_YESES:
         yield (
             f"Among {people:,} people only about {roughly(rarer)} give the rarer answer, which is "
             "too few for the normal approximation. Recruit more, and check with a study."
@@ -132,7 +132,7 @@ def _excess_when_drawn(planner: Planner, people: int) -> float:
     if people > recruits.most_played or not drawn_in_part:
         return math.nan
     try:
-        game = planner.scenario.with_settings({"data.people": people}).game()
+        game = planner.scenario.with_settings({"data.people": people}).survey.game
     except InputError:
         return math.inf
     drawn, planned = solve_equilibrium(game), curve.play(people)[1]
@@ -143,9 +143,10 @@ def _of_the_pilot(planner: Planner, summary: Summary) -> Iterator[str]:
     recruits, lead = planner.curve.recruits, headline_of(summary)
     if not recruits.from_table:
         return
-    if not recruits.settings.robust:
+    if not recruits.scenario.survey.sampling.robust:
         yield from _of_the_model_variance(planner, summary)
-    pilot = recruits.baseline.pilot
+    if (pilot := recruits.baseline.pilot) is None:
+        return
     freedom = min(pilot.design.degrees_of_freedom, recruits.size - recruits.coefficients)
     if freedom < _FEW_DEGREES_OF_FREEDOM and summary["variance_sensitivity"]:
         yield (
@@ -163,7 +164,7 @@ def _of_the_pilot(planner: Planner, summary: Summary) -> Iterator[str]:
         if carrying < min(few, _FEW_OF_THE_ROWS * in_all):
             yield (
                 f"If people choose their noise, a few of the pilot's rows carry the result: in "
-                f"effect {roughly(carrying)} of {recruits.baseline.people:,}. The plan only copies "
+                f"effect {roughly(carrying)} of {len(recruits.baseline):,}. The plan only copies "
                 "them, while fresh people would bring other costs and more leverage, so the true "
                 "number may be far from this one, or within reach where this is not."
             )
@@ -195,6 +196,7 @@ def _of_the_model_variance(planner: Planner, summary: Summary) -> Iterator[str]:
     if stated := recruits.settings.data.inherent_variance:
         # The user has replaced the level of the table's variance, so only its pattern counts.
         pilot = recruits.baseline.pilot
+        assert pilot is not None
         seen = recruits.baseline.contributors.mean(pilot.residuals**2 - pilot.noise_variances)
         ratios = [ratio * stated / seen for ratio in ratios[:1] if seen > 0]
     if any(abs(ratio - 1) > _FAR_FROM_ROBUST for ratio in ratios):

@@ -22,7 +22,7 @@ from noisegame._game import (
     solve_equilibrium,
 )
 from noisegame._plan.recruits import Recruits, Sample
-from noisegame._scenario import MOST_FRESH
+from noisegame._survey import MOST_FRESH
 
 # What a figure rests on, the firmest first.
 BASES = CERTIFIED, SETTLED, APPROXIMATE, UNSETTLED, UNCERTIFIED = (

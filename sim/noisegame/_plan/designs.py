@@ -17,7 +17,6 @@ from noisegame._plan.refusable import strategic_curve
 from noisegame._plan.search import TWO_DIGITS, Need, people_needed, people_needed_roughly
 from noisegame._plan.sensitivity import Range
 from noisegame._privacy import NOISES, Noise, added_variance
-from noisegame._scenario import Guarantee
 
 HONEST, CHOSEN, CHOSEN_PAID = "honest", "chosen", "chosen_paid"
 _NOBODY_CHOOSES = {"policy.honest_share": 1}  # all add the least noise that they may
@@ -109,15 +108,20 @@ class Design:
 
     def _epsilon(self, variance: float) -> float:
         recruits, chosen = self.curve.recruits, isinstance(self.curve, Strategic)
-        settings, guarantee = recruits.settings, Guarantee.of(recruits.baseline, recruits.settings)
+        settings, guarantee = (
+            recruits.settings,
+            recruits.scenario.survey.guarantee_for(recruits.baseline),
+        )
         if self.noise is None or guarantee is None or (chosen and guarantee.fails_because):
             return math.inf
         if not chosen and settings.privacy.max_epsilon:
             return settings.privacy.max_epsilon
         if math.isnan(variance):
             return settings.privacy.max_epsilon or math.nan
-        low, high = guarantee.answer_range
-        epsilon = float(self.noise.epsilon([variance], high - low, guarantee.delta)[0])
+        low, high = guarantee.questionnaire.answer_range or (0, 0)
+        epsilon = float(
+            self.noise.epsilon([variance], high - low, guarantee.questionnaire.delta)[0]
+        )
         return min(
             epsilon, settings.privacy.max_epsilon or math.inf
         )  # but for rounding, it is less

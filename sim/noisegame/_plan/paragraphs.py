@@ -9,7 +9,8 @@ from noisegame._plan import words
 from noisegame._plan.summary import Summary
 from noisegame._plan.tables import headcount, in_people, roughly, span
 from noisegame._privacy import suspicion
-from noisegame._scenario import MOST_FRESH, Settings
+from noisegame._scenario import Settings
+from noisegame._survey import MOST_FRESH
 
 _SUSPECTED = 0.1  # the chance of a yes that an onlooker starts from, if no prevalence is assumed
 _ESTIMATORS = {

@@ -10,13 +10,8 @@ from noisegame._plan.curve import Point, Strategic, weakest
 from noisegame._plan.goal import Goal
 from noisegame._plan.refusable import strategic_curve
 from noisegame._plan.search import people_needed
-from noisegame._scenario import (
-    POLICIES,
-    Settings,
-    opted_out_of_pilot,
-    policy_label,
-    stated_policies,
-)
+from noisegame._scenario import Settings
+from noisegame._survey import POLICIES, Situation, policy_label
 
 ESTIMATOR = "analyst.estimator"
 Keys = dict[str, Any]
@@ -44,7 +39,7 @@ class PolicyRow(TypedDict):
 
 def policy_keys(settings: Settings) -> Keys:
     """Return the keys by which the settings differ from GLS with no policy."""
-    keys: Keys = stated_policies(settings)
+    keys: Keys = {f"policy.{name}": value for name, value in settings.policy if value}
     estimator = settings.analyst.estimator
     return keys if estimator == "gls" else keys | {ESTIMATOR: estimator}
 
@@ -102,8 +97,10 @@ def _worth_trying(free: Strategic, goal: Goal, people: int, settings: Settings) 
     needed = people_needed(free, goal.standard_error).people or people
     kept, pilot_kept = free.at(needed).mean_kept, free.at(free.pilot).mean_kept
     for key, policy in POLICIES.items():
-        if policy.available(settings):
-            yield from (fixed | {key: level} for level in policy.levels(kept, pilot_kept, settings))
+        situation = Situation(
+            kept, pilot_kept, settings.analyst.estimator, settings.cost.honest_price
+        )
+        yield from (fixed | {key: level} for level in policy.levels(situation))
     yield {ESTIMATOR: "best"}
 
 
@@ -113,7 +110,8 @@ def _row(keys: Keys, curve: Strategic, goal: Goal, people: int) -> PolicyRow:
     policies = [POLICIES[key] for key in keys if key in POLICIES]
     # What it would cost to make those who left the pilot answer is only bounded from below.
     compels = any(policy.compels for policy in policies)
-    unknown = compels and opted_out_of_pilot(recruits.baseline, recruits.settings)
+    choices = recruits.scenario.survey.people.choices
+    unknown = compels and choices and choices.opted_out
     voluntary = _if_people_may_leave(keys, curve, survey.people)
     error = voluntary.standard_error if voluntary else math.nan
     return {

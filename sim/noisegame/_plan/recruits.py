@@ -11,7 +11,8 @@ from noisegame._common import Array, Indices
 from noisegame._game import Game, Solution, one_row_each, people_of
 from noisegame._inference import Fit
 from noisegame._privacy import added_variance
-from noisegame._scenario import MOST_FRESH, ResolvedScenario, Survey, baseline_game, under_policies
+from noisegame._scenario import ResolvedScenario
+from noisegame._survey import MOST_FRESH, Respondents
 
 _PLAYED_PEOPLE, _PLAYED_ENTRIES, _PLAYED_PILOT = 20_000, 200_000, 100_000
 
@@ -42,7 +43,7 @@ class Recruits:
     ) -> None:
         self.scenario, self.settings, self.contrast = scenario, scenario.settings, contrast
         self._ruled, self._cost_factor = ruled, cost_factor
-        self.baseline = scenario.baseline
+        self.baseline = scenario.survey.baseline
         self.size = max(round(self.baseline.headcount), 1)
         self.coefficients = len(contrast)
         self.fresh = self.settings.data.synthetic is not None
@@ -55,7 +56,7 @@ class Recruits:
     def sample(self, people: int) -> Sample:
         """Return so many people, of every kind in proportion unless they are fresh draws."""
         if not self.copies(people):
-            return self._sample_of(self.scenario.of_size(people))
+            return self._sample_of(self.scenario.survey.people.of_size(people))
         game = self.copied.game
         counts = game.counts * (people / people_of(game).headcount)
         return replace(self.copied, game=game.replace(counts=counts))
@@ -63,7 +64,7 @@ class Recruits:
     @cached_property
     def copied(self) -> Sample:
         """The people of whom the largest surveys are copies."""
-        survey = self.scenario.of_size(MOST_FRESH) if self.fresh else self.baseline
+        survey = self.scenario.survey.people.of_size(MOST_FRESH) if self.fresh else self.baseline
         return self._sample_of(survey, in_proportion=not self.fresh)
 
     @cached_property
@@ -77,7 +78,9 @@ class Recruits:
 
     def one_by_one(self, people: int) -> Sample:
         """Return the people who play with `data.people`, with a row for each."""
-        sample = self._sample_of(self.scenario.with_settings({"data.people": people}).survey)
+        sample = self._sample_of(
+            self.scenario.with_settings({"data.people": people}).survey.players
+        )
         game, rows = one_row_each(sample.game)
         return Sample(game, sample.pilot_rows[rows], sample.answer_variances[rows])
 
@@ -91,7 +94,10 @@ class Recruits:
     def plain(self) -> bool:
         """Whether the errors are the game's own: equal variances, in a simple random sample."""
         design = self.settings.design
-        return not (self.settings.robust or design.columns) and design.design_effect == 1
+        return (
+            not (self.scenario.survey.sampling.robust or design.columns)
+            and design.design_effect == 1
+        )
 
     def declared_variance(self, solution: Solution) -> float:
         """Return the variance of the goal's estimate in the game itself."""
@@ -102,13 +108,18 @@ class Recruits:
         if self.plain:
             return (self.declared_variance(solution),) * 2
         game, precisions, rows = sample.game, solution.precisions, sample.pilot_rows
-        sampling, effect = self.baseline.sampling, self.settings.design.design_effect
+        sampling, effect = self.baseline.survey_design, self.settings.design.design_effect
         if (fit := Fit.announced(game, precisions, sampling and sampling.take(rows))) is None:
             return math.inf, math.inf
-        if self.settings.robust and self.from_table:
+        if self.scenario.survey.sampling.robust and self.from_table:
+            assert self.baseline.pilot
             covariance = self.baseline.pilot.covariance(game, precisions, rows, effect)
         else:
-            own = sample.answer_variances if self.settings.robust else game.inherent_variance
+            own = (
+                sample.answer_variances
+                if self.scenario.survey.sampling.robust
+                else game.inherent_variance
+            )
             added = np.nan_to_num(added_variance(precisions, game.inherent_variance), posinf=0)
             covariance = fit.covariance(effect * own + added)
         return self._of_goal(covariance), self._of_goal(fit.covariance_at(precisions))
@@ -118,11 +129,9 @@ class Recruits:
             return math.inf
         return max(float(self.contrast @ covariance @ self.contrast), 0.0)
 
-    def _sample_of(self, survey: Survey, *, in_proportion: bool = False) -> Sample:
+    def _sample_of(self, survey: Respondents, *, in_proportion: bool = False) -> Sample:
         if self._cost_factor != 1:
             survey = survey.at_scale(self._cost_factor)
-        if self._ruled:
-            survey = under_policies(survey, self.settings, in_proportion=in_proportion)
-        rows = np.arange(survey.people) if survey.pilot_rows is None else survey.pilot_rows
-        variances = np.broadcast_to(survey.answer_variances, survey.people)
-        return Sample(baseline_game(survey, self.settings), rows, variances)
+        whole = self.scenario.survey if self._ruled else self.scenario.survey.unruled
+        sample = whole.sample(survey, in_proportion=in_proportion, announced=False)
+        return Sample(sample.game, sample.pilot_rows, sample.people.answer_variances)

@@ -37,7 +37,6 @@ from noisegame._plan.curve import (
     Strategic,
 )
 from noisegame._plan.recruits import Recruits, Sample
-from noisegame._scenario import play_refusable
 
 _FEW_STAY = 200  # for each coefficient; with more, a person's leverage is too small to matter
 # With linear costs the error has three digits after some tens of rounds, and settles in thousands.
@@ -143,7 +142,7 @@ class Refusal(Strategic):
 
     def _play(self, people: int, rounds: int) -> tuple[Sample, Solution, str]:
         sample = self.recruits.one_by_one(people)
-        precisions, outcome = play_refusable(sample.game, self.recruits.settings, rounds)
+        precisions, outcome = self.recruits.scenario.survey.play.settle(sample.game, rounds)
         return (
             sample,
             sample.game.evaluate(precisions),
@@ -155,7 +154,7 @@ class Refusal(Strategic):
         self._plays[people] = sample, solution
         left = np.unique(sample.pilot_rows[solution.precisions == 0])
         everyone_may = not np.any(sample.game.min_kept)
-        if basis == SETTLED and everyone_may and len(left) == self.recruits.baseline.people:
+        if basis == SETTLED and everyone_may and len(left) == len(self.recruits.baseline):
             self._saturated.add(people)
         return self._point(people, sample, solution, basis)
 

@@ -12,7 +12,6 @@ from noisegame._plan.curve import Strategic
 from noisegame._plan.recruits import Recruits
 from noisegame._plan.refusable import strategic_curve
 from noisegame._plan.search import Need, people_needed_roughly
-from noisegame._scenario import baseline_game
 
 UNDEFINED = "undefined"
 _EXPONENTS = (1.0, 1.25, 1.5, 2.0, 3.0)
@@ -111,6 +110,6 @@ def _curve(own: Recruits, exponent: float | None, share: float, kept: float) -> 
         return strategic_curve(own.under(shape | {"cost.mean_kept": share}))
     # Recovered under this exponent, the scales still say how people differ.
     scenario = own.scenario.with_settings(shape)
-    game = baseline_game(scenario.baseline, scenario.settings)
+    game = scenario.survey.baseline.gls_game()
     factor = 1.0 if share == kept else scale_for_mean_kept(game, share)
     return strategic_curve(Recruits(scenario, own.contrast, cost_factor=factor))

@@ -28,7 +28,8 @@ from noisegame._plan.sensitivity import (
     range_of,
 )
 from noisegame._report import FORMAT
-from noisegame._scenario import ResolvedScenario, policy_label
+from noisegame._scenario import ResolvedScenario
+from noisegame._survey import policy_label
 
 _NEARLY_LEAST = 1.01
 _DRAWN_SIZES = 33
@@ -87,7 +88,7 @@ class Planner:
         if settings.market is not None:
             raise InputError(f"{scenario.name} is a market, and a plan is for a survey. Use `run`.")
         self.scenario = scenario
-        self.goal = Goal.of(settings.goal, scenario.population.coefficient_names)
+        self.goal = Goal.of(settings.goal, scenario.survey.population.coefficient_names)
         self.curve = strategic_curve(Recruits(scenario, self.goal.contrast))
         self.designs = list(designs_of(self.curve, self.goal.standard_error))
         self.answer = self._answer()
@@ -162,7 +163,7 @@ class Planner:
 
     def _answer(self) -> Answer:
         scenario, curve, goal = self.scenario, self.curve, self.goal
-        settings, survey, wanted = scenario.settings, scenario.baseline, goal.standard_error
+        settings, survey, wanted = scenario.settings, scenario.survey.baseline, goal.standard_error
         pilot = curve.finished_at(curve.pilot)
         usual = search.people_by_square_root(
             pilot.standard_error, pilot.people, wanted, len(survey.beta)
@@ -199,8 +200,8 @@ class Planner:
             "rows_dropped": survey.rows_dropped,
             "inherent_variance": survey.inherent_variance,
             "cost_scale": survey.cost_scale,
-            "at_people": scenario.at_people,
-            "variance": "robust" if settings.robust else "model",
+            "at_people": scenario.survey.people.at_people,
+            "variance": scenario.survey.sampling.variance,
             "policy": policy_label(policy_keys(settings)),
         }
 

@@ -13,7 +13,8 @@ from noisegame._plan.search import MOST_PEOPLE
 from noisegame._plan.summary import Answer, Summary
 from noisegame._plan.tables import headcount, in_a_sentence, in_people, roughly
 from noisegame._privacy import NOISES
-from noisegame._scenario import Settings, policy_label
+from noisegame._scenario import Settings
+from noisegame._survey import policy_label
 
 _EVERYONE_ALIVE = 8_000_000_000
 _WORTH_A_POLICY = 0.98  # a policy helps if it needs at most this share of the people
@@ -157,7 +158,9 @@ def sampling(settings: Settings) -> str:
         sample = f"a design effect of {design.design_effect:g}, on the answers and not on the noise"
     else:
         sample = "a simple random sample"
-    if not settings.robust:
+    if settings.design.variance == "model" or not (
+        settings.design.variance or settings.yes_no or design.columns
+    ):
         return f"{sample}, and one variance for all answers"
     if settings.data.without_table is None:
         return f"{sample}, and variances as unequal as the pilot's"

@@ -71,7 +71,7 @@ class MarketResult(ScenarioResult):
 
 def run_market(scenario: ResolvedScenario, *, progress: Progress) -> MarketResult:
     progress("Finding the best lies", 0, None)
-    setup = MarketSetup.of(scenario)
+    setup = scenario.market
     market, keys, model = setup.market, setup.keys, setup.simulation()
     baseline = market.replace(mechanism="best_price")
     figures = _exact_figures(market, baseline)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from noisegame._common import Caveat, InputError, counted, number, percent
-from noisegame._scenario import MarketSetup, ResolvedScenario, Settings
+from noisegame._scenario import ResolvedScenario, Settings
 from noisegame._sweep import (
     Block,
     CostEstimate,
@@ -119,7 +119,7 @@ class MarketExperiment(Experiment):
     def __init__(self, scenario: ResolvedScenario) -> None:
         if unused := scenario.settings.study.given("fit", "hc3", "alpha"):
             raise InputError(f"study.{unused[0]} has no effect on a market. Remove it.")
-        self._setup = MarketSetup.of(scenario)
+        self._setup = scenario.market
         self._model = self._setup.simulation()
 
     @cached_property

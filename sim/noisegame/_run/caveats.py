@@ -74,11 +74,11 @@ def of_the_survey(scenario: ResolvedScenario) -> list[str]:
 
 
 def _left_out(scenario: ResolvedScenario) -> Iterator[str]:
-    violations = scenario.violations
+    violations = scenario.survey.play.violations
     if scenario.settings.data.answers == "resample":
         yield 'answers = "resample" acts in a study. This run plays the table\'s own answers once.'
-    reports = scenario.population.reports
-    if scenario.settings.robust and reports is not None and reports.added_variances.any():
+    reports = scenario.survey.population.reports
+    if scenario.survey.sampling.robust and reports is not None and reports.added_variances.any():
         yield (
             "The standard errors come from the spread of the table's reports, less that of their "
             "noise. That difference is rough, above all where people add much less noise than they "

@@ -27,7 +27,7 @@ class HonestFit(NamedTuple):
 
 def honest_fit(scenario: ResolvedScenario, model: Simulation) -> HonestFit:
     """Return the fit to the same answers with no noise added."""
-    game, sampling = model.game, scenario.under_rules(scenario.survey).sampling
+    game, sampling = model.game, scenario.survey.fielded.people.survey_design
     everyone = np.full(len(model.answers), 1 / game.inherent_variance)
     fit = Fit.of(game, "ols", everyone, sampling and sampling.take(_simulation.rows_of(model)))
     estimate = fit.estimates(model.answers) if fit else np.full(len(model.beta), np.nan)

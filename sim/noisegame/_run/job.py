@@ -118,7 +118,7 @@ def run(
         return run_market(resolved, progress=progress)
     played = Played.of(resolved, contributor, analyst, progress)
     people = played.people().assign(**privacy.columns(played))
-    play, names = played.rounds and played.rounds.run, resolved.survey.coefficient_names
+    play, names = played.rounds and played.rounds.run, resolved.survey.players.coefficient_names
     return RunResult(
         summary=summarize(played, people),
         history=named_history(play.history, names) if play else pd.DataFrame(columns=["round"]),
@@ -145,7 +145,7 @@ def opening(scenario: ScenarioLike, progress: Progress) -> str:
     ):
         return ""
     progress("Solving the game", 0, None)
-    game = resolved.game()
+    game = resolved.survey.game
     people, equilibrium = people_of(game), solve_equilibrium(game)
     if not equilibrium.certified:
         return ""

@@ -60,7 +60,7 @@ class Played:
         """Play the scenario. Its game is solved when a figure needs it."""
         settings = scenario.settings
         progress("Setting up the game", 0, None)
-        given = scenario.game()
+        given = scenario.survey.game
         if reason := why_unplayable(given):
             _refuse_what_needs_play(scenario, reason, contributor=contributor, analyst=analyst)
             return cls(scenario, given, np.arange(len(given.features)), None)
@@ -93,7 +93,7 @@ class Played:
             return None
         if len(people := self.rounds.run.people) < len(self.rows):  # too few are left for a game
             return np.full(self.game.features.shape[1], np.inf)
-        understated = self.scenario.violations.understating_share
+        understated = self.scenario.survey.play.violations.understating_share
         received = people["precision" if understated else "declared_precision"]
         return self.errors.at(received.fillna(people["precision"]).to_numpy())
 

@@ -9,7 +9,7 @@ from noisegame._common import Array, counted, number, percent
 from noisegame._game import people_of
 from noisegame._privacy import NOISES, suspicion
 from noisegame._run.played import Played
-from noisegame._scenario import spread_of
+from noisegame._survey import spread_of
 
 _WEAK_EPSILON = 10
 _PRIOR = 0.1  # the suspicion with which an ε is put into words
@@ -38,33 +38,33 @@ class PrivacySummary(ReportPrivacy):
 
 def columns(played: Played) -> dict[str, Array | float]:
     """Return what people.csv gains, which is nothing if the scenario gives no guarantee."""
-    if (guarantee := played.scenario.guarantee) is None:
+    if (guarantee := played.scenario.survey.guarantee) is None:
         return {}
     one_report = guarantee.for_one_report(played.precisions, played.game.inherent_variance)
     if played.rounds is None:
-        return {"epsilon": one_report, "delta": guarantee.delta}
+        return {"epsilon": one_report, "delta": guarantee.questionnaire.delta}
     from noisegame._simulation import accountant_of
 
     accountant = accountant_of(played.rounds.model)
     return {
         "epsilon": one_report,
         "epsilon_all_rounds": guarantee.for_all_reports(accountant),
-        "delta": guarantee.delta,
+        "delta": guarantee.questionnaire.delta,
         "rounds_reported": accountant.reports,
     }
 
 
 def summary(played: Played, people: pd.DataFrame) -> dict[str, Any] | None:
     """Return what the summary holds under "privacy"."""
-    if (guarantee := played.scenario.guarantee) is None or people.empty:
+    if (guarantee := played.scenario.survey.guarantee) is None or people.empty:
         return None
     counts = None if played.rounds else people_of(played.game)
     every = people.get("epsilon_all_rounds")
     return {
-        "answer_range": list(guarantee.answer_range),
-        "noise": guarantee.noise,
-        "delta": guarantee.delta,
-        "max_epsilon": guarantee.max_epsilon,
+        "answer_range": list(guarantee.questionnaire.answer_range or ()),
+        "noise": guarantee.questionnaire.noise.name,
+        "delta": guarantee.questionnaire.delta,
+        "max_epsilon": guarantee.questionnaire.max_epsilon,
         "fails_because": guarantee.fails_because,
         "assumed_public": list(guarantee.assumed_public),
         "clipped_share": guarantee.clipped_share,

@@ -86,7 +86,7 @@ def summarize(played: Played, people: pd.DataFrame) -> RunSummary:
         played.efficiency,
         played.rounds,
     )
-    survey, settings = scenario.survey, scenario.settings
+    survey, settings = scenario.survey.players, scenario.settings
     last = rounds and {
         key: rounds.run.history[key].iloc[-1] for key in ProfileFigures.__annotations__
     }
@@ -109,7 +109,7 @@ def summarize(played: Played, people: pd.DataFrame) -> RunSummary:
             else "best"
             if best
             else "fixed",
-            "variance": "robust" if settings.robust else "model",
+            "variance": scenario.survey.sampling.variance,
             "figures_from": "solver" if efficiency else "last_round",
             "certified": efficiency is not None and efficiency.certified,
             **headline,
@@ -158,7 +158,7 @@ def _whole_if_it_is(people: float) -> float:
 def _optimal_pay(played: Played) -> OptimalPay | None:
     if (pay := played.optimal_pay) is None:
         return None
-    people, money = people_of(played.game), played.scenario.survey.money_value
+    people, money = people_of(played.game), played.scenario.survey.players.money_value
     payments = people.total(pay * played.game.social_optimum().kept)
     return {
         "payments": payments,
@@ -182,7 +182,7 @@ def _behaviours(people: pd.DataFrame) -> dict[str, Any]:
 
 
 def _coefficients(played: Played) -> pd.DataFrame:
-    survey, efficiency, rounds = played.scenario.survey, played.efficiency, played.rounds
+    survey, efficiency, rounds = played.scenario.survey.players, played.efficiency, played.rounds
     errors, last = played.errors, played.last_round_errors
     columns = {
         "truth": rounds.model.beta if rounds else survey.beta,

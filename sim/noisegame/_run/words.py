@@ -296,17 +296,21 @@ def _setting(summary: RunSummary, settings: Settings) -> str:
     return (
         f'Answers to "{summary["answer"]}" {answers}. The inherent variance is '
         f"{summary['inherent_variance']:.7g}, and {costs}. "
-        f"The analyst {_ESTIMATORS[summary['estimator']]}.{_errors(settings)}"
+        f"The analyst {_ESTIMATORS[summary['estimator']]}.{_errors(summary, settings)}"
     )
 
 
-def _errors(settings: Settings) -> str:
+def _errors(summary: RunSummary, settings: Settings) -> str:
     if columns := settings.design.columns:
         return (
             f" The errors are design-based: they allow for the table's {_and(columns)}. This run "
             "does not draw a sample by that design; `noisegame study` does."
         )
-    return " The errors allow for answers of unequal variance." if settings.robust else ""
+    return (
+        " The errors allow for answers of unequal variance."
+        if summary["variance"] == "robust"
+        else ""
+    )
 
 
 def _and(words: Iterable[str]) -> str:

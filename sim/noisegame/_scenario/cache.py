@@ -1,36 +1,26 @@
-"""The slow steps from settings to a survey, remembered across the variants of one scenario."""
+"""The tables and the people that the variants of one scenario share."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from noisegame._common import InputError, check_size, user_path
-from noisegame._game import money_value, scale_for_mean_kept
-from noisegame._scenario.evidence import with_recovered_costs
+from noisegame._common import user_path
+from noisegame._scenario.building import source_of
 from noisegame._scenario.examples import example_path
 from noisegame._scenario.keys.settings import Settings
-from noisegame._scenario.population import (
-    Population,
-    assumed_population,
-    synthetic_population,
-    table_population,
-)
-from noisegame._scenario.sizes import of_size
-from noisegame._scenario.survey import Survey, baseline_game
+from noisegame._survey import Source
 from noisegame._tables import READING_KEYS, Table, read_table
 
-ASSUMED_PEOPLE = 1000
 _NOT_OF_THE_POPULATION = {"inherent_variance", "beta", "answers", "people"}
 
 
 @dataclass(eq=False)
 class Cache:
-    """Tables, people and cost scales, each kept under the settings that it depends on."""
+    """Each is kept under the settings that it depends on."""
 
     folder: Path
     given_tables: dict[str | None, Table] = field(default_factory=dict)  # by their `file` key
     _tables: dict[tuple[Path, str], Table] = field(default_factory=dict)
-    latest: tuple[str, Population] | None = None  # one only: a sweep may try many large ones
-    _cost_scales: dict[str, float] = field(default_factory=dict)
+    latest: tuple[str, Source] | None = None  # one only: a sweep may try many large ones
 
     def tables_only(self) -> "Cache":
         return Cache(self.folder, self.given_tables, self._tables)
@@ -55,66 +45,11 @@ class Cache:
             self._tables[known_as] = read_table(path, keys, name=keys.file or path.name)
         return self._tables[known_as]
 
-    def uncalibrated(self, settings: Settings) -> Survey:
-        """Return the baseline's survey as far as it goes without solving a game."""
-        survey = Survey.of(self.population(settings), settings)
-        if (people := settings.data.people) is not None:
-            coefficients = len(survey.beta)
-            if settings.data.counts is None:
-                check_size(people, coefficients)
-            if people < coefficients:
-                raise InputError(
-                    f"data.people = {people} is fewer people than the {coefficients} "
-                    "coefficients, so no estimate exists. Raise it, or shorten the formula."
-                )
-        return survey
-
-    def baseline(self, settings: Settings) -> Survey:
-        """Return the survey of the table's own people, with their costs and the worth of money."""
-        survey, price = self.uncalibrated(settings), settings.cost.honest_price
-        if settings.recovers_costs:
-            table = self.table(settings)
-            assert table is not None, "the settings refuse a column with no table"
-            survey = with_recovered_costs(survey, baseline_game(survey, settings), settings, table)
-        elif settings.mean_kept is not None:
-            survey = survey.at_scale(self._cost_scale(survey, settings.mean_kept, settings))
-        if price is None:
-            return survey
-        return replace(survey, money_value=money_value(baseline_game(survey, settings), price))
-
-    def _cost_scale(self, survey: Survey, mean_kept: float, settings: Settings) -> float:
-        cost = settings.cost
-        known_as = _population_key(settings) + repr(
-            (
-                cost.model_dump(exclude={"honest_price"}),
-                settings.seed if cost.spread else None,
-                survey.inherent_variance,
-                settings.contributors.model_dump(exclude={"noise"}),
-            )
-        )
-        if known_as not in self._cost_scales:
-            game = baseline_game(
-                of_size(survey, cost.at_people or survey.headcount, settings), settings
-            )
-            self._cost_scales[known_as] = float(scale_for_mean_kept(game, mean_kept))
-        return self._cost_scales[known_as]
-
-    def population(self, settings: Settings) -> Population:
+    def source(self, settings: Settings) -> Source:
+        """Return where the scenario's people come from."""
         known_as, latest = _population_key(settings), self.latest
         if latest is None or latest[0] != known_as:
-            data = settings.data
-            if data.synthetic is not None:
-                found = synthetic_population(data.synthetic, data.synthetic.size, settings.seed)
-            elif data.assumed is not None:
-                found = assumed_population(data.assumed, ASSUMED_PEOPLE, exact=True)
-            elif (table := self.table(settings)) is not None:
-                found = table_population(table, settings)
-            else:
-                raise InputError(
-                    'The scenario has no people. Under [data], set file = "your_table.csv" or '
-                    'example = "anes96", or add a [data.synthetic] or [data.assumed] section.'
-                )
-            latest = self.latest = (known_as, found)
+            latest = self.latest = known_as, source_of(settings, self.table(settings))
         return latest[1]
 
 

@@ -12,7 +12,7 @@ import tomli  # tomllib, but with the faulty line's number, which Python has onl
 
 from noisegame._common import InputError
 from noisegame._game import COST_FAMILIES
-from noisegame._scenario.policies import POLICIES
+from noisegame._survey import POLICIES
 from noisegame._tables import TableKeys
 
 Document = dict[str, Any]

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +11,6 @@ from noisegame._common import InputError, stream
 from noisegame._scenario.keys.market import MarketKeys
 from noisegame._tables import Table, numeric_column
 from noisegame.market import Market, MarketSimulation, member_list
-
-if TYPE_CHECKING:
-    from noisegame._scenario.resolved import ResolvedScenario
 
 MOST_AGENTS = 10_000  # more buyers than this are played as arrays, with the same results
 
@@ -30,11 +26,9 @@ class MarketSetup:
     rows_dropped: int
 
     @classmethod
-    def of(cls, scenario: "ResolvedScenario") -> "MarketSetup":
-        keys, seed = scenario.settings.market, scenario.settings.seed
-        assert keys is not None
+    def of(cls, name: str, keys: MarketKeys, seed: int, table: Table | None) -> "MarketSetup":
         rows, dropped = None, 0
-        if (table := scenario.table) is not None:
+        if table is not None:
             valuations, rows, dropped = _from_table(table, keys)
         elif keys.valuations is not None:
             valuations = np.array(keys.valuations)
@@ -51,7 +45,7 @@ class MarketSetup:
             if keys.coalition is not None:
                 member_list(keys.coalition, len(valuations))
         except InputError as error:
-            raise InputError(f"{scenario.name}, [market]: {error}") from None
+            raise InputError(f"{name}, [market]: {error}") from None
         return cls(keys, seed, market, rows, dropped)
 
     def simulation(self) -> MarketSimulation:

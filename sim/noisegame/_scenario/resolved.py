@@ -1,54 +1,29 @@
-"""Checked settings and their data, from which games and simulations are built."""
+"""Checked settings and their data, and the survey or the market that they describe."""
 
 import os
 import shlex
-import warnings
 from collections.abc import Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import tomli_w
 
-from noisegame._common import (
-    InputError,
-    NoisegameWarning,
-    Seed,
-    check_memory,
-    dropped_rows,
-    seed_from,
-    user_path,
-)
-from noisegame._game import Game
+from noisegame._common import Caveat, InputError, Seed, dropped_rows, user_path
+from noisegame._scenario.building import survey_of
 from noisegame._scenario.cache import Cache
-from noisegame._scenario.caveats import (
-    Job,
-    broken_promise,
-    dominant_coefficient,
-    left_out,
-    of_the_game,
-    of_the_table,
-)
 from noisegame._scenario.document import changed, read_document
 from noisegame._scenario.examples import example_path, example_paths
 from noisegame._scenario.keys.settings import FORMAT, Settings
-from noisegame._scenario.policies import split_by_honesty, under_policies
-from noisegame._scenario.population import Population
-from noisegame._scenario.privacy import Guarantee, ceiling_of
-from noisegame._scenario.sizes import of_size, players
-from noisegame._scenario.survey import Survey, baseline_game
+from noisegame._scenario.left_out import Job, left_out
 from noisegame._scenario.validation import validate, with_changes
-from noisegame._simulation import Violations
+from noisegame._survey import Survey, report_caveats, simulation_arguments, survey_caveats
 from noisegame._tables import SUFFIXES, ColumnSummary, Table, summarise_column
 
 if TYPE_CHECKING:
+    from noisegame._scenario.market import MarketSetup
     from noisegame._simulation import Simulation
-    from noisegame.market import Market
-
-MOST_AGENTS = 10_000  # engine = "auto" uses arrays for more people than this
-_BYTES_PER_RECORD = 100  # for one person in one round, at the peak of saving
 
 
 class ResolvedScenario:
@@ -95,91 +70,29 @@ class ResolvedScenario:
         """Return the scenario with its tables read, and with nothing else remembered."""
         return ResolvedScenario(self.name, self.settings, self.cache.tables_only(), self.source)
 
-    def game(self) -> Game:
-        """Return the regression game, under the scenario's promise, policies and estimator."""
-        return self._own_game
+    @cached_property
+    def survey(self) -> Survey:
+        """What the keys of a regression scenario describe."""
+        if self.settings.market is not None:
+            raise InputError(f"{self.name} is a market, and has no regression game. Use market().")
+        return survey_of(self.name, self.settings, self.cache.source(self.settings))
+
+    @cached_property
+    def market(self) -> "MarketSetup":
+        """What the keys of a scenario with a [market] section describe."""
+        from noisegame._scenario.market import MarketSetup  # Mesa is slow to import
+
+        if (keys := self.settings.market) is None:
+            raise InputError(f"{self.name} has no [market] section. Use game() for a regression.")
+        return MarketSetup.of(self.name, keys, self.settings.seed, self.table)
 
     def simulation(
-        self,
-        contributor: Any = None,
-        analyst: Any = None,
-        rng: Seed = None,
-        survey: Survey | None = None,
+        self, contributor: Any = None, analyst: Any = None, rng: Seed = None
     ) -> "Simulation":
         """Return a fresh Mesa model of the game, ready to play its first round."""
         from noisegame._simulation import Simulation  # Mesa is slow to import
 
-        return Simulation(**self.simulation_arguments(contributor, analyst, rng, survey))
-
-    def simulation_arguments(
-        self,
-        contributor: Any = None,
-        analyst: Any = None,
-        rng: Seed = None,
-        survey: Survey | None = None,
-    ) -> dict[str, Any]:
-        """Return the keywords of `Simulation`. By default the seed and the people are our own."""
-        settings, dynamics = self.settings, self.settings.dynamics
-        game = self.game() if survey is None else None
-        survey = self.under_rules(survey or self.survey)
-        people, seed = round(survey.headcount), settings.seed if rng is None else seed_from(rng)
-        if dynamics.record_people:
-            check_memory(
-                _BYTES_PER_RECORD * people * dynamics.max_rounds,
-                f"Recording {people:,} people for up to {dynamics.max_rounds:,} rounds",
-                "Lower dynamics.max_rounds, turn dynamics.record_people off",
-            )
-        classes = {"contributor": self._mixture(contributor), "analyst": analyst}
-        by_size = "arrays" if people > MOST_AGENTS and classes["contributor"] is None else "agents"
-        drawn = settings.data.answers == "model"
-        network = None
-        if (keys := settings.network) is not None:
-            from noisegame._simulation import build_network
-
-            network = build_network(keys.kind, people, keys.degree, seed)
-        return {name: given for name, given in classes.items() if given is not None} | {
-            "game": game or self.game_under(survey),
-            "beta": survey.beta if drawn else None,
-            "answers": None if drawn else survey.table_answers,
-            "rng": seed,
-            "order": dynamics.order,
-            "damping": dynamics.damping,
-            "start": dynamics.start,
-            "noise": settings.noise.name,
-            "engine": by_size if dynamics.engine == "auto" else dynamics.engine,
-            "network": network,
-            "refusable_min_kept": settings.policy.refusable_min_kept,
-            "record_people": dynamics.record_people,
-            "_yes_no": settings.yes_no,
-            "_design": survey.sampling,
-            "_violations": self.violations,
-            "_answer_range": settings.privacy.answer_range,
-        }
-
-    def _mixture(self, contributor: Any) -> Any:
-        """Return the shares of [behaviours], or else the user's own `contributor`."""
-        if not (stated := self.settings.behaviours.stated):
-            return contributor
-        if contributor is not None:
-            raise InputError(
-                f"{self.name} has [behaviours], and contributor= also says how people behave. "
-                "Give the whole mixture as contributor={Class: share, ...}, and remove the "
-                'section with with_settings({"behaviours": None}).'
-            )
-        from noisegame.behaviours import BEHAVIOURS
-
-        return {
-            partial(BEHAVIOURS[name], **keys.model_dump(exclude={"share"})): keys.share
-            for name, keys in stated.items()
-        }
-
-    def market(self) -> "Market":
-        """Return the market of a scenario that has a [market] section."""
-        from noisegame._scenario.market import MarketSetup
-
-        if self.settings.market is None:
-            raise InputError(f"{self.name} has no [market] section. Use game() for a regression.")
-        return MarketSetup.of(self).market
+        return Simulation(**simulation_arguments(self.survey, contributor, analyst, rng))
 
     def to_toml(self) -> str:
         """Return the scenario as the text of a file. It names its table, and does not hold it."""
@@ -193,12 +106,9 @@ class ResolvedScenario:
     def check(self) -> "ResolvedScenario":
         """Refuse whatever can be refused without solving a game."""
         if self.settings.market is not None:
-            self.market()
-        elif self.population.reports is None:  # real reports can be fitted where no game exists
-            survey = self.cache.uncalibrated(self.settings)
-            baseline_game(survey, self.settings)
-            Guarantee.of(survey, self.settings)
-            ceiling_of(self.settings, survey.inherent_variance)
+            _ = self.market
+        elif self.survey.population.reports is None:  # those can be fitted where no game exists
+            self.survey.check()
         return self
 
     @property
@@ -217,7 +127,7 @@ class ResolvedScenario:
             return ()
         if (keys := self.settings.market) is not None:
             return (summarise_column(table, str(keys.column), keys),)
-        return self.population.columns_read
+        return self.survey.population.columns_read
 
     @property
     def inputs(self) -> tuple[Path, ...]:
@@ -226,90 +136,20 @@ class ResolvedScenario:
         return tuple(path for path in paths if path is not None)
 
     @property
-    def violations(self) -> Violations:
-        return Violations(**self.settings.violations.model_dump(), seed=self.settings.seed)
-
-    @property
-    def population(self) -> Population:
-        """The people as they were read or drawn, with no costs."""
+    def caveats(self) -> list[Caveat]:
+        """Those about the data and the game, which every job repeats."""
         if self.settings.market is not None:
-            raise InputError(f"{self.name} is a market, and has no regression game. Use market().")
-        return self.cache.population(self.settings)
+            return dropped_rows(self.market.rows_dropped)
+        return survey_caveats(self.survey)
 
-    @cached_property
-    def baseline(self) -> Survey:
-        """The table's own people with their costs, under no ceiling, floor or pay."""
-        _ = self.population  # refuses a market
-        survey = self.cache.baseline(self.settings)
-        for caveat in dominant_coefficient(survey, self.settings):
-            warnings.warn(caveat, NoisegameWarning, stacklevel=2)
-        return survey
-
-    @cached_property
-    def survey(self) -> Survey:
-        """The people who play, in the rows of `game()`."""
-        survey, share = players(self.baseline, self.settings), self.settings.policy.honest_share
-        if survey.one_each or not share:
-            return survey
-        return split_by_honesty(survey, share, whole=bool(np.all(survey.counts % 1 == 0)))
-
-    def of_size(self, people: float) -> Survey:
-        """Return a survey of any size, in which a row may stand for many people or part of one."""
-        return of_size(self.baseline, people, self.settings)
-
-    @property
-    def at_people(self) -> float | None:
-        """The size at which `mean_kept` holds, if that is what fixes the costs."""
-        if self.settings.mean_kept is None:
-            return None
-        return self.settings.cost.at_people or round(self.population.headcount, 6)
-
-    @property
-    def max_kept(self) -> float:
-        return ceiling_of(self.settings, self.baseline.inherent_variance)
-
-    @cached_property
-    def guarantee(self) -> Guarantee | None:
-        return Guarantee.of(self.survey, self.settings)
-
-    @property
-    def caveats(self) -> list[str]:
-        """The warnings about the data and the game that every job repeats."""
-        settings = self.settings
-        if settings.market is not None:
-            from noisegame._scenario.market import MarketSetup
-
-            return dropped_rows(MarketSetup.of(self).rows_dropped)
-        return [*of_the_table(self.population, settings), *of_the_game(self.baseline, settings)]
-
-    def caveats_for(self, job: Job, simulated: bool | None = None) -> list[str]:
+    def caveats_for(self, job: Job, simulated: bool | None = None) -> list[Caveat]:
         """Return `caveats`, and those about the keys that this job leaves out."""
         settings = self.settings
         if settings.market is not None:
             return self.caveats
         simulated = settings.simulated if simulated is None else simulated
-        unread = left_out(job, settings, simulated=simulated)
-        if job != "fit":
-            return [*self.caveats, *unread]
-        population = self.population
-        return [*of_the_table(population, settings), *broken_promise(population, settings), *unread]
-
-    @cached_property
-    def _own_game(self) -> Game:
-        return self.game_of(self.survey)
-
-    def under_rules(self, survey: Survey) -> Survey:
-        """Return the people under the ceiling and the policies. Rows with counts may be split."""
-        return under_policies(survey, self.settings)
-
-    def game_of(self, survey: Survey) -> Game:
-        """Return the game that these people play under the scenario's rules."""
-        return self.game_under(self.under_rules(survey))
-
-    def game_under(self, ruled: Survey) -> Game:
-        """Return the game of people who are under the rules already."""
-        game, estimator = baseline_game(ruled, self.settings), self.settings.analyst.estimator
-        return game.replace(estimator=game.best_estimator() if estimator == "best" else estimator)
+        own = report_caveats(self.survey) if job == "fit" else self.caveats
+        return [*own, *left_out(job, settings, self.survey, simulated=simulated)]
 
 
 def _scenario_path(source: str | PathLike[str]) -> Path:

@@ -102,7 +102,7 @@ class Scenario:
 
     def game(self) -> Game:
         """Return the regression game, under the scenario's promise, policies and estimator."""
-        return self._resolved.game()
+        return self._resolved.survey.game
 
     def simulation(
         self,
@@ -129,7 +129,7 @@ class Scenario:
 
     def market(self) -> "Market":
         """Return the market of a scenario that has a [market] section."""
-        return self._resolved.market()
+        return self._resolved.market.market
 
     def to_toml(self) -> str:
         """Return the scenario as the text of a file. It names its table, and does not hold it."""

@@ -10,6 +10,7 @@ from noisegame._common import InputError, Seed, whole_number
 from noisegame._scenario.resolved import ResolvedScenario
 from noisegame._scenario.scenario import Scenario, ScenarioLike, resolve
 from noisegame._simulation import Analyst, Mixture, Run, Simulation
+from noisegame._survey import simulation_arguments
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -60,7 +61,7 @@ class ScenarioModel(Simulation):
             resolved = ResolvedScenario.load(source, settings=keys)
         else:
             resolved = resolve(source).with_settings(keys).check()
-        arguments = resolved.simulation_arguments(contributor, analyst, _typed(rng))
+        arguments = simulation_arguments(resolved.survey, contributor, analyst, _typed(rng))
         if network is not None:
             arguments["network"] = network
         if agent_reporters and resolved.settings.dynamics.engine == "auto":

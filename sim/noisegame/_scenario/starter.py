@@ -10,8 +10,9 @@ import tomli_w
 from noisegame._common import printable
 from noisegame._scenario.document import Document, changed
 from noisegame._scenario.keys.settings import Settings
-from noisegame._scenario.population import Population, table_population
+from noisegame._scenario.reading import table_population
 from noisegame._scenario.validation import table_keys, validate
+from noisegame._survey import Population
 from noisegame._tables import (
     Selection,
     Table,

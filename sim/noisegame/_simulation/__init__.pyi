@@ -2,11 +2,15 @@ from .activation import settle as settle
 from .agents import Analyst as Analyst
 from .agents import Contributor as Contributor
 from .agents import Report as Report
+from .answers import AnswerKind as AnswerKind
+from .answers import NumberAnswer as NumberAnswer
+from .answers import YesNoAnswer as YesNoAnswer
 from .answers import truth_and_answers as truth_and_answers
 from .base import AssignmentError as AssignmentError
 from .base import RoundModel as RoundModel
 from .base import explained as explained
 from .base import seed_of as seed_of
+from .fieldwork import Fieldwork as Fieldwork
 from .inspection import accountant_of as accountant_of
 from .inspection import cycle_length_of as cycle_length_of
 from .inspection import has_game as has_game

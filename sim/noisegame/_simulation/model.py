@@ -18,18 +18,17 @@ from noisegame._privacy import NOISES
 from noisegame._simulation import records, rounds
 from noisegame._simulation.activation import Activation
 from noisegame._simulation.agents import Analyst, Contributor
-from noisegame._simulation.answers import AnswerModel, check_chances, vector
+from noisegame._simulation.answers import YesNoAnswer, truth_and_answers, vector
 from noisegame._simulation.base import RoundModel, failure, seed_of
+from noisegame._simulation.fieldwork import Fieldwork, check_chances
 from noisegame._simulation.mixture import Factory, Mixture, factories_of
 from noisegame._simulation.networks import numbered
 from noisegame._simulation.records import Run
 from noisegame._simulation.state import PlayState
-from noisegame._simulation.violations import Violations
 
 if TYPE_CHECKING:
     import networkx as nx
 
-    from noisegame._inference import SurveyDesign
 
 ENGINES = ("agents", "arrays")
 
@@ -59,6 +58,7 @@ class Simulation(RoundModel):
         record_people: Keep everyone's precision and report in every round.
         agent_reporters: Mesa's reporters for each contributor, added to `datacollector`.
         model_reporters: Mesa's reporters for the model, which become columns of `history`.
+        fieldwork: A scenario's kind of answer, design and violations. `Scenario` fills it in.
 
     Attributes:
         round: How many rounds have been played.
@@ -105,10 +105,7 @@ class Simulation(RoundModel):
         record_people: bool = False,
         agent_reporters: Mapping[str, Any] | None = None,
         model_reporters: Mapping[str, Any] | None = None,
-        _violations: Violations | None = None,
-        _answer_range: tuple[float, float] | None = None,
-        _yes_no: bool = False,
-        _design: SurveyDesign | None = None,
+        fieldwork: Fieldwork | None = None,
         **kwargs: Seed,
     ) -> None:
         if not isinstance(game, Game):
@@ -118,22 +115,23 @@ class Simulation(RoundModel):
             )
         seed = seed_of(rng, kwargs)
         super().__init__(seed)
-        self._streams, self._violations = Streams.of(seed), _violations or Violations()
+        self._streams = Streams.of(seed)
         kind = NOISES[choice(noise, NOISES, "noise")]
         activation = Activation.of(order, damping, refusable_min_kept, self._streams.moves)
 
         given, (game, rows) = game, one_row_each(game)
         if game is not given:
             answers, start = (_each(each, len(given.features), rows) for each in (answers, start))
-        yes_no = _yes_no or kind.yes_no_only
-        self._answer_model = AnswerModel(self._streams.answers, yes_no, _answer_range)
-        self.beta, own = self._answer_model.truth_and_answers(game, beta, answers)
-        if answers is None and yes_no and not _yes_no:  # a scenario has its own caveat
-            check_chances(game.features @ self.beta)
-        game = self._violations.game_given(game, own)
+        bare = Fieldwork(YesNoAnswer()) if kind.yes_no_only else Fieldwork()
+        self._fieldwork = fieldwork or bare
+        answer_kind, rng = self._fieldwork.answer_kind, self._streams.answers
+        self.beta, own = truth_and_answers(game, beta, answers, rng, answer_kind)
+        if answers is None and fieldwork is None:  # a scenario has its own caveat
+            check_chances(answer_kind, game.features @ self.beta)
+        game = self._fieldwork.violations.game_given(game, own)
         problem = problem_of(game)
         first = activation.starting_profile(start, problem)
-        self._state = PlayState(game, rows, own, first, activation, kind, _design)
+        self._state = PlayState(game, rows, own, first, activation, kind, self._fieldwork.design)
 
         self.network = network
         self._factories = factories_of(contributor, problem.floor >= problem.ceiling, seed)
@@ -154,7 +152,7 @@ class Simulation(RoundModel):
         self.datacollector.keep_start(self._state.now)
         with self._holding_announcements():
             by_chance = rounds.move(self)
-            reports = rounds.gather_reports(self, self._streams.noise, self._violations)
+            reports = rounds.gather_reports(self, self._streams.noise, self._fieldwork.violations)
             rounds.fit(self, reports)
             self.round += 1
             outcome, status = rounds.judge(self, reports, by_chance=by_chance)
@@ -211,11 +209,13 @@ class Simulation(RoundModel):
         if not (isinstance(like, Contributor) and like.model is self):
             raise InputError(f"like must be one of this model's contributors, not {like!r}.")
         row = vector(features, "features", len(self.beta), "coefficient")
-        source = self._answer_model
+        kind = self._fieldwork.answer_kind
         if answer is None:
-            own = source.draw(np.array([row @ self.beta]), self._state.population.variance)
+            own = kind.draw(
+                self._streams.answers, np.array([row @ self.beta]), self._state.population.variance
+            )
         else:
-            own = source.checked(answer, 1)
+            own = kind.checked(answer, 1)
         person = self._state.add(row, own.item(), like.person)
         self._factories.append(self._factories[like.person])
         self._reopen()

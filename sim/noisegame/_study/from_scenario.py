@@ -11,14 +11,7 @@ import numpy as np
 from noisegame._common import Array, Indices, InputError
 from noisegame._game import Game, one_row_each
 from noisegame._inference import SurveyDesign
-from noisegame._scenario import (
-    Guarantee,
-    ResolvedScenario,
-    Settings,
-    Survey,
-    baseline_game,
-    play_refusable,
-)
+from noisegame._scenario import ResolvedScenario, Settings
 from noisegame._study.answers import Answers, NormalAnswers, OwnAnswers, YesNoAnswers
 from noisegame._study.experiment import RegressionExperiment
 from noisegame._study.performance import Targets
@@ -32,6 +25,7 @@ from noisegame._study.samples import (
     everyone,
     within_cluster_correlation,
 )
+from noisegame._survey import Respondents, Survey, simulation_arguments
 
 if TYPE_CHECKING:
     from noisegame._simulation import Simulation
@@ -66,7 +60,7 @@ def keeps_residuals(settings: Settings) -> bool:
     data = settings.data
     if data.answers != "model" or data.without_table or settings.reports is not None:
         return False
-    return bool(settings.design.columns) or (settings.robust and not settings.yes_no)
+    return bool(settings.design.columns) or (_robust(settings) and not settings.yes_no)
 
 
 def plays_alike(settings: Settings) -> bool:
@@ -85,11 +79,11 @@ def experiment_of(scenario: ResolvedScenario, code: OwnCode | None) -> Regressio
             "play. Remove that key: the results give the equilibrium's figures too."
         )
     simulated, announced = code is not None or settings.simulated, settings.analyst.estimator
-    survey = scenario.baseline if resamples(settings) else scenario.survey
+    survey = scenario.survey.baseline if resamples(settings) else scenario.survey.players
     fits: dict[str, FitChoice] = {
         name: None if name == announced else name for name in settings.study.fit or [announced]
     }
-    game = scenario.game_of(survey) if resamples(settings) else scenario.game()
+    game = scenario.survey.sample(survey).game if resamples(settings) else scenario.survey.game
     if fits.get("best"):
         game.best_estimator()  # refuses now if it does not apply
     resample = None
@@ -97,7 +91,7 @@ def experiment_of(scenario: ResolvedScenario, code: OwnCode | None) -> Regressio
         survey, table, resample = _resampling(scenario, survey)
     else:
         table = everyone(game, means_suffice=not simulated and _means_suffice(scenario))
-        sampling = survey.sampling and survey.sampling.take(table.rows)
+        sampling = survey.survey_design and survey.survey_design.take(table.rows)
         table = replace(table, design=sampling and replace(sampling, counts=None))
     refusable = settings.policy.refusable_min_kept
     fields: dict[str, Any] = {
@@ -107,10 +101,10 @@ def experiment_of(scenario: ResolvedScenario, code: OwnCode | None) -> Regressio
         "fits": fits,
         "noise": settings.noise,
         "resample": resample,
-        "violations": scenario.violations,
-        "play": partial(_play_until_settled, settings) if refusable else play_equilibrium,
+        "violations": scenario.survey.play.violations,
+        "play": partial(_play_until_settled, scenario.survey) if refusable else play_equilibrium,
         "money_value": survey.money_value,
-        "privacy": _privacy(survey, settings, simulated=simulated),
+        "privacy": _privacy(scenario, survey, simulated=simulated),
         "facts": {
             "cost_scale": np.nan if survey.cost_scale is None else survey.cost_scale,
             "rows_dropped": survey.rows_dropped,
@@ -122,14 +116,16 @@ def experiment_of(scenario: ResolvedScenario, code: OwnCode | None) -> Regressio
 
 
 def _simulated(
-    scenario: ResolvedScenario, survey: Survey, code: OwnCode, fields: dict[str, Any]
+    scenario: ResolvedScenario, survey: Respondents, code: OwnCode, fields: dict[str, Any]
 ) -> RegressionExperiment:
     from noisegame._simulation import Analyst, Simulation, build_network  # Mesa is slow to import
     from noisegame._study.simulated import SimulatedExperiment
 
     settings = scenario.settings
     unrecorded = scenario.with_settings({"dynamics.record_people": None})
-    arguments = unrecorded.simulation_arguments(*code, survey=survey)
+    arguments = simulation_arguments(
+        unrecorded.survey, *code, sample=scenario.survey.sample(survey)
+    )
     arguments["beta"] = survey.beta
     if settings.dynamics.engine == "auto" and code.analyst is not None:
         arguments["engine"] = "agents"  # an analyst may look for them
@@ -137,7 +133,12 @@ def _simulated(
     def simulation_of(sample: Sample, answers: Array | None, rng: int, **more: Any) -> Simulation:
         if keys := settings.network:
             more["network"] = build_network(keys.kind, len(sample.rows), keys.degree, rng)
-        more.update(game=sample.game, answers=answers, rng=rng, _design=sample.design)
+        more.update(
+            game=sample.game,
+            answers=answers,
+            rng=rng,
+            fieldwork=replace(arguments["fieldwork"], design=sample.design),
+        )
         return Simulation(**arguments | more)
 
     trial = Simulation(**arguments)  # refuses now what cannot be played
@@ -155,29 +156,31 @@ def _simulated(
 
 def _means_suffice(scenario: ResolvedScenario) -> bool:
     """Say whether the mean report of a row's people has a known law, and is all that is used."""
-    settings, broken = scenario.settings, scenario.violations
+    settings, broken = scenario.settings, scenario.survey.play.violations
     acts_on_each = broken.understating_share or broken.extreme_sensitivity or broken.clip_reports
-    needs_each = settings.robust or settings.study.hc3 or settings.policy.refusable_min_kept
+    needs_each = _robust(settings) or settings.study.hc3 or settings.policy.refusable_min_kept
     normal = settings.noise.name == "gaussian" and settings.answer_range is None
     return normal and not (acts_on_each or needs_each or settings.design.columns)
 
 
-def _resampling(scenario: ResolvedScenario, survey: Survey) -> tuple[Survey, Sample, Resample]:
+def _resampling(
+    scenario: ResolvedScenario, survey: Respondents
+) -> tuple[Respondents, Sample, Resample]:
     """Return the people who are drawn from, as a survey and as a sample, and how that is done."""
     settings = scenario.settings
-    if survey.sampling is not None or keeps_residuals(settings):
-        survey = survey.take(one_row_each(baseline_game(survey, settings))[1]).changed(counts=1)
+    if survey.survey_design is not None or keeps_residuals(settings):
+        survey = survey.take(one_row_each(survey.gls_game())[1]).changed(counts=1)
     singles, people = survey.changed(counts=1), settings.data.people or round(survey.headcount)
-    table = Sample(baseline_game(survey, settings), np.arange(survey.people))
+    table = Sample(survey.gls_game(), np.arange(len(survey)))
 
     def game_of(rows: Indices) -> Game:
-        return scenario.game_of(singles.take(rows))
+        return scenario.survey.sample(singles.take(rows)).game
 
-    if survey.table_answers is not None and (survey.sampling or keeps_residuals(settings)):
+    if survey.table_answers is not None and (survey.survey_design or keeps_residuals(settings)):
         table = replace(table, shifts=_shifts(scenario, survey, people))
-    if survey.sampling is None:
+    if survey.survey_design is None:
         return survey, table, Resample(people=people, game_of=game_of)
-    correlation, design = 0.0, replace(survey.sampling, counts=None)
+    correlation, design = 0.0, replace(survey.survey_design, counts=None)
     if survey.reports is not None:
         fitted = survey.fitted
         correlation = within_cluster_correlation(
@@ -187,27 +190,29 @@ def _resampling(scenario: ResolvedScenario, survey: Survey) -> tuple[Survey, Sam
     return survey, replace(table, design=design), resample
 
 
-def _shifts(scenario: ResolvedScenario, survey: Survey, people: int) -> Array:
+def _shifts(scenario: ResolvedScenario, survey: Respondents, people: int) -> Array:
     """Return what makes the table's answers a population whose regression is the truth.
 
     The residuals are scaled so that resampled clusters vary as much as fresh ones would.
     """
-    features, design = survey.features, survey.sampling or SurveyDesign(survey.people)
+    features, design = survey.features, survey.survey_design or SurveyDesign(len(survey))
+    assert survey.pilot is not None
     residuals, basis = design.inflated(survey.pilot.residuals), survey.design.rows
     if keeps_residuals(scenario.settings):
         # In the model, a residual is unrelated to one's precision. In a pilot it is so by chance,
         # and a larger survey of the pilot's people would take that for a bias.
-        ruled = scenario.under_rules(replace(survey, pilot_rows=None).in_proportion(people))
-        given = ruled.counts * scenario.game_under(ruled).equilibrium().precisions
+        sample = scenario.survey.sample(replace(survey, pilot_rows=None).in_proportion(people))
+        ruled = sample.people
+        given = ruled.counts * sample.game.equilibrium().precisions
         precisions = given if ruled.pilot_rows is None else np.bincount(ruled.pilot_rows, given)
         basis = np.hstack([basis, basis * (precisions / precisions.mean())[:, None]])
-    root = np.sqrt(design.weighted(np.ones(survey.people)))
+    root = np.sqrt(design.weighted(np.ones(len(survey))))
     explained = basis @ np.linalg.lstsq(basis * root[:, None], residuals * root, rcond=1e-6)[0]
     assert survey.table_answers is not None
     return features @ survey.beta + residuals - explained - survey.table_answers
 
 
-def _answers(survey: Survey, table: Sample, settings: Settings) -> Answers:
+def _answers(survey: Respondents, table: Sample, settings: Settings) -> Answers:
     if settings.data.answers != "model" or keeps_residuals(settings):
         return OwnAnswers(np.asarray(survey.table_answers)[table.rows])
     means = table.game.features @ survey.beta
@@ -216,10 +221,10 @@ def _answers(survey: Survey, table: Sample, settings: Settings) -> Answers:
     return NormalAnswers(means, survey.inherent_variance, settings.answer_range, table.game.counts)
 
 
-def _targets(survey: Survey, settings: Settings) -> Targets:
+def _targets(survey: Respondents, settings: Settings) -> Targets:
     names, goal, keys = survey.coefficient_names, settings.goal, settings.study
     targets = Targets(
-        names=names, beta=survey.beta, alpha=keys.alpha, hc3=keys.hc3, robust=settings.robust
+        names=names, beta=survey.beta, alpha=keys.alpha, hc3=keys.hc3, robust=_robust(settings)
     )
     if goal is None or not (goal.contrast or goal.sides == 1):
         return targets
@@ -229,20 +234,32 @@ def _targets(survey: Survey, settings: Settings) -> Targets:
     return replace(targets, one_sided=label if goal.sides == 1 else None)
 
 
-def _privacy(survey: Survey, settings: Settings, *, simulated: bool) -> Privacy | None:
-    if (guarantee := Guarantee.of(survey, settings)) is None:
+def _robust(settings: Settings) -> bool:
+    if settings.design.variance is None:
+        return settings.yes_no or bool(settings.design.columns)
+    return settings.design.variance == "robust"
+
+
+def _privacy(scenario: ResolvedScenario, survey: Respondents, *, simulated: bool) -> Privacy | None:
+    settings = scenario.settings
+    if (guarantee := scenario.survey.guarantee_for(survey)) is None:
         return None
     if keeps_residuals(settings):  # nothing is drawn that could be clipped
         guarantee = replace(guarantee, clipped_share=0.0)
     # A plain resample records no more than folders of format 1 hold, so that those can be extended.
-    added = settings.yes_no or settings.robust or settings.design.columns or guarantee.max_epsilon
+    added = (
+        settings.yes_no
+        or _robust(settings)
+        or settings.design.columns
+        or settings.privacy.max_epsilon
+    )
     by_replicate = simulated or (resamples(settings) and bool(added))
     return Privacy(guarantee, survey.inherent_variance, by_replicate)
 
 
-def _play_until_settled(settings: Settings, game: Game, rows: Indices) -> Choice:
+def _play_until_settled(survey: Survey, game: Game, rows: Indices) -> Choice:
     """A minimum that people may refuse can leave many equilibria, and none has a certificate."""
-    precisions, outcome = play_refusable(game, settings, settings.dynamics.max_rounds)
+    precisions, outcome = survey.play.settle(game, survey.play.dynamics.max_rounds)
     if outcome not in ("settled", "converged"):
         raise ReplicateFailed(f'play did not settle: its outcome was "{outcome}"')
     return Choice(game, precisions, certified=False)

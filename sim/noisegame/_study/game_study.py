@@ -24,7 +24,7 @@ from noisegame._common import (
 )
 from noisegame._game import ESTIMATORS, Estimator, Game, one_row_each, take_people
 from noisegame._privacy import NOISES, Noise
-from noisegame._simulation import truth_and_answers
+from noisegame._simulation import NumberAnswer, truth_and_answers
 from noisegame._study.answers import Answers, NormalAnswers, OwnAnswers, YesNoAnswers
 from noisegame._study.experiment import RegressionExperiment
 from noisegame._study.performance import Targets
@@ -118,7 +118,7 @@ def monte_carlo(
     if real_number(alpha, "alpha", above=0) >= 1:
         raise InputError(f"alpha is {alpha:g}, but must be below 1. For 95% intervals it is 0.05.")
     replicates, seed = whole_number(replicates, "replicates", at_least=2), seed_from(rng)
-    truth, own = truth_and_answers(game, beta, answers, np.random.default_rng(seed), None)
+    truth, own = truth_and_answers(game, beta, answers, np.random.default_rng(seed), NumberAnswer())
     fits = _fits(game, fit)
     kind = NOISES[choice(noise, NOISES, "noise")]
     if not (resampled := resample is not None):

@@ -11,6 +11,7 @@ from noisegame._study import words
 from noisegame._study.answers import WORTH_COMPILING
 from noisegame._study.from_scenario import (
     OwnCode,
+    _robust,
     experiment_of,
     keeps_residuals,
     plays_alike,
@@ -83,7 +84,7 @@ class RegressionStudy(StudyKind):
         return scenario.caveats_for("study", simulated=True if self.code else None)
 
     def size(self, scenario: ResolvedScenario) -> tuple[int, int]:
-        return scenario.cache.uncalibrated(scenario.settings).features.shape
+        return scenario.survey.population.features.shape
 
     def cost(self, settings: Settings, people: int, coefficients: int) -> CostEstimate:
         data = settings.data
@@ -121,6 +122,7 @@ class RegressionStudy(StudyKind):
             "violations": words.violations(settings),
             "answers": words.values_of(settings, "data.answers"),
             "settings": settings,
+            "robust": _robust(settings),
             "keeps_residuals": keeps_residuals(settings),
             "simulated": words.is_simulated(results),
             "own_code": self.code is not None,

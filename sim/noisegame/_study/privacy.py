@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from noisegame._game import people_of
-from noisegame._scenario import Guarantee, spread_of
 from noisegame._study.response import Choice
+from noisegame._survey import Guarantee, spread_of
 from noisegame._sweep import Moments
 
 EPSILON_COLUMNS = ("median_epsilon", "largest_epsilon", "unprotected")
@@ -34,7 +34,7 @@ class Privacy:
     ) -> dict[str, float]:
         """Return ε for the play that all replicates share, or else at their mean shares kept."""
         guarantee, variance = self.guarantee, self.inherent_variance
-        facts = {"delta": guarantee.delta, "clipped_share": guarantee.clipped_share}
+        facts = {"delta": guarantee.questionnaire.delta, "clipped_share": guarantee.clipped_share}
         if choice is not None:
             epsilons = guarantee.for_one_report(choice.precisions, variance)
             return spread_of(epsilons, people_of(choice.game)) | facts

@@ -12,7 +12,8 @@ def conflicts(settings: Settings) -> Iterator[str]:
     """Yield a sentence or two for each conflict."""
     if settings.market is not None:
         sections = settings.given(*(k for k in Settings.model_fields if k not in _OF_A_MARKET))
-        others = [f"[{name}]" for name in sections] + ["study.play"] * bool(settings.study.play)
+        others = [f"[{name}]" for name in sections]
+        others += [f"study.{key}" for key in settings.study.given("play")]
         for other in others[:1]:
             yield (
                 f"{other} belongs to a regression scenario, and has no effect beside [market]. "
@@ -149,8 +150,9 @@ def _of_the_play(settings: Settings) -> Iterator[str]:
     behaviours, honest = settings.behaviours.stated, settings.policy.honest_share
     if (total := settings.behaviours.total_share + honest) > 1 + _ROUNDING:
         shares = [f"behaviours.{name}.share" for name in behaviours]
+        shares += ["policy.honest_share"] if honest else []
         yield (
-            f"{' and '.join(shares + ['policy.honest_share'] * bool(honest))} add up to {total:g}, "
+            f"{' and '.join(shares)} add up to {total:g}, "
             "which is more than everyone. Lower them, to at most 1 in all."
         )
     if behaviours and settings.dynamics.engine == "arrays":

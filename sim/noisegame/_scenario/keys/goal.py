@@ -1,13 +1,13 @@
 """The keys of [goal] and [budget]."""
 
 from collections.abc import Sequence
-from difflib import get_close_matches
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from noisegame._common import Array, InputError, Section
+from noisegame._survey import by_coefficient
 
 
 class GoalKeys(Section):
@@ -95,16 +95,3 @@ class BudgetKeys(Section):
 
     per_person: float = Field(ge=0, le=1e15)
     """The money that it takes to recruit one person, before any pay."""
-
-
-def by_coefficient(stated: dict[str, float], names: Sequence[str], rest: Array, key: str) -> Array:
-    """Return `rest` with the values that a key gives by the coefficients' names."""
-    values = rest.copy()
-    for name, value in stated.items():
-        if name not in names:
-            nearest = get_close_matches(name, names, 1, cutoff=0)[0]
-            raise InputError(
-                f'{key} names "{name}", which is not a coefficient. Did you mean "{nearest}"?'
-            )
-        values[names.index(name)] = value
-    return values

@@ -95,13 +95,6 @@ class Settings(Section):
         return (0.0, 1.0) if self.yes_no else self.privacy.answer_range
 
     @property
-    def robust(self) -> bool:
-        """Whether the analyst's errors allow for unequal variances and for the design."""
-        if self.design.variance is None:
-            return self.yes_no or bool(self.design.columns)
-        return self.design.variance == "robust"
-
-    @property
     def simulated(self) -> bool:
         """Whether a study plays rounds. A share of 0 counts, so that a sweep's cells are alike."""
         if self.study.play is None:

@@ -1,0 +1,65 @@
+"""The keys that a job leaves out, and that would change its answer."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from noisegame._common import Caveat
+from noisegame._scenario.document import flattened
+from noisegame._scenario.keys.settings import Settings
+from noisegame._survey import Survey
+
+Job = Literal["run", "study", "plan", "fit"]
+
+_ROUNDS = ("dynamics.damping", "dynamics.start", "behaviours", "network")
+_IN_TURN = ("dynamics.order", "dynamics.max_rounds")  # a refusable minimum is played by these
+_DESIGN_EFFECT = (
+    "its errors are those of people who are sampled independently. Only a plan applies that "
+    "factor. To test a design, name its columns"
+)
+_SIMULATE = 'To see what play does, run a study with study.play = "simulated"'
+# For each job: keys that would change its answer if it read them, and what it does instead.
+_LEFT_OUT: dict[str, dict[tuple[str, ...], str]] = {
+    "run": {("design.design_effect",): _DESIGN_EFFECT},
+    "study": {("design.design_effect",): _DESIGN_EFFECT},
+    "plan": {
+        (*_ROUNDS, *_IN_TURN): f"it takes everyone to play the equilibrium. {_SIMULATE}",
+        ("violations",): "it takes the model's assumptions to hold. A study shows what they do",
+    },
+    "fit": {
+        ("design.design_effect",): _DESIGN_EFFECT,
+        ("data.inherent_variance", "data.beta", "data.people"): (
+            "it estimates everything from the reports in the table"
+        ),
+        ("analyst.estimator",): "it gives both GLS and OLS, and says which to trust",
+        ("violations",): "it fits the reports as they are, and corrects for no violation",
+    },
+}
+
+
+def left_out(job: Job, settings: Settings, survey: Survey, *, simulated: bool) -> Iterator[Caveat]:
+    """Yield a caveat for the keys that a job does not read, and that would change its answer."""
+    stated = [*flattened(settings.model_dump(exclude_defaults=True, exclude={"sweep"}))]
+    rules = dict(_LEFT_OUT[job])
+    if job == "study":
+        stated += settings.sweep
+        if not simulated:
+            rules[*_ROUNDS, *_IN_TURN] = f"it is of the equilibrium. {_SIMULATE}"
+        if settings.goal and settings.goal.alpha != settings.study.alpha:
+            rules["goal.alpha",] = (
+                f"its tests have the level study.alpha = {settings.study.alpha:g}"
+            )
+    if job in ("run", "plan") and survey.sampling.robust and survey.people.from_table:
+        unread = () if survey.answers.kind.equal_variances else ("beta",)
+        for key in settings.data.given("inherent_variance", *unread):
+            yield Caveat(
+                "stated_model_unused",
+                "The robust errors take the answers' own variance from the table's residuals, "
+                f"whatever data.{key} says. To use the stated model, set "
+                'design.variance = "model".',
+            )
+    if not survey.play.solvable and settings.dynamics.order != "simultaneous":
+        stated = [key for key in stated if key not in _IN_TURN]
+    for keys, instead in rules.items():
+        found = [key for key in keys if any(f"{each}.".startswith(f"{key}.") for each in stated)]
+        if names := [key if "." in key else f"[{key}]" for key in found]:
+            yield Caveat("keys_left_out", f"This {job} leaves out {', '.join(names)}: {instead}.")

@@ -1,0 +1,171 @@
+"""A table's people, with the further columns and the blurred reports that keys describe."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from noisegame._common import Array, InputError, check_size
+from noisegame._game import DesignMatrix
+from noisegame._inference import SurveyDesign
+from noisegame._privacy import NOISES, Flips
+from noisegame._scenario.keys.settings import Settings
+from noisegame._survey import Population, Reports
+from noisegame._tables import ModelData, Table, model_data
+
+_BOUNDS = {
+    "above": (np.less_equal, "must be above {:g}"),
+    "at_least": (np.less, "must be at least {:g}"),
+    "at_most": (np.greater, "must be at most {:g}"),
+}
+
+
+def table_population(table: Table, settings: Settings) -> Population:
+    """Return a table's people, with the further columns that keys name."""
+    keys, named, design = settings.data, settings.columns, settings.design
+    if keys.formula is None:
+        raise InputError('data.formula is missing. Add one such as formula = "answer ~ age".')
+    blurred = settings.reports
+    noise = {
+        f"reports.{k}": v
+        for k, v in (blurred.noise if blurred else {}).items()
+        if isinstance(v, str)
+    }
+    numbers = named | ({"design.weights": design.weights} if design.weights else {})
+    data = model_data(
+        table,
+        keys.formula,
+        keys,
+        extra_columns=tuple(numbers.values()),
+        label_columns=tuple(filter(None, (design.strata, design.clusters))),
+        noise_columns=tuple(noise.values()),
+        reserved=tuple(filter(None, (design.weights, keys.counts))),
+        yes_no=settings.yes_no and (blurred is None or blurred.noise_sd is None),
+        refusals=blurred is not None,
+    )
+    for key, column in (numbers | noise).items():
+        _check_bounds(table, data, key, column, settings)
+    counts = data.extra[keys.counts] if keys.counts else None
+    if keys.counts and not data.extra[keys.counts].any():
+        raise InputError(
+            f"{table.place(keys.counts)}: every count is 0, so there is nobody. In data.counts, "
+            "name the column that says how many people each row stands for."
+        )
+    if blurred and keys.counts:
+        data, counts = _one_report_a_row(table, data, keys.counts), None
+    return Population(
+        design=DesignMatrix.of(data.features, names=data.coefficient_names),
+        coefficient_names=data.coefficient_names,
+        answer_name=data.answer_name,
+        counts=1.0 if counts is None else counts,
+        table_answers=None if blurred else data.answers,
+        reports=_reports(table, data, settings) if blurred else None,
+        survey_design=_survey_design(data, counts, settings),
+        columns=data.extra,
+        columns_read=data.columns,
+        source_rows=data.source_rows,
+        rows_dropped=data.rows_dropped,
+        caveats=data.caveats,
+    )
+
+
+def _check_bounds(table: Table, data: ModelData, key: str, column: str, settings: Settings) -> None:
+    for bound, limit in settings.column_bounds(key).items():
+        breaks, rule = _BOUNDS[bound]
+        if (faulty := breaks(data.extra[column], limit)).any():
+            rule = rule.format(limit).replace("must be at least 0", "cannot be negative")
+            raise InputError(
+                f"{table.place(column, data.source_rows[faulty])}: {key} {rule}, and "
+                f"{data.extra[column][faulty][0]:g} was found. Correct the table, or {key}. If "
+                "the value marks a gap, list it in data.missing_codes."
+            )
+
+
+def _survey_design(
+    data: ModelData, counts: Array | None, settings: Settings
+) -> SurveyDesign | None:
+    if not (columns := settings.design.columns):
+        return None
+    labels = {
+        key: np.asarray(data.labels[column].levels, dtype=object)[data.labels[column].codes]
+        for key, column in columns.items()
+        if key != "weights"
+    }
+    return SurveyDesign.of(
+        len(data.answers),
+        weights=data.extra[columns["weights"]] if "weights" in columns else None,
+        counts=counts,
+        names=columns,
+        source_rows=data.source_rows,
+        **labels,
+    )
+
+
+def _one_report_a_row(table: Table, data: ModelData, column: str) -> ModelData:
+    """Repeat the rows of a table that counts equal reports."""
+    counts = data.extra[column]
+    if (faulty := counts % 1 != 0).any():
+        raise InputError(
+            f"{table.place(column, data.source_rows[faulty])}: data.counts is "
+            f"{counts[faulty][0]:g}, but real reports come from whole people. If the column holds "
+            "sampling weights, name it in design.weights instead."
+        )
+    check_size(int(counts.sum()), len(data.coefficient_names))
+    rows = np.repeat(np.arange(len(counts)), counts.astype(int))
+    labels = {name: replace(each, codes=each.codes[rows]) for name, each in data.labels.items()}
+    return replace(
+        data,
+        features=data.features[rows],
+        answers=data.answers[rows],
+        extra={name: values[rows] for name, values in data.extra.items()},
+        labels=labels,
+        source_rows=data.source_rows[rows],
+    )
+
+
+def _reports(table: Table, data: ModelData, settings: Settings) -> Reports:
+    assert settings.reports is not None
+    sent, refused = data.answers, np.isnan(data.answers)
+    if refused.all():
+        raise InputError(f'Every answer in "{data.answer_name}" is blank, so nobody reported.')
+    levels = [
+        np.where(refused, 0.0, data.extra[value] if isinstance(value, str) else value)
+        for value in settings.reports.noise.values()
+    ]
+    if settings.reports.noise_sd is None:
+        flips = Flips(levels[0], levels[-1])
+        _require_information(flips, table, data, settings)
+        values = flips.unbiased(sent)
+        prevalence = float(np.nanmean(values).clip(0, 1))
+        noise, added, epsilons = (
+            NOISES["randomised_response"],
+            flips.variance(prevalence),
+            flips.epsilon,
+        )
+    else:
+        values, added, epsilons = sent, levels[0] ** 2, None
+        noise = settings.noise if settings.noise.additive else NOISES["gaussian"]
+        if (span := settings.answer_range) is not None:
+            epsilons = noise.epsilon(added, span[1] - span[0], settings.privacy.delta)
+    return Reports(
+        values, added, None if epsilons is None else np.where(refused, 0, epsilons), noise
+    )
+
+
+def _require_information(flips: Flips, table: Table, data: ModelData, settings: Settings) -> None:
+    """Refuse chances at which a yes is sent no more often for a yes than for a no."""
+    assert settings.reports is not None
+    totals, stated = np.asarray(flips.false_yes + flips.false_no), settings.reports.noise
+    if not (faulty := totals >= 1).any():
+        return
+    columns = [value for value in stated.values() if isinstance(value, str)]
+    place = f"{table.place(columns[0], data.source_rows[faulty])}: " if columns else ""
+    found = totals[faulty][0]
+    fault = (
+        f"reports.flip_chance is {found / 2:g}, but must be below ½"
+        if len(stated) == 1
+        else f"reports.false_yes and reports.false_no add up to {found:g}, but must stay below 1"
+    )
+    raise InputError(
+        f"{place}{fault}: there a report says nothing of the answer. Give the chance of sending "
+        "the wrong answer, with 25% as 0.25. Leave the report blank for someone who told nothing."
+    )

@@ -1,0 +1,120 @@
+"""People before costs come into it: a table's rows, or a population that is drawn or assumed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from noisegame._common import Array, Caveat, Flags, Indices, InputError
+from noisegame._game import DesignMatrix, PerPerson
+from noisegame._inference import FittedReports, SurveyDesign, fit_reports
+from noisegame._privacy import Noise
+from noisegame._tables import ColumnSummary
+
+
+@dataclass(frozen=True, eq=False)
+class Reports:
+    """Reports that people really blurred, each made unbiased for its answer, and their noise."""
+
+    values: Array  # NaN for a refusal
+    added_variances: Array  # 0 for a refusal
+    epsilons: Array | None  # None if the answers' range is unknown
+    noise: Noise
+
+    @property
+    def refused(self) -> Flags:
+        return np.isnan(self.values)
+
+    def take(self, rows: Indices) -> "Reports":
+        epsilons = None if self.epsilons is None else self.epsilons[rows]
+        return Reports(self.values[rows], self.added_variances[rows], epsilons, self.noise)
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """People's features, a row each, and what else a table says of them."""
+
+    design: DesignMatrix
+    coefficient_names: tuple[str, ...]
+    answer_name: str = "y"
+    counts: PerPerson = 1.0
+    table_answers: Array | None = None  # honest ones: a table of reports has none
+    reports: Reports | None = None
+    survey_design: SurveyDesign | None = None
+    columns: dict[str, Array] = field(default_factory=dict)  # those that keys name
+    columns_read: tuple[ColumnSummary, ...] = ()
+    source_rows: Indices | None = None
+    rows_dropped: int = 0
+    caveats: tuple[Caveat, ...] = ()
+
+    def __len__(self) -> int:
+        """Return how many rows there are. `headcount` says how many people they stand for."""
+        return len(self.features)
+
+    @property
+    def features(self) -> Array:
+        return self.design.features
+
+    @property
+    def row_counts(self) -> Array:
+        return np.broadcast_to(self.counts, len(self))
+
+    @property
+    def headcount(self) -> float:
+        return float(self.row_counts.sum())
+
+    @property
+    def one_each(self) -> bool:
+        """Whether every row is one person."""
+        return bool(np.all(self.counts == 1))
+
+    @property
+    def whole(self) -> bool:
+        """Whether every row is a whole number of people."""
+        return bool(np.all(self.counts % 1 == 0))
+
+    @cached_property
+    def fitted(self) -> FittedReports:
+        """The model fitted to the real reports."""
+        reports = self.reports
+        assert reports is not None
+        return fit_reports(self.design, reports.values, reports.added_variances, self.survey_design)
+
+    def per_person(self, value: float | str) -> PerPerson:
+        """Return a key's number, or the column that it names."""
+        return self.columns[value] if isinstance(value, str) else value
+
+    def fields_at(self, rows: Indices) -> dict[str, Any]:
+        """Return, for these rows, the fields beside the design that have a value for each."""
+        own = {
+            name: values.take(rows)
+            for name in ("table_answers", "reports", "survey_design", "source_rows")
+            if (values := getattr(self, name)) is not None
+        }
+        return own | {
+            "counts": np.take(self.counts, rows) if np.ndim(self.counts) else self.counts,
+            "columns": {name: values[rows] for name, values in self.columns.items()},
+        }
+
+
+def apportioned(counts: Array) -> Array:
+    """Return whole numbers, each within 1 of its count, with the nearest whole total."""
+    return np.diff(np.floor(np.cumsum(counts) + 0.5), prepend=0)
+
+
+def by_coefficient(
+    stated: Mapping[str, float], names: Sequence[str], rest: Array, key: str
+) -> Array:
+    """Return `rest` with the values that a key gives by the coefficients' names."""
+    values = rest.copy()
+    for name, value in stated.items():
+        if name not in names:
+            nearest = get_close_matches(name, names, 1, cutoff=0)[0]
+            raise InputError(
+                f'{key} names "{name}", which is not a coefficient. Did you mean "{nearest}"?'
+            )
+        values[names.index(name)] = value
+    return values

@@ -1,0 +1,105 @@
+"""How people are drawn, and which variance, degrees of freedom and interval follow."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from noisegame._common import Array, Indices
+from noisegame._game import Game, one_row_each, people_of
+from noisegame._inference import Fit, Pilot, SurveyDesign
+from noisegame._privacy import added_variance
+from noisegame._survey.respondents import Respondents
+
+FitVariance = Literal["hc3", "design", "model"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampling:
+    """The one place that says which variance applies."""
+
+    stated_variance: Literal["model", "robust"] | None = None
+    equal_variances: bool = True  # whether the kind of answer can have them
+    columns: Mapping[str, str] = field(default_factory=dict)  # of weights, strata and clusters
+    design_effect: float = 1.0
+    response_rate: float = 1.0
+
+    @property
+    def robust(self) -> bool:
+        """Whether a future survey's errors allow for unequal variances and for the design."""
+        if self.stated_variance is None:
+            return bool(self.columns) or not self.equal_variances
+        return self.stated_variance == "robust"
+
+    @property
+    def variance(self) -> Literal["model", "robust"]:
+        return "robust" if self.robust else "model"
+
+    @property
+    def fit_variance(self) -> FitVariance:
+        """The errors of real reports, which trust the model only when told to."""
+        if self.stated_variance == "model":
+            return "model"
+        return "design" if self.columns else "hc3"
+
+    @property
+    def plain(self) -> bool:
+        """Whether the errors are the game's own: equal variances, in a simple random sample."""
+        return not (self.robust or self.columns) and self.design_effect == 1
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """People under a survey's rules, their game, and the error of its estimate."""
+
+    people: Respondents
+    game: Game
+    rows: Indices  # the row of `people` behind each of the game's
+    sampling: Sampling
+    baseline: Respondents  # whose table, if any, is the evidence for robust errors
+
+    @property
+    def design(self) -> SurveyDesign | None:
+        """The weights, strata and clusters of the game's rows."""
+        design = self.people.survey_design
+        return design and design.take(self.rows)
+
+    @property
+    def pilot_rows(self) -> Indices:
+        """The row of the baseline behind each of the game's."""
+        behind = self.people.pilot_rows
+        return self.rows if behind is None else behind[self.rows]
+
+    def with_game(self, game: Game, rows: Indices | None = None) -> "Sample":
+        """Return the sample with a game that was made of its own, or of these rows of its own."""
+        return replace(self, game=game, rows=self.rows if rows is None else self.rows[rows])
+
+    def one_by_one(self) -> "Sample":
+        """Return the sample with a row for each person."""
+        return self.with_game(*one_row_each(self.game))
+
+    def in_proportion(self, people: float) -> "Sample":
+        """Return so many people with the same mix, by changing the game's counts."""
+        counts = self.game.counts * (people / people_of(self.game).headcount)
+        return self.with_game(self.game.replace(counts=counts))
+
+    def covariance(self, precisions: Array, declared: Array | None = None) -> Array:
+        """Return the true covariance of the announced estimate: infinite if none exists."""
+        game, sampling = self.game, self.sampling
+        pilot: Pilot | None = self.baseline.pilot if sampling.robust else None
+        covariance = None
+        if pilot is not None:
+            effect = sampling.design_effect
+            covariance = pilot.covariance(game, precisions, self.pilot_rows, effect, declared)
+        elif fit := Fit.announced(game, precisions if declared is None else declared, self.design):
+            variance = game.inherent_variance
+            own = self.people.answer_variances[self.rows] if sampling.robust else variance
+            added = np.nan_to_num(added_variance(precisions, variance), posinf=0)
+            covariance = fit.covariance(sampling.design_effect * own + added)
+        return np.full(2 * game.features.shape[1:], np.inf) if covariance is None else covariance
+
+    def honest_covariance(self) -> Array:
+        """Return that of least squares, when nobody adds any noise."""
+        game = self.game if self.game.estimator == "gls" else self.game.replace(estimator="gls")
+        return self.with_game(game).covariance(np.full(len(self.rows), 1 / game.inherent_variance))

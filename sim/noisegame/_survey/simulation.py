@@ -1,0 +1,60 @@
+"""A survey as the arguments of a Mesa model."""
+
+from typing import Any
+
+from noisegame._common import InputError, Seed, check_memory, seed_from
+from noisegame._simulation import Fieldwork
+from noisegame._survey.sampling import Sample
+from noisegame._survey.survey import Survey
+
+MOST_AGENTS = 10_000  # engine = "auto" uses arrays for more people than this
+_BYTES_PER_RECORD = 100  # for one person in one round, at the peak of saving
+
+
+def simulation_arguments(
+    survey: Survey,
+    contributor: Any = None,
+    analyst: Any = None,
+    rng: Seed = None,
+    sample: Sample | None = None,
+) -> dict[str, Any]:
+    """Return the keywords of `Simulation`. By default the seed and the people are the survey's."""
+    play, dynamics, sample = survey.play, survey.play.dynamics, sample or survey.fielded
+    people, seed = sample.people, survey.seed if rng is None else seed_from(rng)
+    headcount = round(people.headcount)
+    if dynamics.record_people:
+        check_memory(
+            _BYTES_PER_RECORD * headcount * dynamics.max_rounds,
+            f"Recording {headcount:,} people for up to {dynamics.max_rounds:,} rounds",
+            "Lower dynamics.max_rounds, turn dynamics.record_people off",
+        )
+    if play.behaviours:
+        if contributor is not None:
+            raise InputError(
+                f"{survey.name} has [behaviours], and contributor= also says how people behave. "
+                "Give the whole mixture as contributor={Class: share, ...}, and remove the "
+                'section with with_settings({"behaviours": None}).'
+            )
+        contributor = play.mixture()
+    classes = {"contributor": contributor, "analyst": analyst}
+    by_size = "arrays" if headcount > MOST_AGENTS and contributor is None else "agents"
+    drawn, network = survey.answers.drawn, None
+    if play.network is not None:
+        from noisegame._simulation import build_network  # networkx is slow to import
+
+        network = build_network(play.network.kind, headcount, play.network.degree, seed)
+    return {name: given for name, given in classes.items() if given is not None} | {
+        "game": sample.game,
+        "beta": people.beta if drawn else None,
+        "answers": None if drawn else people.table_answers,
+        "rng": seed,
+        "order": dynamics.order,
+        "damping": dynamics.damping,
+        "start": dynamics.start,
+        "noise": survey.questionnaire.noise.name,
+        "engine": by_size if dynamics.engine == "auto" else dynamics.engine,
+        "network": network,
+        "refusable_min_kept": play.refusable_minimum,
+        "record_people": dynamics.record_people,
+        "fieldwork": Fieldwork(survey.answers.kind, people.survey_design, play.violations),
+    }

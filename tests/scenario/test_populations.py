@@ -92,7 +92,7 @@ def test_in_a_crowd_people_keep_what_the_pay_alone_is_worth(name):
         name, {"policy.pay": 8, "cost.honest_price": 20, "cost.spread": 0, "data.people": 50}
     )
     assert scenario.survey.players.money_value == scenario.survey.baseline.money_value
-    crowd = scenario.survey.sample(scenario.survey.people.of_size(1e9)).survey.game.equilibrium()
+    crowd = scenario.survey.sample(scenario.survey.people.of_size(1e9)).game.equilibrium()
     assert crowd.kept == pytest.approx(8 / (2 * 20), rel=1e-6)
     assert crowd.payments / scenario.survey.baseline.money_value == pytest.approx(
         1e9 * 8 * 0.2, rel=1e-6

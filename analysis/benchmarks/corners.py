@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 import noisegame as ng
 from timing import Row, best_times, main, population
 
-LINEAR = ("exponent 1", "exponents 1 to 3")  # with an offset, these have a row with no target
+LINEAR = ("exponent 1", "exponents 1 to 3")
 
 
 def cost_families(rng: np.random.Generator, people: int) -> dict:
@@ -60,7 +60,7 @@ def measure(small: bool) -> Iterator[Row]:
     cheap = dict.fromkeys(criteria, size / people**2) | {"frobenius_squared": 2 * size / people**3}
     announced = estimators(rng, features)
     for family, cost in cost_families(rng, people).items():
-        ratios, straight = {}, {}
+        ratios, untargeted = {}, {}
         (unit,) = best_times(plain)
         for estimator, criterion, bound in product(announced, criteria, (False, True)):
             corner = partial(
@@ -72,14 +72,15 @@ def measure(small: bool) -> Iterator[Row]:
                 min_kept=0.5 * bound,
             )
             ratio = timeit(corner, number=1) / unit
-            apart = estimator == "an offset" and family in LINEAR
+            # An offset has no target with linear costs, nor under the Frobenius norm.
+            hard = family in LINEAR or criterion == "frobenius_squared"
+            apart = estimator == "an offset" and hard
             if ratio > 5 and not apart:  # only the slowest decide, so only they are timed again
                 ratio = np.divide(*best_times(corner, plain, repeats=2))
             name = estimator, criterion, "binding" if bound else "free"
-            (straight if apart else ratios)[name] = ratio
+            (untargeted if apart else ratios)[name] = ratio
         yield slowest(family, ratios, None if family == "a user's own" else 10)
-        if straight:
-            yield slowest(f"{family}, with an offset", straight, None)
+        yield slowest(f"{family}, with an offset", untargeted, None)
 
 
 def slowest(family: str, ratios: dict, at_most: float | None) -> Row:

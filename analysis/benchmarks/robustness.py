@@ -148,7 +148,7 @@ def certified_share(name: str, build: Callable[[int], ng.Game], games: int) -> R
             certified += 1
             false += not independent_gap(game, nash.precisions) <= 1e-9
         else:
-            silent += not any("not certified" in str(each.message) for each in caught)
+            silent += "uncertified" not in {getattr(w.message.args[0], "code", "") for w in caught}
     assert not silent, f"{silent} uncertified games did not say so"
     assert not false, f"{false} certificates fail in higher precision"
     return Row(

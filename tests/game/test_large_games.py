@@ -81,7 +81,8 @@ def test_a_game_that_starts_from_a_sample_equals_its_distinct_rows_with_counts(
 
 def test_a_result_without_a_certificate_warns_and_is_marked(monkeypatch):
     monkeypatch.setattr(solver, "methods", lambda problem: [])
-    with pytest.warns(ng.NoisegameWarning, match="not certified"):
+    with pytest.warns(ng.NoisegameWarning, match="not certified") as caught:
         nash = ng.Game(X, cost=ng.PowerCost(SCALES, 1)).equilibrium()
-    assert not nash.certified
+    assert (nash.certified, nash.method) == (False, "rough_start")
+    assert caught[0].message.args[0].code == "uncertified"
     assert "NOT CERTIFIED" in repr(nash)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import noisegame as ng
+from caveat_codes import codes
 from noisegame._game.solvers import dispatch as solver
 
 PEOPLE = 1500
@@ -84,5 +85,5 @@ def test_a_result_without_a_certificate_warns_and_is_marked(monkeypatch):
     with pytest.warns(ng.NoisegameWarning, match="not certified") as caught:
         nash = ng.Game(X, cost=ng.PowerCost(SCALES, 1)).equilibrium()
     assert (nash.certified, nash.method) == (False, "rough_start")
-    assert caught[0].message.args[0].code == "uncertified"
+    assert "uncertified" in codes(caught)
     assert "NOT CERTIFIED" in repr(nash)

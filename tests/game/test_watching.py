@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import noisegame as ng
+from caveat_codes import codes
 from noisegame._game.solvers import dispatch
 
 rng = np.random.default_rng(0)
@@ -52,3 +53,18 @@ def test_a_method_that_breaks_down_is_logged_and_the_next_is_named(monkeypatch, 
 def test_nothing_is_logged_unasked_and_given_precisions_have_no_method(caplog):
     given = game().evaluate(game().equilibrium().precisions)
     assert (given.method, given.iterations, caplog.records) == (None, 0, [])
+
+
+def test_a_variance_that_the_gap_cannot_vouch_for_is_warned_of_at_every_call(monkeypatch):
+    # The second coefficient's variance is 1e-14 of the cost, and its person is 10% off the 1 that
+    # minimises 1e-14·(λ²/2 + 1/λ).
+    def careless(problem):
+        yield "careless", lambda problem, start: dispatch.Profile.of(problem, np.array([1.0, 0.9]))
+
+    monkeypatch.setattr(dispatch, "methods", careless)
+    monkeypatch.setattr(dispatch, "fits", lambda problem: False)
+    lopsided = ng.Game([[1, 0], [0, 1e7]], cost=ng.PowerCost([0.5, 0.5e-14], 2))
+    for _ in range(2):
+        with pytest.warns(ng.NoisegameWarning) as caught:
+            assert lopsided.equilibrium().certified
+        assert codes(caught) == ["unbalanced"]

@@ -32,6 +32,7 @@ from .game import game_of as game_of
 from .game import one_row_each as one_row_each
 from .game import people_of as people_of
 from .game import problem_of as problem_of
+from .game import rules_of as rules_of
 from .game import solve_equilibrium as solve_equilibrium
 from .game import take_people as take_people
 from .game import with_costs_times as with_costs_times

@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, cast
 
 import numpy as np
@@ -31,6 +32,11 @@ from noisegame._game.solution import Solution, describe, is_balanced
 from noisegame._game.solvers.certificate import Profile
 from noisegame._game.solvers.dispatch import Attempt, solve
 from noisegame._game.tolerances import CERTIFIED_GAP, TRUSTED_IMBALANCE, TYPED
+
+
+def _fixed(path: str) -> Any:
+    """Return an attribute that can be read and not assigned."""
+    return property(attrgetter(path), doc="As it was given to `Game`.")
 
 
 class Game:
@@ -63,6 +69,17 @@ class Game:
         array([0.5, 0.5])
     """
 
+    features: Array = _fixed("_people.design.features")
+    cost: Cost = _fixed("_people.cost")
+    inherent_variance: float = _fixed("_people.inherent_variance")
+    criterion: str | Array = _fixed("_criterion")
+    estimator: str | Estimator = _fixed("_estimator")
+    min_kept: PerPerson = _fixed("_people.min_kept")
+    max_kept: PerPerson = _fixed("_people.max_kept")
+    counts: PerPerson = _fixed("_people.counts")
+    accuracy_value: PerPerson = _fixed("_people.accuracy_value")
+    pay: PerPerson = _fixed("_people.pay")
+
     def __init__(
         self,
         features: ArrayLike | DesignMatrix,
@@ -89,47 +106,7 @@ class Game:
         self._problem = Problem.of(self._people, criterion, estimator)
         if not isinstance(criterion, str):
             criterion = read_only(np.array(criterion, float))
-        self._rules: dict[str, Any] = {"criterion": criterion, "estimator": estimator}
-
-    @property
-    def features(self) -> Array:
-        return self._people.design.features
-
-    @property
-    def cost(self) -> Cost:
-        return self._people.cost
-
-    @property
-    def inherent_variance(self) -> float:
-        return self._people.inherent_variance
-
-    @property
-    def criterion(self) -> str | Array:
-        return self._rules["criterion"]
-
-    @property
-    def estimator(self) -> str | Estimator:
-        return self._rules["estimator"]
-
-    @property
-    def min_kept(self) -> float | Array:
-        return self._people.min_kept
-
-    @property
-    def max_kept(self) -> float | Array:
-        return self._people.max_kept
-
-    @property
-    def counts(self) -> float | Array:
-        return self._people.counts
-
-    @property
-    def accuracy_value(self) -> float | Array:
-        return self._people.accuracy_value
-
-    @property
-    def pay(self) -> float | Array:
-        return self._people.pay
+        self._criterion, self._estimator = criterion, estimator
 
     def replace(self, **changes: Any) -> "Game":
         """Return the game of the same features, which are not factored again.
@@ -137,7 +114,7 @@ class Game:
         Args:
             **changes: New values for any of the keyword arguments of `Game`.
         """
-        arguments = self._people.keywords | self._rules
+        arguments = self._people.keywords | rules_of(self)
         for name in changes:
             choice(name, arguments, "The argument to replace")
         return Game(self._people.design, **(arguments | changes))
@@ -229,8 +206,13 @@ class Game:
 
 
 def game_of(people: People, **rules: Any) -> Game:
-    """Return the game among these people, under a `criterion` and an `estimator`."""
+    """Return the game among these people, under rules as `rules_of` gives them."""
     return Game(people.design, **people.keywords, **rules)
+
+
+def rules_of(game: Game) -> dict[str, Any]:
+    """Return the keywords of a game that are the same for everyone, and not in its `People`."""
+    return {"criterion": game.criterion, "estimator": game.estimator}
 
 
 def people_of(game: Game) -> People:
@@ -259,8 +241,7 @@ def with_costs_times(game: Game, factor: PerPerson) -> Game:
 
 def take_people(game: Game, rows: Indices, features: ArrayLike | None = None) -> Game:
     """Return the game among these people, who may repeat. Only for "gls" and "ols"."""
-    people = people_of(game).take(rows, features)
-    return game_of(people, criterion=game.criterion, estimator=game.estimator)
+    return game_of(people_of(game).take(rows, features), **rules_of(game))
 
 
 def one_row_each(game: Game) -> tuple[Game, Indices]:
@@ -278,7 +259,7 @@ def one_row_each(game: Game) -> tuple[Game, Indices]:
     rows = np.repeat(np.arange(len(people)), counts.round().astype(np.intp))
     estimator = shared_out(game.estimator, rows, counts)
     each = replace(people.take(rows), counts=1.0)
-    return game_of(each, criterion=game.criterion, estimator=estimator), rows
+    return game_of(each, **rules_of(game) | {"estimator": estimator}), rows
 
 
 def built_in_cost(game: Game) -> BuiltInCost:
@@ -290,7 +271,7 @@ def built_in_cost(game: Game) -> BuiltInCost:
 def _solution(problem: Problem, attempt: Attempt) -> Solution:
     profile, method, iterations = attempt
     solution = describe(problem, profile.precisions, profile)
-    balanced = profile.imbalance <= TRUSTED_IMBALANCE, TYPED
+    balanced = profile.imbalance <= TRUSTED_IMBALANCE
     return replace(solution, method=method, iterations=iterations, _balanced=balanced)
 
 

@@ -284,9 +284,9 @@ class Simulation(RoundModel):
     @contextmanager
     def _holding_announcements(self) -> Iterator[None]:
         """Keep what is announced during a round until its end, so that a round has one game."""
-        self._announced = waiting = []
+        self._announced = []
         yield
-        self._announced = None
+        waiting, self._announced = self._announced, None
         for changes in waiting:
             self.announce(**changes)
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._common import InputError, check_people
-from noisegame._game import DesignMatrix, Estimator, Game, People, game_of, people_of
+from noisegame._game import DesignMatrix, Estimator, Game, People, game_of, people_of, rules_of
 
 
 class Participants:
@@ -18,7 +18,7 @@ class Participants:
 
     def __init__(self, game: Game) -> None:
         self._everyone = people_of(game)
-        self._rules: dict[str, Any] = {"criterion": game.criterion, "estimator": game.estimator}
+        self._rules = rules_of(game)
         self._first_features = game.features
         self._newcomers: list[tuple[NDArray, int]] = []  # their features, and whom they are like
         self._outdated: set[int] = set()  # gone when people were given new values, one each

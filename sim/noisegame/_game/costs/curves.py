@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from noisegame._common import Array, Flags, Indices
 from noisegame._game.tolerances import CLOSED_BRACKET, NEWTON_STEP
@@ -126,7 +127,7 @@ class Costs(ABC):
         return np.clip(result, floor, ceiling, out=result)
 
 
-def _balanced(excess: Array, step: Array) -> Array:
+def _balanced(excess: Array, step: Array) -> NDArray[np.bool_]:
     return (np.abs(excess) < NEWTON_STEP) & (np.abs(step) < 10 * NEWTON_STEP)
 
 

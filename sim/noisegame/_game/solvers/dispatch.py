@@ -150,7 +150,7 @@ def _attempt(method: str, work: Callable[[], Profile | None]) -> Attempt | None:
         logger.info("%s broke down: %s", method, error)
         return None
     logger.info("%s ended at iteration %d, with a relative gap of %.1e", method, iterations, gap)
-    return profile and Attempt(profile, method, iterations)
+    return Attempt(profile, method, iterations) if profile else None
 
 
 def _shortfall(attempt: Attempt) -> tuple[float, float]:

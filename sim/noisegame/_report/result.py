@@ -123,7 +123,7 @@ class ScenarioResult(Result):
     def _files_with(self, figures: Mapping[str, Figure]) -> dict[str, Content | None]:
         from noisegame._report import render_page
 
-        context = self._words() | {"figures": figures, "caveats": self.caveats}
+        context: dict[str, Any] = self._words() | {"figures": figures, "caveats": self.caveats}
         report = render_page(self._template, scenario=self._scenario, **context)
         return {"summary.json": json_text(self.summary), "report.html": report, **self._tables()}
 

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -10,10 +11,8 @@ import typer
 from noisegame import __version__
 from noisegame._cli.examples import examples
 from noisegame._cli.failures import guarded
-from noisegame._cli.fit import fit
 from noisegame._cli.init import init
-from noisegame._cli.plan import plan
-from noisegame._cli.run import run
+from noisegame._cli.jobs import fit, plan, run
 from noisegame._cli.serve import serve
 from noisegame._cli.study import study
 
@@ -25,13 +24,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Start with: noisegame run anes96",
 )
-app.command()(guarded(examples))
-app.command()(guarded(init))
-app.command()(guarded(run))
-app.command()(guarded(study))
-app.command()(guarded(plan))
-app.command()(guarded(fit))
-app.command()(guarded(serve))
+_COMMANDS: list[Callable[..., None]] = [examples, init, run, study, plan, fit, serve]
+for _command in _COMMANDS:
+    app.command()(guarded(_command))
 
 
 def _print_version(asked: bool) -> None:

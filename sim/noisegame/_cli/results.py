@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from noisegame._cli.options import load_scenario, output_folder
 from noisegame._cli.terminal import print_json, print_table, progress_bar, say, tell
@@ -13,37 +13,32 @@ if TYPE_CHECKING:
     from noisegame._scenario import ResolvedScenario, Scenario
 
 
-def perform(
-    job: str,
-    source: str,
-    out: Path | None,
-    assignments: list[str] | None,
-    as_json: bool,
-    *,
-    names: Callable[["ResolvedScenario"], Iterable[str]],
-    work: Callable[["Scenario", Progress], "Result"],
-    opening: Callable[["Scenario", Progress], str] | None = None,
-) -> None:
-    """Do a job that writes the files `names`. Its finding shows before its report is drawn.
+class Steps(NamedTuple):
+    work: Callable[..., "Result"]  # of a scenario and `progress=`
+    file_names: Callable[["ResolvedScenario"], Iterable[str]]  # checked before the work starts
+    opening: Callable[["Scenario", Progress], str] | None = None  # the finding's start, sooner
 
-    The start of the finding shows before the rest of the work, if `opening` can give it.
-    """
+
+def perform(
+    job: str, steps: Steps, source: str, out: Path | None, changes: list[str] | None, as_json: bool
+) -> None:
+    """Do a job. Its finding shows before its report is drawn."""
     from noisegame._common import locked_folder
     from noisegame._scenario import Scenario
 
     with progress_bar() as progress:
         progress("Reading the scenario", 0, None)
-        scenario = load_scenario(source, assignments)
+        scenario = load_scenario(source, changes)
     folder = output_folder(out, scenario, job)
-    with locked_folder(folder, names(scenario), job=job, inputs=scenario.inputs):
+    with locked_folder(folder, steps.file_names(scenario), job=job, inputs=scenario.inputs):
         shown = ""
-        if opening and not as_json:
+        if steps.opening and not as_json:
             with progress_bar() as progress:
-                shown = opening(Scenario(scenario), progress)
+                shown = steps.opening(Scenario(scenario), progress)
             if shown:
                 say(shown, style="bold")
         with progress_bar() as progress:
-            result = work(Scenario(scenario), progress)
+            result = steps.work(Scenario(scenario), progress=progress)
         try:
             if not as_json:
                 print_result(result, shown=shown)

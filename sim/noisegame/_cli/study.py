@@ -11,7 +11,7 @@ from noisegame._cli.options import (
     SetOption,
     output_folder,
 )
-from noisegame._cli.results import perform
+from noisegame._cli.results import Steps, perform
 from noisegame._cli.terminal import tell
 from noisegame._common import Progress
 
@@ -49,7 +49,7 @@ def study(
         return unsaved_study(scenario, folder, workers, scheduler, progress)
 
     try:
-        perform("study", source, out, assignments, as_json, names=lambda _: (), work=work)
+        perform("study", Steps(work, lambda _: ()), source, out, assignments, as_json)
     except KeyboardInterrupt:
         tell("Run the same command again to carry on from what was finished.")
         raise

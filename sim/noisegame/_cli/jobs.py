@@ -1,0 +1,56 @@
+"""`noisegame run`, `plan` and `fit`, which take the same arguments."""
+
+from collections.abc import Callable
+
+from noisegame._cli.options import JsonOption, OutOption, ScenarioArgument, SetOption
+from noisegame._cli.results import Steps, perform
+
+
+def _command(job: Callable[[], Steps]) -> Callable[..., None]:
+    """Return the command with this job's name and help."""
+
+    def command(
+        source: ScenarioArgument,
+        out: OutOption = None,
+        assignments: SetOption = None,
+        as_json: JsonOption = False,
+    ) -> None:
+        perform(job.__name__, job(), source, out, assignments, as_json)
+
+    command.__name__, command.__doc__ = job.__name__, job.__doc__
+    return command
+
+
+@_command
+def run() -> Steps:
+    """Play a scenario, and report what becomes of the estimate.
+
+    Writes summary.json, report.html, history.csv and people.csv.
+    """
+    from noisegame import _run as job
+
+    return Steps(job.run, job.file_names, job.opening)
+
+
+@_command
+def plan() -> Steps:
+    """Find how many people the scenario's goal needs under each design, and which policy helps.
+
+    Writes summary.json, report.html, designs.png, error.png, designs.csv, curve.csv, policies.csv
+    and sensitivity.csv.
+    """
+    from noisegame import _plan as job
+
+    staged = job.Staged()
+    return Steps(staged.result, lambda _: job.FILE_NAMES, staged.opening)
+
+
+@_command
+def fit() -> Steps:
+    """Estimate a regression from reports that people really blurred.
+
+    Writes summary.json, report.html and coefficients.csv.
+    """
+    from noisegame import _fit as job
+
+    return Steps(job.fit, lambda _: job.FILE_NAMES)

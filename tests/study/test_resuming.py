@@ -69,9 +69,10 @@ def test_a_study_is_extended_without_repeating_work(
     ("change", "message"),
     [
         ({"seed": 4}, "seed was 3 and is now 4"),
-        ({"study.hc3": True}, "study.hc3 was the default and is now true"),
+        ({"study.hc3": True}, "study.hc3 was false and is now true"),
         ({"cost.exponent": 4}, "cost.exponent is no longer swept"),
         ({"data.formula": "y ~ 1"}, "data.formula was"),
+        ({"cost.mean_kept": None}, "cost.mean_kept was 0.3 and is now 0.25"),
     ],
 )
 def test_a_changed_scenario_is_refused_by_name(scenario, tmp_path, change, message):
@@ -166,8 +167,8 @@ def test_a_later_format_and_a_damaged_store_are_refused(scenario, tmp_path):
     with pytest.raises(ng.InputError, match="damaged"):
         ng.study(scenario, folder=out)
     manifest = json.loads((out / "study.json").read_text())
-    (out / "study.json").write_text(json.dumps(manifest | {"format": 3}))
-    with pytest.raises(ng.InputError, match="format 3"):
+    (out / "study.json").write_text(json.dumps(manifest | {"format": 4}))
+    with pytest.raises(ng.InputError, match="format 4"):
         ng.study(scenario, folder=out)
 
 

@@ -10,6 +10,7 @@ from noisegame._scenario import resolve
 from noisegame._study.kind import RegressionStudy
 from noisegame._survey import copied_rows
 from noisegame._sweep import schedule
+from noisegame._sweep.continuation import begun
 from noisegame._sweep.grid import Grid
 from study_scenarios import assert_identical, pilot, pilot_frame, write_pilot
 
@@ -114,7 +115,7 @@ def test_the_whole_grid_is_checked_before_any_work(sweep, message, tmp_path):
 def test_a_large_grid_is_tried_at_its_corners():
     many = {"seed": range(500), "analyst__estimator": ["gls", "best"], "policy__min_kept": [0, 0.1]}
     with pytest.raises(ng.InputError, match=r'"best".*floor'):
-        Grid(resolve(swept(**many)), RegressionStudy())
+        Grid(resolve(swept(**many)), RegressionStudy()).check()
 
 
 def test_a_cell_inside_a_small_grid_is_tried_too():
@@ -128,7 +129,7 @@ def test_a_cell_inside_a_small_grid_is_tried_too():
         Grid(
             resolve(scenario.with_settings({"sweep.seed": [sound[0], inside, sound[-1]]})),
             RegressionStudy(),
-        )
+        ).check()
 
 
 @pytest.mark.parametrize(
@@ -154,4 +155,4 @@ def test_a_hundred_thousand_cells_each_have_their_own_identity():
         resolve(swept(seed=range(400), cost__mean_kept=np.linspace(0.1, 0.9, 250))),
         RegressionStudy(),
     )
-    assert len({cell.identity for cell in grid.cells}) == 100_000
+    assert len({cell.identity for cell in begun(grid).cells}) == 100_000

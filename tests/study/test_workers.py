@@ -23,7 +23,7 @@ from noisegame._common import limits
 from noisegame._scenario.resolved import ResolvedScenario
 from noisegame._study.kind import RegressionStudy
 from noisegame._sweep import executors
-from noisegame._sweep.grid import Grid
+from noisegame._sweep.grid import Experiments, Grid
 from noisegame._sweep.worker import Worker
 from study_scenarios import assert_identical, write_pilot
 
@@ -150,13 +150,14 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_serial_results(path, seria
 
 def test_a_worker_sends_on_no_cell_and_shares_none_between_threads(path):
     grid = Grid(ResolvedScenario.load(path), RegressionStudy())
-    worker = Worker(grid.base, grid.kind)
+    grid.check()
+    worker, (cell, _) = Worker(Experiments(grid.base, grid.kind)), next(grid.cells())
     before = pickle.dumps(worker)
-    own = worker.experiment(grid.cells[0])
+    own = worker.experiment(cell)
     with ThreadPoolExecutor(1) as other_thread:
-        assert other_thread.submit(worker.experiment, grid.cells[0]).result() is not own
-    assert worker.experiment(grid.cells[0]) is own
-    assert b"Experiment" not in pickle.dumps(worker)
+        assert other_thread.submit(worker.experiment, cell).result() is not own
+    assert worker.experiment(cell) is own
+    assert b"RegressionExperiment" not in pickle.dumps(worker)
     # The table is sent, and not the matrices made from it.
     assert b"noisegame._game" not in before and b"noisegame._survey.respondents" not in before
 

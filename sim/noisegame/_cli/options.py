@@ -35,11 +35,13 @@ SetOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the summary alone, as JSON.")]
 
 
-def load_scenario(source: str, assignments: list[str] | None) -> "ResolvedScenario":
+def load_scenario(
+    source: str, assignments: list[str] | None, *, check: bool = True
+) -> "ResolvedScenario":
     """Return the scenario with the changes that --set asks for."""
     from noisegame._scenario import ResolvedScenario
 
-    return ResolvedScenario.load(source, settings=parse_assignments(assignments))
+    return ResolvedScenario.load(source, settings=parse_assignments(assignments), check=check)
 
 
 def parse_assignments(assignments: list[str] | None) -> dict[str, object]:

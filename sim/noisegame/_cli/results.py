@@ -17,6 +17,7 @@ class Steps(NamedTuple):
     work: Callable[..., "Result"]  # of a scenario and `progress=`
     file_names: Callable[["ResolvedScenario"], Iterable[str]]  # checked before the work starts
     opening: Callable[["Scenario", Progress], str] | None = None  # the finding's start, sooner
+    check_first: bool = True  # or the job checks the table itself, if it has work to do
 
 
 def perform(
@@ -28,7 +29,7 @@ def perform(
 
     with progress_bar() as progress:
         progress("Reading the scenario", 0, None)
-        scenario = load_scenario(source, changes)
+        scenario = load_scenario(source, changes, check=steps.check_first)
     folder = output_folder(out, scenario, job)
     with locked_folder(folder, steps.file_names(scenario), job=job, inputs=scenario.inputs):
         shown = ""

@@ -41,7 +41,7 @@ def study(
     """
 
     def work(scenario: "Scenario", progress: Progress) -> "Result":
-        # Imported after the checks, so that a mistake shows sooner.
+        # Imported after the keys are checked, so that a mistake shows sooner.
         from noisegame._scenario import resolve
         from noisegame._study import unsaved_study
 
@@ -49,7 +49,9 @@ def study(
         return unsaved_study(scenario, folder, workers, scheduler, progress)
 
     try:
-        perform("study", Steps(work, lambda _: ()), source, out, assignments, as_json)
+        perform(
+            "study", Steps(work, lambda _: (), check_first=False), source, out, assignments, as_json
+        )
     except KeyboardInterrupt:
         tell("Run the same command again to carry on from what was finished.")
         raise

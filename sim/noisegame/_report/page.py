@@ -9,7 +9,15 @@ import pandas as pd
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from noisegame._common import by_rank, counted, holds_figures, number, percent, printable
+from noisegame._common import (
+    InputError,
+    by_rank,
+    counted,
+    holds_figures,
+    number,
+    percent,
+    printable,
+)
 from noisegame._report.style import image_bytes
 
 if TYPE_CHECKING:
@@ -52,6 +60,10 @@ def render_page(
     `caveats`, and ends with the columns as they were read, the scenario, its seed and the
     versions."""
     versions = {"noisegame": version("noisegame"), "Python": platform.python_version()}
+    try:
+        digest, columns = scenario.data_digest, scenario.columns_read
+    except InputError:  # A finished study opens even if its table is refused today.
+        digest, columns = None, ()
     return render(
         template,
         name=scenario.name,
@@ -59,9 +71,9 @@ def render_page(
         seed=scenario.settings.seed,
         table_file=(scenario.settings.market or scenario.settings.data).file,
         from_frame=None in scenario.cache.given_tables,
-        data_digest=scenario.data_digest,
+        data_digest=digest,
         columns_read=pd.DataFrame(
-            [(column.name, column.count, column.text) for column in scenario.columns_read],
+            [(column.name, column.count, column.text) for column in columns],
             columns=["Column", "Values used", "Read as"],
         ),
         versions=versions | {library: version(library) for library in _LIBRARIES},

@@ -1,3 +1,4 @@
+from .building import sampling_of as sampling_of
 from .document import changed as changed
 from .document import read_document as read_document
 from .examples import descriptions as descriptions
@@ -16,5 +17,6 @@ from .scenario_model import ScenarioModel as ScenarioModel
 from .starter import read_export as read_export
 from .starter import starter_scenario as starter_scenario
 from .starter import toml_value as toml_value
+from .validation import SECTIONS as SECTIONS
 from .validation import table_keys as table_keys
 from .validation import validate_section as validate_section

@@ -42,7 +42,7 @@ def source_of(settings: Settings, table: Table | None) -> Source:
 
 def survey_of(name: str, settings: Settings, source: Source) -> Survey:
     """Return the survey that the keys describe. Nothing is solved yet."""
-    answers, design = _answers(settings), settings.design
+    answers = _answers(settings)
     return Survey(
         name=name,
         size=settings.data.people,
@@ -53,21 +53,30 @@ def survey_of(name: str, settings: Settings, source: Source) -> Survey:
             allowed_delta=settings.privacy.delta,
             max_epsilon=settings.privacy.max_epsilon,
         ),
-        sampling=Sampling(
-            stated_variance=design.variance,
-            equal_variances=answers.kind.equal_variances,
-            columns=design.columns,
-            design_effect=design.design_effect,
-            response_rate=design.response_rate,
-        ),
+        sampling=sampling_of(settings),
         play=_play(settings),
     )
+
+
+def sampling_of(settings: Settings) -> Sampling:
+    design = settings.design
+    return Sampling(
+        stated_variance=design.variance,
+        equal_variances=_answer_kind(settings).equal_variances,
+        columns=design.columns,
+        design_effect=design.design_effect,
+        response_rate=design.response_rate,
+    )
+
+
+def _answer_kind(settings: Settings) -> NumberAnswer | YesNoAnswer:
+    return YesNoAnswer() if settings.yes_no else NumberAnswer(settings.privacy.answer_range)
 
 
 def _answers(settings: Settings) -> Answers:
     data = settings.data
     return Answers(
-        kind=YesNoAnswer() if settings.yes_no else NumberAnswer(settings.privacy.answer_range),
+        kind=_answer_kind(settings),
         kind_stated=bool(data.given("answer_type")),
         origin=data.answers,
         stated_beta=data.beta,

@@ -39,16 +39,24 @@ class ResolvedScenario:
 
     @classmethod
     def load(
-        cls, source: str | PathLike[str], *, settings: Mapping[str, object] | None = None
+        cls,
+        source: str | PathLike[str],
+        *,
+        settings: Mapping[str, object] | None = None,
+        check: bool = True,
     ) -> "ResolvedScenario":
-        """Read a scenario file, or a built-in scenario by name, with any `settings` changed."""
+        """Read a scenario file, or a built-in scenario by name, with any `settings` changed.
+
+        Without `check` its table is left unread, as a study needs in order to open old results.
+        """
         path = _scenario_path(source)
         built_in = path in example_paths().values()
         origin = path.stem if built_in else str(source)
         document = changed(read_document(path), settings or {})
         folder = Path.cwd() if built_in else path.absolute().parent
         checked = validate(document, origin)
-        return cls(path.stem, checked, Cache(folder), path.absolute()).check()
+        scenario = cls(path.stem, checked, Cache(folder), path.absolute())
+        return scenario.check() if check else scenario
 
     @classmethod
     def from_table(

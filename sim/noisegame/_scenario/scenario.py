@@ -142,7 +142,7 @@ class Scenario:
 ScenarioLike = Scenario | str | PathLike[str]
 
 
-def resolve(scenario: ScenarioLike) -> ResolvedScenario:
+def resolve(scenario: ScenarioLike, *, check: bool = True) -> ResolvedScenario:
     """Return what is behind a scenario, loading it if it is a file's path or a built-in name."""
     if isinstance(scenario, Scenario):
         return scenario._resolved  # noqa: SLF001
@@ -152,4 +152,4 @@ def resolve(scenario: ScenarioLike) -> ResolvedScenario:
             f"{type(scenario).__name__}. Give a DataFrame to Scenario.from_frame, and a Game to "
             "Simulation or monte_carlo."
         )
-    return ResolvedScenario.load(scenario)
+    return ResolvedScenario.load(scenario, check=check)

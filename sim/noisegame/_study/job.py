@@ -74,7 +74,7 @@ def unsaved_study(
     progress: Progress,
     code: OwnCode | None = None,
 ) -> StudyResult:
-    resolved = resolve(scenario)
+    resolved = resolve(scenario, check=False)  # that is done only if there is work to do
     kind: StudyKind = RegressionStudy(code)
     if resolved.settings.market is not None:
         if code:

@@ -73,12 +73,13 @@ class RegressionStudy(StudyKind):
         return experiment_of(scenario, self.code)
 
     def implied(self, settings: Settings) -> dict[str, Any]:
-        goal, implied = settings.goal, dict(settings.implied)
-        if goal is not None and goal.contrast:
-            implied["goal.contrast"] = goal.label
-        if goal is not None and goal.sides == 1:
-            implied["goal.sides"] = f"1, for {goal.label or 'the coefficient'}"
-        return implied
+        goal = settings.goal
+        one_sided = goal and goal.sides == 1 and f"1, for {goal.label or 'the coefficient'}"
+        return {
+            "beta": settings.assumed_beta or None,
+            "goal.contrast": goal.label if goal and goal.contrast else None,
+            "goal.sides": one_sided or None,
+        }
 
     def scenario_caveats(self, scenario: ResolvedScenario) -> Iterable[str]:
         return scenario.caveats_for("study", simulated=True if self.code else None)

@@ -1,3 +1,4 @@
+from .cell import CostEstimate as CostEstimate
 from .experiment import BLOCK_SIZE as BLOCK_SIZE
 from .experiment import Block as Block
 from .experiment import Draws as Draws
@@ -5,7 +6,6 @@ from .experiment import Experiment as Experiment
 from .experiment import blocks as blocks
 from .job import StudyResult as StudyResult
 from .job import run_study as run_study
-from .kind import CostEstimate as CostEstimate
 from .kind import Details as Details
 from .kind import Drawing as Drawing
 from .kind import Measure as Measure

@@ -18,6 +18,7 @@ import loky
 
 from noisegame import __version__
 from noisegame._common import (
+    Caveat,
     InputError,
     NoisegameWarning,
     check_memory,
@@ -36,8 +37,8 @@ _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS
 
 
 @dataclass(frozen=True)
-class Pool:
-    """A `concurrent.futures` executor whose workers already hold the scenario and its data."""
+class WorkerPool:
+    """A `concurrent.futures` executor whose workers already hold the data."""
 
     submit: Callable[[list[Task]], Future[list[TaskResult]]]
     capacity: Callable[[], int]  # how many batches to keep submitted
@@ -50,7 +51,7 @@ def worthwhile_workers(seconds: float, bytes_each: float) -> int:
 
 
 @contextmanager
-def this_process(worker: Worker) -> Iterator[Pool]:
+def this_process(worker: Worker) -> Iterator[WorkerPool]:
     def submit(tasks: list[Task]) -> Future[list[TaskResult]]:
         future: Future[list[TaskResult]] = Future()
         with warnings.catch_warnings(action="ignore", category=NoisegameWarning):
@@ -59,11 +60,11 @@ def this_process(worker: Worker) -> Iterator[Pool]:
 
     # One thread everywhere: BLAS rounds differently when it splits a sum.
     with one_thread():
-        yield Pool(submit, lambda: 1)
+        yield WorkerPool(submit, lambda: 1)
 
 
 @contextmanager
-def local_processes(worker: Worker, count: int) -> Iterator[Pool]:
+def local_processes(worker: Worker, count: int) -> Iterator[WorkerPool]:
     check_memory(round(count * _PROCESS_BYTES), f"Starting {count:,} workers", "Use fewer workers")
     # Unlike the standard library's, loky's workers do not run the user's script again.
     executor = loky.ProcessPoolExecutor(
@@ -73,7 +74,9 @@ def local_processes(worker: Worker, count: int) -> Iterator[Pool]:
         env=dict.fromkeys(_THREAD_VARIABLES, "1"),
     )
     try:
-        yield Pool(partial(executor.submit, run_in_process), lambda: _BATCHES_PER_WORKER * count)
+        yield WorkerPool(
+            partial(executor.submit, run_in_process), lambda: _BATCHES_PER_WORKER * count
+        )
     except BrokenExecutor:
         raise ChildProcessError(
             "A worker process was killed, perhaps for lack of memory. Run the same command "
@@ -84,7 +87,7 @@ def local_processes(worker: Worker, count: int) -> Iterator[Pool]:
 
 
 @contextmanager
-def dask_cluster(worker: Worker, address: str) -> Iterator[Pool]:
+def dask_cluster(worker: Worker, address: str) -> Iterator[WorkerPool]:
     with _connect(address) as client:
         from distributed import KilledWorker
         from distributed.comm import CommClosedError
@@ -100,7 +103,7 @@ def dask_cluster(worker: Worker, address: str) -> Iterator[Pool]:
             return _BATCHES_PER_WORKER * max(1, sum(client.nthreads().values()))
 
         try:
-            yield Pool(partial(executor.submit, run_on_one_thread, remote_worker), capacity)
+            yield WorkerPool(partial(executor.submit, run_on_one_thread, remote_worker), capacity)
         except (KilledWorker, CommClosedError, CancelledError) as error:
             _close_quietly(client)
             raise ConnectionError(
@@ -151,7 +154,11 @@ def _check_versions(client: Any, address: str) -> None:
             )
     if not workers:
         warnings.warn(
-            f"The scheduler has no workers yet. The study waits for one: dask worker {address}",
+            Caveat(
+                "no_workers_yet",
+                f"The scheduler has no workers yet. The study waits for one: dask worker {address}",
+                routine=True,
+            ),
             NoisegameWarning,
             stacklevel=2,
         )

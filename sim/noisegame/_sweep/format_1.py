@@ -1,17 +1,16 @@
 """Check the running moments in a folder of format 1, which has no checksums, before using them."""
 
-import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._common import NoisegameWarning, counted
+from noisegame._common import Caveat, counted
+from noisegame._sweep.cell import Cell
 from noisegame._sweep.executors import this_process
 from noisegame._sweep.experiment import BLOCK_SIZE
-from noisegame._sweep.grid import Cell
 from noisegame._sweep.store import Checkpoint, Columns, Store, unpack
 from noisegame._sweep.tally import Tally
 from noisegame._sweep.worker import Finish, Worker
@@ -19,7 +18,7 @@ from noisegame._sweep.worker import Finish, Worker
 _TOLERANCE = 1e-6  # Another machine, or another version's solver, rounds differently.
 
 
-def check_old_tallies(store: Store, cells: Iterable[Cell], worker: Worker) -> None:
+def check_old_tallies(store: Store, cells: Iterable[Cell], worker: Worker) -> Iterator[Caveat]:
     """Give a checksum to each tally that is about to be extended, or drop it if it is wrong."""
     wrong = unconfirmed = 0
     for cell in cells:
@@ -38,19 +37,18 @@ def check_old_tallies(store: Store, cells: Iterable[Cell], worker: Worker) -> No
             store.drop_tally(cell.identity)
             wrong += 1
     if wrong:
-        warnings.warn(
+        yield Caveat(
+            "progress_redone",
             f"The progress of {counted(wrong, 'cell')} in {store.path} is damaged, or does not "
             "give the results stored with it. That work is done again.",
-            NoisegameWarning,
-            stacklevel=4,
+            routine=True,
         )
     if unconfirmed:
-        warnings.warn(
+        yield Caveat(
+            "unchecked_progress",
             f"An earlier version left {counted(unconfirmed, 'unfinished cell')} in {store.path}, "
             "with no checksum. That progress is used, though damage to it could go unnoticed. To "
             "be sure, run the study in a new folder.",
-            NoisegameWarning,
-            stacklevel=4,
         )
 
 

@@ -2,62 +2,102 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import math
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
 from noisegame._common import MAX_CELLS, Caveat, InputError, NoisegameWarning, one_thread
-from noisegame._scenario import ResolvedScenario, Settings, changed, validate_section
-from noisegame._sweep.kind import CostEstimate, StudyKind
-from noisegame._sweep.results import describe_cell, is_number, value_text
-from noisegame._sweep.user_code import fingerprint
+from noisegame._scenario import ResolvedScenario, changed, validate_section
+from noisegame._sweep.cell import Cell, CostEstimate, is_number, naming_cell, value_text
+from noisegame._sweep.experiment import Experiment
+from noisegame._sweep.in_force import InForce
+from noisegame._sweep.kind import StudyKind
 
 _MOST_CORNERS = 256
 _SECONDS_TO_TRY_ALL = 5
 _MOST_CAVEATS = 20
-# Whatever else a scenario says decides its results, and so tells one cell from another.
-NOT_OF_A_CELL: dict[str, Any] = {"sweep": True, "goal": True, "study": {"replicates"}}
+_NOT_ESTIMATED = CostEstimate(0, 0, 0)
 
 
-@dataclass(frozen=True, slots=True)
-class Cell:
-    position: int
-    values: dict[str, Any]  # by swept key
-    identity: str  # a digest of its settings and data, which no other cell affects
-    seed: int
-    replicates: int
-    cost: CostEstimate
+@dataclass(frozen=True)
+class Experiments:
+    """Builds any cell's experiment. It holds the data, so that tasks carry only swept values."""
+
+    base: ResolvedScenario
+    kind: StudyKind
+
+    def __call__(self, values: Mapping[str, Any]) -> Experiment:
+        return self.kind.experiment(self.base.with_settings(values))
 
 
 class Grid:
-    """The cells of a scenario's sweep. The last key changes fastest."""
+    """The cells of a scenario's sweep. Only `check` judges their table, or solves a game."""
 
     def __init__(self, scenario: ResolvedScenario, kind: StudyKind) -> None:
-        self.kind = kind
-        self.code = "" if kind.code is None else fingerprint(kind.code)
-        self.sweep = scenario.settings.sweep
+        self.scenario, self.kind, self.sweep = scenario, kind, scenario.settings.sweep
         _check_shape(self.sweep)
-        # Solved afresh: BLAS rounds differently on the several threads that a caller uses.
+        self.first_values = {key: values[0] for key, values in self.sweep.items()}
+        # Solved afresh: the caller may have solved it on several threads.
         self.base = scenario.with_settings({"sweep": None}).unsolved()
-        self.digests: dict[str, set[str]] = {}  # by the name of each table that is used
+        self.in_force = InForce(kind)
         self._document = self.base.settings.model_dump(exclude_unset=True, exclude_none=True)
-        # One thread, as on the workers, which inherit the cost scales that are found here.
+        self._sections: dict[tuple[Any, ...], Any] = {}
+        self._check_the_goal_matters()
+
+    def variant(self, values: Mapping[str, Any]) -> ResolvedScenario:
+        with naming_cell(values):
+            return self.base.with_settings(values)
+
+    def cells(self) -> Iterator[tuple[Cell, ResolvedScenario]]:
+        """Yield each cell, with no identity or cost yet. The last key changes fastest.
+
+        Each section's variants are checked once, however many cells share them.
+        """
+        keys, lists = list(self.sweep), list(self.sweep.values())
+        places: dict[str, list[int]] = {}
+        for place, key in enumerate(keys):
+            places.setdefault(key.partition(".")[0], []).append(place)
+        first = self.variant(self.first_values)
+        for position, choice in enumerate(product(*(range(len(each)) for each in lists))):
+            values = {key: each[i] for key, each, i in zip(keys, lists, choice, strict=True)}
+            sections = {}
+            for name, own in places.items():
+                known_as = (name, *(choice[place] for place in own))
+                if known_as not in self._sections:
+                    changes = {keys[place]: values[keys[place]] for place in own}
+                    self._sections[known_as] = self._section(name, changes)
+                sections[name] = self._sections[known_as]
+            settings = first.settings.model_copy(update=sections)
+            cell = Cell(
+                position, values, "", settings.seed, settings.study.replicates, _NOT_ESTIMATED
+            )
+            yield cell, ResolvedScenario(first.name, settings, first.cache, first.source)
+
+    def check(self) -> tuple[list[CostEstimate], list[Caveat]]:
+        """Refuse what only the data can. Return each cell's cost, and the caveats that were met.
+
+        Each cell's game is built, or those at a large grid's extremes.
+        """
+        # One thread, as on the workers: BLAS rounds differently on several.
         with one_thread(), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", NoisegameWarning)
-            self._check_the_goal_matters()
-            self.cells = list(self._cells())
-            self._try_the_games()
+            with naming_cell(self.first_values):
+                size = self.kind.size(self.base.with_settings(self.first_values).check())
+            costs = [self.kind.cost(scenario.settings, *size) for _, scenario in self.cells()]
+            quick = sum(cost.setup for cost in costs) <= _SECONDS_TO_TRY_ALL
+            for values in [c.values for c, _ in self.cells()] if quick else _corners(self.sweep):
+                with naming_cell(values):
+                    scenario = self.base.with_settings(values).check()
+                    self.kind.experiment(scenario)
+                for caveat in self.kind.scenario_caveats(scenario):
+                    warnings.warn(caveat, NoisegameWarning, stacklevel=1)
         self.base.cache.latest = None  # quicker to build again than to send to a worker
-        self.caveats = _one_of_each_kind(
-            [w.message.args[0] for w in caught if isinstance(w.message, NoisegameWarning)]
-        )
+        met = [each.message for each in caught if isinstance(each.message, NoisegameWarning)]
+        return costs, _one_of_each_kind([warning.args[0] for warning in met])
 
     def _check_the_goal_matters(self) -> None:
         """A goal is a plan's, and only some of its keys tell one cell from another."""
@@ -69,81 +109,17 @@ class Grid:
             if len({value_text(self.kind.implied(cell.settings)) for cell in cells}) < 2:
                 raise _no_effect(key)
 
-    def _cells(self) -> Iterator[Cell]:
-        """Each section's variants are checked once, however many cells share them."""
-        keys, lists = list(self.sweep), list(self.sweep.values())
-        places: dict[str, list[int]] = {}
-        for place, key in enumerate(keys):
-            places.setdefault(key.partition(".")[0], []).append(place)
-        first_values = {key: values[0] for key, values in self.sweep.items()}
-        with naming_cell(first_values):
-            first = self.base.with_settings(first_values).check()
-        texts = {name: self._text(first.settings, name) for name in Settings.model_fields}
-        size = self.kind.size(first)
-        variants: dict[tuple[Any, ...], tuple[Any, str]] = {}
-        for position, choice in enumerate(product(*(range(len(each)) for each in lists))):
-            values = {key: each[i] for key, each, i in zip(keys, lists, choice, strict=True)}
-            sections = {}
-            for name, own in places.items():
-                known_as = (name, *(choice[place] for place in own))
-                if known_as not in variants:
-                    variants[known_as] = self._variant(
-                        name, {keys[p]: values[keys[p]] for p in own}
-                    )
-                sections[name], texts[name] = variants[known_as]
-            settings = first.settings.model_copy(update=sections)
-            implied = self.kind.implied(settings)
-            texts["beyond the sections"] = self.code + (value_text(implied) if implied else "")
-            identity = hashlib.sha256("".join(sorted(texts.values())).encode()).hexdigest()[:32]
-            cost = self.kind.cost(settings, *size)
-            yield Cell(position, values, identity, settings.seed, settings.study.replicates, cost)
-
-    def _variant(self, name: str, values: dict[str, Any]) -> tuple[Any, str]:
-        try:
+    def _section(self, name: str, values: dict[str, Any]) -> Any:
+        with naming_cell(values):
             alone = {name: self._document[name]} if name in self._document else {}
-            section = validate_section(name, changed(alone, values), self.base.name)
-            return section, self._text(self.base.settings.model_copy(update={name: section}), name)
-        except InputError:
-            with naming_cell(values):
-                raise
-
-    def _text(self, settings: Settings, name: str) -> str:
-        """Describe a section. Defaults are left out, so that a new key changes no identity."""
-        stated = settings.model_dump(include={name}, exclude=NOT_OF_A_CELL, exclude_defaults=True)
-        holds_the_table = name == ("market" if settings.market else "data")
-        if holds_the_table and (table := self.base.cache.table(settings)) is not None:
-            section = stated.setdefault(name, {})
-            label = section.get("file") or section.get("example") or "the table"
-            self.digests.setdefault(label, set()).add(table.digest)
-            section["file"] = table.digest  # so that a table may be moved or renamed
-        return "" if stated.get(name, {}) == {} else json.dumps(stated, sort_keys=True)
-
-    def _try_the_games(self) -> None:
-        """Build each cell's game, or a large grid's extremes, for what only the data can refuse."""
-        quick = sum(cell.cost.setup for cell in self.cells) <= _SECONDS_TO_TRY_ALL
-        for values in [cell.values for cell in self.cells] if quick else _corners(self.sweep):
-            with naming_cell(values):
-                scenario = self.base.with_settings(values).check()
-                self.kind.experiment(scenario)
-            for caveat in self.kind.scenario_caveats(scenario):
-                warnings.warn(caveat, NoisegameWarning, stacklevel=1)
+            return validate_section(name, changed(alone, values), self.base.name)
 
 
-@contextmanager
-def naming_cell(values: Mapping[str, Any]) -> Iterator[None]:
-    """Say in any refusal which of the sweep's values it is about."""
-    try:
-        yield
-    except InputError as error:
-        if not values:
-            raise
-        raise InputError(f"In [sweep], where {describe_cell(values)}: {error}") from None
-
-
-def _one_of_each_kind(caveats: list[Caveat]) -> list[Caveat]:
+def _one_of_each_kind(warned: list[str]) -> list[Caveat]:
     """Cells give the same few caveats, with other numbers in them."""
     kinds: dict[str, Caveat] = {}
-    for caveat in caveats:
+    for text in warned:
+        caveat = text if isinstance(text, Caveat) else Caveat("warning", text)
         kinds.setdefault(re.sub(r"\d", "", caveat), caveat)
     return list(kinds.values())[:_MOST_CAVEATS]
 

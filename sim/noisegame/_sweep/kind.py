@@ -7,22 +7,15 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
+from noisegame._common import Caveat
 from noisegame._scenario import ResolvedScenario, Settings
+from noisegame._sweep.cell import CostEstimate
 from noisegame._sweep.experiment import Experiment
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Details = Mapping[str, pd.DataFrame]  # a study's further tables, by name
-
-
-@dataclass(frozen=True, slots=True)
-class CostEstimate:
-    """A rough guess at what a cell costs, to size tasks and to pace the progress bar."""
-
-    setup: float  # seconds
-    replicate: float  # seconds
-    memory: float  # bytes
 
 
 @dataclass(frozen=True)
@@ -69,7 +62,7 @@ class StudyKind(ABC):
     def finding(self, results: pd.DataFrame, settings: Settings) -> str: ...
 
     @abstractmethod
-    def caveats(self, results: pd.DataFrame, settings: Settings) -> Iterable[str]: ...
+    def caveats(self, results: pd.DataFrame, settings: Settings) -> Iterable[Caveat]: ...
 
     @abstractmethod
     def measures(self, results: pd.DataFrame, settings: Settings) -> list[Measure]:
@@ -85,7 +78,7 @@ class StudyKind(ABC):
         """Return, by name, the figures that come before those of the measures."""
         return {}
 
-    def scenario_caveats(self, scenario: ResolvedScenario) -> Iterable[str]:
+    def scenario_caveats(self, scenario: ResolvedScenario) -> Iterable[Caveat]:
         """Return what a reader must know of one cell's data and keys."""
         return scenario.caveats
 
@@ -94,7 +87,10 @@ class StudyKind(ABC):
         return 0, 0
 
     def implied(self, settings: Settings) -> dict[str, Any]:
-        """Return, by dotted key, what decides a cell's results from outside its own sections."""
+        """Return, by dotted key, what decides a cell's results from outside its own sections.
+
+        Give the same keys for every scenario, with None for one that does not apply.
+        """
         return {}
 
     def context(self, results: pd.DataFrame, settings: Settings) -> dict[str, Any]:

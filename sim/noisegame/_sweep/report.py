@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from noisegame._common import number
+from noisegame._common import Caveat, number
 from noisegame._report import render_page
 from noisegame._scenario import ResolvedScenario
 from noisegame._sweep.kind import Drawing, Measure, StudyKind
@@ -21,7 +21,7 @@ def study_page(
     details: Mapping[str, pd.DataFrame],
     scenario: ResolvedScenario,
     kind: StudyKind,
-    caveats: list[str],
+    caveats: list[Caveat],
     drawings: Iterable[Drawing],
 ) -> str:
     settings = scenario.settings

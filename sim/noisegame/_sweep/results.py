@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from noisegame._common import Caveat
+from noisegame._sweep.cell import Cell, is_number, value_text
 from noisegame._sweep.labels import cell_in_words, cell_label
 from noisegame._sweep.store import Checkpoint, Columns, unpack
-
-if TYPE_CHECKING:
-    from noisegame._sweep.grid import Grid
 
 _CELLS_AT_ONCE = 2000  # Python's own numbers take four times the room of a frame's.
 
 
 def gathered(
-    grid: Grid, checkpoints: Sequence[Checkpoint]
+    grid: Sequence[Cell], checkpoints: Sequence[Checkpoint]
 ) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
     """Return the results, and by name the further tables that some cell has."""
     frames: dict[str, list[pd.DataFrame]] = defaultdict(list)
@@ -34,8 +32,8 @@ def gathered(
         for name, cells in tables.items():
             frames[name].append(_stacked(cells))
     swept = pd.DataFrame(
-        {key: _column([cell.values[key] for cell in grid.cells]) for key in grid.sweep},
-        index=range(len(grid.cells)),
+        {key: _column([cell.values[key] for cell in grid]) for key in grid[0].values},
+        index=range(len(grid)),
     )
     whole = {name: swept.join(pd.concat(parts), how="right") for name, parts in frames.items()}
     whole = {name: frame.reset_index(drop=True) for name, frame in whole.items()}
@@ -90,26 +88,16 @@ def where(row: pd.Series, swept: Sequence[str]) -> str:
     return f" where {cell_in_words(row[list(swept)].to_dict())}" if swept else ""
 
 
-def failure_caveats(results: pd.DataFrame, swept: Sequence[str], cure: str = "") -> Iterator[str]:
+def failure_caveats(
+    results: pd.DataFrame, swept: Sequence[str], cure: str = ""
+) -> Iterator[Caveat]:
     if not results["failed"].any():
         return
     failed, tried = (per_cell(results, swept, name).sum() for name in ("failed", "replicates"))
     worst = results.loc[(results["failed"] / results["replicates"]).idxmax()]
-    yield (
+    yield Caveat(
+        "failed_replicates",
         f"{failed:,} of {tried:,} replicates failed. The figures leave them out, and describe "
         f"the surveys that could be fitted. Reasons{where(worst, swept)}: "
-        f"{worst['failure_reasons']}.{cure}"
+        f"{worst['failure_reasons']}.{cure}",
     )
-
-
-def describe_cell(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{key} = {value_text(value)}" for key, value in values.items())
-
-
-def value_text(value: Any) -> str:
-    """Return a value as a scenario file would have it."""
-    return json.dumps(value, ensure_ascii=False, default=str)
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)

@@ -8,9 +8,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from itertools import chain, islice
 
-from noisegame._sweep.executors import Pool
+from noisegame._sweep.cell import Cell
+from noisegame._sweep.executors import WorkerPool
 from noisegame._sweep.experiment import BLOCK_SIZE
-from noisegame._sweep.grid import Cell
 from noisegame._sweep.store import Checkpoint, Store
 from noisegame._sweep.tally import Tally
 from noisegame._sweep.worker import Chunk, Finish, Task, TaskResult
@@ -51,7 +51,7 @@ class Schedule:
     def workers_with_work(self, workers: int) -> int:
         return sum(1 for _ in islice(self._tasks(), workers))
 
-    def run(self, pool: Pool, advance: Callable[[float], None]) -> None:
+    def run(self, pool: WorkerPool, advance: Callable[[float], None]) -> None:
         """Do all that is left. `advance` is told the share of the study that is done."""
         fresh = self._tasks()
         running: dict[Future[list[TaskResult]], list[Task]] = {}

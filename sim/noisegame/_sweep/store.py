@@ -15,7 +15,7 @@ from typing import Any
 from noisegame._common import InputError
 from noisegame._sweep.tally import Tally
 
-FORMAT = 2
+_VERSION = 2  # of the tables below, which folders of format 3 share
 
 _SCHEMA_OF_FORMAT_1 = """
 CREATE TABLE IF NOT EXISTS tallies (
@@ -107,7 +107,7 @@ class Store:
     def migrate(self) -> None:
         """Bring a store of format 1, or an empty one, to today's format: wholly or not at all."""
         database = self._database
-        if database.execute("PRAGMA user_version").fetchone() == (FORMAT,):
+        if database.execute("PRAGMA user_version").fetchone() == (_VERSION,):
             return
         with database:
             database.executescript(f"BEGIN; {_SCHEMA_OF_FORMAT_1}")
@@ -119,7 +119,7 @@ class Store:
                 if set(unpack(rows)[0]["replicates"]) != {replicates}:  # zlib checks the rest
                     raise ValueError("a record is filed under another number of replicates")
                 self._write(_KEEP_ROWS, cell, replicates, rows)
-            database.execute(f"PRAGMA user_version = {FORMAT}")
+            database.execute(f"PRAGMA user_version = {_VERSION}")
 
     def _write(self, statement: str, *fields: str | int | bytes) -> None:
         self._database.execute(statement, (*fields, _checksum(fields)))

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from noisegame._common import InputError
 from noisegame._sweep.experiment import BLOCK_SIZE, Draws, Experiment
 from noisegame._sweep.moments import Moments
 
@@ -50,6 +51,11 @@ class Tally:
         """Return this block added to the blocks before it."""
         if earlier is None:
             return self
+        if list(earlier.shapes.items()) != list(self.shapes.items()):
+            raise InputError(
+                "The stored replicates recorded other quantities than this release does, so more "
+                "cannot be added to them. Choose another output folder (--out)."
+            )
         return Tally(
             earlier.replicates + self.replicates,
             self.shapes,

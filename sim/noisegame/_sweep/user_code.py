@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import hashlib
 import pickle
 import site
@@ -34,13 +35,14 @@ _BOOKKEEPING = {
 }  # fmt: skip
 
 
-def fingerprint(code: object) -> str:
+def fingerprint(code: object, *, attributes_as_globals: bool = False) -> str:
     """Return a digest of what the code does, with the functions and values that it refers to.
 
     Files, line numbers and comments are left out. Installed libraries count by name alone.
+    Folders of format 2 also counted any global that is named like an attribute in the code.
     """
     digest = hashlib.sha256()
-    for token in _Walk().tokens(code):
+    for token in _Walk(attributes_as_globals).tokens(code):
         digest.update(f"{token}\0".encode(errors="replace"))
     return digest.hexdigest()[:32]
 
@@ -66,7 +68,8 @@ def pickled(value: object, code: object) -> bytes:
 class _Walk:
     """Visits all that some code refers to, and notes which of the user's modules that lies in."""
 
-    def __init__(self) -> None:
+    def __init__(self, attributes_as_globals: bool = False) -> None:
+        self._attributes_as_globals = attributes_as_globals
         self.modules: set[str] = set()
         self._enclosing: list[int] = []
         self._defined: set[object] = set()  # classes and functions, each described once
@@ -121,8 +124,10 @@ class _Walk:
         if isinstance(value, type):
             members = {name: each for name, each in vars(value).items() if name not in _BOOKKEEPING}
             return [value.__name__, value.__bases__, sorted(members.items())]
-        names = sorted(set(_names(value.__code__)))
-        used = [value.__globals__[name] for name in names if name in value.__globals__]
+        codes = list(_with_inner(value.__code__))
+        names = sorted({name for code in codes for name in code.co_names})
+        loaded = names if self._attributes_as_globals else sorted(_globals_loaded(codes))
+        used = [value.__globals__[name] for name in loaded if name in value.__globals__]
         used += [cell.cell_contents for cell in value.__closure__ or ()]
         for module in [each for each in used if isinstance(each, ModuleType)]:
             if self._is_own(module.__name__):
@@ -139,8 +144,14 @@ class _Walk:
         return True
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _with_inner(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from _with_inner(constant)
+
+
+def _globals_loaded(codes: list[CodeType]) -> set[str]:
+    loads = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
+    steps = (step for code in codes for step in dis.get_instructions(code))
+    return {step.argval for step in steps if step.opname in loads}

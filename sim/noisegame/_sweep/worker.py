@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from noisegame._scenario import ResolvedScenario
+from noisegame._sweep.cell import Cell, Values, naming_cell
 from noisegame._sweep.experiment import BLOCK_SIZE, Experiment, blocks
-from noisegame._sweep.grid import Cell, naming_cell
-from noisegame._sweep.kind import StudyKind
 from noisegame._sweep.store import Checkpoint, pack
 from noisegame._sweep.tally import Tally
 from noisegame._sweep.user_code import pickled
@@ -39,20 +37,20 @@ TaskResult = list[Tally] | Checkpoint  # of a Chunk, or of a Finish
 
 
 class Worker(threading.local):
-    """Holds the scenario with its data, so that tasks carry only the swept values.
+    """Holds what builds a cell's experiment from its swept values, and the user's `code` in it.
 
     Each of a Dask worker's threads has experiments of its own, and none is ever sent on.
     """
 
-    def __init__(self, scenario: ResolvedScenario, kind: StudyKind) -> None:
-        self._scenario, self._kind = scenario, kind
-        self._ready: dict[str, Experiment] = {}
+    def __init__(self, experiment_of: Callable[[Values], Experiment], code: object = None) -> None:
+        self._experiment_of, self._code = experiment_of, code
+        self._ready: dict[int, Experiment] = {}
 
-    def __reduce__(self) -> tuple[type[Worker], tuple[ResolvedScenario, StudyKind]]:
-        return Worker, (self._scenario, self._kind)
+    def __reduce__(self) -> tuple[type[Worker], tuple[object, ...]]:
+        return Worker, (self._experiment_of,)
 
     def pickled(self) -> bytes:
-        return pickled(self, self._kind.code)
+        return pickled(self, self._code)
 
     def run(self, tasks: list[Task]) -> list[TaskResult]:
         return [self._run(task) for task in tasks]
@@ -65,12 +63,11 @@ class Worker(threading.local):
             return list(_tallies(experiment, task.cell, task.start, task.stop))
 
     def experiment(self, cell: Cell) -> Experiment:
-        if cell.identity not in self._ready:
+        if cell.position not in self._ready:
             if len(self._ready) == _CELLS_KEPT_READY:
                 del self._ready[next(iter(self._ready))]
-            scenario = self._scenario.with_settings(cell.values)
-            self._ready[cell.identity] = self._kind.experiment(scenario)
-        return self._ready[cell.identity]
+            self._ready[cell.position] = self._experiment_of(cell.values)
+        return self._ready[cell.position]
 
 
 def _tallies(experiment: Experiment, cell: Cell, start: int, stop: int) -> Iterator[Tally]:

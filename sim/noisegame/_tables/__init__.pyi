@@ -1,3 +1,4 @@
+from .formula import parse_formula as parse_formula
 from .formula import quote as quote
 from .keys import READING_KEYS as READING_KEYS
 from .keys import TableKeys as TableKeys
@@ -6,6 +7,7 @@ from .messages import Cure as Cure
 from .messages import TableError as TableError
 from .messages import shown as shown
 from .reader import SUFFIXES as SUFFIXES
+from .reader import file_digest as file_digest
 from .reader import read_table as read_table
 from .regression_data import ModelData as ModelData
 from .regression_data import model_data as model_data

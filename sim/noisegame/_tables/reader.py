@@ -43,12 +43,21 @@ def read_table(source: Path | bytes, keys: TableKeys, *, name: str) -> Table:
             "Parquet, Stata (.dta), SPSS (.sav) or SAS transport (.xpt)."
         )
     read, meaningful = _FORMATS.get(suffix, _TEXT)
-    given = {key: getattr(keys, key) for key in READING_KEYS if getattr(keys, key)}
-    for key in sorted(given.keys() - {*meaningful, "skip_rows"}):
+    for key in sorted(_given(keys).keys() - {*meaningful, "skip_rows"}):
         raise InputError(f"{name}: the key {key} does not apply to this kind of file. Remove it.")
+    table = replace(read(content, keys, name), digest=file_digest(content, keys))
+    return table.without(keys.skip_rows)
+
+
+def file_digest(content: bytes, keys: TableKeys) -> str:
+    """Return what a file is known by. Study folders store it, so it must never change."""
     digest = hashlib.sha256(content)
-    digest.update(repr(given).encode() if given else b"")
-    return replace(read(content, keys, name), digest=digest.hexdigest()).without(keys.skip_rows)
+    digest.update(repr(given).encode() if (given := _given(keys)) else b"")
+    return digest.hexdigest()
+
+
+def _given(keys: TableKeys) -> dict[str, object]:
+    return {key: getattr(keys, key) for key in READING_KEYS if getattr(keys, key)}
 
 
 def _content(path: Path | bytes, name: str) -> bytes:

@@ -131,9 +131,3 @@ class Settings(Section):
         if assumed.treated_share:
             return [mean, self.treated_effect]
         return [mean or (self.goal and self.goal.effect) or 0.0]
-
-    @property
-    def implied(self) -> dict[str, Any]:
-        """What decides a study's results, and does not show among the keys that are not default."""
-        implied = {"noise": self.yes_no and self.noise.name, "beta": self.assumed_beta}
-        return {name: value for name, value in implied.items() if value}

@@ -1,0 +1,19 @@
+"""Changes to what replicates are drawn from, across which they must not be pooled.
+
+A changed default needs no entry here, since a folder records the old value. Nor do other random
+numbers from the same distribution. An entry is for a change that no value of a key undoes.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from noisegame._sweep.cell import Values
+
+
+class LawChange(NamedTuple):
+    because: str  # a clause that follows "Since this study began,"
+    affects: Callable[[Values], object]  # of a cell's values in force, and "own_classes"
+
+
+# A folder's `law` is how many of these it began with, so only ever append.
+LAW_CHANGES: list[LawChange] = []

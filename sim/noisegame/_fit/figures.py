@@ -36,8 +36,9 @@ def coefficient_plot(coefficients: pd.DataFrame, fits: dict[str, str], level: st
         axes.spines["left"].set_visible(False)
     for axes in panels[len(shown) :]:
         axes.remove()
-    some = f" (the first {len(shown)} of {len(coefficients)})" * (len(shown) < len(coefficients))
-    title = f"Estimates and {level} intervals{some}"
+    title = f"Estimates and {level} intervals"
+    if len(shown) < len(coefficients):
+        title += f" (the first {len(shown)} of {len(coefficients)})"
     figure.legend(
         *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, title=title
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -10,7 +10,6 @@ import pandas as pd
 from noisegame._common import InputError, Progress, as_progress
 from noisegame._fit import words
 from noisegame._fit.summary import FitSummary, summarize
-from noisegame._inference import FittedReports
 from noisegame._report import Brief, ScenarioResult
 from noisegame._scenario import ScenarioLike, resolve
 
@@ -26,7 +25,6 @@ class FitResult(ScenarioResult):
 
     summary: FitSummary
     """What `noisegame fit --json` prints."""
-    _fitted: FittedReports = field(kw_only=True)
     _job, _template = "fit", "_fit/fit.html"
 
     @property
@@ -44,7 +42,7 @@ class FitResult(ScenarioResult):
         fits, level = words.fits_of(self.summary), words.level_of(self.summary)
         drawn = {"coefficients": figures.coefficient_plot(self.coefficients, fits, level)}
         if self.summary["noise_slope"] is not None:
-            drawn["noise"] = figures.noise_against_declared(self._fitted)
+            drawn["noise"] = figures.noise_against_declared(self._scenario.survey.population.fitted)
         return drawn
 
     def _tables(self) -> dict[str, pd.DataFrame]:
@@ -81,15 +79,15 @@ def fit(scenario: ScenarioLike, *, progress: Progress | None = None) -> FitResul
         0.3
     """
     resolved, progress = resolve(scenario), as_progress(progress)
-    if (keys := resolved.settings.reports) is None or (
-        reports := resolved.survey.population.reports
-    ) is None:
+    keys, goal = resolved.settings.reports, resolved.settings.goal
+    if keys is None or resolved.survey.population.reports is None:
         raise InputError(
             f"{resolved.name} does not say how its answers were blurred, so there are no reports "
             "to fit. Under [reports], give noise_sd or flip_chance, as a number or a column "
             "(noise_sd = 0 if the answers are honest). For an example: noisegame fit fielded"
         )
     progress("Fitting the reports", 0, None)
-    fitted = resolved.survey.population.fitted
-    summary = summarize(resolved, reports, fitted, keys.alpha)
-    return FitResult(summary, _scenario=resolved, _fitted=fitted)
+    label, weights = (goal.label, goal.weights) if goal else ("", {})
+    summary = summarize(resolved.survey, keys.alpha, label, weights)
+    summary["caveats"] += resolved.caveats_for("fit")
+    return FitResult(summary, _scenario=resolved)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from noisegame._common import NOT_AVAILABLE, counted, number, percent, printable
 from noisegame._fit.summary import FitSummary, fires
-from noisegame._run import epsilon_card, one_report_paragraph
+from noisegame._report import epsilon_card, one_report_paragraph
 
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
@@ -68,7 +68,8 @@ def _finding(summary: FitSummary, frame: pd.DataFrame) -> str:
         worth = f"are worth {number(summary['effective_people'], 3)} honest answers"
         reports = f'The {_reports(summary)} of "{summary["answer"]}"'
         return f"{advice} {reports} {worth if _noisy(summary) else 'hold no noise'}.".strip()
-    prefix, is_mean = "ols_" * (summary["recommended"] == "ols"), list(frame.index) == ["Intercept"]
+    prefix = "ols_" if summary["recommended"] == "ols" else ""
+    is_mean = list(frame.index) == ["Intercept"]
     is_prevalence = is_mean and summary["answer_type"] == "yes_no"
     text = frame.loc[focus].map("{:z.1%}".format) if is_prevalence else _rounded(frame.loc[focus])
     estimate, low, high = (text[prefix + key] for key in ("estimate", "low", "high"))
@@ -145,7 +146,7 @@ def _privacy(summary: FitSummary) -> str:
         return (
             "To see the ε that people had, set privacy.answer_range to the questionnaire's scale."
         )
-    return one_report_paragraph(privacy, yes_no=summary["answer_type"] == "yes_no")
+    return one_report_paragraph(privacy, summary["answer_type"])
 
 
 def _method(summary: FitSummary) -> str:
@@ -170,7 +171,7 @@ def _method(summary: FitSummary) -> str:
         "variance (Paule-Mandel estimate), and OLS ignores the declared noise."
     )
     flips = summary["privacy"] and summary["privacy"]["noise"] == "randomised_response"
-    corrected = ", corrected for randomised response" * bool(flips and _noisy(summary))
+    corrected = ", corrected for randomised response" if flips and _noisy(summary) else ""
     return (
         f'{model} of "{summary["answer"]}", from {_reports(summary)} ({summary["refused"]:,} '
         f"refused){corrected}. {fits} Standard errors (SE) are {errors}, and intervals use {law}."

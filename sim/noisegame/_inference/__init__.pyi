@@ -1,7 +1,10 @@
 from .checks import declared_noise_check as declared_noise_check
 from .checks import selection_check as selection_check
+from .intervals import critical_value as critical_value
+from .intervals import normal_quantile as normal_quantile
+from .intervals import p_value as p_value
 from .linear_fit import Fit as Fit
-from .linear_fit import normal_quantile as normal_quantile
+from .linear_fit import FitVariance as FitVariance
 from .pilot import Pilot as Pilot
 from .real_reports import FittedReports as FittedReports
 from .real_reports import fit_reports as fit_reports

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc, stdtr
+from scipy.special import fdtrc
 
+from noisegame._inference.intervals import p_value
 from noisegame._inference.real_reports import FittedReports, weighted_residuals
 
 _ROUNDING = 1e-14  # a sum of squares this small beside its source's is zero
@@ -55,7 +56,7 @@ def declared_noise_check(fitted: FittedReports) -> Slope | None:
     influence = weights * declared * (squares - slope * declared) / spread
     if not (error := np.linalg.norm(fitted.design.deviations(influence))):
         return None
-    return Slope(float(slope), float(2 * stdtr(freedom, -abs(slope - 1) / error)))
+    return Slope(float(slope), float(p_value((slope - 1) / error, freedom)))
 
 
 def _freedom(fitted: FittedReports) -> int:

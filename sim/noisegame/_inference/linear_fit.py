@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
 from noisegame._common import Array, InputError
 from noisegame._game import Estimator, Game, gram, people_of, problem_of, reciprocal
@@ -16,10 +16,7 @@ from noisegame._inference.survey_design import SurveyDesign
 _PIVOTAL = 1e-7  # A leverage this near to 1 leaves no residual to learn a variance from.
 _NO_INFLUENCE = 1e-12  # The share of a coefficient's variance that is only rounding.
 
-
-def normal_quantile(alpha: float) -> float:
-    """Return how many standard errors a two-sided interval reaches from its centre."""
-    return float(-ndtri(alpha / 2))
+FitVariance = Literal["hc3", "design", "model"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,16 +111,27 @@ class Fit:
     @cached_property
     def degrees_of_freedom(self) -> int:
         """Those of the t distribution that goes with `robust_errors`."""
-        heard = self.declared_variances > 0
         if self.design.is_plain:
-            return round(np.sum(heard * self.counts)) - self.features.shape[1]
-        return self.design.degrees_of_freedom_among(heard)
+            return self._residual_freedom
+        return self.design.degrees_of_freedom_among(self.declared_variances > 0)
 
     @cached_property
     def effective_rows(self) -> float:
         """(Σwλ)²/Σ(wλ)², how many rows carry the fit. Robust errors fail when few do."""
         trusted = self.design.weighted(reciprocal(self.declared_variances))
         return float(np.sum(trusted * self.counts) ** 2 / np.sum(trusted**2 * self.counts))
+
+    def errors(self, variance: FitVariance, reports: Array, estimates: Array) -> Array:
+        """Return the standard errors that the analyst gives."""
+        if variance == "model":
+            return self.declared_errors
+        return (self.hc3_errors if variance == "hc3" else self.robust_errors)(reports, estimates)
+
+    def freedom(self, variance: FitVariance) -> float:
+        """Return the degrees of freedom that go with `errors`: infinite for known variances."""
+        if variance == "model":
+            return np.inf
+        return self._residual_freedom if variance == "hc3" else self.degrees_of_freedom
 
     def robust_errors(self, reports: Array, estimates: Array) -> Array:
         """Return the design's Taylor errors, or with a plain design those of HC3."""
@@ -148,6 +156,10 @@ class Fit:
         if variances.ndim == 1:  # without a copy of the weights
             return np.einsum("ji,ji,i->j", self.weights, self.weights, variances)
         return variances @ self._squared_weights.T
+
+    @cached_property
+    def _residual_freedom(self) -> int:
+        return round(np.sum((self.declared_variances > 0) * self.counts)) - self.features.shape[1]
 
     @cached_property
     def _squared_weights(self) -> Array:

@@ -1,4 +1,11 @@
 from .page import render_page as render_page
+from .privacy import EpsilonSpread as EpsilonSpread
+from .privacy import ReportPrivacy as ReportPrivacy
+from .privacy import epsilon_card as epsilon_card
+from .privacy import one_report_paragraph as one_report_paragraph
+from .privacy import questionnaire_figures as questionnaire_figures
+from .privacy import spread_in_words as spread_in_words
+from .privacy import unprotected_caveat as unprotected_caveat
 from .result import FORMAT as FORMAT
 from .result import Brief as Brief
 from .result import Result as Result

@@ -7,7 +7,3 @@ from .errors import StandardErrors as StandardErrors
 from .job import file_names as file_names
 from .job import opening as opening
 from .job import run as run
-from .privacy import ReportPrivacy as ReportPrivacy
-from .privacy import epsilon_card as epsilon_card
-from .privacy import one_report_paragraph as one_report_paragraph
-from .privacy import unprotected_caveat as unprotected_caveat

@@ -8,6 +8,7 @@ import pandas as pd
 
 from noisegame._common import NOT_AVAILABLE, counted, number, percent
 from noisegame._game import BEST_MEANS, PAY_CAVEAT
+from noisegame._report import epsilon_card
 from noisegame._run import privacy
 from noisegame._run.summary import BestEstimator, ProfileFigures, RunSummary
 from noisegame._scenario import Settings
@@ -49,7 +50,7 @@ def describe(summary: RunSummary, settings: Settings) -> dict[str, Any]:
         finding, shown = _finding_of_play(summary, last, ratios), shown.drop(columns="ratio")
     shown = shown.dropna(axis="columns", how="all").rename(columns=_HEADINGS)
     explanations = {
-        "privacy": privacy.explanation(summary["privacy"], yes_no=settings.yes_no),
+        "privacy": privacy.explanation(summary["privacy"], summary["answer_type"]),
         "worth": _worth(summary, lead, ratios),
         "estimator": _best_estimator(summary["best_estimator"]),
         "efficiency": _efficiency(summary, frame),
@@ -127,7 +128,7 @@ def _headlines(
 ) -> list[tuple[str, str]]:
     people = (number(summary["people"]), "person" if summary["people"] == 1 else "people")
     headlines = [
-        *(privacy.epsilon_card(summary["privacy"]) or [people]),
+        *(epsilon_card(summary["privacy"]) or [people]),
         (percent(lead["mean_kept"]), "of their precision kept"),
         (_span(ratios, "×"), "the honest standard error"),
     ]

@@ -20,7 +20,6 @@ from .population import Reports as Reports
 from .population import by_coefficient as by_coefficient
 from .questionnaire import Questionnaire as Questionnaire
 from .respondents import Respondents as Respondents
-from .sampling import FitVariance as FitVariance
 from .sampling import Sample as Sample
 from .sampling import Sampling as Sampling
 from .simulation import simulation_arguments as simulation_arguments

@@ -8,11 +8,10 @@ import numpy as np
 
 from noisegame._common import Array, Indices
 from noisegame._game import Game, one_row_each, people_of
-from noisegame._inference import Fit, Pilot, SurveyDesign
+from noisegame._inference import Fit, FitVariance, Pilot, SurveyDesign
 from noisegame._privacy import added_variance
+from noisegame._simulation import Violations
 from noisegame._survey.respondents import Respondents
-
-FitVariance = Literal["hc3", "design", "model"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +57,7 @@ class Sample:
     rows: Indices  # the row of `people` behind each of the game's
     sampling: Sampling
     baseline: Respondents  # whose table, if any, is the evidence for robust errors
+    violations: Violations | None = None  # if the errors are to allow for false declarations
 
     @property
     def design(self) -> SurveyDesign | None:
@@ -88,6 +88,8 @@ class Sample:
         """Return the true covariance of the announced estimate: infinite if none exists."""
         game, sampling = self.game, self.sampling
         pilot: Pilot | None = self.baseline.pilot if sampling.robust else None
+        if declared is None and self.violations is not None:
+            declared = self.violations.declared(precisions, game.inherent_variance)
         covariance = None
         if pilot is not None:
             effect = sampling.design_effect
@@ -102,4 +104,11 @@ class Sample:
     def honest_covariance(self) -> Array:
         """Return that of least squares, when nobody adds any noise."""
         game = self.game if self.game.estimator == "gls" else self.game.replace(estimator="gls")
-        return self.with_game(game).covariance(np.full(len(self.rows), 1 / game.inherent_variance))
+        honest = replace(self, game=game, violations=None)
+        return honest.covariance(np.full(len(self.rows), 1 / game.inherent_variance))
+
+    def errors(self, precisions: Array) -> Array:
+        return np.sqrt(self.covariance(precisions).diagonal())
+
+    def honest_errors(self) -> Array:
+        return np.sqrt(self.honest_covariance().diagonal())

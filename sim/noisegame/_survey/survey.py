@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from noisegame._common import InputError, check_size
+from noisegame._common import Indices, InputError, check_size
 from noisegame._game import Game
 from noisegame._survey.answers import Answers
 from noisegame._survey.guarantee import Guarantee
@@ -91,6 +91,15 @@ class Survey:
         ruled = self.play.ruling(people, self.max_kept, in_proportion=in_proportion)
         game = self.play.announced(ruled.gls_game()) if announced else ruled.gls_game()
         return Sample(ruled, game, np.arange(len(ruled)), self.sampling, self.baseline)
+
+    def as_played(self, game: Game, rows: Indices | None = None) -> Sample:
+        """Return those who take part, in a game of these rows, with any false declarations.
+
+        Play draws people independently, so a stated design effect is left out.
+        """
+        sampling = replace(self.sampling, design_effect=1.0)
+        sample = self.fielded.with_game(game, rows)
+        return replace(sample, sampling=sampling, violations=self.play.violations)
 
     def under(self, rules: Mapping[str, Any]) -> "Survey":
         """Return the same people with these policies and estimator in place of the survey's."""

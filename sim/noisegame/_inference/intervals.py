@@ -1,0 +1,24 @@
+"""Intervals and tests by Student's t, which is the normal at infinite degrees of freedom."""
+
+import numpy as np
+from scipy.special import ndtri, stdtr, stdtrit
+
+from noisegame._common import Array
+
+
+def normal_quantile(alpha: float) -> float:
+    """Return how many standard errors a two-sided interval reaches from its centre."""
+    return float(-ndtri(alpha / 2))
+
+
+def critical_value(tail: Array | float, freedom: Array | float = np.inf) -> Array:
+    """Return where this upper tail begins. An array of `freedom` ends in an axis of length 1."""
+    if not np.ndim(freedom):
+        return -(ndtri(tail) if freedom == np.inf else stdtrit(freedom, tail))
+    distinct, places = np.unique(freedom, return_inverse=True)  # the t quantile is slow
+    return -stdtrit(distinct[:, None], np.ravel(tail))[places.reshape(np.shape(freedom)[:-1])]
+
+
+def p_value(statistic: Array | float, freedom: Array | float) -> Array:
+    """Return the chance of a t statistic at least so far from zero, on either side."""
+    return 2 * stdtr(freedom, -np.abs(statistic))

@@ -130,6 +130,26 @@ def test_a_changed_computed_default_pools_nothing(tmp_path, monkeypatch):
     assert "from 0.25 to 0.5" in caveat(extended, "former_defaults")
 
 
+def test_a_default_that_decides_others_is_the_only_one_restored(tmp_path, monkeypatch):
+    def scenario(replicates):
+        frame = pilot_frame().assign(y=[0, 1, 1] * 20, site="a")
+        return of_frame(frame, "y ~ 1", **{"study.replicates": replicates})
+
+    def yes_no_by(default):
+        def yes_no(self):
+            return self.data.answer_type == "yes_no" if self.data.given("answer_type") else default
+
+        monkeypatch.setattr(Settings, "yes_no", property(yes_no))
+
+    yes_no_by(False)
+    ng.study(scenario(200), folder=tmp_path)
+    expected = ng.study(scenario(300)).results
+    yes_no_by(True)
+    extended = ng.study(scenario(300), folder=tmp_path)
+    assert_identical(extended.results, expected)
+    assert caveat(extended, "former_defaults").count("the default of") == 1
+
+
 def test_a_default_that_cannot_be_restored_stops_only_extending(tmp_path, monkeypatch):
     path, out = write_pilot(tmp_path), tmp_path / "out"
     stored = ng.study(path, folder=out).results

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import noisegame as ng
-from noisegame._app import controls, downloads, presets
+from noisegame._app import controls, presets
 from noisegame._app.control import OWN
 from noisegame._app.page_state import PageState
 from noisegame._scenario import ResolvedScenario
@@ -79,7 +79,7 @@ def test_the_bars_are_the_closed_forms_for_identical_people():
 def test_the_page_and_run_give_the_same_standard_error(name):
     page_state = page_state_of(name, {"dynamics.max_rounds": 1, "policy.refusable_min_kept": 0})
     view = page_state.view.props(None)
-    coefficients = ng.run(ng.Scenario(page_state.view.scenario)).summary["coefficients"]
+    coefficients = ng.run(ng.Scenario(page_state.scenario)).summary["coefficients"]
     expected = coefficients[view["feature"]]["strategic_se"]
     assert float(view["side"][2]["rows"][1]["bars"][0][1]) == pytest.approx(expected, rel=5e-3)
 
@@ -166,21 +166,21 @@ def test_any_moves_draw_a_page_that_the_downloaded_scenario_repeats(tmp_path_fac
     page_state.view.step()
     json.dumps(page_state.view.props(None), allow_nan=False)
 
-    file, text = downloads.file("scenario", page_state.view)
+    file, text = page_state.download("scenario")
     path = tmp_path_factory.mktemp("download") / file
     path.write_text(text, encoding="utf-8")
     again = PageState(ResolvedScenario.load(path))
     again.view.step()
-    assert downloads.file("history", again.view) == downloads.file("history", page_state.view)
+    assert again.download("history") == page_state.download("history")
 
 
 def test_a_control_moved_back_restores_the_scenario():
     page_state = page_state_of("cycle", {"dynamics.order": "fixed"})
-    text = downloads.file("scenario", page_state.view)
+    text = page_state.download("scenario")
     page_state.set("cost.mean_kept", 0.5)
     assert "goes from 27% to 50%" in page_state.view_props()["effect"]
     page_state.set("cost.mean_kept", OWN)
-    assert (downloads.file("scenario", page_state.view), page_state.view_props()["effect"]) == (
+    assert (page_state.download("scenario"), page_state.view_props()["effect"]) == (
         text,
         "",
     )
@@ -199,8 +199,8 @@ def test_visitors_on_other_machines_do_not_learn_the_table_s_folder(tmp_path):
     (tmp_path / "t.csv").write_text("y\n1\n2\n4\n")
     (tmp_path / "s.toml").write_text(f"[data]\nfile = '{tmp_path / 't.csv'}'\nformula = 'y ~ 1'")
     page_state = PageState(ResolvedScenario.load(tmp_path / "s.toml"))
-    assert tmp_path.name in downloads.file("scenario", page_state.view)[1]
-    assert tmp_path.name not in downloads.file("scenario", page_state.view, local=False)[1]
+    assert tmp_path.name in page_state.download("scenario")[1]
+    assert tmp_path.name not in page_state.download("scenario", local=False)[1]
 
 
 def test_the_cycle_is_named_and_keeps_playing():

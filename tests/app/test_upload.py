@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import noisegame as ng
-from noisegame._app import downloads
 from noisegame._app.page_state import PageState
 from noisegame._app.upload import MAX_UPLOAD_BYTES, Upload
 
@@ -32,10 +31,10 @@ def test_an_awkward_upload_plays_as_its_file_does(path, tmp_path):
         pass
     json.dumps([upload.props(), page_state.props(), page_state.view.props(None)], allow_nan=False)
 
-    file, text = downloads.file("scenario", page_state.view)
+    file, text = page_state.download("scenario")
     (tmp_path / file).write_text(text, encoding="utf-8")
     (tmp_path / path.name).write_bytes(path.read_bytes())
-    history = pd.read_csv(io.StringIO(downloads.file("history", page_state.view)[1]))
+    history = pd.read_csv(io.StringIO(page_state.download("history")[1]))
     pd.testing.assert_frame_equal(history, ng.run(tmp_path / file).history, check_dtype=False)
 
 
@@ -49,7 +48,7 @@ def test_an_awkward_upload_plays_as_its_file_does(path, tmp_path):
 )
 def test_keys_are_read_as_messages_word_them(keys):
     upload = filled(CODED.encode("cp1252"), keys=keys, answer="y")
-    assert upload.scenario().survey.table_answers.tolist() == [2, 5, 4, 9]
+    assert upload.scenario().survey.population.table_answers.tolist() == [2, 5, 4, 9]
 
 
 def test_choices_outlive_a_key_that_respells_the_names():

@@ -12,6 +12,7 @@ from scipy import stats
 from typer.testing import CliRunner
 
 import noisegame as ng
+from caveat_codes import caveat, codes
 from noisegame._cli import app
 
 pytestmark = pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
@@ -109,7 +110,7 @@ def test_a_prevalence_below_zero_is_given_with_its_caveats():
     result = fit(yeses(40, 200), "z ~ 1", reports__flip_chance=0.25)
     assert result.coefficients["estimate"].item() == pytest.approx(-0.1)
     assert result.summary["inherent_variance"] == result.summary["effective_people"] == 0
-    assert all(words in repr(result) for words in ("estimated at 0", "outside [0, 1]"))
+    assert {"no_inherent_variance", "chances_outside"} <= {*codes(result)}
 
 
 @pytest.mark.parametrize("keys", [{}, DESIGN])
@@ -120,7 +121,7 @@ def test_a_blank_report_is_a_refusal(keys):
     result, without = fielded(table=table, **keys), fielded(table=TABLE[~blank], **keys)
     assert (result.summary["people"], result.summary["refused"]) == (len(TABLE), blank.sum())
     assert_allclose(result.coefficients, without.coefficients, rtol=1e-8)
-    assert "left the report blank" in repr(result)
+    assert "refusals" in codes(result)
 
 
 def test_when_those_who_say_yes_flip_more_it_says_to_use_ols():
@@ -139,7 +140,7 @@ def test_with_too_few_clusters_to_check_gls_it_says_to_use_ols():
     result = fielded(table=TABLE.assign(site=TABLE.index % 3), design__clusters="site")
     assert result.summary["checks"]["noise_depends_on_answer"] is None
     assert repr(result).startswith("Use OLS: GLS cannot be checked")
-    assert "only 2 degrees of freedom" in repr(result)
+    assert "2 degrees" in caveat(result, "few_clusters")
 
 
 def test_noise_that_the_features_give_away_leaves_nothing_to_check():
@@ -163,14 +164,14 @@ def test_a_prevalence_of_exactly_zero_is_one_estimate():
 
 def test_an_interval_of_no_width_gets_a_caveat():
     for count in (0, 1):
-        said = repr(fit(yeses(count, 100), "z ~ 1", reports__flip_chance=0))
-        assert ("no width" in said) == (count == 0)
+        said = codes(fit(yeses(count, 100), "z ~ 1", reports__flip_chance=0))
+        assert ("no_width" in said) == (count == 0)
 
 
 def test_keys_that_the_fit_leaves_out_are_named():
-    said = repr(fielded(goal__coefficient="nigth", goal__effect=1, analyst__estimator="ols"))
-    assert 'no coefficient "nigth"' in said
-    assert "leaves out analyst.estimator" in said
+    result = fielded(goal__coefficient="nigth", goal__effect=1, analyst__estimator="ols")
+    assert '"nigth"' in caveat(result, "unknown_goal")
+    assert "analyst.estimator" in caveat(result, "keys_left_out")
 
 
 def test_fairs_survey_of_affairs_is_recovered_from_flips():
@@ -186,7 +187,9 @@ def test_fairs_survey_of_affairs_is_recovered_from_flips():
 
 
 def test_a_function_of_the_reports_gets_a_caveat():
-    assert "not unbiased" in repr(fit(TABLE, "exp(drinks_reported) ~ age", reports__noise_sd=1))
+    assert "function_of_reports" in codes(
+        fit(TABLE, "exp(drinks_reported) ~ age", reports__noise_sd=1)
+    )
     table = TABLE.rename(columns={"drinks_reported": "a week's drinks"})
     assert not fit(table, "`a week's drinks` ~ age", reports__noise_sd=1).summary["caveats"]
 

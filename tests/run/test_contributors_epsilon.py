@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 import noisegame as ng
+from caveat_codes import caveat, codes
 
 TABLE = pd.DataFrame(
     {
@@ -76,7 +77,7 @@ def test_people_who_add_no_noise_have_no_guarantee():
     result = ng.run(survey(policy__honest_share=0.25))
     assert (np.isinf(result.people["epsilon"]) == (result.people["kept"] == 1)).all()
     assert result.summary["privacy"]["one_report"]["unprotected"] == 3
-    assert "No privacy guarantee holds for 3 people" in repr(result)
+    assert "3 people" in caveat(result, "unprotected_people")
 
 
 def test_people_who_opt_out_spend_nothing():
@@ -99,13 +100,13 @@ def test_a_guarantee_that_does_not_hold_is_not_given(settings, cause):
     result = ng.run(survey(**settings))
     assert np.isinf(result.people[["epsilon", "epsilon_all_rounds"]]).all(axis=None)
     assert cause in result.summary["privacy"]["fails_because"]
-    assert "The privacy guarantee does not hold" in repr(result)
+    assert cause in caveat(result, "no_guarantee")
 
 
 def test_a_column_of_costs_is_named_as_an_assumption():
     result = ng.run(survey(cost__scale="worry"))
     assert result.summary["privacy"]["assumed_public"] == ["worry"]
-    assert 'gives away their "worry"' in repr(result)
+    assert '"worry"' in caveat(result, "assumed_public")
     drawn = ng.run(survey(cost__scale="worry", data__answers="model"))
     assert drawn.summary["privacy"]["assumed_public"] == []
 
@@ -137,7 +138,7 @@ def test_drawn_answers_are_clipped_and_the_bias_is_measured():
     result = ng.run(scenario)
     assert result.people["answer"].max() == 7
     assert result.summary["privacy"]["clipped_share"] == pytest.approx(0.5)
-    assert "That biases the estimate" in repr(result)
+    assert "answers_clipped" in codes(result)
     with pytest.warns(ng.NoisegameWarning, match="biases the estimates"):
         row = ng.study(scenario).results.iloc[0]
     assert row["bias"] == pytest.approx(-stats.norm.pdf(0), abs=4 * row["bias_mcse"])
@@ -153,13 +154,13 @@ def test_a_study_gives_the_equilibriums_epsilon_in_each_cell(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("settings", "caveat"),
+    ("settings", "words"),
     [
         ({"contributors__noise": "uniform"}, "No privacy guarantee holds for up to 12 of a cell"),
         ({"data__answers": "resample"}, "No ε is given"),
     ],
 )
-def test_a_study_says_when_it_has_no_guarantee(settings, caveat):
-    with pytest.warns(ng.NoisegameWarning, match=caveat):
+def test_a_study_says_when_it_has_no_guarantee(settings, words):
+    with pytest.warns(ng.NoisegameWarning, match=words):
         results = ng.study(survey("y ~ 1", **settings)).results
     assert not np.isfinite(results["median_epsilon"]).any()

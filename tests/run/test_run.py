@@ -16,6 +16,7 @@ from numpy.testing import assert_allclose
 from typer.testing import CliRunner
 
 import noisegame as ng
+from caveat_codes import codes
 from noisegame._cli import app
 
 
@@ -127,7 +128,7 @@ def test_a_refusable_minimum_is_reported_from_play_and_without_a_certificate():
         assert (summary["outcome"], summary["figures_from"]) == ("settled", "last_round")
         assert not summary["certified"]
         assert summary["price_of_stability"] is summary["relative_gap"] is None
-        assert "no certificate" in summary["caveats"][0]
+        assert codes(result)[0] == "no_certificate"
 
 
 def test_play_that_leaves_no_estimate_is_still_saved(tmp_path):
@@ -148,19 +149,19 @@ def test_misdeclared_precisions_give_the_true_error_and_a_caveat():
     precision = 200 ** (-1 / 3)  # five are weighted 1, and five by this
     variance = 5 * (1 + precision**2) / precision / (5 + 5 * precision) ** 2
     assert result.coefficients["strategic_se"].item() == pytest.approx(variance**0.5)
-    assert "declare less noise" in result.summary["caveats"][0]
+    assert codes(result)[0] == "noise_understated"
 
 
 @pytest.mark.parametrize(
-    ("settings", "caveat"),
+    ("settings", "code"),
     [
-        ({"violations__clip_reports": [0, 2]}, "clipped"),
-        ({"violations__extreme_sensitivity": 1.0}, "depend on their answers"),
-        ({"data__answers": "resample"}, "acts in a study"),
+        ({"violations__clip_reports": [0, 2]}, "reports_clipped"),
+        ({"violations__extreme_sensitivity": 1.0}, "costs_depend_on_answers"),
+        ({"data__answers": "resample"}, "resample_unused"),
     ],
 )
-def test_what_the_figures_leave_out_is_said(settings, caveat):
-    assert caveat in run("gls_loses", **settings).summary["caveats"][0]
+def test_what_the_figures_leave_out_is_said(settings, code):
+    assert codes(run("gls_loses", **settings))[0] == code
 
 
 def test_an_uncertified_solution_is_marked(monkeypatch):
@@ -168,8 +169,18 @@ def test_an_uncertified_solution_is_marked(monkeypatch):
     with pytest.warns(ng.NoisegameWarning, match="not certified"):
         result = identical(3, dynamics__max_rounds=2)
     assert not result.summary["certified"]
+    assert "not_certified" in codes(result)
     assert "NOT CERTIFIED" in repr(result)
     assert "NOT CERTIFIED" in result._repr_html_()
+
+
+@pytest.mark.parametrize("settings", [{}, {"policy__refusable_min_kept": 0.5}])
+def test_showing_and_saving_a_run_solve_nothing(settings, monkeypatch, tmp_path):
+    result = identical(10, cost__honest_price=20, **settings)
+    for method in ("equilibrium", "social_optimum", "efficiency", "optimal_pay"):
+        monkeypatch.setattr(ng.Game, method, None)
+    assert repr(result).startswith("People keep")
+    assert (result.save(tmp_path) / "report.html").read_text("utf-8").count("<img") == 4
 
 
 def test_progress_counts_the_rounds():

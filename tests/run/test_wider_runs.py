@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import noisegame as ng
+from caveat_codes import caveat, codes
 from noisegame._scenario import example_paths
 from noisegame.behaviours import Honest
 
@@ -66,7 +67,7 @@ def test_the_solver_follows_a_game_that_changes():
     assert result.summary["people"] == len(result.people) == 4
     assert_allclose(result.people[["kept", "equilibrium_kept"]], 32 ** (-1 / 3), rtol=1e-4)
     assert result.coefficients["honest_se"].item() == pytest.approx(0.5)
-    assert "changed during play" in repr(result)
+    assert "game_changed" in codes(result)
 
 
 def test_play_that_leaves_nobody_is_still_saved(tmp_path):
@@ -74,7 +75,7 @@ def test_play_that_leaves_nobody_is_still_saved(tmp_path):
     result.save(tmp_path)
     assert result.summary["outcome"] == "trivial"
     assert result.summary["coefficients"]["Intercept"]["last_round_se"] is None
-    assert "too few are left" in repr(result)
+    assert "too few are left" in caveat(result, "game_changed")
 
 
 def test_a_market_takes_no_classes():
@@ -92,6 +93,7 @@ def test_counts_are_people(counts, played, tmp_path):
         result.coefficients[["honest_se", "strategic_se"]].iloc[0] ** -2, [people, people * kept]
     )
     assert result.summary["outcome"] == ("converged" if played else "not_played")
+    assert ("not_played" in codes(result)) != played
     assert len(result.people) == (people if played else 2)
     assert ("How play went" in (result.save(tmp_path) / "report.html").read_text("utf-8")) == played
 
@@ -125,13 +127,13 @@ def test_ols_comes_with_the_share_who_would_rather_leave():
     result = ng.run(load("gls_loses", analyst__estimator="ols"))
     # The dearer one saves 1/2, and takes the variance from 3/4 to 1.
     assert result.summary["share_leaving"] == 0.5
-    assert "50% of the people would rather leave" in repr(result)
+    assert "50%" in caveat(result, "needs_commitment")
 
 
 def test_nobody_opts_out_at_an_exponent_just_above_one():
     result = ng.run(load("anes96", cost__exponent=1.002, dynamics__max_rounds=3))
     assert result.summary["opted_out"] == 0
-    assert "cannot tell from nothing" in repr(result)
+    assert "vanishing_precision" in codes(result)
 
 
 def test_yes_no_answers_are_flipped_and_the_report_leads_with_one_reports_epsilon(tmp_path):
@@ -175,7 +177,7 @@ def test_real_reports_are_never_noised_again():
     result, table = ng.run("fielded"), pd.read_csv(REFERENCE / "fielded.csv")
     assert_allclose(result.coefficients["truth"], ng.fit("fielded").coefficients["estimate"])
     assert abs(np.corrcoef(result.people["answer"], table["drinks_reported"])[0, 1]) < 0.3
-    assert "noisegame fit" in repr(result)
+    assert {"table_of_reports", "errors_from_reports"} <= {*codes(result)}
 
 
 def test_copies_of_a_clustered_table_have_more_clusters():
@@ -190,9 +192,10 @@ def test_every_example_runs(name):
     is_market = name == "pricing"
     result = ng.run(load(name, **{} if is_market else {"dynamics__max_rounds": 2}))
     assert result.summary["scenario"] == name
+    assert None not in codes(result)
     assert not re.search(r"\bnan\b", repr(result))
 
 
 def test_two_people_are_no_sign_of_a_yes_no_answer():
-    assert "only two values" not in repr(ng.run("gls_loses"))
-    assert "only two values" in repr(ng.run(counted([3, 7])))
+    assert "two_values" not in codes(ng.run("gls_loses"))
+    assert "two_values" in codes(ng.run(counted([3, 7])))

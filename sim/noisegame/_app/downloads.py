@@ -26,9 +26,10 @@ class Download(NamedTuple):
     text: str
 
 
-def file(kind: str, view: View, goal: Props | None = None, *, local: bool = True) -> Download:
+def file(
+    kind: str, scenario: ResolvedScenario, view: View, goal: Props | None, *, local: bool
+) -> Download:
     """Return the scenario, the history or a job's report. Only `local` visitors learn paths."""
-    scenario = view.scenario
     if kind == "history":
         with TemporaryDirectory() as folder:
             write_csv(view.history(), path := Path(folder, "history.csv"))

@@ -1,5 +1,6 @@
 """The market on the page: a round draws a price, and the charts show every price it could be."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -16,10 +17,10 @@ from noisegame._app.view import (
     short,
     shown_caveats,
 )
-from noisegame._common import counted, percent
+from noisegame._common import Caveat, counted, percent
 from noisegame._pricing import highest_in_each_part, price_density, revenue_curve
 from noisegame._report import BLUE, GREY, INK, STRATEGIC
-from noisegame._scenario import ResolvedScenario
+from noisegame._scenario import MarketSetup
 from noisegame.market import caveats_of, lottery_of
 
 _EPSILONS = np.logspace(-2, 2, 17)
@@ -33,14 +34,14 @@ _LYING_PAYS_MORE = (
 
 
 class MarketView(View):
-    def __init__(self, scenario: ResolvedScenario) -> None:
-        self.scenario = scenario
-        self._setup = setup = scenario.market
+    def __init__(self, setup: MarketSetup, caveats: Sequence[Caveat]) -> None:
+        self._setup = setup
         self.model = setup.simulation()
         self._market = market = setup.market
         self._private = market.mechanism != "best_price"
         self._gains = market.gains_from_lying()
         self._open_gains = market.replace(mechanism="best_price").gains_from_lying()
+        self._caveats = shown_caveats([*caveats, *caveats_of(market)])
         self._epsilon_chart = self._draw_epsilons()
 
     def step(self) -> bool:
@@ -87,7 +88,7 @@ class MarketView(View):
             "features": [],
             "main": [self._draw_revenue(revenue, price), self._draw_prices(drawn)],
             "side": [self._draw_valuations(price), gains, self._epsilon_chart],
-            "caveats": shown_caveats([*self.scenario.caveats, *caveats_of(market)]),
+            "caveats": self._caveats,
         }
 
     def _if_truthful(self) -> dict[str, str]:

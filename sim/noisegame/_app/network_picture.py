@@ -28,7 +28,7 @@ class NetworkPicture:
         self._x, self._y = np.array([places[node] for node in self._shown]).T
         ends = np.array([[places[a], places[b]] for a, b in islice(part.edges(), _MOST_LINKS)])
         self._links = ends.reshape(-1, 2, 2).transpose(1, 2, 0)
-        drawn = f"{len(part):,} of {len(network):,} drawn; " * (len(part) < len(network))
+        drawn = f"{len(part):,} of {len(network):,} drawn; " if len(part) < len(network) else ""
         self._note = f"{drawn}larger keeps more"
 
     def props(self, kept: NDArray) -> Props:

@@ -27,7 +27,7 @@ class PageState:
         """Start a scenario afresh. One that is not built in joins the menu."""
         axes: Axes = {}
         self.view = self._first = self._view_of(scenario, axes)
-        self._axes = axes
+        self.scenario, self._axes = scenario, axes
         self._starts = {key: c.value_in(scenario) for key, c in self._controls.items()}
         self._choice, self._base = choice, scenario
         self._moved: dict[str, Changes] = {}  # what each control has written
@@ -46,7 +46,12 @@ class PageState:
             raise InputError("The page has no such control.")
 
     def reset(self) -> None:
-        self._show(self.view.scenario, self._moved)
+        self._show(self.scenario, self._moved)
+
+    def download(
+        self, kind: str, goal: Props | None = None, *, local: bool = True
+    ) -> downloads.Download:
+        return downloads.file(kind, self.scenario, self.view, goal, local=local)
 
     def view_props(self) -> Props:
         """Return what changes from round to round."""
@@ -55,7 +60,7 @@ class PageState:
 
     def props(self) -> Props:
         """Return the lessons, and the controls by group. A lesson's own are never folded away."""
-        scenario, lesson = self.view.scenario, presets.lesson(self._base)
+        scenario, lesson = self.scenario, presets.lesson(self._base)
         groups = {"": [self._menu().props(self._choice, self._choice)]}
         for key, control in self._controls.items():
             if control.applies(self._base):
@@ -91,9 +96,12 @@ class PageState:
         self._show(self._base.with_settings(changes), moved)
 
     def _show(self, scenario: ResolvedScenario, moved: dict[str, Changes]) -> None:
-        self.view, self._moved = self._view_of(scenario, self._axes), moved
+        self.view = self._view_of(scenario, self._axes)
+        self.scenario, self._moved = scenario, moved
         if not moved:
             self._first = self.view
 
     def _view_of(self, scenario: ResolvedScenario, axes: Axes) -> View:
-        return MarketView(scenario) if self.page == "market" else RegressionView(scenario, axes)
+        if self.page == "market":
+            return MarketView(scenario.market, scenario.caveats)
+        return RegressionView(scenario.survey, scenario.caveats_for("run"), axes)

@@ -14,8 +14,8 @@ from noisegame._inference import normal_quantile
 from noisegame._privacy import added_variance
 from noisegame._report import GREY, HONEST, OPTIMUM, STRATEGIC, TRUTH
 from noisegame._run import drawn_people
-from noisegame._scenario import ResolvedScenario
 from noisegame._simulation import Simulation, reports_of
+from noisegame._survey import Survey
 
 _MOST_LINKED = 300  # beyond this many people, lines from answers to reports hide the points
 _FIT = "#8f3a00"  # the reports' colour, darkened to stand out from a crowd of them
@@ -30,23 +30,22 @@ class PeoplePicture:
 
     def __init__(
         self,
-        scenario: ResolvedScenario,
+        survey: Survey,
         model: Simulation,
         efficiency: Efficiency,
         groups: list[Group],
         axes: Axes,
     ) -> None:
-        self._model, self._survey, self._groups = model, scenario.survey.players, groups
-        self._flipped = scenario.settings.noise.yes_no_only
+        self._model, self._people, self._groups = model, survey.players, groups
+        self._flipped = survey.questionnaire.noise.yes_no_only
         self._axes = axes
         features = model.game.features
         self._means = features.mean(axis=0)
         self.columns: list[int] = np.flatnonzero(np.ptp(features, axis=0) > 0).tolist()
-        seed, settled = scenario.settings.seed, efficiency.equilibrium
+        seed, settled = survey.seed, efficiency.equilibrium
         self._shown = shown = drawn_people(settled.kept, seed, MOST_DRAWN)
         self._features = features[shown]
-        rational = not scenario.settings.behaviours.stated
-        self._kept_axis = _kept_axis(settled.kept) if rational else _LINEAR_KEPT
+        self._kept_axis = _LINEAR_KEPT if survey.play.behaviours else _kept_axis(settled.kept)
         self._most_kept = float(settled.kept.max()) or 1.0
         self._sideways = np.random.default_rng(seed).uniform(-0.25, 0.25, len(shown))
         self._optimum = efficiency.optimum.kept[shown]
@@ -57,7 +56,7 @@ class PeoplePicture:
 
     def column_of(self, feature: str | None) -> int:
         """Return a feature's column. The default is the number that moves the answer most."""
-        names, features = self._survey.coefficient_names, self._features
+        names, features = self._people.coefficient_names, self._features
         named = [j for j in self.columns if names[j] == feature]
         numeric = [j for j in self.columns if len(np.unique(features[:, j])) > 2]
         effects = np.abs(self._model.beta) * features.std(axis=0)
@@ -147,9 +146,9 @@ class PeoplePicture:
 
     def _upright(self, column: int, answers: NDArray, truth: NDArray) -> Axis:
         """Leave room for most of the noise. An earlier axis stays while it holds the answers."""
-        inherent = np.sqrt(self._survey.inherent_variance)
+        inherent = np.sqrt(self._people.inherent_variance)
         room = min(1.5 * self._typical_noise, np.ptp(answers) + 3 * inherent)
-        name = printable(self._survey.answer_name)
+        name = printable(self._people.answer_name)
         label = "Answer" if name.lower() == "answer" else f"Answer: {name}"
         spans = (answers - room, answers + room, truth - 3 * inherent, truth + 3 * inherent)
         own = Axis.around(*spans, label=label, steps=7)
@@ -158,11 +157,13 @@ class PeoplePicture:
 
     def _note(self) -> str:
         people = len(self._model.answers)
-        drawn = [f"{len(self._shown):,} of {people:,} drawn"] * (len(self._shown) < people)
-        return "; ".join(drawn + ["other features held fixed"] * (len(self.columns) > 1))
+        notes = [f"{len(self._shown):,} of {people:,} drawn"] if len(self._shown) < people else []
+        if len(self.columns) > 1:
+            notes.append("other features held fixed")
+        return "; ".join(notes)
 
     def _name(self, column: int) -> str:
-        return printable(self._survey.coefficient_names[column])
+        return printable(self._people.coefficient_names[column])
 
 
 def _kept_axis(kept: NDArray) -> Axis:

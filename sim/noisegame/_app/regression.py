@@ -1,5 +1,6 @@
 """The regression game on the page: its model, its sentence and its live figures."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -12,36 +13,31 @@ from noisegame._app.groups import groups_of
 from noisegame._app.network_picture import NetworkPicture
 from noisegame._app.people_picture import Axes, PeoplePicture
 from noisegame._app.view import View, figure, outcome_figure, shifts, short, shown_caveats
-from noisegame._common import counted, number, percent, printable
+from noisegame._common import Caveat, counted, number, percent, printable
 from noisegame._game import Solution, vanishing
 from noisegame._privacy import added_variance
-from noisegame._run import StandardErrors, convergence_path, game_caveats, honest_fit, named_history
-from noisegame._scenario import ResolvedScenario
-from noisegame._simulation import rows_of
+from noisegame._run import convergence_path, game_caveats, honest_fit, named_history
+from noisegame._simulation import Simulation, rows_of
+from noisegame._survey import Survey, simulation_arguments
 
 
 class RegressionView(View):
-    def __init__(self, scenario: ResolvedScenario, axes: Axes) -> None:
+    def __init__(self, survey: Survey, caveats: Sequence[Caveat], axes: Axes) -> None:
         """`axes` are shared with the views before and after, so that a control's effect shows."""
-        self.scenario = scenario
-        self.model = model = scenario.simulation()
-        self._survey, settings = scenario.survey.players, scenario.settings
-        self._max_rounds = settings.dynamics.max_rounds
-        self._refusable = bool(settings.policy.refusable_min_kept)
-        self._rational = not settings.behaviours.stated
+        self.model = model = Simulation(**simulation_arguments(survey))
+        self._survey, self._people, self._play = survey, survey.players, survey.play
+        self._max_rounds = survey.play.dynamics.max_rounds
         self._efficiency = efficiency = model.game.efficiency()
-        self._errors = errors = StandardErrors(scenario, model.game, rows_of(model))
-        self._honest, self._honest_fit = errors.honest_covariance(), honest_fit(scenario, model)
-        self._solved_errors = [
-            errors.at(profile.precisions)
-            for profile in (efficiency.equilibrium, efficiency.optimum)
-        ]
+        self._sample = sample = survey.as_played(model.game, rows_of(model))
+        self._honest, self._honest_fit = sample.honest_covariance(), honest_fit(sample, model)
+        solved = efficiency.equilibrium, efficiency.optimum
+        self._solved_errors = [sample.errors(profile.precisions) for profile in solved]
         self._groups = groups_of(model)
         self._group_kept: list[list[float]] = []
         self._measure()
-        self._picture = PeoplePicture(scenario, model, efficiency, self._groups, axes)
+        self._picture = PeoplePicture(survey, model, efficiency, self._groups, axes)
         self._network = None if model.network is None else NetworkPicture(model, self._groups)
-        self._caveats = shown_caveats(game_caveats(scenario, model.game, efficiency))
+        self._caveats = shown_caveats([*game_caveats(survey, model.game, efficiency), *caveats])
 
     def step(self) -> bool:
         model, before = self.model, self.model.outcome
@@ -52,7 +48,7 @@ class RegressionView(View):
         return not ended and model.round % self._max_rounds != 0
 
     def history(self) -> pd.DataFrame:
-        return named_history(self.model.history, self._survey.coefficient_names)
+        return named_history(self.model.history, self._people.coefficient_names)
 
     def effect(self, first: Self, feature: str | None) -> str:
         """Compare equilibria where both plays lead to them, and otherwise what was played."""
@@ -68,12 +64,10 @@ class RegressionView(View):
         )
 
     def props(self, feature: str | None) -> Props:
-        model, picture, names = self.model, self._picture, self._survey.coefficient_names
+        model, picture, names = self.model, self._picture, self._people.coefficient_names
         column, now, honest = picture.column_of(feature), self._now, self._honest_fit
-        error, band = (
-            self._against_honest(column),
-            self._covariance if model.round else self._honest,
-        )
+        error = self._against_honest(column)
+        band = self._covariance if model.round else self._honest
         people = counted(len(now.kept), "person", "people")
         figures = [
             figure("round", "Round", f"{model.round:,}", people),
@@ -83,8 +77,8 @@ class RegressionView(View):
                 "error", "Error", _times(error), f"the honest one, on {printable(names[column])}"
             ),
         ]
-        if self.scenario.settings.policy.pay and (money := self._survey.money_value):
-            price = f"honest price {as_number(self.scenario.settings.cost.honest_price or 0)}"
+        if self._play.pay and (money := self._people.money_value):
+            price = f"honest price {as_number(self._survey.people.costs.honest_price or 0)}"
             figures.append(figure("paid", "Paid in all", number(now.payments / money, 3), price))
         history, errors = model.history, [errors[column] for errors in self._solved_errors]
         return {
@@ -109,9 +103,9 @@ class RegressionView(View):
 
     @property
     def _reaches_equilibrium(self) -> bool:
-        at_once = self.scenario.settings.dynamics.order == "simultaneous"
+        at_once = self._play.dynamics.order == "simultaneous"
         on_course = self.model.outcome == "converged" or not (at_once or self.model.outcome)
-        return on_course and self._rational and not self._refusable
+        return on_course and self._play.solvable and not self._play.behaviours
 
     def _at_equilibrium(self, feature: str | None) -> dict[str, str]:
         kept = self._efficiency.equilibrium.kept
@@ -123,18 +117,20 @@ class RegressionView(View):
         return results | {"the standard error": short(error)}
 
     def _equilibrium_note(self) -> str:
-        if self._refusable:
+        if self._play.refusable_minimum:
             return "Both ignore the refusable minimum."
         stability = f"Price of stability: {short(self._efficiency.price_of_stability)}"
-        meaning = "the ratio of these costs" if self._rational else "if all best-respond"
+        meaning = "if all best-respond" if self._play.behaviours else "the ratio of these costs"
         return f"{stability}, {meaning}."
 
     def _progress(self, history: pd.DataFrame) -> Props:
         equilibrium = self._efficiency.equilibrium
-        if len(self._groups) > 1 or not self._rational:
-            level = None if self._rational or self._refusable else equilibrium.kept.mean()
+        if len(self._groups) > 1 or self._play.behaviours:
+            level = (
+                equilibrium.kept.mean() if self._play.behaviours and self._play.solvable else None
+            )
             return charts.kept_by_group(self._groups, np.array(self._group_kept), level)
-        if self._refusable:
+        if self._play.refusable_minimum:
             return charts.regret(history)
         return charts.gap(convergence_path(self.model))
 
@@ -146,28 +142,28 @@ class RegressionView(View):
         self._group_kept.append([now.kept[group.members].mean() for group in self._groups])
         # Before play, honest people stand beside the honest fit, whatever weights will be used.
         honest = not model.round and np.allclose(now.kept, 1)
-        self._covariance = self._honest if honest else self._errors.covariance(now.precisions)
+        self._covariance = self._honest if honest else self._sample.covariance(now.precisions)
 
     def _against_honest(self, column: int) -> float:
         return float(np.sqrt(self._covariance[column, column] / self._honest[column, column]))
 
     def _kept_note(self, now: Solution) -> str:
-        settings = self.scenario.settings
+        questionnaire = self._survey.questionnaire
         if out := np.count_nonzero(now.kept == 0):
             return f"{out:,} of {len(now.kept):,} {'gives' if out == 1 else 'give'} nothing"
-        if settings.privacy.max_epsilon:
-            return f"the promise allows {percent(self.scenario.survey.max_kept)}"
-        if settings.noise.yes_no_only:
-            flips = settings.noise.setting(
-                added_variance(now.precisions, self._survey.inherent_variance)
+        if questionnaire.max_epsilon:
+            return f"the promise allows {percent(self._survey.max_kept)}"
+        if questionnaire.noise.yes_no_only:
+            flips = questionnaire.noise.setting(
+                added_variance(now.precisions, self._people.inherent_variance)
             )
             return f"{percent(flips.mean())} of answers flip"
         return "100% is honest"
 
     def _sentence(self, kept: NDArray, error: float) -> str:
-        model, settings = self.model, self.scenario.settings
+        model, noise = self.model, self._survey.questionnaire.noise
         if not model.round:
-            blur = "flip their yes or no" if settings.noise.yes_no_only else "blur their answers"
+            blur = "flip their yes or no" if noise.yes_no_only else "blur their answers"
             return (
                 f"{counted(len(kept), 'person', 'people')} may {blur} for privacy, yet all want "
                 "the analyst’s fit to be right."

@@ -152,8 +152,8 @@ class Session:
             case "upload" | "edit" | "use" | "fit":
                 self._take_table(request)
             case "download":
-                view, local = self._page_state.view, self._options.local
-                self._save(*downloads.file(str(value), view, request.get("goal"), local=local))
+                goal, local = request.get("goal"), self._options.local
+                self._save(*self._page_state.download(str(value), goal, local=local))
         if not self._closed:
             self._show("view", self._page_state.view_props())
         pace = _SLOW_PACE if self._rounds_in_a_row < _SLOW_ROUNDS else _FAST_PACE

@@ -8,15 +8,12 @@ import pandas as pd
 
 from noisegame._app.chart import Axis, Props
 from noisegame._common import Caveat, by_rank, number, printable
-from noisegame._scenario import ResolvedScenario
 
 MOST_DRAWN = 1000  # more people than this are drawn as a sample
 
 
 class View(ABC):
     """One scenario's Mesa model, and how it looks now."""
-
-    scenario: ResolvedScenario
 
     @abstractmethod
     def step(self) -> bool:

@@ -11,7 +11,8 @@ import pandas as pd
 from noisegame import _simulation  # whose names import Mesa only once they are used
 from noisegame._common import Array, Indices
 from noisegame._inference import Fit
-from noisegame._scenario import ResolvedScenario
+from noisegame._run.played import SolvedRun
+from noisegame._survey import Sample
 
 if TYPE_CHECKING:
     from noisegame._simulation import Simulation
@@ -25,11 +26,26 @@ class HonestFit(NamedTuple):
     squared_error: float
 
 
-def honest_fit(scenario: ResolvedScenario, model: Simulation) -> HonestFit:
+class ChartData(NamedTuple):
+    """What a run's figures need beside its summary and its tables."""
+
+    traits: pd.DataFrame
+    path: pd.DataFrame | None  # None if nothing was played
+    honest: HonestFit | None  # and also if too few were left for a game
+
+    @classmethod
+    def of(cls, played: SolvedRun) -> ChartData:
+        if played.rounds is None:
+            return cls(played.traits(), None, None)
+        model = played.rounds.model
+        honest = honest_fit(played.sample, model) if _simulation.has_game(model) else None
+        return cls(played.traits(), convergence_path(model), honest)
+
+
+def honest_fit(sample: Sample, model: Simulation) -> HonestFit:
     """Return the fit to the same answers with no noise added."""
-    game, sampling = model.game, scenario.survey.fielded.people.survey_design
-    everyone = np.full(len(model.answers), 1 / game.inherent_variance)
-    fit = Fit.of(game, "ols", everyone, sampling and sampling.take(_simulation.rows_of(model)))
+    everyone = np.full(len(model.answers), 1 / sample.game.inherent_variance)
+    fit = Fit.of(sample.game, "ols", everyone, sample.design)
     estimate = fit.estimates(model.answers) if fit else np.full(len(model.beta), np.nan)
     return HonestFit(estimate, float(np.square(estimate - model.beta).sum()))
 

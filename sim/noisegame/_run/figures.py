@@ -23,10 +23,8 @@ from noisegame._report import (
     plain_log_ticks,
     theme,
 )
-from noisegame._run.chart_data import SMALLEST_GAP, convergence_path, drawn_people, honest_fit
-from noisegame._run.played import Played
+from noisegame._run.chart_data import SMALLEST_GAP, ChartData, drawn_people
 from noisegame._run.summary import RunSummary
-from noisegame._simulation import has_game
 from noisegame.behaviours import title_of
 
 MOST_POINTS = 2000
@@ -35,16 +33,19 @@ _MOST_MARKED_ROUNDS = 60
 
 
 def of_a_run(
-    played: Played, summary: RunSummary, coefficients: pd.DataFrame, people: pd.DataFrame
+    data: ChartData,
+    summary: RunSummary,
+    coefficients: pd.DataFrame,
+    history: pd.DataFrame,
+    people: pd.DataFrame,
 ) -> dict[str, Figure]:
     """Return every figure that the run has something to show in."""
-    figures, model = {}, played.rounds.model if played.rounds else None
-    if model is not None:
-        honest = honest_fit(played.scenario, model) if has_game(model) else None
+    figures, honest = {}, data.honest
+    if data.path is not None:
         coefficients = coefficients.assign(honest_estimate=honest.estimate if honest else np.nan)
-        figures["convergence"] = convergence(convergence_path(model), summary)
-        figures["error"] = error_by_round(model.history, honest.squared_error if honest else 0)
-    figures["people"] = who_adds_noise(played.traits(), summary["seed"])
+        figures["convergence"] = convergence(data.path, summary)
+        figures["error"] = error_by_round(history, honest.squared_error if honest else 0)
+    figures["people"] = who_adds_noise(data.traits, summary["seed"])
     figures["intervals"] = intervals(coefficients, summary)
     if (privacy := summary["privacy"]) and not privacy["fails_because"]:
         figures["privacy"] = epsilons(people, privacy["max_epsilon"])
@@ -151,11 +152,8 @@ def intervals(coefficients: pd.DataFrame, summary: RunSummary) -> Figure:
     frame = coefficients.assign(ratio=coefficients["strategic_se"] / coefficients["honest_se"])
     worst = frame["ratio"].rank(ascending=False, method="first", na_option="bottom")
     frame = frame[worst <= MOST_COEFFICIENTS]
-    rows, unit, widths = (
-        np.arange(len(frame)),
-        frame["honest_se"],
-        (2, 3)[: 1 + bool(summary["rounds"])],
-    )
+    rows, unit = np.arange(len(frame)), frame["honest_se"]
+    widths = (2, 3) if summary["rounds"] else (2,)
     figure, panels = new_figure(
         len(widths), height=1.9 + 0.3 * len(frame), sharey=True, width_ratios=widths
     )

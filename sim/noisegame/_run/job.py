@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from noisegame._common import InputError, Progress, as_progress
@@ -14,9 +13,8 @@ from noisegame._game import people_of, solve_equilibrium
 from noisegame._report import Brief, ScenarioResult
 from noisegame._run import privacy
 from noisegame._run import words as run_words
-from noisegame._run.chart_data import named_history
-from noisegame._run.errors import StandardErrors
-from noisegame._run.played import Played
+from noisegame._run.chart_data import ChartData, named_history
+from noisegame._run.played import SolvedRun
 from noisegame._run.summary import RunSummary, summarize
 from noisegame._scenario import ResolvedScenario, ScenarioLike, resolve
 
@@ -41,7 +39,7 @@ class RunResult(ScenarioResult):
     """A row for each person, as they stood in the last round."""
     people_history: pd.DataFrame | None
     """A row for each person and round, if the scenario sets dynamics.record_people."""
-    _played: Played = field(kw_only=True)
+    _charts: ChartData = field(kw_only=True)
     _job, _template = "run", "_run/run.html"
 
     @property
@@ -57,7 +55,9 @@ class RunResult(ScenarioResult):
         """
         from noisegame._run import figures  # matplotlib is slow to import
 
-        return figures.of_a_run(self._played, self.summary, self.coefficients, self.people)
+        return figures.of_a_run(
+            self._charts, self.summary, self.coefficients, self.history, self.people
+        )
 
     def _tables(self) -> dict[str, pd.DataFrame | None]:
         return {
@@ -76,7 +76,7 @@ class RunResult(ScenarioResult):
         return Brief(words["finding"], passages)
 
     def _words(self) -> dict[str, Any]:
-        return run_words.describe(self.summary, self._scenario.settings)
+        return run_words.describe(self.summary, self._scenario.survey)
 
 
 def run(
@@ -116,16 +116,18 @@ def run(
         from noisegame._pricing import run_market
 
         return run_market(resolved, progress=progress)
-    played = Played.of(resolved, contributor, analyst, progress)
+    played = SolvedRun.of(resolved.survey, progress, contributor=contributor, analyst=analyst)
     people = played.people().assign(**privacy.columns(played))
     play, names = played.rounds and played.rounds.run, resolved.survey.players.coefficient_names
+    summary = summarize(played, people)
+    summary["caveats"] += resolved.caveats_for("run")
     return RunResult(
-        summary=summarize(played, people),
+        summary=summary,
         history=named_history(play.history, names) if play else pd.DataFrame(columns=["round"]),
         people=people,
         people_history=play.people_history if play else None,
         _scenario=resolved,
-        _played=played,
+        _charts=ChartData.of(played),
     )
 
 
@@ -135,22 +137,15 @@ def opening(scenario: ScenarioLike, progress: Progress) -> str:
     Best responses in turn converge to the equilibrium. For other play, return nothing.
     """
     resolved = resolve(scenario)
-    settings = resolved.settings
-    if (
-        settings.market is not None
-        or settings.dynamics.order == "simultaneous"
-        or settings.behaviours.total_share
-        or settings.policy.refusable_min_kept
-        or settings.violations.extreme_sensitivity
-    ):
+    if resolved.settings.market is not None or not resolved.survey.play.reaches_equilibrium:
         return ""
     progress("Solving the game", 0, None)
     game = resolved.survey.game
     people, equilibrium = people_of(game), solve_equilibrium(game)
     if not equilibrium.certified:
         return ""
-    errors = StandardErrors(resolved, game, np.arange(len(people)))
-    ratios = pd.Series(errors.at(equilibrium.precisions) / errors.honest())
+    sample = resolved.survey.as_played(game)
+    ratios = pd.Series(sample.errors(equilibrium.precisions) / sample.honest_errors())
     return run_words.opening(people.headcount, people.mean(equilibrium.kept), ratios)
 
 

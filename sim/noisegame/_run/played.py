@@ -1,16 +1,14 @@
-"""A scenario's game, solved and played, and the table of its people."""
+"""A survey's game, solved and played, and the table of its people."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from noisegame._common import Array, Indices, InputError, Progress
+from noisegame._common import Array, InputError, Progress
 from noisegame._game import (
     Efficiency,
     Game,
@@ -18,14 +16,14 @@ from noisegame._game import (
     built_in_cost,
     people_of,
     problem_of,
+    share_leaving,
     squared_norms,
 )
 from noisegame._privacy import added_variance
-from noisegame._run.errors import StandardErrors
-from noisegame._scenario import ResolvedScenario
+from noisegame._survey import Sample, Survey, simulation_arguments
 
 if TYPE_CHECKING:
-    from noisegame._simulation import Analyst, Mixture, Run, Simulation
+    from noisegame._simulation import Run, Simulation
 
 _MOST_COUNTED = 1_000_000  # people whom a table's counts turn into players
 
@@ -41,74 +39,51 @@ class Rounds:
 
 
 @dataclass(frozen=True, eq=False)
-class Played:
-    """The game as it stood at the end of play, or as it was given if it could not be played."""
+class SolvedRun:
+    """The game at the end of play, or as it was given if it could not be played, and solved."""
 
-    scenario: ResolvedScenario
-    game: Game
-    rows: Indices  # the scenario's row behind each of the game's
+    survey: Survey
+    sample: Sample
     rounds: Rounds | None
+    precisions: Array  # the last round's, or without play the equilibrium's
+    efficiency: Efficiency | None = None  # None if people play another game than the solver's
+    optimal_pay: Array | None = None  # each row's pay that ends free-riding, if the game has one
+    share_leaving: float | None = None  # who would rather leave, if the estimator is not GLS
 
     @classmethod
-    def of(
-        cls,
-        scenario: ResolvedScenario,
-        contributor: Mixture | None,
-        analyst: Callable[[Simulation], Analyst] | None,
-        progress: Progress,
-    ) -> Played:
-        """Play the scenario. Its game is solved when a figure needs it."""
-        settings = scenario.settings
+    def of(cls, survey: Survey, progress: Progress, **classes: Any) -> SolvedRun:
+        """Play and solve the survey, with any `contributor` and `analyst` of the user's own."""
         progress("Setting up the game", 0, None)
-        given = scenario.survey.game
-        if reason := why_unplayable(given):
-            _refuse_what_needs_play(scenario, reason, contributor=contributor, analyst=analyst)
-            return cls(scenario, given, np.arange(len(given.features)), None)
+        if reason := why_unplayable(survey.game):
+            _refuse_what_needs_play(survey, reason, classes)
+            sample, rounds = survey.as_played(survey.game), None
+        else:
+            sample, rounds = _play(survey, progress, classes)
+        game = sample.game
+        precisions = rounds.run.precisions if rounds else game.equilibrium().precisions
+        if not survey.play.solvable:
+            return cls(survey, sample, rounds, precisions)
+        efficiency = game.efficiency()
+        try:
+            pay = game.optimal_pay()
+        except InputError:
+            pay = None
+        leaving = None if game.estimator == "gls" else share_leaving(game)
+        return cls(survey, sample, rounds, precisions, efficiency, pay, leaving)
 
-        from noisegame._simulation import has_game, rows_of  # Mesa is slow to import
+    @property
+    def game(self) -> Game:
+        return self.sample.game
 
-        progress("Solving the game", 0, None)
-        model = scenario.simulation(contributor=contributor, analyst=analyst)
-        first, rows, most = model.game, rows_of(model), settings.dynamics.max_rounds
-        progress("Playing rounds", 0, most)
-        run = model.run(most, on_round=lambda model: progress("Playing rounds", model.round, most))
-        game, rows = (model.game, rows_of(model)) if has_game(model) else (first, rows)
-        best_responses = contributor is None and not settings.behaviours.total_share
-        changed = not has_game(model) or game is not first
-        return cls(scenario, game, rows, Rounds(model, run, best_responses, changed))
-
-    @cached_property
-    def efficiency(self) -> Efficiency | None:
-        """None with a minimum that people may refuse, as the solver's game is then another."""
-        return None if self.scenario.settings.policy.refusable_min_kept else self.game.efficiency()
-
-    @cached_property
-    def errors(self) -> StandardErrors:
-        return StandardErrors(self.scenario, self.game, self.rows)
-
-    @cached_property
     def last_round_errors(self) -> Array | None:
-        """The standard errors of what the analyst last received."""
+        """Return the standard errors of what the analyst last received."""
         if self.rounds is None:
             return None
-        if len(people := self.rounds.run.people) < len(self.rows):  # too few are left for a game
+        if len(people := self.rounds.run.people) < len(self.sample.rows):  # too few for a game
             return np.full(self.game.features.shape[1], np.inf)
-        understated = self.scenario.survey.play.violations.understating_share
+        understated = self.survey.play.violations.understating_share
         received = people["precision" if understated else "declared_precision"]
-        return self.errors.at(received.fillna(people["precision"]).to_numpy())
-
-    @cached_property
-    def precisions(self) -> Array:
-        """Those of the last round, or without play the equilibrium's."""
-        return self.rounds.run.precisions if self.rounds else self.game.equilibrium().precisions
-
-    @cached_property
-    def optimal_pay(self) -> Array | None:
-        """Each row's pay that ends free-riding, or None where the game defines none."""
-        try:
-            return self.game.optimal_pay() if self.efficiency else None
-        except InputError:
-            return None
+        return self.sample.errors(received.fillna(people["precision"]).to_numpy())
 
     def traits(self) -> pd.DataFrame:
         """Return what each row keeps, beside the things that explain it."""
@@ -127,25 +102,25 @@ class Played:
 
     def people(self) -> pd.DataFrame:
         """Return a row for each person: the last round's choice and report, then the solver's."""
-        survey = self.errors.survey
+        fielded, rows = self.sample.people, self.sample.rows
         own = self.rounds.run.people if self.rounds else self._at(self.game.equilibrium())
         # If too few are left for a game, the solver's is the first one, whose rows are the persons.
-        persons = own.index if len(own) == len(self.rows) else pd.RangeIndex(len(self.rows))
+        persons = own.index if len(own) == len(rows) else pd.RangeIndex(len(rows))
         solver = pd.DataFrame({"cost_scale": built_in_cost(self.game).scale}, index=persons)
         if self.efficiency is not None:
             solver["equilibrium_kept"] = self.efficiency.equilibrium.kept
             solver["optimum_kept"] = self.efficiency.optimum.kept
         people = own.join(solver)
-        if survey.money_value is not None:
-            people["money_paid"] = people["paid"] / survey.money_value
+        if fielded.money_value is not None:
+            people["money_paid"] = people["paid"] / fielded.money_value
             if self.optimal_pay is not None:
-                people["optimal_pay"] = pd.Series(self.optimal_pay / survey.money_value, persons)
-        if survey.source_rows is not None:
-            people.insert(0, "source_row", pd.Series(survey.source_rows[self.rows], persons))
+                people["optimal_pay"] = pd.Series(self.optimal_pay / fielded.money_value, persons)
+        if fielded.source_rows is not None:
+            people.insert(0, "source_row", pd.Series(fielded.source_rows[rows], persons))
         return people.reset_index()
 
     def _at(self, profile: Solution) -> pd.DataFrame:
-        people, noise = people_of(self.game), self.scenario.settings.noise
+        people, noise = people_of(self.game), self.survey.questionnaire.noise
         variances = added_variance(profile.precisions, people.inherent_variance)
         columns = {
             "count": people.counts,
@@ -170,14 +145,28 @@ def why_unplayable(game: Game) -> str | None:
     return None
 
 
-def _refuse_what_needs_play(scenario: ResolvedScenario, reason: str, **classes: object) -> None:
-    settings = scenario.settings
+def _play(survey: Survey, progress: Progress, classes: dict[str, Any]) -> tuple[Sample, Rounds]:
+    from noisegame._simulation import Simulation, has_game, rows_of  # Mesa is slow to import
+
+    progress("Solving the game", 0, None)
+    model = Simulation(**simulation_arguments(survey, **classes))
+    first, rows, most = model.game, rows_of(model), survey.play.dynamics.max_rounds
+    progress("Playing rounds", 0, most)
+    run = model.run(most, on_round=lambda model: progress("Playing rounds", model.round, most))
+    game, rows = (model.game, rows_of(model)) if has_game(model) else (first, rows)
+    best_responses = classes["contributor"] is None and not survey.play.behaviours
+    changed = not has_game(model) or game is not first
+    return survey.as_played(game, rows), Rounds(model, run, best_responses, changed)
+
+
+def _refuse_what_needs_play(survey: Survey, reason: str, classes: dict[str, Any]) -> None:
+    play = survey.play
     asked = classes | {
-        "[behaviours]": settings.behaviours.total_share,
-        "dynamics.record_people": settings.dynamics.record_people,
-        "policy.refusable_min_kept": settings.policy.refusable_min_kept,
-        "violations.extreme_sensitivity": settings.violations.extreme_sensitivity,
-        "violations.understating_share": settings.violations.understating_share,
+        "[behaviours]": play.behaviours,
+        "dynamics.record_people": play.dynamics.record_people,
+        "policy.refusable_min_kept": play.refusable_minimum,
+        "violations.extreme_sensitivity": play.violations.extreme_sensitivity,
+        "violations.understating_share": play.violations.understating_share,
     }
     for name in (name for name, value in asked.items() if value):
         raise InputError(

@@ -15,7 +15,7 @@ from noisegame._report import (
     spread_in_words,
     unprotected_caveat,
 )
-from noisegame._run.played import Played
+from noisegame._run.played import SolvedRun
 from noisegame._survey import spread_of
 
 
@@ -26,9 +26,9 @@ class PrivacySummary(ReportPrivacy):
     all_rounds: EpsilonSpread | None
 
 
-def columns(played: Played) -> dict[str, Array | float]:
+def columns(played: SolvedRun) -> dict[str, Array | float]:
     """Return what people.csv gains, which is nothing if the scenario gives no guarantee."""
-    if (guarantee := played.scenario.survey.guarantee) is None:
+    if (guarantee := played.survey.guarantee) is None:
         return {}
     one_report = guarantee.for_one_report(played.precisions, played.game.inherent_variance)
     if played.rounds is None:
@@ -44,9 +44,9 @@ def columns(played: Played) -> dict[str, Array | float]:
     }
 
 
-def summary(played: Played, people: pd.DataFrame) -> dict[str, Any] | None:
+def summary(played: SolvedRun, people: pd.DataFrame) -> dict[str, Any] | None:
     """Return what the summary holds under "privacy"."""
-    if (guarantee := played.scenario.survey.guarantee) is None or people.empty:
+    if (guarantee := played.survey.guarantee) is None or people.empty:
         return None
     counts = None if played.rounds else people_of(played.game)
     every = people.get("epsilon_all_rounds")

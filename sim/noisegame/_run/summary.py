@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from noisegame._common import jsonable
-from noisegame._game import Game, Solution, people_of, share_leaving
+from noisegame._game import BestEstimator, Game, Solution, people_of
 from noisegame._report import FORMAT
 from noisegame._run import caveats, privacy
-from noisegame._run.played import Played
+from noisegame._run.played import SolvedRun
 
 
 class ProfileFigures(TypedDict):
@@ -24,7 +24,7 @@ class ProfileFigures(TypedDict):
     relative_gap: float | None
 
 
-class BestEstimator(TypedDict):
+class EstimatorFigures(TypedDict):
     estimation_cost: float
     gls_estimation_cost: float
     relative_gap: float | None
@@ -66,7 +66,7 @@ class RunSummary(ProfileFigures):
     social_optimum: ProfileFigures | None
     total_paid: float | None
     optimal_pay: OptimalPay | None
-    best_estimator: BestEstimator | None
+    best_estimator: EstimatorFigures | None
     share_leaving: float | None
     outcome: str
     rounds: int
@@ -78,38 +78,30 @@ class RunSummary(ProfileFigures):
     caveats: list[str]
 
 
-def summarize(played: Played, people: pd.DataFrame) -> RunSummary:
+def summarize(played: SolvedRun, people: pd.DataFrame) -> RunSummary:
     """Return the summary of a run, given its table of people."""
-    scenario, game, efficiency, rounds = (
-        played.scenario,
-        played.game,
-        played.efficiency,
-        played.rounds,
-    )
-    survey, settings = scenario.survey.players, scenario.settings
+    survey, game, efficiency, rounds = played.survey, played.game, played.efficiency, played.rounds
+    players = survey.players
     last = rounds and {
         key: rounds.run.history[key].iloc[-1] for key in ProfileFigures.__annotations__
     }
     headline = _figures(game, efficiency.equilibrium) if efficiency else last or {}
-    leaving = share_leaving(game) if efficiency and game.estimator != "gls" else None
-    best = _best_estimator(game)
+    estimator, best = game.estimator if isinstance(game.estimator, str) else "fixed", None
+    if isinstance(game.estimator, BestEstimator):
+        best = {key: getattr(game.estimator, key) for key in EstimatorFigures.__annotations__}
     summary: RunSummary = jsonable(
         {
             "format": FORMAT,
-            "scenario": scenario.name,
-            "seed": settings.seed,
-            "answer": survey.answer_name,
-            "answer_type": "yes_no" if settings.yes_no else "number",
+            "scenario": survey.name,
+            "seed": survey.seed,
+            "answer": players.answer_name,
+            "answer_type": survey.answers.kind.name,
             "people": _whole_if_it_is(people_of(game).headcount),
-            "rows_dropped": survey.rows_dropped,
-            "inherent_variance": survey.inherent_variance,
-            "cost_scale": survey.cost_scale,
-            "estimator": game.estimator
-            if isinstance(game.estimator, str)
-            else "best"
-            if best
-            else "fixed",
-            "variance": scenario.survey.sampling.variance,
+            "rows_dropped": players.rows_dropped,
+            "inherent_variance": players.inherent_variance,
+            "cost_scale": players.cost_scale,
+            "estimator": "best" if best else estimator,
+            "variance": survey.sampling.variance,
             "figures_from": "solver" if efficiency else "last_round",
             "certified": efficiency is not None and efficiency.certified,
             **headline,
@@ -117,10 +109,10 @@ def summarize(played: Played, people: pd.DataFrame) -> RunSummary:
             "tightest_bound": efficiency and efficiency.tightest.value and efficiency.tightest.name,
             "bounds": [asdict(bound) for bound in efficiency.bounds] if efficiency else [],
             "social_optimum": efficiency and _figures(game, efficiency.optimum),
-            "total_paid": survey.money_value and headline["payments"] / survey.money_value,
+            "total_paid": players.money_value and headline["payments"] / players.money_value,
             "optimal_pay": _optimal_pay(played),
             "best_estimator": best,
-            "share_leaving": leaving,
+            "share_leaving": played.share_leaving,
             "outcome": rounds.run.outcome if rounds else "not_played",
             "rounds": rounds.run.rounds if rounds else 0,
             "best_responses": rounds is None or rounds.best_responses,
@@ -131,10 +123,10 @@ def summarize(played: Played, people: pd.DataFrame) -> RunSummary:
         }
     )
     summary["caveats"] = [
-        *caveats.of_the_solution(scenario, game, efficiency, leaving),
+        *caveats.of_the_solution(survey, game, efficiency),
         *caveats.of_the_play(played),
         *privacy.caveats(summary["privacy"]),
-        *caveats.of_the_survey(scenario),
+        *caveats.of_the_errors(survey),
     ]
     return summary
 
@@ -155,23 +147,16 @@ def _whole_if_it_is(people: float) -> float:
     return round(people) if np.isclose(people, round(people), 1e-12, 0) else people
 
 
-def _optimal_pay(played: Played) -> OptimalPay | None:
-    if (pay := played.optimal_pay) is None:
+def _optimal_pay(played: SolvedRun) -> OptimalPay | None:
+    if (pay := played.optimal_pay) is None or played.efficiency is None:
         return None
-    people, money = people_of(played.game), played.scenario.survey.players.money_value
-    payments = people.total(pay * played.game.social_optimum().kept)
+    people, money = people_of(played.game), played.survey.players.money_value
+    payments = people.total(pay * played.efficiency.optimum.kept)
     return {
         "payments": payments,
         "total": money and payments / money,
         "median": money and people.median(pay) / money,
     }
-
-
-def _best_estimator(game: Game) -> dict[str, float] | None:
-    names = BestEstimator.__annotations__
-    if not all(hasattr(game.estimator, name) for name in names):
-        return None
-    return {name: getattr(game.estimator, name) for name in names}
 
 
 def _behaviours(people: pd.DataFrame) -> dict[str, Any]:
@@ -181,15 +166,15 @@ def _behaviours(people: pd.DataFrame) -> dict[str, Any]:
     return kinds.size().to_frame("people").join(kinds.mean()).to_dict("index")
 
 
-def _coefficients(played: Played) -> pd.DataFrame:
-    survey, efficiency, rounds = played.scenario.survey.players, played.efficiency, played.rounds
-    errors, last = played.errors, played.last_round_errors
+def _coefficients(played: SolvedRun) -> pd.DataFrame:
+    players, efficiency, rounds = played.survey.players, played.efficiency, played.rounds
+    sample, last = played.sample, played.last_round_errors()
     columns = {
-        "truth": rounds.model.beta if rounds else survey.beta,
+        "truth": rounds.model.beta if rounds else players.beta,
         "estimate": rounds and rounds.run.estimate,
-        "honest_se": errors.honest(),
-        "strategic_se": errors.at(efficiency.equilibrium.precisions) if efficiency else last,
-        "optimum_se": efficiency and errors.at(efficiency.optimum.precisions),
+        "honest_se": sample.honest_errors(),
+        "strategic_se": sample.errors(efficiency.equilibrium.precisions) if efficiency else last,
+        "optimum_se": efficiency and sample.errors(efficiency.optimum.precisions),
         "last_round_se": last,
     }
-    return pd.DataFrame(columns, index=list(survey.coefficient_names))
+    return pd.DataFrame(columns, index=list(players.coefficient_names))

@@ -10,8 +10,8 @@ from noisegame._common import NOT_AVAILABLE, counted, number, percent
 from noisegame._game import BEST_MEANS, PAY_CAVEAT
 from noisegame._report import epsilon_card
 from noisegame._run import privacy
-from noisegame._run.summary import BestEstimator, ProfileFigures, RunSummary
-from noisegame._scenario import Settings
+from noisegame._run.summary import EstimatorFigures, ProfileFigures, RunSummary
+from noisegame._survey import Survey
 
 _HEADINGS = {
     "truth": "Truth",
@@ -35,7 +35,7 @@ def coefficient_frame(summary: RunSummary) -> pd.DataFrame:
     return frame.rename_axis("coefficient")
 
 
-def describe(summary: RunSummary, settings: Settings) -> dict[str, Any]:
+def describe(summary: RunSummary, survey: Survey) -> dict[str, Any]:
     """Return the finding, its tables, and paragraphs that explain it."""
     frame, last = coefficient_frame(summary), summary["last_round"]
     frame["ratio"] = frame["strategic_se"] / frame["honest_se"]
@@ -54,9 +54,9 @@ def describe(summary: RunSummary, settings: Settings) -> dict[str, Any]:
         "worth": _worth(summary, lead, ratios),
         "estimator": _best_estimator(summary["best_estimator"]),
         "efficiency": _efficiency(summary, frame),
-        "pay": _pay(summary, settings),
+        "pay": _pay(summary, survey),
         "source": _source(summary),
-        "setting": _setting(summary, settings),
+        "setting": _setting(summary, survey),
     }
     return {
         "finding": finding,
@@ -92,11 +92,11 @@ def _finding_of_play(summary: RunSummary, last: ProfileFigures, ratios: pd.Serie
     played = "no estimate exists."
     if last["estimation_cost"] is not None:
         played = _kept_and_errors(summary["people"], last["mean_kept"], ratios)
-    cycle = "Play cycles, and never settles. " * (summary["outcome"] == "cycle")
-    solved = f" At the equilibrium they would keep {percent(summary['mean_kept'])}."
+    finding = f"After {counted(summary['rounds'], 'round')}, {played}"
+    if summary["figures_from"] == "solver":
+        finding += f" At the equilibrium they would keep {percent(summary['mean_kept'])}."
     return (
-        f"{cycle}After {counted(summary['rounds'], 'round')}, {played}"
-        f"{solved * (summary['figures_from'] == 'solver')}"
+        f"Play cycles, and never settles. {finding}" if summary["outcome"] == "cycle" else finding
     )
 
 
@@ -173,13 +173,13 @@ def _behaviours(summary: RunSummary) -> pd.DataFrame:
     return table
 
 
-def _pay(summary: RunSummary, settings: Settings) -> str:
+def _pay(summary: RunSummary, survey: Survey) -> str:
     optimal, sentences = summary["optimal_pay"], []
-    if settings.cost.honest_price is None:
+    if survey.people.costs.honest_price is None:
         return ""
     if paid := summary["total_paid"]:
         sentences.append(
-            f"At a pay of {settings.policy.pay:g} for an honest answer, and pro rata for a noisy "
+            f"At a pay of {survey.play.pay:g} for an honest answer, and pro rata for a noisy "
             f"one, the analyst pays {number(paid)} in all at the equilibrium."
         )
     if optimal and optimal["total"]:
@@ -188,8 +188,9 @@ def _pay(summary: RunSummary, settings: Settings) -> str:
             f"It is set for each person, and is {number(optimal['median'], 3)} for the median "
             "one's honest answer. Less will do for those who keep all that they may at the optimum."
         )
-    # With pay on offer, the caveats say so already.
-    return " ".join(sentences + [PAY_CAVEAT] * bool(sentences and not settings.policy.pay))
+    if sentences and not survey.play.pay:  # with pay on offer, the caveats say so already
+        sentences.append(PAY_CAVEAT)
+    return " ".join(sentences)
 
 
 def _pay_without_money(summary: RunSummary) -> str:
@@ -207,7 +208,7 @@ def _pay_without_money(summary: RunSummary) -> str:
     )
 
 
-def _best_estimator(best: BestEstimator | None) -> str:
+def _best_estimator(best: EstimatorFigures | None) -> str:
     if best is None:
         return ""
     gain = 1 - best["estimation_cost"] / best["gls_estimation_cost"]
@@ -279,12 +280,12 @@ def _source(summary: RunSummary) -> str:
     )
 
 
-def _setting(summary: RunSummary, settings: Settings) -> str:
-    data = settings.data
-    fit = "the fit to the table's reports" if settings.reports else "the table's least-squares fit"
-    if data.answers != "model":
+def _setting(summary: RunSummary, survey: Survey) -> str:
+    blurred = survey.population.reports is not None
+    fit = "the fit to the table's reports" if blurred else "the table's least-squares fit"
+    if not survey.answers.drawn:
         answers = "are the table's own, and Truth is their least-squares fit"
-    elif not data.without_table and data.beta is None:
+    elif survey.people.from_table and survey.answers.stated_beta is None:
         answers = f"are simulated from {fit}, shown as Truth"
     else:
         answers = "are simulated from the coefficients shown as Truth"
@@ -297,12 +298,12 @@ def _setting(summary: RunSummary, settings: Settings) -> str:
     return (
         f'Answers to "{summary["answer"]}" {answers}. The inherent variance is '
         f"{summary['inherent_variance']:.7g}, and {costs}. "
-        f"The analyst {_ESTIMATORS[summary['estimator']]}.{_errors(summary, settings)}"
+        f"The analyst {_ESTIMATORS[summary['estimator']]}.{_errors(summary, survey)}"
     )
 
 
-def _errors(summary: RunSummary, settings: Settings) -> str:
-    if columns := settings.design.columns:
+def _errors(summary: RunSummary, survey: Survey) -> str:
+    if columns := survey.sampling.columns:
         return (
             f" The errors are design-based: they allow for the table's {_and(columns)}. This run "
             "does not draw a sample by that design; `noisegame study` does."
@@ -323,7 +324,7 @@ def _profiles(summary: RunSummary) -> pd.DataFrame:
     solved = {"Equilibrium (solver)": summary, "Social optimum": optimum} if optimum else {}
     last = summary["last_round"]
     profiles = solved | ({"Last round played": last} if last else {})
-    hidden = ["relative_gap", *["payments"] * (not summary["payments"])]
+    hidden = ["relative_gap"] if summary["payments"] else ["relative_gap", "payments"]
     keys = [key for key in ProfileFigures.__annotations__ if key not in hidden]
     frame = pd.DataFrame(profiles.values(), index=list(profiles), columns=keys)
     return frame.rename(columns=lambda key: key.replace("_", " ").capitalize()).reset_index(
@@ -343,7 +344,7 @@ def _bounds(summary: RunSummary) -> pd.DataFrame:
     )
 
 
-def _certificate(result: RunSummary | BestEstimator) -> str:
+def _certificate(result: RunSummary | EstimatorFigures) -> str:
     if result["certified"]:
         return "certified"
     gap = result["relative_gap"]

@@ -95,6 +95,16 @@ def test_changed_data_is_refused_and_renamed_data_is_not(scenario, tmp_path, dra
     assert not drawn
 
 
+@pytest.mark.parametrize(("old", "new"), [("y ~ x", "y ~ z"), ("pilot.csv", "absent.csv")])
+def test_a_fault_of_the_table_is_not_laid_on_the_sweep(tmp_path, old, new):
+    path = write_pilot(tmp_path)
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(ng.InputError) as refusal:
+        ng.study(path, folder=tmp_path / "out")
+    assert "[sweep]" not in str(refusal.value)
+    assert not (tmp_path / "out").exists()
+
+
 def test_a_changed_frame_is_refused(tmp_path):
     ng.study(pilot({"study.replicates": 2}), folder=tmp_path)
     with pytest.raises(ng.InputError, match="the data in the table changed"):

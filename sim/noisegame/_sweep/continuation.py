@@ -41,7 +41,7 @@ def begun(grid: Grid) -> Continuation:
     """Return the grid as a new study."""
     origin = json.loads(value_text(grid.first_values))
     first = grid.variant(origin)
-    with naming_cell(origin):
+    with grid.naming_first_cell():
         values, code = grid.in_force(first), grid.kind.code
     stated = sorted(stated_keys(first.settings) & values.keys())
     manifest = Manifest(values, stated, origin, [], code="" if code is None else fingerprint(code))

@@ -6,6 +6,7 @@ import math
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -52,6 +53,16 @@ class Grid:
         with naming_cell(values):
             return self.base.with_settings(values)
 
+    @contextmanager
+    def naming_first_cell(self) -> Iterator[None]:
+        """Name its swept values in a refusal, unless the scenario is refused without them too."""
+        try:
+            with naming_cell(self.first_values):
+                yield
+        except InputError:
+            self.base.check()
+            raise
+
     def cells(self) -> Iterator[tuple[Cell, ResolvedScenario]]:
         """Yield each cell, with no identity or cost yet. The last key changes fastest.
 
@@ -85,7 +96,7 @@ class Grid:
         # One thread, as on the workers: BLAS rounds differently on several.
         with one_thread(), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", NoisegameWarning)
-            with naming_cell(self.first_values):
+            with self.naming_first_cell():
                 size = self.kind.size(self.base.with_settings(self.first_values).check())
             costs = [self.kind.cost(scenario.settings, *size) for _, scenario in self.cells()]
             quick = sum(cost.setup for cost in costs) <= _SECONDS_TO_TRY_ALL

@@ -96,7 +96,7 @@ def failure_caveats(
     failed, tried = (per_cell(results, swept, name).sum() for name in ("failed", "replicates"))
     worst = results.loc[(results["failed"] / results["replicates"]).idxmax()]
     yield Caveat(
-        "failed_replicates",
+        "replicates_failed",
         f"{failed:,} of {tried:,} replicates failed. The figures leave them out, and describe "
         f"the surveys that could be fitted. Reasons{where(worst, swept)}: "
         f"{worst['failure_reasons']}.{cure}",

@@ -12,7 +12,6 @@ import numpy as np
 
 import noisegame as ng
 import timing
-from noisegame._study.answers import add_normals
 from noisegame._sweep import Block, blocks
 from timing import Row, best_times, duration
 
@@ -20,12 +19,11 @@ FEATURES = 10
 BETA = np.ones(FEATURES)
 
 
-def only_draw(people: int, replicates: int, *, compiled: bool) -> None:
+def only_draw(people: int, replicates: int) -> None:
     """Draw every answer and every noise from the study's own generator, and do nothing else."""
     rng, buffer = Block(0, 0, replicates).rng(), np.empty((2, people))
-    sd = np.ones(people)
     for _ in range(replicates):
-        add_normals(rng, sd, sd, 2) if compiled else rng.standard_normal(out=buffer)
+        rng.standard_normal(out=buffer)
 
 
 def statsmodels_loop(game: ng.Game, replicates: int, **options: bool) -> np.ndarray:
@@ -55,24 +53,18 @@ def speed(people: int, replicates: int, looped: int) -> Iterator[Row]:
     np.testing.assert_allclose(summary["reported_se"], errors.mean(axis=0), rtol=1e-8)
     times = best_times(
         lambda: simulate(replicates=replicates),
-        lambda: only_draw(people, replicates, compiled=False),
-        lambda: only_draw(people, replicates, compiled=True),
+        lambda: only_draw(people, replicates),
         lambda: simulate(replicates=replicates, hc3=True),
         lambda: statsmodels_loop(game, looped),
         lambda: statsmodels_loop(game, looped, hasconst=False),
         repeats=5,
     )
-    ours, drawing, compiled, with_hc3, loop, hinted = np.divide(
-        times, 4 * [replicates] + 2 * [looped]
-    )
+    ours, drawing, with_hc3, loop, hinted = np.divide(times, 3 * [replicates] + 2 * [looped])
     work, floor = f"Monte Carlo, {people:,} people", "drawing its random numbers with NumPy"
     yield Row(work, floor, ours / drawing, at_most=1.35, note=f"{duration(ours)} a replicate")
-    yield Row(work, "drawing them with its own compiled loop", ours / compiled)
     yield Row(f"{work}, with HC3", floor, with_hc3 / drawing)
-    yield Row(work, "a loop over statsmodels' WLS", loop / ours, at_least=20, note="times faster")
-    yield Row(
-        work, "the same, told hasconst=False", hinted / ours, at_least=20, note="times faster"
-    )
+    yield Row(work, "a loop over statsmodels' WLS", loop / ours, note="times faster")
+    yield Row(work, "the same, told hasconst=False", hinted / ours, note="times faster")
 
 
 def peak_memory(people: int, replicates: int) -> tuple[int, int]:

@@ -4,8 +4,6 @@ import statsmodels.api as sm
 from scipy import stats
 
 import noisegame as ng
-from noisegame._study import answers as regression
-from noisegame._study import normals
 from noisegame._sweep import blocks
 from study_scenarios import assert_identical, pilot
 
@@ -149,9 +147,7 @@ def test_a_resampled_mean_has_the_variance_of_the_game_at_that_size():
 def test_an_estimator_that_needs_those_who_left_fails_alone():
     game = GAME.replace(cost=ng.PowerCost(scale=COST.scale, exponent=1))
     fit = {"gls": "gls", "mine": ESTIMATORS["fixed"]}
-    with pytest.warns(
-        ng.NoisegameWarning, match="20 of 20 replicates failed.*mine needs opted out"
-    ):
+    with pytest.warns(ng.NoisegameWarning, match="20 of 20 .*mine needs opted out"):
         summary = ng.monte_carlo(game, replicates=20, fit=fit).summary.set_index("estimator")
     assert (summary.loc["mine", "failed"] == 20).all()
     assert summary.loc["mine", "bias"].isna().all()
@@ -165,32 +161,6 @@ def test_astronomical_errors_keep_their_monte_carlo_errors():
     )
     for name in ("empirical_se_mcse", "rmse_mcse"):
         assert huge[name].to_numpy() == pytest.approx(1e50 * plain[name].to_numpy(), rel=1e-6)
-
-
-def test_compiled_draws_are_numpy_s():
-    ours, theirs = (next(blocks(1, 0, 1)).rng() for _ in range(2))
-    sd, means = np.linspace(0, 2, 50_000), np.linspace(-1, 0, 50_000)
-    for _ in range(2):  # enough numbers to reach the tails, which take another path
-        expected = sd * theirs.standard_normal((3, 50_000)) + means
-        drawn = normals.fill_normals(ours, sd, means, np.empty((3, 50_000)))
-        np.testing.assert_allclose(drawn, expected, rtol=0, atol=1e-14)
-    assert normals.matches_numpy()
-
-
-def test_numpy_draws_for_itself_if_its_method_is_another(monkeypatch):
-    step, inside, heights = normals._ziggurat()
-    monkeypatch.setattr(normals, "_ziggurat", lambda: (1.01 * step, inside, heights))
-    monkeypatch.setattr(normals, "matches_numpy", normals.matches_numpy.__wrapped__)
-    ours, theirs = (next(blocks(1, 0, 1)).rng() for _ in range(2))
-    drawn = regression.add_normals(ours, np.ones(6000), np.zeros(6000), 2)
-    np.testing.assert_array_equal(drawn, theirs.standard_normal((2, 6000)))
-
-
-def test_many_people_give_the_same_results_compiled_or_not(monkeypatch):
-    game = ng.Game(np.tile(X, (200, 1)), cost=ng.PowerCost(scale=1e-6, exponent=2))
-    compiled = ng.monte_carlo(game, replicates=20, rng=1).covariances["gls"]
-    monkeypatch.setattr(regression, "WORTH_COMPILING", np.inf)
-    assert ng.monte_carlo(game, replicates=20, rng=1).covariances["gls"] == pytest.approx(compiled)
 
 
 def test_one_seed_gives_one_result_and_a_study_agrees():

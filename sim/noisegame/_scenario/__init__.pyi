@@ -1,3 +1,4 @@
+from .building import play_of as play_of
 from .building import sampling_of as sampling_of
 from .document import changed as changed
 from .document import read_document as read_document

@@ -54,7 +54,7 @@ def survey_of(name: str, settings: Settings, source: Source) -> Survey:
             max_epsilon=settings.privacy.max_epsilon,
         ),
         sampling=sampling_of(settings),
-        play=_play(settings),
+        play=play_of(settings),
     )
 
 
@@ -106,7 +106,8 @@ def _costs(settings: Settings) -> CostModel:
     )
 
 
-def _play(settings: Settings) -> Play:
+def play_of(settings: Settings) -> Play:
+    """Return what people do, which needs no table."""
     return Play(
         seed=settings.seed,
         dynamics=Dynamics(**settings.dynamics.model_dump()),

@@ -12,12 +12,12 @@ import numpy as np
 from noisegame._common import Array
 from noisegame._game import people_of
 from noisegame._privacy import Noise
-from noisegame._simulation import Violations
-from noisegame._study.answers import Answers, OwnAnswers, add_normals
-from noisegame._study.performance import Record, Targets, measures
+from noisegame._simulation import NumberAnswer, Violations
+from noisegame._study.answers import AnswerLaw
+from noisegame._study.performance import ReplicateLog, Targets, measures
 from noisegame._study.privacy import OF_PRIVACY, Privacy
-from noisegame._study.response import Choice, FitChoice, Play, Response, play_equilibrium
-from noisegame._study.samples import ReplicateFailed, Resample, Sample
+from noisegame._study.response import Choice, ChoiceRule, FitChoice, Response, play_equilibrium
+from noisegame._study.samples import ReplicateFailed, Resample, Surveyed
 from noisegame._sweep import Block, Draws, Experiment, Moments, mean_columns
 
 ANSWERS, NOISE = 0, 1  # Separate streams: another noise leaves the answers as they were.
@@ -27,14 +27,14 @@ _FULL_SPEED_ROWS = 8  # BLAS multiplies fewer rows more slowly.
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class RegressionExperiment(Experiment):
-    table: Sample  # those who are asked, or from whom they are resampled
-    answers: Answers
+    table: Surveyed  # those who are asked, or from whom they are resampled
+    answers: AnswerLaw
     targets: Targets
     fits: Mapping[str, FitChoice]
     noise: Noise
     resample: Resample | None = None
     violations: Violations = field(default_factory=Violations)
-    play: Play = play_equilibrium
+    play: ChoiceRule = play_equilibrium
     money_value: float | None = None  # of one unit of money, if what is paid is to be given
     privacy: Privacy | None = None
     facts: Mapping[str, float] = field(default_factory=dict)  # further columns of the summary
@@ -42,7 +42,7 @@ class RegressionExperiment(Experiment):
     @cached_property
     def _shared_play(self) -> Response | ReplicateFailed | None:
         """How people respond, unless that changes from one replicate to the next."""
-        own = self.answers.means if isinstance(self.answers, OwnAnswers) else None
+        own = self.answers.means if self.answers.kind is None else None
         if self.resample or (self.violations.extreme_sensitivity and own is None):
             return None
         try:
@@ -116,17 +116,22 @@ class RegressionExperiment(Experiment):
         choice = self.fixed_response.choice if self.fixed_response else None
         return self.privacy.columns(choice, moments, self.people) if self.privacy else {}
 
-    def new_record(self, block: Block) -> Record:
-        return Record(block.replicates, len(self.fits), self.targets, self.of_play)
+    def new_record(self, block: Block) -> ReplicateLog:
+        return ReplicateLog(block.replicates, len(self.fits), self.targets, self.of_play)
 
-    def ask(self, rng: np.random.Generator, count: int) -> tuple[Sample, Array]:
+    def ask(self, rng: np.random.Generator, count: int) -> tuple[Surveyed, Array]:
         """Return those who are asked, and their honest answers in `count` replicates."""
         if self.resample:
             return self.resample.draw(rng, self.table, self.answers, self.targets.names)
         return self.table, self.answers.draw(rng, count)
 
     def fit(
-        self, record: Record, rows: slice, sample: Sample, response: Response, reports: Array
+        self,
+        record: ReplicateLog,
+        rows: slice,
+        sample: Surveyed,
+        response: Response,
+        reports: Array,
     ) -> None:
         for reason in response.failures.values():
             record.failures[reason] += len(reports)
@@ -166,7 +171,7 @@ class RegressionExperiment(Experiment):
                 errors[index] = fit.declared_errors
         return self.targets.exact_measures(bias, np.sqrt(np.einsum("eii->ei", covariance)), errors)
 
-    def _respond(self, sample: Sample, answers: Array | None) -> Response:
+    def _respond(self, sample: Surveyed, answers: Array | None) -> Response:
         game = sample.game if answers is None else self.violations.game_given(sample.game, answers)
         choice = self.play(game, sample.rows)
         true = np.where(choice.reporting, choice.precisions, 0)
@@ -176,11 +181,14 @@ class RegressionExperiment(Experiment):
     def reports(
         self, rng: np.random.Generator, answers: Array, choice: Choice, count: int
     ) -> Array:
-        if self.noise.name == "gaussian":
-            return self.violations.recorded(add_normals(rng, choice.noise_sd, answers, count))
-        draws = self.noise.draw(rng, (count, len(choice.precisions)))
-        added = self.noise.added(draws, choice.added_variances, answers)
-        return self.violations.recorded(added + answers)
+        shape = (count, len(choice.precisions))
+        if self.noise.name == "gaussian":  # a row's mean report is normal too
+            means = np.broadcast_to(answers, shape)
+            reports = NumberAnswer().draw(rng, means, choice.mean_noise_variances)
+        else:
+            draws = self.noise.draw(rng, shape)
+            reports = self.noise.added(draws, choice.added_variances, answers) + answers
+        return self.violations.recorded(reports)
 
 
 def _replicates_at_once(people: int) -> int:

@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from noisegame._common import (
+    Caveat,
     InputError,
     NoisegameWarning,
     Seed,
@@ -24,12 +25,12 @@ from noisegame._common import (
 )
 from noisegame._game import ESTIMATORS, Estimator, Game, one_row_each, take_people
 from noisegame._privacy import NOISES, Noise
-from noisegame._simulation import NumberAnswer, truth_and_answers
-from noisegame._study.answers import Answers, NormalAnswers, OwnAnswers, YesNoAnswers
+from noisegame._simulation import NumberAnswer, YesNoAnswer, truth_and_answers
+from noisegame._study.answers import AnswerLaw
 from noisegame._study.experiment import RegressionExperiment
 from noisegame._study.performance import Targets
-from noisegame._study.response import Choice, FitChoice, Play, play_equilibrium
-from noisegame._study.samples import Resample, Sample, everyone
+from noisegame._study.response import Choice, ChoiceRule, FitChoice, play_equilibrium
+from noisegame._study.samples import Resample, Surveyed, everyone
 from noisegame._study.words import HEADLINE, caveats
 from noisegame._sweep import Tally, blocks, headline
 
@@ -125,7 +126,7 @@ def monte_carlo(
         table = everyone(game, means_suffice=kind.name == "gaussian" and not hc3)
         fits = {label: _for_each_person(each, game, table) for label, each in fits.items()}
     else:
-        table = Sample(game, np.arange(len(own)))
+        table = Surveyed(game, np.arange(len(own)))
     experiment = RegressionExperiment(
         table=table,
         answers=_answers(table, truth, None if answers is None else own, kind),
@@ -169,32 +170,29 @@ def _repeat(
     return pd.DataFrame(total.rows(experiment)), (products - count * shift * shift.mT) / (count - 1)
 
 
-def _answers(table: Sample, beta: NDArray, own: NDArray | None, noise: Noise) -> Answers:
+def _answers(table: Surveyed, beta: NDArray, own: NDArray | None, noise: Noise) -> AnswerLaw:
     game = table.game
     if own is not None:
         if noise.yes_no_only and not np.isin(own, (0, 1)).all():
             raise InputError(f'noise="{noise.name}" flips answers of 0 and 1, so give only those.')
-        return OwnAnswers(own[table.rows])
-    if not noise.yes_no_only:
-        return NormalAnswers(game.features @ beta, game.inherent_variance, counts=game.counts)
-    chances = game.features @ beta
-    if chances.min() < -1e-9 or chances.max() > 1 + 1e-9:
-        warnings.warn(
-            f"The chances of a yes, Xβ, run from {chances.min():.3g} to {chances.max():.3g}. They "
-            "are clipped to [0, 1], which biases the estimates.",
-            NoisegameWarning,
-            stacklevel=3,
+        return AnswerLaw(own[table.rows])
+    kind, means = YesNoAnswer() if noise.yes_no_only else NumberAnswer(), game.features @ beta
+    if kind.impossible(means).any():
+        said = (
+            f"The chances of a yes, Xβ, run from {means.min():.3g} to {means.max():.3g}. They "
+            "are clipped to [0, 1], which biases the estimates."
         )
-    return YesNoAnswers(chances.clip(0, 1))
+        warnings.warn(Caveat("chances_outside", said), NoisegameWarning, stacklevel=3)
+    return AnswerLaw.of(kind, game, beta)
 
 
-def _playing(game: Game, precisions: ArrayLike, *, resampled: bool) -> Play:
+def _playing(game: Game, precisions: ArrayLike, *, resampled: bool) -> ChoiceRule:
     given = game.evaluate(precisions)
     certified = given.certified and not resampled
     return lambda played, rows: Choice(played, given.precisions[rows], certified)
 
 
-def _for_each_person(fit: FitChoice, game: Game, table: Sample) -> FitChoice:
+def _for_each_person(fit: FitChoice, game: Game, table: Surveyed) -> FitChoice:
     """An estimator's weight for a row is shared out among the row's people."""
     if table.game is game or not isinstance(fit, Estimator):
         return fit
@@ -234,4 +232,4 @@ def _resample(
     coefficients = game.features.shape[1]
     count = whole_number(people, "resample", at_least=coefficients)
     check_size(count, coefficients)
-    return Resample(people=count, game_of=partial(take_people, game.replace(counts=1)))
+    return Resample(count, partial(take_people, game.replace(counts=1)))

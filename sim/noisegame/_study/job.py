@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from noisegame._common import InputError, NoisegameWarning, Progress, as_progress
 from noisegame._scenario import ScenarioLike, resolve
-from noisegame._study.from_scenario import OwnCode
 from noisegame._study.kind import RegressionStudy
+from noisegame._study.options import OwnCode
 from noisegame._sweep import StudyKind, StudyResult, run_study
 
 if TYPE_CHECKING:

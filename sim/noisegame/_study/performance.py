@@ -67,7 +67,7 @@ class Targets:
         return values[..., : len(self.beta)].sum(axis=-1, keepdims=True)
 
 
-class Record:
+class ReplicateLog:
     """A block's replicates as they come in. Whatever fails stays NaN."""
 
     def __init__(

@@ -40,7 +40,7 @@ class Round:
 
 
 @dataclass(frozen=True, eq=False)
-class Played:
+class PlayedOut:
     round: Round
     measures: dict[str, float]
     history: Array  # a row for each of the curves, from round 0 on
@@ -59,7 +59,9 @@ class Played:
         return self.history[:, np.where(rounds <= last, rounds, cycled)]
 
 
-def play(build: Callable[..., Simulation], max_rounds: int, phase: int, lateness: float) -> Played:
+def play(
+    build: Callable[..., Simulation], max_rounds: int, phase: int, lateness: float
+) -> PlayedOut:
     """Play to the end, and take the last round, or go `phase` rounds further into a cycle.
 
     Of play that never ends, take the round that lies a share `lateness` back into its second half.
@@ -83,4 +85,4 @@ def play(build: Callable[..., Simulation], max_rounds: int, phase: int, lateness
     measured = {name: history[name][chosen.number - 1] for name in OF_THE_HISTORY}
     measures |= {name: value for name, value in measured.items() if value < np.inf}
     start = start_of(model)
-    return Played(chosen, measures, np.array([[start[c], *history[c]] for c in CURVES]), period)
+    return PlayedOut(chosen, measures, np.array([[start[c], *history[c]] for c in CURVES]), period)

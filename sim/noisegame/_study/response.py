@@ -13,8 +13,8 @@ from noisegame._common import Array, Indices
 from noisegame._game import Estimator, Game, is_balanced, people_of, vanishing
 from noisegame._inference import Fit
 from noisegame._privacy import added_variance
-from noisegame._study.answers import sd_of_mean
-from noisegame._study.samples import Sample
+from noisegame._study.answers import variance_of_mean
+from noisegame._study.samples import Surveyed
 
 FitChoice = str | Estimator | None  # None is the announced estimator
 OWN_ANALYST = "analyst"  # labels the estimates of an analyst who fits in a way of their own
@@ -38,8 +38,8 @@ class Choice:
         return np.where(self.reporting, variances, 0)
 
     @cached_property
-    def noise_sd(self) -> Array:
-        return sd_of_mean(self.added_variances, self.game.counts)
+    def mean_noise_variances(self) -> Array:
+        return variance_of_mean(self.added_variances, self.game.counts)
 
     @cached_property
     def measures(self) -> dict[str, float]:
@@ -54,7 +54,7 @@ class Choice:
         }
 
 
-Play = Callable[[Game, Indices], Choice]  # given a sample's game and rows
+ChoiceRule = Callable[[Game, Indices], Choice]  # given a sample's game and rows
 
 
 def play_equilibrium(game: Game, rows: Indices) -> Choice:
@@ -73,7 +73,7 @@ class Response:
     @classmethod
     def of(
         cls,
-        sample: Sample,
+        sample: Surveyed,
         choice: Choice,
         declared: Array,
         estimators: Mapping[str, FitChoice],

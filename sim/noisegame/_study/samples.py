@@ -11,7 +11,7 @@ import numpy as np
 from noisegame._common import Array, Indices, InputError
 from noisegame._game import Game, one_row_each, people_of
 from noisegame._inference import SurveyDesign
-from noisegame._study.answers import Answers, DrawnAnswers
+from noisegame._study.answers import AnswerLaw
 
 _MOST_REPEATED = 100_000  # With more people, a row's mean is drawn in place of theirs.
 
@@ -21,25 +21,32 @@ class ReplicateFailed(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Surveyed:
     game: Game
     rows: Indices  # each person's row among the people from whom they come
     design: SurveyDesign | None = None
     shifts: Array | None = None  # added to the reports, to make them stand for other answers
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class Resample:
-    """Each replicate draws so many people from the table, with replacement."""
+    """Each replicate draws so many people with replacement, or clusters for about so many."""
 
     people: int
     game_of: Callable[[Indices], Game]  # of one person a row; raises InputError if there is none
+    correlation: float = 0.0  # within a cluster, of answers that are drawn
 
     def draw(
-        self, rng: np.random.Generator, table: Sample, answers: Answers, names: Sequence[str | int]
-    ) -> tuple[Sample, Array]:
+        self,
+        rng: np.random.Generator,
+        table: Surveyed,
+        answers: AnswerLaw,
+        names: Sequence[str | int],
+    ) -> tuple[Surveyed, Array]:
         rows, design = self._rows(rng, table)
-        given = self._answers(rng, answers.take(rows), design)
+        given = answers.take(rows).draw_once(
+            rng, design.clusters if design else None, self.correlation
+        )
         try:
             game = self.game_of(rows)
         except InputError:
@@ -48,44 +55,25 @@ class Resample:
                 f"singular resample: the people drawn do not determine the coefficients {missed}"
             ) from None
         shifts = None if table.shifts is None else table.shifts[rows]
-        return Sample(game, rows, design, shifts), given
+        return Surveyed(game, rows, design, shifts), given
 
-    def _rows(self, rng: np.random.Generator, table: Sample) -> tuple[Indices, SurveyDesign | None]:
+    def _rows(
+        self, rng: np.random.Generator, table: Surveyed
+    ) -> tuple[Indices, SurveyDesign | None]:
+        if table.design is not None:
+            return table.design.resample(rng, self.people / len(table.rows))
         people = people_of(table.game)
         if np.ndim(people.counts):
             return rng.choice(len(people), self.people, p=people.counts / people.headcount), None
         return rng.integers(len(people), size=self.people), None
 
-    def _answers(
-        self, rng: np.random.Generator, answers: Answers, design: SurveyDesign | None
-    ) -> Array:
-        return answers.draw(rng, 1).ravel()
 
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class DesignResample(Resample):
-    """Each replicate draws clusters within strata, for about so many people."""
-
-    correlation: float = 0.0  # within a cluster, of answers that are drawn
-
-    def _rows(self, rng: np.random.Generator, table: Sample) -> tuple[Indices, SurveyDesign]:
-        assert table.design is not None
-        return table.design.resample(rng, self.people / len(table.rows))
-
-    def _answers(
-        self, rng: np.random.Generator, answers: Answers, design: SurveyDesign | None
-    ) -> Array:
-        if isinstance(answers, DrawnAnswers) and design and design.clusters is not None:
-            return answers.draw_in_clusters(rng, design.clusters, self.correlation)
-        return super()._answers(rng, answers, design)
-
-
-def everyone(game: Game, *, means_suffice: bool) -> Sample:
+def everyone(game: Game, *, means_suffice: bool) -> Surveyed:
     """Return a row for each person, unless they are too many or not whole and rows' means do."""
     people = people_of(game)
     if means_suffice and (people.headcount > _MOST_REPEATED or np.any(people.counts % 1)):
-        return Sample(game, np.arange(len(people)))
-    return Sample(*one_row_each(game))
+        return Surveyed(game, np.arange(len(people)))
+    return Surveyed(*one_row_each(game))
 
 
 def within_cluster_correlation(

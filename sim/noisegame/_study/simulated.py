@@ -12,10 +12,10 @@ import pandas as pd
 
 from noisegame._common import Array
 from noisegame._study.experiment import ANSWERS, NOISE, RegressionExperiment
-from noisegame._study.performance import Record
-from noisegame._study.played import CURVES, OF_THE_HISTORY, Played, play
+from noisegame._study.performance import ReplicateLog
+from noisegame._study.played import CURVES, OF_THE_HISTORY, PlayedOut, play
 from noisegame._study.response import OWN_ANALYST, Response
-from noisegame._study.samples import ReplicateFailed, Sample
+from noisegame._study.samples import ReplicateFailed, Surveyed
 from noisegame._sweep import BLOCK_SIZE, Block, Draws, Moments, mean_columns
 
 if TYPE_CHECKING:
@@ -111,7 +111,7 @@ class SimulatedExperiment(RegressionExperiment):
         }
 
     @cached_property
-    def _phases(self) -> list[Played]:
+    def _phases(self) -> list[PlayedOut]:
         """How play ends in every replicate, a round of its cycle each, if that is always alike."""
         if not self.deterministic:
             return []
@@ -121,7 +121,7 @@ class SimulatedExperiment(RegressionExperiment):
         return [first, *later] if first.period else []
 
     def _fit_round(
-        self, record: Record, rows: slice, sample: Sample, played: Played, reports: Array
+        self, record: ReplicateLog, rows: slice, sample: Surveyed, played: PlayedOut, reports: Array
     ) -> None:
         last = played.round
         if last.game is None:
@@ -130,7 +130,7 @@ class SimulatedExperiment(RegressionExperiment):
         design = sample.design and sample.design.take(last.rows)
         shifts = None if sample.shifts is None else sample.shifts[last.rows]
         present, declared = (
-            Sample(last.game, last.rows, design, shifts),
+            Surveyed(last.game, last.rows, design, shifts),
             last.people["declared_precision"].to_numpy(),
         )
         response = Response.of(present, played.choice, declared, self.fits, self.targets.contrasts)

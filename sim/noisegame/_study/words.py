@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from operator import attrgetter
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtr, stdtr
 
-from noisegame._common import number, percent
+from noisegame._common import Caveat, number, percent
 from noisegame._game import vanishing_caveat
-from noisegame._scenario import Settings
+from noisegame._study.options import Outline
 from noisegame._study.response import OWN_ANALYST
 from noisegame._sweep import failure_caveats, per_cell, where, with_error
 
@@ -21,6 +19,10 @@ HEADLINE = (
     "estimator", "coefficient", "truth", "bias", "empirical_se", "exact_se", "equilibrium_se",
     "reported_se", "coverage", "hc3_coverage", "power", "median_epsilon", "converged_share",
 )  # fmt: skip
+_OPTIONAL = [
+    "hc3_coverage", "hc3_undefined", "interval_undefined", "vanishing", "converged_share",
+    "median_epsilon", "unprotected", "clipped_share",
+]  # fmt: skip
 _VIOLATIONS = {
     "understating_share": "some people declare less noise than they add",
     "extreme_sensitivity": "people with extreme answers care more for privacy",
@@ -28,20 +30,22 @@ _VIOLATIONS = {
 }
 
 
-def is_simulated(results: pd.DataFrame) -> bool:
-    """Say whether any cell played rounds. A sweep's cells may differ in that from its scenario."""
-    return "rounds" in results
+def with_every_measure(results: pd.DataFrame) -> pd.DataFrame:
+    """Return the results with NaN for a measure that no cell has, as it is where only some do."""
+    return results.reindex(columns=results.columns.union(_OPTIONAL, sort=False))
 
 
-def finding(results: pd.DataFrame, settings: Settings, *, trusted: bool) -> str:
+def finding(results: pd.DataFrame, outline: Outline) -> str:
     """Say what play does to the error, whether the intervals hold, and what power the goal has."""
+    results, code = with_every_measure(results), outline.options.code
     if results["bias"].isna().all():
         return "Every replicate failed, so there is nothing to measure."
-    # The estimation cost has far less Monte Carlo error, but needs `trusted` reports and fits.
+    # The estimation cost has far less Monte Carlo error, but needs trusted reports and fits.
+    trusted = (not code or code.only_chooses) and not violations(outline)
     measure = "estimation_cost" if trusted else "total_squared_error"
-    play = _of_play(results, list(settings.sweep), measure) if is_simulated(results) else ""
-    intervals = _of_intervals(results, settings, unless_sound=bool(play))
-    return " ".join(filter(None, [play, intervals, _of_the_goal(results, settings)]))
+    play = _of_play(results, outline.swept, measure) if outline.simulated else ""
+    intervals = _of_intervals(results, outline, unless_sound=bool(play))
+    return " ".join(filter(None, [play, intervals, _of_the_goal(results, outline)]))
 
 
 def _of_play(results: pd.DataFrame, swept: list[str], measure: str) -> str:
@@ -59,10 +63,10 @@ def _of_play(results: pd.DataFrame, swept: list[str], measure: str) -> str:
     )
 
 
-def _of_the_goal(results: pd.DataFrame, settings: Settings) -> str:
+def _of_the_goal(results: pd.DataFrame, outline: Outline) -> str:
     """Check a plan, if the study has one cell whose truth is the effect that the goal names."""
-    goal = settings.goal
-    if goal is None or goal.effect is None or settings.sweep or goal.alpha != settings.study.alpha:
+    goal = outline.options.goal
+    if goal is None or goal.effect is None or outline.swept or goal.alpha != outline.options.alpha:
         return ""
     rows = results[results["coefficient"] == (goal.label or results["coefficient"].iloc[0])]
     rows = rows[np.isclose(rows["truth"].abs(), abs(goal.effect), atol=0)].dropna(subset="power")
@@ -75,12 +79,12 @@ def _of_the_goal(results: pd.DataFrame, settings: Settings) -> str:
     )
 
 
-def _of_intervals(results: pd.DataFrame, settings: Settings, *, unless_sound: bool) -> str:
-    swept = list(settings.sweep)
+def _of_intervals(results: pd.DataFrame, outline: Outline, *, unless_sound: bool) -> str:
+    swept = outline.swept
     rows = results.dropna(subset="coverage")
     if rows.empty:
         return "No replicate gave an interval."
-    promised, biases = levels(rows, settings), _biases(rows)
+    promised, biases = levels(rows, outline), _biases(rows)
     shortfalls = _shortfalls(rows, promised)
     intervals = (
         f"{percent(promised.iloc[0], 6)} intervals" if promised.nunique() == 1 else "Intervals"
@@ -105,33 +109,24 @@ def _of_intervals(results: pd.DataFrame, settings: Settings, *, unless_sound: bo
     )
     if worst.name in biases.index:
         said += f" The bias there is {number(worst['bias'], 2)}."
-    if not math.isnan(hc3 := worst.get("hc3_coverage", math.nan)):
+    if not math.isnan(hc3 := worst["hc3_coverage"]):
         said += f" HC3 intervals there cover it {hc3:.1%} of the time."
     return said
 
 
-def levels(results: pd.DataFrame, settings: Settings) -> pd.Series:
+def levels(results: pd.DataFrame, outline: Outline) -> pd.Series:
     """Return the coverage that each row's intervals promise."""
-    return pd.Series(1 - results.get("study.alpha", settings.study.alpha), index=results.index)
+    return pd.Series(1 - results.get("study.alpha", outline.options.alpha), index=results.index)
 
 
-def values_of(settings: Settings, key: str) -> list[Any]:
-    """Return the values that a key has in the sweep's cells."""
-    return settings.sweep.get(key, [attrgetter(key)(settings)])
-
-
-def violations(settings: Settings) -> list[str]:
+def violations(outline: Outline) -> list[str]:
     """Return a clause for each of the model's assumptions that some cell breaks."""
-    return [
-        clause
-        for key, clause in _VIOLATIONS.items()
-        if any(values_of(settings, f"violations.{key}"))
-    ]
+    return [clause for key, clause in _VIOLATIONS.items() if key in outline.violations]
 
 
 def _shortfalls(rows: pd.DataFrame, promised: pd.Series) -> pd.Series:
     """Return how far coverage falls short, in the rows where chance does not explain it."""
-    fitted = rows["replicates"] - rows["failed"] - np.nan_to_num(rows.get("interval_undefined", 0))
+    fitted = rows["replicates"] - rows["failed"] - rows["interval_undefined"].fillna(0)
     fitted = fitted.astype(int)
     chance = bdtr(np.round(rows["coverage"] * fitted), fitted, promised)
     return (promised - rows["coverage"])[chance < _FALSE_ALARMS / len(rows)]
@@ -154,81 +149,92 @@ def _subject(row: pd.Series, swept: list[str]) -> str:
 
 
 def caveats(
-    results: pd.DataFrame, swept: Sequence[str], *, resampled: bool, at_equilibrium: bool = True
-) -> Iterator[str]:
-    """Yield the caveats as sentences, the gravest first."""
+    results: pd.DataFrame,
+    swept: Sequence[str],
+    *,
+    resampled: bool,
+    at_equilibrium: bool = True,
+    own_code: bool = False,
+) -> Iterator[Caveat]:
+    """Yield the caveats, the gravest first."""
+    results = with_every_measure(results)
     cure = " A resample that misses a rare category is singular: more people help."
     yield from failure_caveats(results, swept, cure if resampled else "")
     if at_equilibrium:
         yield from _of_certificates(results, swept)
-    yield from _of_the_fits(results)
+    yield from _of_the_fits(results, own_code=own_code)
     yield from _of_privacy(results)
 
 
-def _of_certificates(results: pd.DataFrame, swept: Sequence[str]) -> Iterator[str]:
+def _of_certificates(results: pd.DataFrame, swept: Sequence[str]) -> Iterator[Caveat]:
     def place(rows: pd.DataFrame) -> str:
         cells, first = len(per_cell(rows, swept, "failed")), where(rows.iloc[0], swept)
         return f" in {cells:,} cells, the first{first}" if cells > 1 else first
 
     rows = results[~results["certified"] & (results["failed"] < results["replicates"])]
-    simulated = rows.reindex(columns=["rounds"])["rounds"].notna()
-    if not simulated.all():
-        yield (
-            f"People's play is not a certified equilibrium{place(rows[~simulated])}: see the "
+    unconverged = rows["converged_share"] < 1
+    if not unconverged.all():
+        yield Caveat(
+            "uncertified",
+            f"People's play is not a certified equilibrium{place(rows[~unconverged])}: see the "
             'column "certified". Either the solver fell short, which features on like scales may '
             "cure, or people may refuse a minimum: that is played from the honest start until "
             "nobody moves, and other equilibria may exist. Or a fit other than GLS rests on "
-            "precisions too small for the certificate to vouch for."
+            "precisions too small for the certificate to vouch for.",
         )
-    if simulated.any():
-        yield (
-            f"Simulated play did not always converge to the equilibrium{place(rows[simulated])}: "
+    if unconverged.any():
+        yield Caveat(
+            "play_unconverged",
+            f"Simulated play did not always converge to the equilibrium{place(rows[unconverged])}: "
             'see the column "converged_share". A cycle is sampled evenly over its period, and play '
-            "that never settles over the second half of dynamics.max_rounds."
+            "that never settles over the second half of dynamics.max_rounds.",
         )
 
 
-def _of_the_fits(results: pd.DataFrame) -> Iterator[str]:
-    if is_simulated(results) and (results["estimator"] == OWN_ANALYST).any():
-        yield (
+def _of_the_fits(results: pd.DataFrame, *, own_code: bool) -> Iterator[Caveat]:
+    if own_code and (results["estimator"] == OWN_ANALYST).any():
+        yield Caveat(
+            "borrowed_errors",
             "Your analyst gives an estimate and no standard error, so its intervals and tests "
-            "borrow the errors of the announced estimator."
+            "borrow the errors of the announced estimator.",
         )
-    if "vanishing" in results:
-        yield vanishing_caveat(results["vanishing"].max())
+    if (people := results["vanishing"].max()) > 0:
+        yield vanishing_caveat(people)
     for column, kind in (("interval", "The robust variance"), ("hc3", "HC3")):
-        if (name := f"{column}_undefined") in results and results[name].any():
-            yield (
+        if results[name := f"{column}_undefined"].any():
+            yield Caveat(
+                name,
                 f"{kind} gave no interval in up to {results[name].max():,.0f} replicates of a "
                 "cell, because a coefficient rested on one person or cluster, which leaves no "
-                f'residual. Its figures leave them out: see the column "{name}".'
+                f'residual. Its figures leave them out: see the column "{name}".',
             )
 
 
 def epsilon_figures(results: pd.DataFrame) -> list[tuple[str, str]]:
     """Return the headline figure for privacy, if some cell has one."""
-    if "median_epsilon" not in results or (medians := results["median_epsilon"].dropna()).empty:
+    if (medians := with_every_measure(results)["median_epsilon"].dropna()).empty:
         return []
     low, high = (number(each, 2) for each in medians.agg(["min", "max"]))
     return [(low if low == high else f"{low} to {high}", "the median person's ε, for one report")]
 
 
-def _of_privacy(results: pd.DataFrame) -> Iterator[str]:
-    if "clipped_share" not in results:
-        return
+def _of_privacy(results: pd.DataFrame) -> Iterator[Caveat]:
     if (share := results["clipped_share"].max()) > 1e-9:
-        yield (
+        yield Caveat(
+            "answers_clipped",
             f"Drawn answers are clipped to privacy.answer_range before the noise is added, up to "
-            f"{percent(share, 2)} of them. That biases the estimates, and leaves no exact values."
+            f"{percent(share, 2)} of them. That biases the estimates, and leaves no exact values.",
         )
     if (people := results["unprotected"].max()) > 0:
-        yield (
+        yield Caveat(
+            "unprotected",
             f"No privacy guarantee holds for up to {people:,.0f} of a cell's people: they add no "
             "noise, or uniform noise, or their precision depends on their answer. See the column "
-            '"unprotected".'
+            '"unprotected".',
         )
     if (results["unprotected"].isna() & results["clipped_share"].notna()).any():
-        yield (
+        yield Caveat(
+            "no_epsilon",
             "No ε is given where the people are resampled, or their play does not settle. "
-            "`noisegame run` gives it for the table's own people."
+            "`noisegame run` gives it for the table's own people.",
         )

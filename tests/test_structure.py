@@ -11,7 +11,7 @@ import noisegame
 PACKAGE = Path(noisegame.__file__).parent
 # Still to be mended. Nothing may be added.
 KNOWN_CIRCLES = {"_scenario"}
-KNOWN_TWINS = {"BestEstimator", "Sample"}
+KNOWN_TWINS = {"Sample"}
 
 
 def modules_in(package):

@@ -101,13 +101,13 @@ def test_a_ticked_feature_that_cannot_serve_is_never_dropped_in_silence():
     with pytest.raises(ng.InputError, match=r"twice.*collinear"):
         upload.scenario()
     upload.edit("features", ["twice"])
-    assert upload.scenario().game().features.shape == (8, 2)
+    assert upload.scenario().survey.game.features.shape == (8, 2)
 
 
 def test_a_feature_that_is_not_suggested_may_still_be_ticked():
     upload = filled("y,x\n3,1\n1,\n4,2\n1,\n5,7\n9,\n2,4\n6,\n", features=["x"])
     assert "missing in 4 of 8" in dict(upload.props()["offered"])["x"]
-    assert upload.scenario().game().features[:, 1].tolist() == [1, 2, 7, 4]
+    assert upload.scenario().survey.game.features[:, 1].tolist() == [1, 2, 7, 4]
 
 
 def test_the_page_warns_of_rows_that_may_be_lost_and_writes_years_plainly():

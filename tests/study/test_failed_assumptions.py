@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 import noisegame as ng
+from caveat_codes import warns
 from noisegame._simulation.violations import Violations
 from study_scenarios import pilot
 
@@ -59,7 +60,7 @@ def test_care_for_extreme_answers_biases_gls_and_not_ols():
 def test_singular_resamples_are_counted_with_their_reason():
     settings = {"sweep": None, "data.answers": "resample", "data.people": 100}
     scenario = ng.Scenario.load("anes96", settings=settings | {"study.replicates": 200})
-    with pytest.warns(ng.NoisegameWarning, match=r"of 200 replicates failed.*C\(educ\)"):
+    with warns("replicates_failed", "of 200", "C(educ)"):
         study = ng.study(scenario)
     # 13 of the 944 have the lowest education, and a resample needs one of them.
     chance = (1 - 13 / 944) ** 100
@@ -70,7 +71,7 @@ def test_singular_resamples_are_counted_with_their_reason():
 
 def test_a_refusable_minimum_is_played_as_a_run_plays_it_and_is_marked():
     scenario = pilot({"policy.refusable_min_kept": 0.6, "study.replicates": 10})
-    with pytest.warns(ng.NoisegameWarning, match="not a certified equilibrium"):
+    with warns("uncertified"):
         study = ng.study(scenario)
     kept = scenario.simulation().run().people["kept"]
     assert (kept == 0).any()
@@ -81,7 +82,7 @@ def test_a_refusable_minimum_is_played_as_a_run_plays_it_and_is_marked():
 
 def test_play_that_does_not_settle_is_a_failure(tmp_path):
     scenario = pilot({"policy.refusable_min_kept": 0.6, "dynamics.max_rounds": 1})
-    with pytest.warns(ng.NoisegameWarning, match="1,000 of 1,000 .* did not settle"):
+    with warns("replicates_failed", "1,000 of 1,000", "did not settle"):
         ng.study(scenario, folder=tmp_path)
     assert "Every replicate failed" in (tmp_path / "report.html").read_text()
 

@@ -4,6 +4,7 @@ import statsmodels.api as sm
 from scipy import stats
 
 import noisegame as ng
+from caveat_codes import warns
 from noisegame._sweep import blocks
 from study_scenarios import assert_identical, pilot
 
@@ -147,7 +148,7 @@ def test_a_resampled_mean_has_the_variance_of_the_game_at_that_size():
 def test_an_estimator_that_needs_those_who_left_fails_alone():
     game = GAME.replace(cost=ng.PowerCost(scale=COST.scale, exponent=1))
     fit = {"gls": "gls", "mine": ESTIMATORS["fixed"]}
-    with pytest.warns(ng.NoisegameWarning, match="20 of 20 .*mine needs opted out"):
+    with warns("replicates_failed", "20 of 20", "mine needs"):
         summary = ng.monte_carlo(game, replicates=20, fit=fit).summary.set_index("estimator")
     assert (summary.loc["mine", "failed"] == 20).all()
     assert summary.loc["mine", "bias"].isna().all()

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import noisegame as ng
+from caveat_codes import warns
 from noisegame import behaviours
 from study_scenarios import assert_identical
 
@@ -56,7 +57,7 @@ def test_play_in_turn_converges_in_every_replicate():
 
 
 def test_a_study_of_the_equilibrium_says_what_it_leaves_out():
-    with pytest.warns(ng.NoisegameWarning, match=r"leaves out dynamics\.order"):
+    with warns("keys_left_out", "dynamics.order"):
         study = ng.study(ng.Scenario.load("cycle"))
     assert study.behaviours is None
     assert "rounds" not in study.results
@@ -109,7 +110,7 @@ def test_an_analyst_s_own_estimate_is_the_one_that_is_judged():
         def fit(self, reports, precisions):
             return [4.0]
 
-    with pytest.warns(ng.NoisegameWarning, match="borrow the errors"):
+    with warns("borrowed_errors"):
         study = ng.study(five({"study.fit": ["gls"]}), contributor=keeping(1), analyst=Stubborn)
     results = study.results
     assert results["estimator"].tolist() == ["analyst", "gls"]
@@ -200,3 +201,20 @@ def test_a_users_own_class_is_refused_in_a_study_of_the_equilibrium():
     scenario = ng.Scenario.load("cycle", settings={"study.play": "equilibrium"})
     with pytest.raises(ng.InputError, match="needs simulated play"):
         ng.study(scenario, contributor=Halving)
+
+
+@pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
+@pytest.mark.parametrize(
+    ("sweep", "simulated"),
+    [
+        ({"study.play": ["equilibrium", "simulated"]}, True),
+        ({"study": [{"replicates": 2}, {"replicates": 2, "play": "simulated"}]}, True),
+        ({"behaviours": [{}, {"imitator": {"share": 0.1}}]}, True),
+        ({"behaviours": [{}]}, False),
+    ],
+)
+def test_the_finding_is_of_simulated_play_if_any_cell_has_it(sweep, simulated):
+    keys = {"sweep": None, "study.replicates": 2, "data.people": 20, "dynamics.max_rounds": 2}
+    study = ng.study(ng.Scenario.load("synthetic", settings=keys).with_settings({"sweep": sweep}))
+    assert ("rounds" in study.results) == simulated
+    assert ("In simulated play" in repr(study)) == simulated

@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 import noisegame as ng
+from caveat_codes import caveat
 from noisegame._cli import app
 from study_scenarios import pilot, pilot_frame, write_pilot
 
@@ -61,7 +62,7 @@ def test_a_study_says_how_people_at_a_bound_were_given_their_costs():
     with pytest.warns(ng.NoisegameWarning) as warned:
         study = ng.study(ng.Scenario.from_frame(frame, formula="y ~ x", settings=settings))
     assert study.summary["caveats"] == [str(each.message) for each in warned]
-    assert any("20 of 60 people added no noise" in caveat for caveat in study.summary["caveats"])
+    assert "20 of 60" in caveat(study, "honest_in_pilot")
 
 
 def test_the_manual_lists_every_column():

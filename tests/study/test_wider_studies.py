@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 import noisegame as ng
+from caveat_codes import warns
 from study_scenarios import assert_identical, pilot, pilot_frame
 
 FIELDED = pd.read_csv(Path(__file__).parents[1] / "reference/fielded.csv")
@@ -55,7 +56,7 @@ def test_any_counts_give_the_variance_of_their_information(counts):
 
 def test_the_total_paid_is_in_money():
     keys = {"cost.honest_price": 20, "sweep.policy.pay": [0, 10], "study.replicates": 2}
-    with pytest.warns(ng.NoisegameWarning, match="Pay presumes"):
+    with warns("pay_needs_verifying"):
         results = ng.study(pilot(keys)).results
     expected = results["policy.pay"] * 60 * results["mean_kept"]
     assert results["payments"].to_numpy() == pytest.approx(expected)
@@ -71,7 +72,7 @@ def test_ols_is_not_spoilt_by_someone_who_opts_out(recwarn):
 def test_an_error_that_rests_on_vanishing_precisions_says_so():
     keys = {"cost.exponent": 1.002, "study.replicates": 2, "study.fit": ["gls"]}
     assert (study_of("anes96", keys).results["opted_out"] == 0).all()
-    with pytest.warns(ng.NoisegameWarning, match="do not rely"):
+    with warns("vanishing_precision"):
         study_of("anes96", keys | {"study.fit": ["ols"]})
 
 
@@ -166,14 +167,14 @@ def test_a_goal_that_changes_the_results_is_part_of_the_study(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("keys", "caveat"),
+    ("keys", "key"),
     [
-        ({"design.design_effect": 2}, r"leaves out design\.design_effect"),
-        ({"goal": {"coefficient": "x", "effect": 1, "alpha": 0.01}}, r"leaves out goal\.alpha"),
+        ({"design.design_effect": 2}, "design.design_effect"),
+        ({"goal": {"coefficient": "x", "effect": 1, "alpha": 0.01}}, "goal.alpha"),
     ],
 )
-def test_what_a_study_leaves_out_of_a_plan_is_said(keys, caveat):
-    with pytest.warns(ng.NoisegameWarning, match=caveat):
+def test_what_a_study_leaves_out_of_a_plan_is_said(keys, key):
+    with warns("keys_left_out", key):
         ng.study(pilot(keys | {"study.replicates": 2}))
 
 

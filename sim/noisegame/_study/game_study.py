@@ -21,6 +21,7 @@ from noisegame._common import (
     one_thread,
     real_number,
     seed_from,
+    warn,
     whole_number,
 )
 from noisegame._game import ESTIMATORS, Estimator, Game, one_row_each, take_people
@@ -143,8 +144,7 @@ def monte_carlo(
         if resampled:  # what each replicate's game would say is said once, below
             warnings.simplefilter("ignore", NoisegameWarning)
         summary, covariances = _repeat(experiment, seed, replicates)
-    for caveat in caveats(summary, (), resampled=resampled, at_equilibrium=precisions is None):
-        warnings.warn(caveat, NoisegameWarning, stacklevel=2)
+    warn(*caveats(summary, (), resampled=resampled, at_equilibrium=precisions is None))
     return MonteCarlo(
         summary=summary,
         covariances=dict(zip(fits, covariances, strict=True)),
@@ -177,12 +177,12 @@ def _answers(table: Surveyed, beta: NDArray, own: NDArray | None, noise: Noise) 
             raise InputError(f'noise="{noise.name}" flips answers of 0 and 1, so give only those.')
         return AnswerLaw(own[table.rows])
     kind, means = YesNoAnswer() if noise.yes_no_only else NumberAnswer(), game.features @ beta
-    if kind.impossible(means).any():
+    if np.any(kind.impossible(means)):
         said = (
             f"The chances of a yes, Xβ, run from {means.min():.3g} to {means.max():.3g}. They "
             "are clipped to [0, 1], which biases the estimates."
         )
-        warnings.warn(Caveat("chances_outside", said), NoisegameWarning, stacklevel=3)
+        warn(Caveat("chances_outside", said), stacklevel=3)
     return AnswerLaw.of(kind, game, beta)
 
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Iterator
 from os import PathLike
 from typing import TYPE_CHECKING
 
-from noisegame._common import InputError, NoisegameWarning, Progress, as_progress
+from noisegame._common import InputError, Progress, as_progress, warn
 from noisegame._scenario import ScenarioLike, resolve
 from noisegame._study.kind import RegressionStudy
 from noisegame._study.options import OwnCode
@@ -61,8 +60,7 @@ def study(
     result = unsaved_study(scenario, folder, workers, scheduler, as_progress(progress), code)
     if folder is not None:
         result.save(folder)
-    for caveat in result.caveats:
-        warnings.warn(caveat, NoisegameWarning, stacklevel=2)
+    warn(*result.caveats)
     return result
 
 

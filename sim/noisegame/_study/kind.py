@@ -1,13 +1,20 @@
 """The study of a regression: what its keys ask for, and what a cell costs."""
 
 from collections.abc import Iterable
-from operator import attrgetter
+from itertools import product
 from typing import Any
 
 import pandas as pd
 
 from noisegame._common import Caveat, InputError
-from noisegame._scenario import ResolvedScenario, Settings, play_of, sampling_of
+from noisegame._scenario import (
+    ResolvedScenario,
+    Settings,
+    changed,
+    play_of,
+    sampling_of,
+    validate_section,
+)
 from noisegame._study import report, words
 from noisegame._study.from_survey import experiment_of
 from noisegame._study.options import Hypothesis, Outline, OwnCode, StudyOptions
@@ -120,7 +127,7 @@ def _options(settings: Settings, code: OwnCode | None) -> StudyOptions:
         fit=settings.study.fit or (),
         hc3=settings.study.hc3,
         alpha=settings.study.alpha,
-        goal=goal and Hypothesis(
+        goal=None if goal is None else Hypothesis(
             goal.label, goal.vector, bool(goal.contrast), goal.sides == 1,
             goal.effect, goal.power, goal.alpha,
         ),
@@ -133,18 +140,25 @@ def _options(settings: Settings, code: OwnCode | None) -> StudyOptions:
 
 
 def _outline(settings: Settings, code: OwnCode | None) -> Outline:
-    def values(key: str) -> list[Any]:
-        return settings.sweep.get(key, [attrgetter(key)(settings)])
+    def variants(name: str) -> list[Any]:
+        """Return a section as each of the sweep's cells has it."""
+        swept = {key: each for key, each in settings.sweep.items() if key.split(".")[0] == name}
+        stated = settings.model_dump(include={name}, exclude_unset=True, exclude_none=True)
+        cells = (dict(zip(swept, values, strict=True)) for values in product(*swept.values()))
+        return [validate_section(name, changed(stated, cell), "[sweep]") for cell in cells]
 
-    options, plays = _options(settings, code), values("study.play")
-    behaves = options.simulated or any(key.startswith("behaviours") for key in settings.sweep)
+    studies = variants("study")
     return Outline(
-        options=options,
+        options=_options(settings, code),
         sampling=sampling_of(settings),
         from_reports=settings.reports is not None,
         swept=list(settings.sweep),
-        answers=values("data.answers"),
-        violations=[key for key, _ in settings.violations if any(values(f"violations.{key}"))],
-        hc3=any(values("study.hc3")),
-        simulated="simulated" in plays or (None in plays and behaves),
+        answers={data.answers for data in variants("data")},
+        violations={key for each in variants("violations") for key, value in each if value},
+        hc3=any(study.hc3 for study in studies),
+        simulated=code is not None
+        or any(
+            settings.model_copy(update={"study": study, "behaviours": behaviours}).simulated
+            for study, behaviours in product(studies, variants("behaviours"))
+        ),
     )

@@ -62,7 +62,7 @@ class Outline:
     from_reports: bool
     swept: list[str]
     # What some cell has:
-    answers: list[str]
-    violations: list[str]
+    answers: set[str]
+    violations: set[str]
     hc3: bool
     simulated: bool

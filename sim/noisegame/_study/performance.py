@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr, ndtri, stdtrit
+from scipy.special import ndtr
 
-from noisegame._inference import Fit
+from noisegame._inference import Fit, FitVariance, critical_value
 from noisegame._sweep import Draws, Moments, mean_columns, root_mcse
 
 # Arrays here are (replicates, estimators, coefficients), or the same without the first axis.
@@ -31,16 +31,24 @@ class Targets:
     def truth(self) -> NDArray:
         return self.extended(self.beta)
 
+    @cached_property
+    def intervals(self) -> dict[str, FitVariance]:
+        """The variance behind each kind of interval, by the name under which it is stored."""
+        own: FitVariance = "design" if self.robust else "model"
+        return {"declared": own, "hc3": "hc3"} if self.hc3 else {"declared": own}
+
     def extended(self, coefficients: NDArray) -> NDArray:
         """Return the coefficients, and then their contrasts."""
         if self.contrasts is None:
             return coefficients
         return np.append(coefficients, self.contrasts @ coefficients)
 
-    def rejection_bounds(self, errors: NDArray, freedom: NDArray | None) -> tuple[NDArray, NDArray]:
+    def rejection_bounds(
+        self, errors: NDArray, freedom: NDArray | float = np.inf
+    ) -> tuple[NDArray, NDArray]:
         """Return the estimates below and above which the test of zero rejects."""
         one_sided = np.array([name == self.one_sided for name in self.names])
-        reach = errors * _quantile(np.where(one_sided, self.alpha, self.alpha / 2), freedom)
+        reach = errors * critical_value(np.where(one_sided, self.alpha, self.alpha / 2), freedom)
         below = np.where(one_sided & (self.truth >= 0), -np.inf, -reach)
         return below, np.where(one_sided & (self.truth < 0), np.inf, reach)
 
@@ -52,13 +60,13 @@ class Targets:
             with np.errstate(divide="ignore"):  # honest people repeat a table's answers exactly
                 return ndtr((high - centre) / sd) - ndtr((low - centre) / sd)
 
-        mean_squares, reach = bias**2 + sd**2, errors * _quantile(self.alpha / 2, None)
+        mean_squares, reach = bias**2 + sd**2, errors * critical_value(self.alpha / 2)
         return {
             "bias": bias,
             "se": sd,
             "rmse": np.sqrt(mean_squares),
             "coverage": between(-reach, reach, bias),
-            "power": 1 - between(*self.rejection_bounds(errors, None), self.truth + bias),
+            "power": 1 - between(*self.rejection_bounds(errors), self.truth + bias),
             "total_squared_error": self.total(mean_squares),
         }
 
@@ -75,8 +83,9 @@ class ReplicateLog:
     ) -> None:
         shape = (replicates, estimators, len(targets.names))
         self._targets = targets
-        self.estimates, self._errors, self._hc3_errors = np.full((3, *shape), np.nan)
-        self._freedom, self._hc3_freedom = np.full((2, replicates, estimators, 1), np.nan)
+        self.estimates = np.full(shape, np.nan)
+        self._errors = {name: np.full(shape, np.nan) for name in targets.intervals}
+        self._freedom = {name: np.full((*shape[:2], 1), np.nan) for name in targets.intervals}
         self.play = {name: np.full(replicates, np.nan) for name in of_play}
         self.failures: Counter[str] = Counter()
 
@@ -87,15 +96,9 @@ class ReplicateLog:
     def add_fit(self, rows: slice, index: int, fit: Fit, reports: NDArray) -> None:
         place = (rows, index)
         self.estimates[place] = estimates = fit.estimates(reports)
-        if self._targets.robust:
-            self._errors[place] = fit.robust_errors(reports, estimates)
-            self._freedom[place] = fit.degrees_of_freedom
-        else:
-            self._errors[place] = fit.declared_errors
-        if self._targets.hc3:
-            self._hc3_errors[place] = fit.hc3_errors(reports, estimates)
-            heard = np.count_nonzero(fit.declared_variances)
-            self._hc3_freedom[place] = heard - len(self._targets.beta)
+        for name, variance in self._targets.intervals.items():
+            self._errors[name][place] = fit.errors(variance, reports, estimates)
+            self._freedom[name][place] = fit.freedom(variance)
 
     def draws(self) -> Draws:
         targets = self._targets
@@ -104,15 +107,16 @@ class ReplicateLog:
             "error": errors,
             "squared_error": errors**2,
             "total_squared_error": targets.total(errors**2),
-            **self._intervals("declared", self._errors, self._freedom if targets.robust else None),
-            **(self._intervals("hc3", self._hc3_errors, self._hc3_freedom) if targets.hc3 else {}),
         }
+        for kind in targets.intervals:
+            scores |= self._intervals(kind)
         return Draws(scores | self.play | {"attempted": np.ones(len(errors))}, self.failures)
 
-    def _intervals(self, kind: str, errors: NDArray, freedom: NDArray | None) -> dict[str, NDArray]:
+    def _intervals(self, kind: str) -> dict[str, NDArray]:
         """Score the intervals and the tests. One that does not exist scores NaN."""
         targets, estimates = self._targets, self.estimates
-        reach = errors * _quantile(targets.alpha / 2, freedom)
+        errors, freedom = self._errors[kind], self._freedom[kind]
+        reach = errors * critical_value(targets.alpha / 2, freedom)
         below, above = targets.rejection_bounds(errors, freedom)
         scores = {
             "se": errors,
@@ -121,14 +125,6 @@ class ReplicateLog:
         }
         missing = np.isnan(reach + estimates)
         return {f"{kind}_{name}": np.where(missing, np.nan, each) for name, each in scores.items()}
-
-
-def _quantile(tail: NDArray | float, freedom: NDArray | None) -> NDArray:
-    """Return where this upper tail begins: Student's, or with no degrees of freedom the normal."""
-    if freedom is None:
-        return -ndtri(tail)
-    distinct, places = np.unique(freedom, return_inverse=True)  # the t quantile is slow
-    return -stdtrit(distinct[:, None], np.ravel(tail))[places.reshape(freedom.shape[:-1])]
 
 
 def measures(

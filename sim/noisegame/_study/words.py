@@ -227,7 +227,7 @@ def _of_privacy(results: pd.DataFrame) -> Iterator[Caveat]:
         )
     if (people := results["unprotected"].max()) > 0:
         yield Caveat(
-            "unprotected",
+            "unprotected_people",
             f"No privacy guarantee holds for up to {people:,.0f} of a cell's people: they add no "
             "noise, or uniform noise, or their precision depends on their answer. See the column "
             '"unprotected".',

@@ -60,7 +60,6 @@ def test_two_reports_give_away_more_than_one_and_silence_adds_nothing(noise):
 @every_noise
 def test_a_noise_has_its_words(noise):
     assert noise.name.split("_")[0] in noise.label.lower()
-    assert noise.describe(0.75) != noise.describe(3)
 
 
 @pytest.mark.parametrize("mu", [0.2, 1, 4])

@@ -10,7 +10,6 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._common import number, percent
 from noisegame._privacy.flips import flip_chance
 from noisegame._privacy.gaussian import gaussian_epsilon, largest_ratio
 
@@ -60,10 +59,6 @@ class Noise(ABC):
     def setting(self, variances: ArrayLike) -> NDArray:
         """Return what a questionnaire is set to for these variances: see `setting_name`."""
         return np.sqrt(variances)
-
-    def describe(self, variance: float) -> str:
-        """Return a variance in a questionnaire's terms."""
-        return f"a standard deviation of {number(float(self.setting(variance)), 3)}"
 
 
 class Gaussian(Noise):
@@ -157,9 +152,6 @@ class RandomisedResponse(Noise):
 
     def setting(self, variances: ArrayLike) -> NDArray:
         return flip_chance(variances)
-
-    def describe(self, variance: float) -> str:
-        return f"a {percent(float(flip_chance(variance)), 3)} chance of flipping"
 
 
 NOISES: dict[str, Noise] = {

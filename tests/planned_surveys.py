@@ -43,7 +43,9 @@ def identical_people(people, **settings):
 
 def curve(scenario, column=0):
     resolved = resolve(scenario)
-    return strategic_curve(Recruits(resolved, np.eye(len(resolved.survey.baseline.beta))[column]))
+    return strategic_curve(
+        Recruits(resolved.survey, np.eye(len(resolved.survey.baseline.beta))[column])
+    )
 
 
 def solved_directly(features, cost, floors, criterion, estimator):

@@ -11,7 +11,7 @@ import noisegame
 PACKAGE = Path(noisegame.__file__).parent
 # Still to be mended. Nothing may be added.
 KNOWN_CIRCLES = {"_scenario"}
-KNOWN_TWINS = {"Sample"}
+KNOWN_TWINS = set()
 
 
 def modules_in(package):

@@ -176,13 +176,13 @@ def test_a_goal_that_is_met_only_in_a_dip_is_found_and_its_relapse_too():
     assert search.least_error(Dipping()).standard_error == approx(0.9)
 
 
+@pytest.mark.parametrize("minimum", [0, 0.07])
 @pytest.mark.parametrize("k", [1.005, 2])
-def test_a_relaxation_does_not_depend_on_the_sizes_that_were_tried_before(k):
-    keys = {"cost__mean_kept": 0.6, "cost__exponent": k, "policy__refusable_min_kept": 0.07}
+def test_a_point_does_not_depend_on_what_was_asked_before(k, minimum):
+    keys = {"cost__mean_kept": 0.6, "cost__exponent": k, "policy__refusable_min_kept": minimum}
     scenario = scenario_of(pilot_table(200), **keys)
     climbed = curve(scenario, column=1)
-    for people in (10**9, 10**12, 10**5, 30_000):
-        alone = curve(scenario, column=1)
-        assert climbed.play(people)[1].standard_errors == approx(
-            alone.play(people)[1].standard_errors, rel=1e-3
-        )
+    for people in (10**9, 700, 10**12, 50, 10**5, 30_000):
+        finished = climbed.finished_at(people)
+        assert climbed.at(people) == curve(scenario, column=1).at(people)
+        assert finished == curve(scenario, column=1).finished_at(people)

@@ -10,9 +10,10 @@ from pytest import approx
 from scipy.stats import chi2, norm
 
 import noisegame as ng
+from caveat_codes import caveat, codes
 from noisegame._plan.bootstrap import Bootstrap
 from noisegame._plan.money import PayRates
-from noisegame._plan.summary import Planner
+from noisegame._plan.options import planner_of
 from noisegame._scenario import resolve
 from planned_surveys import features_of, pilot_table, scenario_of
 
@@ -25,7 +26,7 @@ SPANNED = norm.ppf(0.975) + norm.ppf(0.8)
 def planner(scenario, keys=None):
     """Return the answer alone: a whole plan spends its time on comparisons."""
     scenario = ng.Scenario.load(scenario) if isinstance(scenario, str) else scenario
-    return Planner(resolve(scenario.with_settings(keys or {})))
+    return planner_of(resolve(scenario.with_settings(keys or {})))
 
 
 def sizes(scenario, keys=None):
@@ -94,9 +95,9 @@ def test_a_design_effect_leaves_the_noise_alone_and_a_response_rate_gives_invita
 
 
 def test_the_model_variance_is_doubted_where_the_robust_one_is_far_away():
-    caveats = " ".join(ng.plan(fielded("drinks", 0.5, {})).summary["caveats"])
-    assert "robust variance it takes 1,746 people with no noise, not 1,243" in caveats
-    assert "Set cost.at_people" in caveats
+    plan = ng.plan(fielded("drinks", 0.5, {}))
+    assert all(size in caveat(plan, "robust_plan_differs") for size in ("1,746", "1,243"))
+    assert "guess_tied_to_table" in codes(plan)
 
 
 @pytest.mark.parametrize(
@@ -163,8 +164,7 @@ def test_a_study_of_hundreds_of_clusters_has_the_promised_power():
 
 
 def test_a_plan_with_few_clusters_says_that_it_is_flattered():
-    caveats = ng.plan(fielded("drinks", 1.0, DESIGN)).summary["caveats"]
-    assert any("normal approximation flatters it" in caveat for caveat in caveats)
+    assert "few_clusters_planned" in codes(ng.plan(fielded("drinks", 1.0, DESIGN)))
 
 
 def test_another_pilots_range_covers_the_truth_for_a_skewed_answer():

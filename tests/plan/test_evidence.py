@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import noisegame as ng
+from caveat_codes import caveat, codes
 from planned_surveys import features_of, pilot_table, scenario_of
 
 PILOT, VARIANCE = pilot_table(60), 2.0
@@ -59,9 +60,9 @@ def test_results_say_how_people_at_a_bound_were_treated():
     chosen = np.resize([0.5, 0.5, 0.2, 0.1, 0.0], 60)
     scenario = recovered(chosen, goal__coefficient="x", goal__margin=0.4)
     plan = ng.plan(scenario)
-    for caveats in (plan.summary["caveats"], ng.run(scenario).summary["caveats"]):
-        assert any("24 of 60 people added no noise" in caveat for caveat in caveats)
-        assert any("12 of 60 people opted out" in caveat for caveat in caveats)
+    for result in (plan, ng.run(scenario)):
+        assert "24 of 60" in caveat(result, "honest_in_pilot")
+        assert "12 of 60" in caveat(result, "opted_out_of_pilot")
     assert plan.summary["pilot"]["mean_kept"] == pytest.approx(0.52, rel=1e-5)
     forcing = plan.policies.policy.str.contains("Compulsory|not strategic")
     assert plan.policies.privacy_cost_ratio.isna().equals(forcing)
@@ -87,8 +88,8 @@ def test_linear_costs_give_back_the_errors_and_say_that_the_choices_may_differ()
     run, features = ng.run(scenario_of(frame, cost__exponent=1, **keys)), features_of(frame)
     variances = np.diag(np.linalg.inv(features.T * frame.chosen.to_numpy() @ features))
     assert run.coefficients.strategic_se.to_numpy() == pytest.approx(np.sqrt(variances))
-    assert "one of many equilibria" in repr(run)
-    assert "one of many equilibria" not in repr(ng.run(scenario_of(frame, **keys)))
+    assert "many_equilibria" in codes(run)
+    assert "many_equilibria" not in codes(ng.run(scenario_of(frame, **keys)))
 
 
 @pytest.mark.parametrize("estimator, least", [("ols", 0), ("ols", 0.1), ("gls", 0)])
@@ -96,4 +97,4 @@ def test_ols_is_flagged_where_it_needs_people_whose_cost_is_unknown(estimator, l
     frame = pilot_table(60).assign(chosen=np.resize([least, 0.3, 0.6, 1, 0.2], 60))
     keys = {"cost__chosen_precision": "chosen", "data__inherent_variance": 1}
     run = ng.run(scenario_of(frame, analyst__estimator=estimator, **keys))
-    assert ("not from evidence" in repr(run)) == ((estimator, least) == ("ols", 0))
+    assert ("ols_needs_leavers" in codes(run)) == ((estimator, least) == ("ols", 0))

@@ -13,8 +13,11 @@ from statsmodels.stats.power import NormalIndPower
 from typer.testing import CliRunner
 
 import noisegame as ng
+from caveat_codes import caveat, codes, warns
 from noisegame._cli import app
-from noisegame._plan.goal import Goal
+from noisegame._plan import Planning
+from noisegame._plan.options import goal_of
+from noisegame._scenario import resolve
 from noisegame._scenario.keys.goal import GoalKeys
 from planned_surveys import features_of, identical_people, pilot_table, scenario_of
 
@@ -58,13 +61,13 @@ def test_with_linear_costs_a_smaller_effect_is_out_of_reach():
     assert "copies of these people never reach the goal" in repr(plan)
     assert "the smallest effect in reach is 0.029." in repr(plan)
     assert "never falls below 0.0102." in repr(plan)
-    assert "a few of the pilot's rows carry the result" in repr(plan)
+    assert "few_rows_carry" in codes(plan)
     assert set(plan.policies.basis[plan.policies.policy.str.contains("Refusable")]) == {"unsettled"}
 
 
 def test_a_plan_that_rests_on_no_equilibrium_warns_a_script():
     keys = {"policy__refusable_min_kept": 0.3, "dynamics__max_rounds": 1, "goal__margin": 0.3}
-    with pytest.warns(ng.NoisegameWarning, match="rests on no equilibrium"):
+    with warns("plan_unsettled"):
         assert plan_of_a_mean(**keys).summary["basis"] == "unsettled"
 
 
@@ -134,14 +137,14 @@ def test_a_goal_that_fewer_than_the_pilot_meet_is_answered():
     assert plan.summary["people_needed"] == 27
     assert plan.summary["people_needed_by_usual_rule"] == 64
     assert "it takes about 27." in repr(plan) and "90% confidence" in repr(plan)
-    assert "normal approximation is optimistic" in plan.summary["caveats"][0]
+    assert codes(plan)[0] == "few_people_planned"
 
 
 def test_a_category_too_rare_for_so_few_people_is_flagged():
     frame = pilot_table(200).assign(group=["b", "c"] + ["a"] * 198)
     plan = ng.plan(scenario_of(frame, goal__coefficient="x", goal__effect=2))
     assert plan.summary["people_needed"] < 10
-    assert any("no estimate at all" in caveat for caveat in plan.summary["caveats"])
+    assert "no estimate" in caveat(plan, "draw_is_worse")
 
 
 def test_a_goal_beyond_any_population_is_not_called_a_limit_of_the_error():
@@ -153,14 +156,15 @@ def test_a_goal_beyond_any_population_is_not_called_a_limit_of_the_error():
 def test_a_category_is_planned_for_and_the_pilots_variance_is_doubted():
     frame = pilot_table(20)
     keys = {"goal__coefficient": "group[T.c]", "goal__effect": -0.5, "policy__min_kept": 1}
-    summary = ng.plan(scenario_of(frame, **keys)).summary
+    plan = ng.plan(scenario_of(frame, **keys))
+    summary = plan.summary
     features = features_of(frame)
     residual = np.linalg.lstsq(features, frame.y)[1][0]
     per_variance = 20 * np.linalg.inv(features.T @ features)[3, 3] * (2.801582 / 0.5) ** 2
     assert summary["people_needed"] == math.ceil(per_variance * residual / 16)
     ends = [math.ceil(per_variance * residual / chi2.ppf(tail, 16)) for tail in (0.975, 0.025)]
     assert [row["people_needed"] for row in summary["variance_sensitivity"]] == ends
-    assert any("With 16 degrees of freedom" in caveat for caveat in summary["caveats"])
+    assert "16 degrees" in caveat(plan, "small_pilot")
 
 
 def test_the_scenarios_own_size_and_policy_are_used():
@@ -185,13 +189,14 @@ def test_what_the_plan_leaves_out_is_said():
         frame, goal__coefficient="x", goal__effect=1, cost__family="exponential", **keys
     )
     plan = ng.plan(scenario)
-    assert "left 1 row of the table out" in repr(plan) and "[violations]" in repr(plan)
+    assert "1 row" in caveat(plan, "rows_dropped")
+    assert "[violations]" in caveat(plan, "keys_left_out")
     assert "for power costs only" in plan.summary["policies_left_out"]["Best estimator"]
 
 
 @pytest.mark.parametrize("power, alpha", [(0.8, 0.05), (0.99, 0.001), (0.06, 0.05)])
 def test_a_power_counts_both_tails(power, alpha):
-    goal = Goal.of(GoalKeys(effect=2, power=power, alpha=alpha), ("x",))
+    goal = goal_of(GoalKeys(effect=2, power=power, alpha=alpha), ("x",))
     reached = NormalIndPower().power(2 / goal.standard_error, nobs1=1, alpha=alpha, ratio=0)
     assert reached == approx(power)
 
@@ -275,3 +280,29 @@ def test_the_manual_names_every_key_and_column(anes):
     tables = anes.designs, anes.curve, anes.policies, anes.sensitivity
     for name in [*summary, *summary["planned"], *(name for table in tables for name in table)]:
         assert f"`{name}`" in MANUAL
+
+
+def test_a_plan_is_the_same_whatever_was_asked_of_it_before():
+    keys = {"goal__coefficient": "x", "goal__margin": 0.2, "cost__family": "exponential"}
+    scenario, quiet = scenario_of(pilot_table(40), **keys), lambda *_: None
+    alone, planning = ng.plan(scenario), Planning(resolve(scenario))
+    opening = planning.opening(quiet)
+    for _ in range(2):
+        again = planning.result(quiet)
+        assert again.summary == alone.summary and again.curve.equals(alone.curve)
+    assert planning.opening(quiet) == opening
+
+
+def test_a_plan_takes_declarations_to_be_true():
+    keys = {"goal__coefficient": "x", "goal__margin": 0.3, "design__variance": "robust"}
+    true, false = (
+        ng.plan(scenario_of(pilot_table(40), violations__understating_share=share, **keys))
+        for share in (0, 0.5)
+    )
+    assert false.policies.equals(true.policies) and false.designs.equals(true.designs)
+
+
+def test_a_policy_that_a_scenario_would_refuse_is_left_out():
+    keys = {"goal__coefficient": "x", "goal__margin": 0.3, "design__weights": "worry"}
+    left_out = ng.plan(scenario_of(pilot_table(40), **keys)).summary["policies_left_out"]
+    assert "design.weights" in left_out["Best estimator"]

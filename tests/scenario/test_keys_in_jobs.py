@@ -10,7 +10,7 @@ import pytest
 
 import noisegame as ng
 from noisegame._game import PER_PERSON
-from noisegame._plan.summary import Planner
+from noisegame._plan.options import planner_of
 from noisegame._scenario import resolve
 from noisegame._scenario.validation import KEYS, SECTIONS
 from noisegame._tables import TableKeys
@@ -148,7 +148,7 @@ def outcome(job, stated):
     for changes in json.loads(stated):
         scenario = scenario.with_settings(changes)
     if job == "plan":  # its comparisons take most of a plan's time
-        answer, resolved = Planner(resolve(scenario)).answer, resolve(scenario)
+        answer, resolved = planner_of(resolve(scenario)).answer, resolve(scenario)
         return repr([answer["designs"], answer["best_reachable"]]), resolved.caveats_for(job)
     result = getattr(ng, job)(scenario)
     figures = [each.to_csv() if hasattr(each, "to_csv") else each for each in FIGURES[job](result)]

@@ -1,6 +1,7 @@
 """`noisegame run`, `plan` and `fit`, which take the same arguments."""
 
 from collections.abc import Callable
+from functools import cache
 
 from noisegame._cli.options import JsonOption, OutOption, ScenarioArgument, SetOption
 from noisegame._cli.results import Steps, perform
@@ -40,9 +41,14 @@ def plan() -> Steps:
     and sensitivity.csv.
     """
     from noisegame import _plan as job
+    from noisegame._scenario import resolve
 
-    staged = job.Staged()
-    return Steps(staged.result, lambda _: job.FILE_NAMES, staged.opening)
+    planning = cache(job.Planning)  # so that the opening's games are solved once
+    return Steps(
+        lambda scenario, progress: planning(resolve(scenario)).result(progress),
+        lambda _: job.FILE_NAMES,
+        lambda scenario, progress: planning(resolve(scenario)).opening(progress),
+    )
 
 
 @_command

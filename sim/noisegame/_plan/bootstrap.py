@@ -22,9 +22,10 @@ class Bootstrap:
     """The terms of a table's rows, for each part of the variance."""
 
     def __init__(self, recruits: Recruits) -> None:
-        self._recruits, pilot = recruits, recruits.baseline.pilot
+        self._survey, pilot = recruits.survey, recruits.survey.baseline.pilot
         assert pilot is not None
-        game, design = recruits.unruled.sample(recruits.size).game, pilot.design
+        sample = recruits.unruled.sample(recruits.size)
+        game, design = sample.game, pilot.design
         variance, rows = game.inherent_variance, design.rows
         self._design, self._counts = design, np.broadcast_to(game.counts, rows).astype(float)
         fit = Fit.announced(game, np.full(rows, 1 / variance), design)
@@ -41,21 +42,18 @@ class Bootstrap:
             trust * (excess - np.average(excess, weights=trust)) / trust.sum() / variance
         )
         squares = design.deviations(weights * pilot.residuals) ** 2
-        honest, _ = recruits.variances(
-            recruits.unruled.sample(recruits.size), game.evaluate(1 / variance)
-        )
-        self._of_residuals = squares * recruits.settings.design.design_effect / (honest or np.inf)
+        honest = recruits.variance(sample, game.evaluate(1 / variance))
+        self._of_residuals = squares * sample.sampling.design_effect / (honest or np.inf)
 
     def factors(self, noise_share: float, *, noise_follows_variance: bool) -> tuple[float, float]:
         """Return the ends of a 95% interval for the true variance, as multiples of the planned one.
 
         Added noise makes up `noise_share` of it. It follows σ² if it was set as a share kept.
         """
-        settings, robust = self._recruits.settings, self._recruits.scenario.survey.sampling.robust
-        own = 1 - noise_share
+        robust, own = self._survey.sampling.robust, 1 - noise_share
         follows = own * (not robust) + noise_share * noise_follows_variance
         terms = (noise_share if robust else 1) * self._of_features
-        if settings.data.inherent_variance is None:
+        if self._survey.answers.stated_variance is None:
             terms += follows * self._of_variance
         counts = self._counts
         if self._design.clusters is not None:
@@ -63,7 +61,7 @@ class Bootstrap:
             counts = np.ones(len(terms))
         if robust:
             terms += own * self._of_residuals
-        rng = stream(settings.seed, "pilot's bootstrap")
+        rng = stream(self._survey.seed, "pilot's bootstrap")
         low, high = _interval(
             terms * reciprocal(counts), counts, self._design.degrees_of_freedom, rng
         )

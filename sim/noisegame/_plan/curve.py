@@ -4,13 +4,14 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._common import Array
 from noisegame._game import (
+    BestEstimator,
     Game,
     PowerCosts,
     Profile,
@@ -21,13 +22,16 @@ from noisegame._game import (
     reciprocal,
     solve_equilibrium,
 )
-from noisegame._plan.recruits import Recruits, Sample
-from noisegame._survey import MOST_FRESH
+from noisegame._inference import Fit
+from noisegame._plan.recruits import Recruits
+from noisegame._survey import MOST_FRESH, Sample
 
 # What a figure rests on, the firmest first.
 BASES = CERTIFIED, SETTLED, APPROXIMATE, UNSETTLED, UNCERTIFIED = (
     "certified", "settled", "approximate", "unsettled", "uncertified"
 )  # fmt: skip
+MOST_PEOPLE = 10**15  # whole numbers are exact in floats and JSON up to about here
+MAX_ROUNDS = "dynamics.max_rounds"
 _NEGLIGIBLE = 1e-9
 _BELOW_THE_CEILING = 1 - 1e-6
 
@@ -35,6 +39,16 @@ _BELOW_THE_CEILING = 1 - 1e-6
 def weakest(*bases: str) -> str:
     """Return what a figure rests on, if it rests on all of these."""
     return max(bases, key=BASES.index)
+
+
+def ladder(pilot: int, fewest: int) -> Iterator[int]:
+    """Yield `fewest`, then the pilot's size times powers of 2, ever sparser far beyond it."""
+    yield fewest
+    power, last = math.floor(math.log2(fewest / pilot)) if fewest < pilot else 0, fewest
+    while last < MOST_PEOPLE:
+        if (people := min(round(pilot * 2.0**power), MOST_PEOPLE)) > last:
+            yield (last := people)
+        power += max(1, power // 4)
 
 
 @dataclass(frozen=True)
@@ -47,34 +61,31 @@ class Point:
     opted_out_share: float = math.nan
     privacy_cost: float = math.nan  # everyone's together
     basis: str = CERTIFIED
+    most_rounds: int | None = None  # set if play took more rounds than the survey allows
+
+
+def rounds_for(*points: Point) -> dict[str, int]:
+    """Return the key, if any, that `run` and `study` need to play these points to their end."""
+    rounds = max(point.most_rounds or 0 for point in points)
+    return {MAX_ROUNDS: rounds} if rounds else {}
 
 
 class Curve(ABC):
-    """Remembers its points, since searches and figures ask for the same ones."""
+    """A point depends on its size alone, and never on which others were asked for."""
 
     resolution = 1e-9  # numbers of people that differ by a smaller share are not told apart
-    most_rounds: int | None = None  # set if play took more rounds than the scenario allows
 
     def __init__(self, recruits: Recruits) -> None:
-        self.recruits, self.pilot = recruits, recruits.size
-        self._points: dict[int, Point] = {}
-
-    def at(self, people: int) -> Point:
-        """Return the point, well enough to search by and to draw."""
-        if people not in self._points:
-            self._points[people] = self._find(people)
-        return self._points[people]
-
-    def known_between(self, low: int, high: int) -> list[Point]:
-        """Return the points that are already found, in order."""
-        return [self._points[people] for people in sorted(self._points) if low < people < high]
+        self.recruits, self.survey, self.pilot = recruits, recruits.survey, recruits.size
+        self.at = cache(self._find)
 
     def finished_at(self, people: int) -> Point:
         """Return the point as firmly as it can be known, to be reported."""
         return self.at(people)
 
     @abstractmethod
-    def _find(self, people: int) -> Point: ...
+    def _find(self, people: int) -> Point:
+        """Return the point, well enough to search by and to draw."""
 
     def _point(
         self, people: int, sample: Sample, solution: Solution, basis: str, minimum: float = 0.0
@@ -88,7 +99,7 @@ class Curve(ABC):
         beyond_the_draws = self.recruits.fresh and people > MOST_FRESH
         return Point(
             people=people,
-            standard_error=math.sqrt(self.recruits.variances(sample, solution)[0]),
+            standard_error=math.sqrt(self.recruits.variance(sample, solution)),
             mean_kept=everyone.mean(solution.kept),
             opted_out_share=everyone.mean(1 - staying if minimum else means == 0),
             privacy_cost=borne,
@@ -114,17 +125,17 @@ class Fixed(Curve):
             sample, precisions = self._without_regard_for_accuracy(sample)
         else:
             precisions = np.array(1 / (sample.game.inherent_variance + self.added_variance))
-        variance, _ = self.recruits.variances(sample, sample.game.evaluate(precisions))
+        variance = self.recruits.variance(sample, sample.game.evaluate(precisions))
         return Point(people, math.sqrt(variance))
 
     def _without_regard_for_accuracy(self, sample: Sample) -> tuple[Sample, Array]:
-        problem, settings = problem_of(sample.game), self.recruits.settings
+        problem, play = problem_of(sample.game), self.survey.play
         with np.errstate(all="ignore"):
             precisions = problem.supply(np.zeros(problem.people))
-        may_leave = precisions < settings.policy.refusable_min_kept * problem.cap
+        may_leave = precisions < play.refusable_minimum * problem.cap
         precisions = np.where(may_leave, problem.floor, precisions)
-        if settings.analyst.estimator != "gls":
-            sample = replace(sample, game=sample.game.replace(estimator="ols"))
+        if play.estimator != "gls":
+            sample = sample.with_game(sample.game.replace(estimator="ols"))
         return sample, precisions
 
 
@@ -139,13 +150,24 @@ class Strategic(Curve):
     def _never_stop_giving(self, game: Game) -> NDArray:
         """Return the rows that together give unbounded precision, as their counts grow."""
 
-    @property
+    @cached_property
+    def _anchors(self) -> list[int]:
+        """The sizes from whose solutions the others follow or start: every other rung."""
+        return [size for size in ladder(self.pilot, self.pilot) if self.recruits.copies(size)][::2]
+
+    def _anchor_of(self, people: int) -> int | None:
+        """Return the nearest anchor, or for an anchor the one before."""
+        anchors = self._anchors if self.recruits.copies(people) else []
+        others = anchors[: anchors.index(people)] if people in anchors else anchors
+        return min(others, key=lambda size: abs(math.log(size / people)), default=None)
+
+    @cached_property
     def vanishes(self) -> bool:
         """Whether the error tends to 0: whether those who never stop giving can estimate it."""
         game = self.recruits.copied.game
         design, giving = problem_of(game).design, self._never_stop_giving(game)
         wanted = self.recruits.contrast @ design.to_coefficients
-        if self.recruits.settings.analyst.estimator == "ols":
+        if self.survey.play.estimator == "ols":
             missed = (design.rows @ wanted)[~giving]
         else:
             _, sizes, directions = np.linalg.svd(information_root(design.rows, giving * 1.0))
@@ -185,45 +207,42 @@ class Equilibria(Strategic):
 
     def __init__(self, recruits: Recruits) -> None:
         super().__init__(recruits)
-        self._scalings: list[_Scaling] = []
-        self._latest: Array | None = None
-        self._solved = lru_cache(2)(self._solve)
+        self._solved, self._anchored = lru_cache(2)(self._solve), cache(self._anchor)
 
     def play(self, people: int) -> tuple[Sample, Solution]:
         return self._solved(people)[:2]
 
     def _find(self, people: int) -> Point:
-        fresh, copies = self.recruits.fresh, self.recruits.copies(people)
-        for scaling in self._scalings if copies else ():
-            if scaling.fewest <= people <= scaling.most:
-                return replace(scaling.at(people), basis=APPROXIMATE if fresh else CERTIFIED)
+        for anchor in self._anchors if self.recruits.copies(people) else ():
+            point, _, scalings = self._anchored(anchor)
+            if anchor == people:
+                return point
+            for scaling in scalings:
+                if scaling.fewest <= people <= scaling.most:
+                    basis = APPROXIMATE if self.recruits.fresh else CERTIFIED
+                    return replace(scaling.at(people), basis=basis)
+            if anchor > people:
+                break
+        return self._point(people, *self._solved(people))
+
+    def _anchor(self, people: int) -> tuple[Point, Array, list[_Scaling]]:
         sample, solution, basis = self._solved(people)
         point = self._point(people, sample, solution, basis)
-        if copies and basis == CERTIFIED:
-            self._scalings += self._scalings_of(point, sample, solution)
-        return point
+        scalings = self._scalings_of(point, sample, solution) if basis == CERTIFIED else ()
+        return point, solution.precisions, [*scalings]
 
     def _solve(self, people: int) -> tuple[Sample, Solution, str]:
-        sample = self.recruits.sample(people)
-        game, certified = self._announced(sample.game)
-        alike = self._latest is not None and len(self._latest) == len(game.features)
-        solution = solve_equilibrium(game, self._latest if alike else None)
-        self._latest = solution.precisions
-        basis = CERTIFIED if certified and solution.certified else UNCERTIFIED
-        return replace(sample, game=game), solution, basis
-
-    def _announced(self, game: Game) -> tuple[Game, bool]:
-        """Return the game under the analyst's estimator, and whether that one is certified."""
-        name = self.recruits.settings.analyst.estimator
-        if name == "gls":
-            return game, True
-        best = game.best_estimator() if name == "best" else None
-        game = game.replace(estimator=best or name)
-        if minimum := self.recruits.settings.policy.refusable_min_kept:
+        sample, play = self.recruits.sample(people), self.survey.play
+        game = play.announced(sample.game)
+        proven = not isinstance(game.estimator, BestEstimator) or game.estimator.certified
+        if minimum := play.refusable_minimum:
             # No estimate exists if someone with a fixed weight leaves, so it is a floor for them.
             floors = np.maximum(game.min_kept, minimum * problem_of(game).relied_on)
             game = game.replace(min_kept=floors)
-        return game, best is None or best.certified
+        anchor = self._anchor_of(people)
+        solution = solve_equilibrium(game, self._anchored(anchor)[1] if anchor else None)
+        basis = CERTIFIED if proven and solution.certified else UNCERTIFIED
+        return sample.with_game(game), solution, basis
 
     def _scalings_of(self, point: Point, sample: Sample, solution: Solution) -> Iterator[_Scaling]:
         """A person's gain goes as n^−(q+1), so one equilibrium may give those of other sizes."""
@@ -232,7 +251,7 @@ class Equilibria(Strategic):
         free, people = problem.floor < problem.ceiling, point.people
         at_ceiling, at_floor = precisions == problem.ceiling, precisions == problem.floor
         # The best estimator's weights change with the size, even for people at a bound.
-        weights_stay = self.recruits.settings.analyst.estimator != "best"
+        weights_stay = self.survey.play.estimator != "best"
         if weights_stay and (at_ceiling.all() or at_floor.all()):
             profile = Profile.of(problem, precisions)
             assert profile is not None, "an estimate exists at the equilibrium"
@@ -248,7 +267,7 @@ class Equilibria(Strategic):
             if not (problem.paid or problem.floor.any() or nearest >= _BELOW_THE_CEILING):
                 exponent = float(costs.shape.max())
                 rate = power / (exponent + power - 1)
-                _, declared = self.recruits.variances(sample, solution)
+                declared = self.recruits.of_goal(_declared_covariance(sample, solution))
                 fewest = people * nearest ** (1 / rate)
                 yield _Scaling(point, fewest, math.inf, rate, exponent, declared)
 
@@ -256,5 +275,13 @@ class Equilibria(Strategic):
         # m people who give μ together bear m·c(μ/m), which tends to c′(0)·μ.
         problem = problem_of(game)
         free_at_first = problem.net_slope(np.zeros(problem.people)) <= 0
-        minimum = self.recruits.settings.policy.refusable_min_kept
+        minimum = self.survey.play.refusable_minimum
         return free_at_first | (problem.floor > 0) | (minimum > 0)
+
+
+def _declared_covariance(sample: Sample, solution: Solution) -> Array | None:
+    """Return the covariance if each report's variance were 1/λ. Only weights change the game's."""
+    if sample.design is None:
+        return solution.covariance
+    fit = Fit.announced(sample.game, solution.precisions, sample.design)
+    return fit.covariance_at(solution.precisions) if fit else None

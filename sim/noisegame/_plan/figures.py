@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from noisegame._common import number
-from noisegame._plan.summary import Summary
+from noisegame._plan.summary import PlanSummary
 from noisegame._plan.tables import OUT_OF_REACH, headcount, roughly, size_of, times, title_of
 from noisegame._report import (
     GREY,
@@ -31,7 +31,7 @@ _CURVES: tuple[tuple[str, str, dict[str, Any]], ...] = (
 
 
 @theme()
-def designs(summary: Summary) -> Figure:
+def designs(summary: PlanSummary) -> Figure:
     """Draw the people that each design needs, with the ranges over pilots and over guesses."""
     rows = summary["designs"]
     figure, (axes,) = new_figure(height=1.5 + 0.55 * len(rows))
@@ -95,7 +95,7 @@ def designs(summary: Summary) -> Figure:
 
 
 @theme()
-def error_by_people(curve: pd.DataFrame, summary: Summary) -> Figure:
+def error_by_people(curve: pd.DataFrame, summary: PlanSummary) -> Figure:
     """Draw the three standard errors against the people, and where each meets the goal."""
     figure, (axes,) = new_figure(height=4.9)
     goal, pilot = summary["goal"]["standard_error"], summary["pilot"]
@@ -131,7 +131,7 @@ def error_by_people(curve: pd.DataFrame, summary: Summary) -> Figure:
 
 
 @theme()
-def policies(summary: Summary) -> Figure:
+def policies(summary: PlanSummary) -> Figure:
     """Draw the people that each policy needs, beside the privacy cost that it brings."""
     rows = summary["policies"]
     figure, (people, privacy) = new_figure(2, height=1.0 + 0.33 * len(rows), sharey=True)
@@ -142,7 +142,7 @@ def policies(summary: Summary) -> Figure:
     _bars(privacy, ratios, [times(ratio) for ratio in ratios], colours)
     people.set_title("People needed")
     privacy.set_title("Privacy cost, at one size")
-    names = [row["policy"] + " (assumed)" * (not row["adoptable"]) for row in rows]
+    names = [row["policy"] + ("" if row["adoptable"] else " (assumed)") for row in rows]
     people.set_yticks(range(len(rows)), names)
     people.set_ylim(len(rows) - 0.4, -0.6)
     return figure

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -18,15 +18,19 @@ from noisegame._common import (
 )
 from noisegame._plan import words as plan_words
 from noisegame._plan.caveats import caveats
+from noisegame._plan.checks import checks_of
 from noisegame._plan.curve import UNCERTIFIED, UNSETTLED
+from noisegame._plan.goal import Goal
+from noisegame._plan.options import formula_of, planner_of
 from noisegame._plan.paragraphs import assumptions, paragraphs
-from noisegame._plan.summary import Planner, Summary
+from noisegame._plan.summary import PlanSummary
 from noisegame._report import Brief, ScenarioResult
-from noisegame._scenario import ScenarioLike, resolve
+from noisegame._scenario import ResolvedScenario, ScenarioLike, resolve
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_FIRST_STAGE = "Finding the people needed"
 FILE_NAMES = (
     *("summary.json", "report.html", "designs.png", "error.png"),
     *("designs.csv", "curve.csv", "policies.csv", "sensitivity.csv"),
@@ -37,10 +41,11 @@ FILE_NAMES = (
 class PlanResult(ScenarioResult):
     """What `plan` found. In a notebook it shows as the finding and its tables."""
 
-    summary: Summary
+    summary: PlanSummary
     """What `noisegame plan --json` prints."""
     curve: pd.DataFrame
     """A row for each number of people, with the three standard errors."""
+    _goal: Goal = field(kw_only=True)
     _job, _template = "plan", "_plan/plan.html"
 
     @property
@@ -99,40 +104,36 @@ class PlanResult(ScenarioResult):
         return Brief(words["finding"], passages)
 
     def _words(self) -> dict[str, Any]:
-        summary, settings = self.summary, self._scenario.settings
-        words = plan_words.describe(summary, settings)
-        return words | {"assumptions": assumptions(summary, settings)}
+        summary, survey = self.summary, self._scenario.survey
+        words = plan_words.describe(summary, survey, self._goal)
+        return words | {"assumptions": assumptions(summary, survey, formula_of(self._scenario))}
 
 
-class Staged:
-    """A plan in two steps, so that a terminal can show the answer while the rest is worked out."""
+class Planning:
+    """A scenario's plan, whose opening a terminal can show while the rest is worked out."""
 
-    def __init__(self) -> None:
-        self._planner: Planner | None = None
+    def __init__(self, scenario: ResolvedScenario) -> None:
+        self._scenario, self._planner = scenario, planner_of(scenario)
 
-    def opening(self, scenario: ScenarioLike, progress: Progress) -> str:
+    def opening(self, progress: Progress) -> str:
         """Return the start of the finding."""
-        planner = self._planner_of(scenario, progress)
-        return plan_words.opening(jsonable(planner.answer), planner.scenario.settings)
+        progress(_FIRST_STAGE, 0, None)
+        with _quietly():
+            answer = jsonable(self._planner.answer)
+        return plan_words.opening(answer, self._planner.survey)
 
-    def result(self, scenario: ScenarioLike, progress: Progress) -> PlanResult:
+    def result(self, progress: Progress) -> PlanResult:
         """Return the whole plan."""
-        planner = self._planner_of(scenario, progress)
+        planner, scenario = self._planner, self._scenario
+        progress(_FIRST_STAGE, 0, None)
         with _quietly():
             summary = jsonable(planner.summary(progress))
             progress("Tracing the curve", 0, None)
-            frame = planner.curve_frame()
-            summary["caveats"] = caveats(planner, summary)
-        summary["paragraphs"] = paragraphs(summary, planner.scenario.settings)
-        return PlanResult(summary, frame, _scenario=planner.scenario)
-
-    def _planner_of(self, scenario: ScenarioLike, progress: Progress) -> Planner:
-        if self._planner is None:
-            resolved = resolve(scenario)
-            progress("Finding the people needed", 0, None)
-            with _quietly():
-                self._planner = Planner(resolved)
-        return self._planner
+            frame, checks = planner.curve_frame(), checks_of(planner)
+        own = caveats(summary, checks, planner.survey, planner.goal)
+        summary["caveats"] = list(dict.fromkeys([*own, *scenario.caveats_for("plan")]))
+        summary["paragraphs"] = paragraphs(summary, planner.survey, formula_of(scenario))
+        return PlanResult(summary, frame, _scenario=scenario, _goal=planner.goal)
 
 
 def plan(scenario: ScenarioLike, *, progress: Progress | None = None) -> PlanResult:
@@ -157,7 +158,7 @@ def plan(scenario: ScenarioLike, *, progress: Progress | None = None) -> PlanRes
         0                     honest           1537
         1  fixed_randomised_response           8740
     """
-    result = Staged().result(scenario, as_progress(progress))
+    result = Planning(resolve(scenario)).result(as_progress(progress))
     if result.summary["basis"] in (UNCERTIFIED, UNSETTLED):  # a script may read only the number
         warnings.warn(result.caveats[0], NoisegameWarning, stacklevel=2)
     return result

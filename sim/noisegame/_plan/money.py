@@ -38,7 +38,7 @@ class Cheapest(TypedDict):
 
 def people_at_most(recruits: Recruits, goal: float) -> int | None:
     """Return how many are enough, however little they care for accuracy, if any number is."""
-    if recruits.settings.analyst.estimator == "best":  # its weights turn on what they care
+    if recruits.survey.play.estimator == "best":  # its weights turn on what they care
         return None
     return people_needed_roughly(Fixed(recruits, None), goal).people
 
@@ -47,12 +47,9 @@ class PayRates:
     """Plans by the pay's ratio to the honest price, which is all that people respond to."""
 
     def __init__(self, recruits: Recruits, goal: float) -> None:
-        assert recruits.settings.cost.honest_price, "pay has no meaning without an honest price"
-        self._recruits, self._goal, self._price = (
-            recruits,
-            goal,
-            recruits.settings.cost.honest_price,
-        )
+        price = recruits.survey.people.costs.honest_price
+        assert price, "pay has no meaning without an honest price"
+        self._recruits, self._goal, self._price = recruits, goal, price
         self.plan = cache(self._plan)
 
     def people_at(self, pay: float, multiple: float) -> int | None:

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from noisegame._common import number, percent
 from noisegame._game import PAY_CAVEAT, criterion_words
 from noisegame._plan import words
-from noisegame._plan.summary import Summary
+from noisegame._plan.summary import PlanSummary
 from noisegame._plan.tables import headcount, in_people, roughly, span
 from noisegame._privacy import suspicion
-from noisegame._scenario import Settings
-from noisegame._survey import MOST_FRESH
+from noisegame._survey import MOST_FRESH, Survey
 
 _SUSPECTED = 0.1  # the chance of a yes that an onlooker starts from, if no prevalence is assumed
 _ESTIMATORS = {
@@ -20,17 +19,17 @@ _ESTIMATORS = {
 }
 
 
-def paragraphs(summary: Summary, settings: Settings) -> dict[str, str]:
+def paragraphs(summary: PlanSummary, survey: Survey, formula: str | None) -> dict[str, str]:
     """Return text that is ready to paste."""
     return {
-        "proposal": " ".join(filter(None, _proposal(summary, settings))),
-        "ethics_board": " ".join(_ethics(summary, settings)),
+        "proposal": " ".join(filter(None, _proposal(summary, survey, formula))),
+        "ethics_board": " ".join(_ethics(summary, survey)),
     }
 
 
-def _proposal(summary: Summary, settings: Settings) -> Iterator[str]:
-    lead, goal, rate = words.headline_of(summary), summary["goal"], settings.design.response_rate
-    aim, people = words.aim(summary, settings), lead["people_needed"]
+def _proposal(summary: PlanSummary, survey: Survey, formula: str | None) -> Iterator[str]:
+    lead, goal, rate = words.headline_of(summary), summary["goal"], survey.sampling.response_rate
+    aim, people = words.aim(summary, survey), lead["people_needed"]
     how = f"blurred by {words.method_of(lead)}" if lead["noise"] else "given without added noise"
     if people is None:
         yield f"No survey can {aim} from answers {how}."
@@ -43,18 +42,18 @@ def _proposal(summary: Summary, settings: Settings) -> Iterator[str]:
         yield f"Without the noise, {headcount(summary['people_needed_if_honest'])} would do."
     yield (
         f"The calculation is {_sides(summary)} at the {percent(goal['alpha'], 10)} level, by the "
-        f"normal approximation. It assumes {words.sampling(settings)}."
+        f"normal approximation. It assumes {words.sampling(survey)}."
     )
-    yield _source(summary, settings)
+    yield _source(summary, survey, formula)
     if lead["pilot_range"]:
         yield f"Its bootstrap 95% interval for the size is {span(lead['pilot_range'])}."
     needed = summary["people_needed"]
     outcome = f"we need about {roughly(needed)}" if needed else "the goal is out of reach"
-    yield f"If instead {words.guess(summary, settings)}, {outcome}. {words.other_guesses(summary)}"
+    yield f"If instead {words.guess(summary, survey)}, {outcome}. {words.other_guesses(summary)}"
     if cheapest := summary["cheapest"]:
         yield (
-            f"At an honest price of {settings.cost.honest_price:,g}, the cheapest such survey pays "
-            f"{roughly(cheapest['pay'], 3)} for an honest answer to about "
+            f"At an honest price of {survey.people.costs.honest_price:,g}, the cheapest such "
+            f"survey pays {roughly(cheapest['pay'], 3)} for an honest answer to about "
             f"{roughly(cheapest['people_needed'])} people, and costs about "
             f"{roughly(cheapest['total'])}."
         )
@@ -64,7 +63,7 @@ def _proposal(summary: Summary, settings: Settings) -> Iterator[str]:
     )
 
 
-def _ethics(summary: Summary, settings: Settings) -> Iterator[str]:
+def _ethics(summary: PlanSummary, survey: Survey) -> Iterator[str]:
     lead, own = words.headline_of(summary), summary["designs"][-1]
     if lead["noise"] is None:
         yield (
@@ -85,15 +84,15 @@ def _ethics(summary: Summary, settings: Settings) -> Iterator[str]:
             "under one true answer as under any other"
             + (f", apart from a chance of {lead['delta']:g}." if lead["delta"] else ".")
         )
-        if settings.yes_no:
-            assumed = settings.data.assumed
+        if survey.answers.kind.yes_no:
+            assumed = words.assumed_in(survey)
             prior = (assumed and assumed.prevalence) or _SUSPECTED
             yield (
                 f"Someone who thought a respondent {percent(prior, 6)} likely to be a yes can, on "
                 f"seeing the report, think so with at most {percent(suspicion(prior, epsilon))}."
             )
-        elif settings.answer_range:
-            low, high = settings.answer_range
+        elif survey.questionnaire.answer_range:
+            low, high = survey.questionnaire.answer_range
             yield f"The questionnaire must accept only answers from {low:g} to {high:g}."
         if lead["people_needed"]:
             yield (
@@ -107,16 +106,16 @@ def _ethics(summary: Summary, settings: Settings) -> Iterator[str]:
         )
         yield "Respondents who are allowed to add more noise than this are protected more."
     yield "Noise protects neither the other answers nor the fact of taking part."
-    if settings.policy.min_kept or settings.policy.refusable_min_kept:
-        least = percent(settings.policy.min_kept or settings.policy.refusable_min_kept, 6)
-        leave = "may refuse by leaving" if settings.policy.refusable_min_kept else "cannot refuse"
+    if survey.play.floor or survey.play.refusable_minimum:
+        least = percent(survey.play.floor or survey.play.refusable_minimum, 6)
+        leave = "may refuse by leaving" if survey.play.refusable_minimum else "cannot refuse"
         yield (
             f"Respondents who choose their noise must keep at least {least} of an honest answer's "
             f"precision, which they {leave}."
         )
-    if settings.policy.pay:
+    if survey.play.pay:
         yield (
-            f"Respondents who choose their noise are paid up to {settings.policy.pay:,g}, in "
+            f"Respondents who choose their noise are paid up to {survey.play.pay:,g}, in "
             "proportion to the precision that they give, so the pay rewards giving up privacy. "
             f"{PAY_CAVEAT}"
         )
@@ -126,67 +125,65 @@ def _odds(epsilon: float) -> str:
     return f"e^{roughly(epsilon, 3)}" if epsilon > 10 else roughly(math.exp(epsilon), 3)
 
 
-def _sides(summary: Summary) -> str:
+def _sides(summary: PlanSummary) -> str:
     return "one-sided" if summary["goal"]["sides"] == 1 else "two-sided"
 
 
-def _source(summary: Summary, settings: Settings) -> str:
+def _source(summary: PlanSummary, survey: Survey, formula: str | None) -> str:
     """Return where the answers' variance comes from."""
-    data, variance = settings.data, number(summary["inherent_variance"], 3)
-    if assumed := data.assumed:
-        arms = f", with {percent(assumed.treated_share, 3)} of people treated" * bool(
-            assumed.treated_share
-        )
+    variance = number(summary["inherent_variance"], 3)
+    if assumed := words.assumed_in(survey):
+        treated = assumed.treated_share
+        arms = f", with {percent(treated, 3)} of people treated" if treated else ""
         if assumed.prevalence is None:
-            return (
-                f"We assume a standard deviation of {summary['inherent_variance'] ** 0.5:g}{arms}."
-            )
-        among = " among the untreated" * bool(arms)
+            sd = summary["inherent_variance"] ** 0.5
+            return f"We assume a standard deviation of {sd:g}{arms}."
+        among = " among the untreated" if treated else ""
         return f"We assume a prevalence of {percent(assumed.prevalence, 6)}{among}{arms}."
-    if data.synthetic:
+    if survey.people.source.fresh:
         return f"The people are synthetic, and their answers' variance is taken to be {variance}."
-    kind = "blurred reports" if settings.reports else "answers"
-    origin = "is taken to be" if data.inherent_variance else "is estimated at"
+    kind = "blurred reports" if survey.population.reports else "answers"
+    origin = "is taken to be" if survey.answers.stated_variance else "is estimated at"
     return (
         f"It rests on the {kind} of a pilot of {in_people(summary['pilot']['people'])} and the "
-        f"regression {data.formula}, around which an honest answer's variance {origin} {variance}."
+        f"regression {formula}, around which an honest answer's variance {origin} {variance}."
     )
 
 
-def assumptions(summary: Summary, settings: Settings) -> dict[str, str]:
+def assumptions(summary: PlanSummary, survey: Survey, formula: str | None) -> dict[str, str]:
     """Return each assumption by its name."""
-    cost = settings.cost
+    cost = survey.people.costs
     shape = (
         f'each person\'s own "{cost.shape}"' if isinstance(cost.shape, str) else f"{cost.shape:g}"
     )
     return {
-        "Sampling": f"The errors assume {words.sampling(settings)}.",
-        "Population": f"{_population(settings)} The sizes include those who then leave.",
-        "Variance": _source(summary, settings) + _chi_squared(summary),
+        "Sampling": f"The errors assume {words.sampling(survey)}.",
+        "Population": f"{_population(survey)} The sizes include those who then leave.",
+        "Variance": _source(summary, survey, formula) + _chi_squared(summary),
         "Analysis": (
-            f"The analyst announces and uses {_ESTIMATORS[settings.analyst.estimator]}. Tests and "
+            f"The analyst announces and uses {_ESTIMATORS[survey.play.estimator]}. Tests and "
             f"intervals are {_sides(summary)}, at the {percent(summary['goal']['alpha'], 10)} "
             "level, by the normal approximation."
         ),
         "Fixed noise": "Everyone who takes part answers truthfully, before the noise is added.",
         "Chosen noise": (
             "Each person weighs their own privacy against "
-            f"{criterion_words(settings.contributors.criterion)}. They know the survey's size, "
+            f"{criterion_words(cost.criterion)}. They know the survey's size, "
             "play the Nash equilibrium and declare their noise truthfully, and their choice does "
             "not depend on their answer."
         ),
-        "Cost": f"A person's privacy cost {cost.kind.words.format(shape=shape)}.",
-        "Share kept": _share_kept(summary, settings),
+        "Cost": f"A person's privacy cost {cost.family.words.format(shape=shape)}.",
+        "Share kept": _share_kept(summary, survey),
     }
 
 
-def _population(settings: Settings) -> str:
-    if settings.data.synthetic:
+def _population(survey: Survey) -> str:
+    if survey.people.source.fresh:
         return (
             f"People are the synthetic population's own seeded draws up to {MOST_FRESH:,}, and "
             "copies of those beyond."
         )
-    if settings.data.assumed:
+    if words.assumed_in(survey):
         return "There is no pilot. The groups have their exact shares at every size."
     return (
         "A larger survey is made of copies of the pilot's rows, with their features and their "
@@ -194,7 +191,7 @@ def _population(settings: Settings) -> str:
     )
 
 
-def _chi_squared(summary: Summary) -> str:
+def _chi_squared(summary: PlanSummary) -> str:
     if not summary["variance_sensitivity"] or summary["variance"] != "model":
         return ""
     low, high = (roughly(end["people_needed"]) for end in summary["variance_sensitivity"])
@@ -204,11 +201,11 @@ def _chi_squared(summary: Summary) -> str:
     )
 
 
-def _share_kept(summary: Summary, settings: Settings) -> str:
+def _share_kept(summary: PlanSummary, survey: Survey) -> str:
     kept = next(cell["mean_kept"] for cell in summary["sensitivity"] if cell["assumed"])
-    if settings.recovers_costs:
+    if survey.people.costs.evidence:
         origin = "Each person's cost was recovered from their choice, taken as an equilibrium, and"
-    elif settings.mean_kept:
+    elif survey.people.costs.mean_kept:
         origin = f"This guess fixes the cost scale ({number(summary['cost_scale'])}), which"
     else:
         origin = "This follows from the scenario's cost scale, which"

@@ -6,14 +6,12 @@ from typing import Any, TypedDict
 
 from noisegame._common import InputError
 from noisegame._game import share_leaving
-from noisegame._plan.curve import Point, Strategic, weakest
+from noisegame._plan.curve import Point, Strategic, rounds_for, weakest
 from noisegame._plan.goal import Goal
 from noisegame._plan.refusable import strategic_curve
-from noisegame._plan.search import people_needed
-from noisegame._scenario import Settings
-from noisegame._survey import POLICIES, Situation, policy_label
+from noisegame._plan.search import Need, people_needed
+from noisegame._survey import ESTIMATOR, POLICIES, Play, Situation, policy_label
 
-ESTIMATOR = "analyst.estimator"
 Keys = dict[str, Any]
 
 
@@ -37,46 +35,45 @@ class PolicyRow(TypedDict):
     basis: str
 
 
-def policy_keys(settings: Settings) -> Keys:
-    """Return the keys by which the settings differ from GLS with no policy."""
-    keys: Keys = {f"policy.{name}": value for name, value in settings.policy if value}
-    estimator = settings.analyst.estimator
-    return keys if estimator == "gls" else keys | {ESTIMATOR: estimator}
-
-
-def in_place_of(settings: Settings, keys: Keys) -> Keys:
-    """Return the keys that switch off the settings' own policies, and then these."""
-    own = policy_keys(settings)
-    return {key: "gls" if key == ESTIMATOR else 0 for key in own if key not in keys} | keys
+def in_place_of(play: Play, keys: Keys) -> Keys:
+    """Return the keys that switch off the play's own rules, and then these."""
+    return {key: "gls" if key == ESTIMATOR else 0 for key in play.rules if key not in keys} | keys
 
 
 def ranked_policies(
-    own: Strategic, goal: Goal, people: int, on_row: Callable[[int, int], None]
+    own: Strategic,
+    own_need: Need,
+    goal: Goal,
+    people: int,
+    check_keys: Callable[[Keys], object],
+    on_row: Callable[[int, int], None],
 ) -> tuple[list[PolicyRow], dict[str, str]]:
     """Return a row for each policy, those that one can adopt first, and why any has none.
 
     The policies are compared in a survey of `people`.
     """
-    settings = own.recruits.settings
-    stated = policy_keys(settings)
+    play = own.survey.play
 
     def curve_under(keys: Keys) -> Strategic:
-        if keys == stated:
+        if keys == play.rules:
             return own
-        return strategic_curve(own.recruits.under(in_place_of(settings, keys)))
+        check_keys(in_place_of(play, keys))
+        return strategic_curve(own.recruits.under(in_place_of(play, keys)))
 
     free = curve_under({})
-    tried = [{}, stated, *_worth_trying(free, goal, people, settings)]
+    tried = [{}, play.rules, *_worth_trying(free, goal, people, play.estimator)]
     tried = [keys for index, keys in enumerate(tried) if keys not in tried[:index]]
     rows, left_out = [], {}
     for done, keys in enumerate(tried):
         on_row(done, len(tried))
         try:
-            row = _row(keys, curve_under(keys) if keys else free, goal, people)
+            curve = curve_under(keys) if keys else free
+            need = own_need if curve is own else people_needed(curve, goal.standard_error)
+            row = _row(keys, curve, need, goal, people)
         except InputError as error:
             left_out[policy_label(keys)] = str(error)
         else:
-            rows.append(row | {"settings": in_place_of(settings, keys) | row["settings"]})
+            rows.append(row | {"settings": in_place_of(play, keys) | row["settings"]})
     cost, compared_cost = rows[0]["privacy_cost"], rows[0]["compared_privacy_cost"]
     rows.sort(key=_order)
     for place, row in enumerate(rows, 1):
@@ -88,29 +85,26 @@ def ranked_policies(
     return rows, left_out
 
 
-def _worth_trying(free: Strategic, goal: Goal, people: int, settings: Settings) -> Iterator[Keys]:
+def _worth_trying(free: Strategic, goal: Goal, people: int, estimator: str) -> Iterator[Keys]:
     """Yield the policies' levels, given what people keep with none."""
     # An analyst who must use OLS compares them under OLS.
-    fixed = {ESTIMATOR: "ols"} if settings.analyst.estimator == "ols" else {}
+    fixed = {ESTIMATOR: "ols"} if estimator == "ols" else {}
     if fixed:
         yield fixed
     needed = people_needed(free, goal.standard_error).people or people
     kept, pilot_kept = free.at(needed).mean_kept, free.at(free.pilot).mean_kept
+    situation = Situation(kept, pilot_kept, estimator, free.survey.people.costs.honest_price)
     for key, policy in POLICIES.items():
-        situation = Situation(
-            kept, pilot_kept, settings.analyst.estimator, settings.cost.honest_price
-        )
         yield from (fixed | {key: level} for level in policy.levels(situation))
     yield {ESTIMATOR: "best"}
 
 
-def _row(keys: Keys, curve: Strategic, goal: Goal, people: int) -> PolicyRow:
-    need, compared = people_needed(curve, goal.standard_error), curve.finished_at(people)
-    survey, recruits = curve.finished_at(need.people or people), curve.recruits
+def _row(keys: Keys, curve: Strategic, need: Need, goal: Goal, people: int) -> PolicyRow:
+    survey, compared = curve.finished_at(need.people or people), curve.finished_at(people)
     policies = [POLICIES[key] for key in keys if key in POLICIES]
     # What it would cost to make those who left the pilot answer is only bounded from below.
     compels = any(policy.compels for policy in policies)
-    choices = recruits.scenario.survey.people.choices
+    choices = curve.survey.people.choices
     unknown = compels and choices and choices.opted_out
     voluntary = _if_people_may_leave(keys, curve, survey.people)
     error = voluntary.standard_error if voluntary else math.nan
@@ -118,7 +112,7 @@ def _row(keys: Keys, curve: Strategic, goal: Goal, people: int) -> PolicyRow:
         "policy": policy_label(keys),
         "rank": None,
         "adoptable": all(policy.adoptable for policy in policies),
-        "settings": {"dynamics.max_rounds": curve.most_rounds} if curve.most_rounds else {},
+        "settings": rounds_for(survey, compared),
         "people_needed": need.people,
         "standard_error": compared.standard_error,
         "mean_kept": survey.mean_kept,

@@ -9,7 +9,9 @@ person's gain by about their leverage.
 """
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -28,15 +30,9 @@ from noisegame._game import (
     problem_of,
     solve_equilibrium,
 )
-from noisegame._plan.curve import (
-    APPROXIMATE,
-    SETTLED,
-    UNSETTLED,
-    Equilibria,
-    Point,
-    Strategic,
-)
-from noisegame._plan.recruits import Recruits, Sample
+from noisegame._plan.curve import APPROXIMATE, SETTLED, UNSETTLED, Equilibria, Point, Strategic
+from noisegame._plan.recruits import Recruits
+from noisegame._survey import Sample
 
 _FEW_STAY = 200  # for each coefficient; with more, a person's leverage is too small to matter
 # With linear costs the error has three digits after some tens of rounds, and settles in thousands.
@@ -44,12 +40,12 @@ _BRIEF_ROUNDS, _PATIENT_ROUNDS = 50, 5000
 _MOST_SOLVES, _ROUNDS_BETWEEN_SOLVES = 30, 5
 # A chord bent to this exponent can be solved by Newton's method, and moves errors by under 1%.
 _BEND = 1.0101
+_Ending = tuple[Sample, Solution, str]  # of a play, with its basis
 
 
 def strategic_curve(recruits: Recruits) -> Strategic:
     """Return the curve of these people, who can refuse a minimum only under GLS."""
-    settings = recruits.settings
-    may_leave = settings.policy.refusable_min_kept and settings.analyst.estimator == "gls"
+    may_leave = not recruits.survey.play.solvable and recruits.survey.play.estimator == "gls"
     return (Refusal if may_leave else Equilibria)(recruits)
 
 
@@ -61,59 +57,67 @@ class Refusal(Strategic):
     def __init__(self, recruits: Recruits) -> None:
         super().__init__(recruits)
         self._minimum = (
-            recruits.settings.policy.refusable_min_kept * recruits.baseline.contributors.cap
+            self.survey.play.refusable_minimum * self.survey.people.uncalibrated.contributors.cap
         )
-        self._plays: dict[int, tuple[Sample, Solution]] = {}
-        self._cut_short: set[int] = set()
-        self._saturated: set[int] = set()  # sizes at which a copy of everyone has left
-        self._relaxations: dict[int, Array] = {}  # mean precisions, at sizes made of copies
+        self._briefly, self._to_the_end = cache(self._play_briefly), cache(self._play_to_the_end)
+        self._relaxed_precisions = cache(self._relax)
 
     def finished_at(self, people: int) -> Point:
-        self.at(people)
-        if people in self._cut_short:
-            self._cut_short.remove(people)
-            dynamics = self.recruits.settings.dynamics
-            if dynamics.given("max_rounds"):
-                self._points[people] = self._recorded(
-                    people, *self._play(people, dynamics.max_rounds)
-                )
-            else:
-                sample, solution = self._plays[people]
-                precisions, basis = _at_rest(sample.game, solution.precisions, self._minimum)
-                solution = sample.game.evaluate(precisions)
-                self._points[people] = self._recorded(people, sample, solution, basis)
-                self.most_rounds = _PATIENT_ROUNDS
-        return self._points[people]
+        if (brief := self._briefly(people)) is None or brief[2] == SETTLED:
+            return self.at(people)
+        point = self._point(people, *self._to_the_end(people))
+        return replace(point, most_rounds=_PATIENT_ROUNDS if self.recruits.patient else None)
 
     def play(self, people: int) -> tuple[Sample, Solution]:
-        self.at(people)
-        if people in self._plays:
-            return self._plays[people]
-        return self._relaxation(people)
+        if (brief := self._briefly(people)) is None:
+            return self._relaxation(people)
+        return (brief if brief[2] == SETTLED else self._to_the_end(people))[:2]
 
     def _find(self, people: int) -> Point:
         if people > self.recruits.most_played:
             return self._among_many(people)
-        rounds = min(_BRIEF_ROUNDS, self.recruits.settings.dynamics.max_rounds)
-        try:
-            if people < self.pilot and self.recruits.from_table:
+        if brief := self._briefly(people):
+            return self._point(people, *brief[:2], SETTLED if brief[2] == SETTLED else APPROXIMATE)
+        if self._fewer_than_the_table(people):
+            with suppress(InputError):  # as in `_play_briefly`
                 return self._among_fewer(people)
-            point = self._recorded(people, *self._play(people, rounds))
+        return self._relaxed(people)
+
+    def _fewer_than_the_table(self, people: int) -> bool:
+        return people < self.pilot and self.survey.people.from_table
+
+    def _play_briefly(self, people: int) -> _Ending | None:
+        """Return None if these people's own play does not give the point."""
+        if people > self.recruits.most_played or self._fewer_than_the_table(people):
+            return None
+        try:
+            return self._play(people, min(_BRIEF_ROUNDS, self.survey.play.dynamics.max_rounds))
         except InputError:  # the draw gives no estimate, or its counts are not whole
-            return self._relaxed(people)
-        if point.basis == SETTLED:
-            return point
-        self._cut_short.add(people)
-        return replace(point, basis=APPROXIMATE)
+            return None
+
+    def _play_to_the_end(self, people: int) -> _Ending:
+        if not (self.recruits.patient and (brief := self._briefly(people))):
+            return self._play(people, self.survey.play.dynamics.max_rounds)
+        sample, solution, _ = brief
+        precisions, basis = _at_rest(sample.game, solution.precisions, self._minimum)
+        return sample, sample.game.evaluate(precisions), basis
+
+    @cached_property
+    def _saturated(self) -> bool:
+        """Whether a copy of everyone leaves the largest survey that is played."""
+        if (brief := self._briefly(self.recruits.most_played)) is None:
+            return False
+        sample, solution, basis = brief
+        left = np.unique(sample.pilot_rows[solution.precisions == 0])
+        everyone_may = not np.any(sample.game.min_kept)
+        return basis == SETTLED and everyone_may and len(left) == len(self.survey.baseline)
 
     def _among_many(self, people: int) -> Point:
         relaxed, recruits = self._relaxed(people), self.recruits
         few_stay = people * (1 - relaxed.opted_out_share) < _FEW_STAY * recruits.coefficients
-        if people < self.pilot or recruits.fresh or not few_stay:
+        if people < self.pilot or recruits.fresh or not (few_stay and self._saturated):
             return relaxed
         played = self.at(recruits.most_played)
-        if played.people not in self._saturated:
-            return relaxed
         # Further copies stay out as their twins do, so this is still an equilibrium.
         share = played.people / people
         return replace(
@@ -128,9 +132,9 @@ class Refusal(Strategic):
         """Play some of the pilot's rows, and take out the luck of the draw, which the same rows
         show with no minimum. Otherwise the policy would be blamed, or praised, for it."""
         drawn, played, _ = self._play(people, _BRIEF_ROUNDS)
-        variance, in_proportion = self.recruits.declared_variance, self.recruits.sample(people)
-        gain = variance(played) / variance(solve_equilibrium(drawn.game))
-        free, _ = self.recruits.variances(in_proportion, solve_equilibrium(in_proportion.game))
+        variance, in_proportion = self.recruits.of_goal, self.recruits.sample(people)
+        gain = variance(played.covariance) / variance(solve_equilibrium(drawn.game).covariance)
+        free = self.recruits.variance(in_proportion, solve_equilibrium(in_proportion.game))
         return Point(
             people=people,
             standard_error=math.sqrt(gain * free),
@@ -140,41 +144,24 @@ class Refusal(Strategic):
             basis=APPROXIMATE,
         )
 
-    def _play(self, people: int, rounds: int) -> tuple[Sample, Solution, str]:
-        sample = self.recruits.one_by_one(people)
-        precisions, outcome = self.recruits.scenario.survey.play.settle(sample.game, rounds)
-        return (
-            sample,
-            sample.game.evaluate(precisions),
-            SETTLED if outcome == "settled" else UNSETTLED,
-        )
-
-    def _recorded(self, people: int, sample: Sample, solution: Solution, basis: str) -> Point:
-        """Remember a play, and return its point."""
-        self._plays[people] = sample, solution
-        left = np.unique(sample.pilot_rows[solution.precisions == 0])
-        everyone_may = not np.any(sample.game.min_kept)
-        if basis == SETTLED and everyone_may and len(left) == len(self.recruits.baseline):
-            self._saturated.add(people)
-        return self._point(people, sample, solution, basis)
+    def _play(self, people: int, rounds: int) -> _Ending:
+        sample = self.survey.sample(replace(self.survey, size=people).players).one_by_one()
+        precisions, outcome = self.survey.play.settle(sample.game, rounds)
+        basis = SETTLED if outcome == "settled" else UNSETTLED
+        return sample, sample.game.evaluate(precisions), basis
 
     def _relaxed(self, people: int) -> Point:
         return self._point(people, *self._relaxation(people), APPROXIMATE, self._minimum)
 
     def _relaxation(self, people: int) -> tuple[Sample, Solution]:
-        sample, known = self.recruits.sample(people), self._relaxations
-        problem = problem_of(sample.game)
-        if not self.recruits.copies(people):
-            return sample, sample.game.evaluate(relaxed_profile(problem, self._minimum).precisions)
-        if people not in known:
-            known[people] = self._relaxed_from_nearest(problem, people)
-        return sample, sample.game.evaluate(known[people])
+        sample = self.recruits.sample(people)
+        return sample, sample.game.evaluate(self._relaxed_precisions(people))
 
-    def _relaxed_from_nearest(self, problem: Problem, people: int) -> Array:
-        if not self._relaxations:
+    def _relax(self, people: int) -> Array:
+        problem = problem_of(self.recruits.sample(people).game)
+        if (nearest := self._anchor_of(people)) is None or nearest < self.recruits.most_played / 2:
             return relaxed_profile(problem, self._minimum).precisions
-        nearest = min(self._relaxations, key=lambda size: abs(math.log(size / people)))
-        given = self._relaxations[nearest]
+        given = self._relaxed_precisions(nearest)
         shared = given * (nearest / people)
         # Along the chords costs are linear, so more people only share out the same total.
         if max(given.max(), shared.max()) < self._minimum and not problem.floor.any():

@@ -6,14 +6,13 @@ and dips between its rungs are looked into.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from scipy.optimize import minimize_scalar
 
-from noisegame._plan.curve import Curve, Fixed, Point, weakest
+from noisegame._plan.curve import MOST_PEOPLE, Curve, Fixed, Point, ladder, weakest
 
-MOST_PEOPLE = 10**15  # whole numbers are exact in floats and JSON up to about here
 TWO_DIGITS = 2e-3  # near enough, for a figure that is only shown rounded
 _ROUGH_BOTTOM = 0.2  # in the logarithm of the size, which moves an error by about half as much
 _LEVEL = 1 + 1e-7  # errors within this ratio differ only by the solver's tolerance
@@ -26,6 +25,7 @@ class Need:
     people: int | None
     basis: str
     spare: float = 0.0  # by how much of a person they pass the goal
+    tried: tuple[Point, ...] = ()  # by `people_needed`, for a search near by to start from
 
 
 def people_by_square_root(error: float, people: int, goal: float, fewest: int) -> int | None:
@@ -35,47 +35,64 @@ def people_by_square_root(error: float, people: int, goal: float, fewest: int) -
     return max(math.ceil(people * (error / goal) ** 2 * (1 - 1e-12)), fewest)
 
 
-def people_needed(curve: Curve, goal: float) -> Need:
-    """Return the fewest people whose standard error is at most the goal."""
-    while (need := people_needed_roughly(curve, goal)).people is not None:
-        if _meets(point := curve.finished_at(need.people), goal):
-            return Need(point.people, point.basis, need.spare)
+def people_by_usual_rule(curve: Curve, goal: float) -> int | None:
+    """Return how many people meet the goal, if the noise stays as it is at the pilot's size."""
+    error = curve.finished_at(curve.pilot).standard_error
+    return people_by_square_root(error, curve.pilot, goal, curve.recruits.coefficients)
+
+
+def people_needed(curve: Curve, goal: float, reported: Iterable[int | None] = ()) -> Need:
+    """Return the fewest people whose standard error is at most the goal.
+
+    Finishing a point can move it, so the search agrees with the sizes `reported` beside it.
+    """
+    tried = {people: curve.finished_at(people) for people in reported if people}
+    while (need := _search(curve, goal, curve.resolution, tried)).people is not None:
+        tried[need.people] = point = curve.finished_at(need.people)
+        if _meets(point, goal):
+            return Need(point.people, point.basis, need.spare, (*tried.values(),))
     return need
 
 
-def people_needed_roughly(curve: Curve, goal: float, within: float = 0.0) -> Need:
+def people_needed_roughly(
+    curve: Curve, goal: float, within: float = 0.0, tried: tuple[Point, ...] = ()
+) -> Need:
     """The same, to `within` a share, and without playing a refusable minimum to the very end."""
-    resolution = max(within, curve.resolution)
+    return _search(
+        curve, goal, max(within, curve.resolution), {point.people: point for point in tried}
+    )
+
+
+def _search(curve: Curve, goal: float, resolution: float, tried: dict[int, Point]) -> Need:
+    """The points `tried` stand in for the curve's own, and those tried here are added to them."""
     fewest = _too_few_below(curve, goal)
     if fewest is None:
         return Need(None, curve.at(curve.pilot).basis)
     missed: list[Point] = []
-    for people in _ladder(curve.pilot, fewest):
+    for people in ladder(curve.pilot, fewest):
         # Sizes far too small even if the error shrank by √n from here on are not worth a solve.
         if missed and math.isfinite(error := missed[-1].standard_error):
             hopeless = math.sqrt(2 * people / missed[-1].people) < error / goal
             if hopeless and people < MOST_PEOPLE:
                 continue
-        point = curve.at(people)
+        point = tried.setdefault(people, curve.at(people))
         if _meets(point, goal):
-            return (
-                _narrowed(curve, missed[-1], point, goal, resolution)
-                if missed
-                else Need(people, point.basis)
-            )
+            if not missed:
+                return Need(people, point.basis)
+            return _narrowed(curve, missed[-1], point, goal, resolution, tried)
         missed.append(point)
         # A rough bottom is enough to see that a dip stays far above the goal.
         rough = _dip(curve, missed[-3:], _ROUGH_BOTTOM)
         near = rough and rough.standard_error < goal * (1 + _ROUGH_BOTTOM)
-        if near and (dip := _dip(curve, missed[-3:])) and _meets(dip, goal):
-            return _narrowed(curve, missed[-3], dip, goal, resolution)
+        if near and (dip := _dip(curve, missed[-3:])) and _meets(tried.get(dip.people, dip), goal):
+            return _narrowed(curve, missed[-3], dip, goal, resolution, tried)
     return Need(None, weakest(*(point.basis for point in missed)))
 
 
 def least_error(curve: Curve) -> Point:
     """Return the point with the least error, and among level ones the first."""
     fewest = _too_few_below(curve, curve.at(curve.pilot).standard_error) or curve.pilot
-    rungs = [curve.at(n) for n in _ladder(curve.pilot, fewest)]
+    rungs = [curve.at(n) for n in ladder(curve.pilot, fewest)]
     dips = (_dip(curve, rungs[index : index + 3]) for index in range(len(rungs)))
     points = sorted([*rungs, *filter(None, dips)], key=lambda point: point.people)
     least = min(point.standard_error for point in points)
@@ -84,7 +101,7 @@ def least_error(curve: Curve) -> Point:
 
 def first_relapse(curve: Curve, people: int, goal: float) -> Point | None:
     """Return a larger survey that misses the goal which `people` meet, if the ladder has one."""
-    larger = (n for n in _ladder(curve.pilot, people) if n > people * (1 + 10 * curve.resolution))
+    larger = (n for n in ladder(curve.pilot, people) if n > people * (1 + 10 * curve.resolution))
     return next((curve.at(n) for n in larger if curve.at(n).standard_error > goal * _LEVEL), None)
 
 
@@ -103,21 +120,11 @@ def _too_few_below(curve: Curve, goal: float) -> int | None:
     error = honest.at(curve.pilot).standard_error
     people = people_by_square_root(error, curve.pilot, goal, recruits.coefficients)
     # Noise can lower an error only by undoing unequal variances or sampling weights.
-    if people is None or (not recruits.fresh and (recruits.plain or honest is curve)):
+    if people is None or (not recruits.fresh and (curve.survey.sampling.plain or honest is curve)):
         return people
     while people > recruits.coefficients and _meets(curve.at(people), goal):
         people = max(people // 2, recruits.coefficients)
     return people
-
-
-def _ladder(pilot: int, fewest: int) -> Iterator[int]:
-    """Yield `fewest`, then the pilot's size times powers of 2, ever sparser far beyond it."""
-    yield fewest
-    power, last = math.floor(math.log2(fewest / pilot)) if fewest < pilot else 0, fewest
-    while last < MOST_PEOPLE:
-        if (people := min(round(pilot * 2.0**power), MOST_PEOPLE)) > last:
-            yield (last := people)
-        power += max(1, power // 4)
 
 
 def _dip(curve: Curve, rungs: list[Point], within: float = 1e-3) -> Point | None:
@@ -136,9 +143,11 @@ def _dip(curve: Curve, rungs: list[Point], within: float = 1e-3) -> Point | None
     return min(middle, curve.at(round(math.exp(found.x))), key=lambda point: point.standard_error)
 
 
-def _narrowed(curve: Curve, low: Point, high: Point, goal: float, resolution: float) -> Need:
+def _narrowed(
+    curve: Curve, low: Point, high: Point, goal: float, resolution: float, tried: dict[int, Point]
+) -> Need:
     """Close in on the crossing by false position in logarithms, with the Illinois rule."""
-    for point in curve.known_between(low.people, high.people):
+    for point in [tried[size] for size in sorted(tried) if low.people < size < high.people]:
         if _meets(point, goal):
             high = point
             break
@@ -149,6 +158,7 @@ def _narrowed(curve: Curve, low: Point, high: Point, goal: float, resolution: fl
         share = over / (over - under) if math.isfinite(over) else 0.5
         guess = math.ceil(low.people * (high.people / low.people) ** share)
         point = curve.at(min(max(guess, low.people + step), high.people - step))
+        tried[point.people] = point
         excess, met = _excess(point, goal), _meets(point, goal)
         fade = 0.5 if met == last_met else 1.0
         if met:

@@ -1,6 +1,7 @@
 """The plan repeated under other values of what nobody knows."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import product
 from typing import TypedDict
 
@@ -8,7 +9,6 @@ from scipy.special import chdtri
 
 from noisegame._common import InputError
 from noisegame._game import PowerCosts, scale_for_mean_kept, solve_equilibrium
-from noisegame._plan.curve import Strategic
 from noisegame._plan.recruits import Recruits
 from noisegame._plan.refusable import strategic_curve
 from noisegame._plan.search import Need, people_needed_roughly
@@ -32,12 +32,10 @@ class VarianceRow(TypedDict):
     people_needed: int | None
 
 
-def need_under(
-    own: Strategic, keys: Mapping[str, object], goal: float, within: float = 0.0
-) -> Need:
-    """Return the people needed with these keys changed, or an undefined need if they cannot be."""
+def need_of(recruits: Recruits, goal: float, within: float = 0.0) -> Need:
+    """Return the people needed, or an undefined need if no such people can be."""
     try:
-        return people_needed_roughly(strategic_curve(own.recruits.under(keys)), goal, within)
+        return people_needed_roughly(strategic_curve(recruits), goal, within)
     except InputError:
         return Need(None, UNDEFINED)
 
@@ -50,18 +48,18 @@ def range_of(needs: Iterable[int | None]) -> Range:
 
 def baseline_kept(recruits: Recruits) -> float:
     """Return the mean share that the pilot's people keep under GLS with no policy."""
-    if (stated := recruits.settings.mean_kept) is not None:
+    if (stated := recruits.survey.people.costs.mean_kept) is not None:
         return stated
     kept = solve_equilibrium(recruits.unruled.sample(recruits.size).game).kept
-    return recruits.baseline.contributors.mean(kept)
+    return recruits.survey.baseline.contributors.mean(kept)
 
 
 def other_guesses(
-    own: Strategic, goal: float, on_row: Callable[[int, int], None]
+    own: Recruits, own_need: Need, goal: float, on_row: Callable[[int, int], None]
 ) -> list[GuessRow]:
     """Return a row for each exponent and share kept, each with its own cost scale."""
-    cost, kept = own.recruits.settings.cost, baseline_kept(own.recruits)
-    stated = cost.shape if cost.kind is PowerCosts and isinstance(cost.shape, float) else None
+    cost, kept = own.survey.people.costs, baseline_kept(own)
+    stated = cost.shape if cost.family is PowerCosts and isinstance(cost.shape, float) else None
     exponents = sorted({*_EXPONENTS, stated}, key=lambda exponent: exponent or 0)
     higher = min(2 * kept, (1 + kept) / 2) if kept < _NEARLY_ALL else 0.75
     shares = sorted({float(f"{kept / 2:.3g}"), kept, float(f"{higher:.3g}")})
@@ -71,8 +69,7 @@ def other_guesses(
         on_row(done, len(cells))
         assumed = (exponent, share) == (stated, kept)
         try:
-            curve = own if assumed else _curve(own.recruits, exponent, share, kept)
-            need = people_needed_roughly(curve, goal)
+            need = own_need if assumed else need_of(_guessed(own, exponent, share, kept), goal)
         except InputError:  # as when no scale gives this share, or everyone keeps everything
             need = Need(None, UNDEFINED)
         rows.append(
@@ -87,29 +84,30 @@ def other_guesses(
     return rows
 
 
-def other_variances(own: Strategic, goal: float) -> list[VarianceRow]:
+def other_variances(recruits: Recruits, goal: float) -> list[VarianceRow]:
     """Return a row for each end of the chi-squared 95% interval of an estimated variance."""
-    recruits = own.recruits
-    freedom = recruits.size - recruits.coefficients
-    if not recruits.from_table or recruits.settings.data.inherent_variance or freedom < 1:
+    pool, freedom = recruits.survey.people, recruits.size - recruits.coefficients
+    if not pool.from_table or pool.answers.stated_variance or freedom < 1:
         return []
     rows: list[VarianceRow] = []
     for tail in (0.025, 0.975):
-        variance = float(recruits.baseline.inherent_variance * freedom / chdtri(freedom, tail))
-        need = need_under(own, {"data.inherent_variance": variance}, goal)
+        variance = float(pool.baseline.inherent_variance * freedom / chdtri(freedom, tail))
+        answers = replace(pool.answers, stated_variance=variance)
+        need = need_of(recruits.changed(people=replace(pool, answers=answers)), goal)
         if need.basis == UNDEFINED:  # as when the pilot's chosen precisions rule this variance out
             return []
         rows.append({"inherent_variance": variance, "people_needed": need.people})
     return rows
 
 
-def _curve(own: Recruits, exponent: float | None, share: float, kept: float) -> Strategic:
-    power = {"cost.family": PowerCosts.name, f"cost.{PowerCosts.shape_key}": exponent}
-    shape = {} if exponent is None else power
-    if not own.settings.recovers_costs:
-        return strategic_curve(own.under(shape | {"cost.mean_kept": share}))
-    # Recovered under this exponent, the scales still say how people differ.
-    scenario = own.scenario.with_settings(shape)
-    game = scenario.survey.baseline.gls_game()
-    factor = 1.0 if share == kept else scale_for_mean_kept(game, share)
-    return strategic_curve(Recruits(scenario, own.contrast, cost_factor=factor))
+def _guessed(own: Recruits, exponent: float | None, share: float, kept: float) -> Recruits:
+    pool = own.survey.people
+    if exponent is not None:
+        pool = pool.with_costs(family=PowerCosts, shape=exponent)
+    # A column of scales, or those recovered under this exponent, still say how people differ.
+    if pool.costs.evidence is None:
+        column = pool.costs.scale if isinstance(pool.costs.scale, str) else None
+        pool = pool.with_costs(mean_kept=share, scale=column)
+    elif share != kept:
+        pool = replace(pool, cost_factor=scale_for_mean_kept(pool.baseline.gls_game(), share))
+    return own.changed(people=pool)

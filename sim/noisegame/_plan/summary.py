@@ -1,21 +1,22 @@
 """The figures of a plan, as `noisegame plan --json` prints them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
 
-from noisegame._common import InputError, Progress
+from noisegame._common import Progress
 from noisegame._plan import search
 from noisegame._plan.bootstrap import Bootstrap
-from noisegame._plan.curve import Strategic
+from noisegame._plan.curve import MOST_PEOPLE
 from noisegame._plan.designs import CHOSEN_PAID, DesignRow, designs_of
 from noisegame._plan.goal import Goal
 from noisegame._plan.money import OTHER_PRICES, Cheapest, PayRates, people_at_most
-from noisegame._plan.policies import PolicyRow, policy_keys, ranked_policies
+from noisegame._plan.policies import Keys, PolicyRow, ranked_policies
 from noisegame._plan.recruits import Recruits
 from noisegame._plan.refusable import strategic_curve
 from noisegame._plan.sensitivity import (
@@ -28,7 +29,6 @@ from noisegame._plan.sensitivity import (
     range_of,
 )
 from noisegame._report import FORMAT
-from noisegame._scenario import ResolvedScenario
 from noisegame._survey import policy_label
 
 _NEARLY_LEAST = 1.01
@@ -66,7 +66,7 @@ class Answer(TypedDict):
     policy: str
 
 
-class Summary(Answer):
+class PlanSummary(Answer):
     """docs/planning.md gives each field's meaning."""
 
     guess_range: Range | None
@@ -81,57 +81,50 @@ class Summary(Answer):
 
 
 class Planner:
-    """Finds the answer when it is made, and the slower comparisons in `summary`."""
+    """Gives the `answer` soon, and the slower comparisons in `summary`."""
 
-    def __init__(self, scenario: ResolvedScenario) -> None:
-        settings = scenario.settings
-        if settings.market is not None:
-            raise InputError(f"{scenario.name} is a market, and a plan is for a survey. Use `run`.")
-        self.scenario = scenario
-        self.goal = Goal.of(settings.goal, scenario.survey.population.coefficient_names)
-        self.curve = strategic_curve(Recruits(scenario, self.goal.contrast))
-        self.designs = list(designs_of(self.curve, self.goal.standard_error))
-        self.answer = self._answer()
+    def __init__(
+        self, recruits: Recruits, goal: Goal, check_keys: Callable[[Keys], object]
+    ) -> None:
+        """`check_keys` refuses a policy's keys if `run` and `study` would."""
+        self.survey, self.goal, self._check_keys = recruits.survey, goal, check_keys
+        self.curve = strategic_curve(recruits)
+        self.designs = list(designs_of(self.curve, goal))
 
-    def summary(self, progress: Progress) -> Summary:
+    def summary(self, progress: Progress) -> PlanSummary:
         """Return the summary, but for its paragraphs and caveats."""
-        curve, wanted = self.curve, self.goal.standard_error
-        policies, left_out = ranked_policies(
-            curve,
-            self.goal,
-            self.answer["compared"]["people"],
-            partial(progress, "Trying policies"),
-        )
+        recruits, survey, goal = self.curve.recruits, self.survey, self.goal
+        wanted, compared = goal.standard_error, self.answer["compared"]["people"]
+        on_policy = partial(progress, "Trying policies")
         on_guess = partial(progress, "Trying other guesses")
-        guesses = other_guesses(curve, wanted, on_guess)
-        bootstrap = Bootstrap(curve.recruits) if curve.recruits.from_table else None
-        settings, rows = self.scenario.settings, self.answer["designs"]
-        rates = PayRates(curve.recruits, wanted) if settings.cost.honest_price else None
+        policies, left_out = ranked_policies(
+            self.curve, self.designs[-1].need, goal, compared, self._check_keys, on_policy
+        )
+        bootstrap = Bootstrap(recruits) if survey.people.from_table else None
+        rates = PayRates(recruits, wanted) if survey.people.costs.honest_price else None
+        rows = [row.copy() for row in self.answer["designs"]]
         for design, row in zip(self.designs, rows, strict=True):
             row["pilot_range"] = design.pilot_range(bootstrap) if bootstrap else None
-            if isinstance(design.curve, Strategic):
-                cells = (
-                    guesses
-                    if design.curve is curve
-                    else other_guesses(design.curve, wanted, on_guess)
-                )
-                needs = [cell["people_needed"] for cell in cells if cell["basis"] != UNDEFINED]
+            if row["guessed"]:  # as the last is, which is the survey's own
+                guesses = other_guesses(design.curve.recruits, design.need, wanted, on_guess)
+                needs = [cell["people_needed"] for cell in guesses if cell["basis"] != UNDEFINED]
                 if design.name == CHOSEN_PAID and rates:
-                    needs += [rates.people_at(settings.policy.pay, other) for other in OTHER_PRICES]
+                    needs += [rates.people_at(survey.play.pay, other) for other in OTHER_PRICES]
                 row["guess_range"] = range_of([*needs, design.need.people])
         cheapest = None
-        if rates and settings.budget and settings.analyst.estimator != "best":
+        if rates and goal.per_person is not None and survey.play.estimator != "best":
             progress("Comparing rates of pay", 0, None)
-            cheapest = rates.cheapest(settings.budget.per_person)
+            cheapest = rates.cheapest(goal.per_person)
         return {
             **self.answer,
+            "designs": rows,
             "guess_range": rows[-1]["guess_range"],
             "pilot_range": rows[-1]["pilot_range"],
             "cheapest": cheapest,
             "policies": policies,
             "policies_left_out": left_out,
             "sensitivity": guesses,
-            "variance_sensitivity": other_variances(curve, wanted),
+            "variance_sensitivity": other_variances(recruits, wanted),
             "paragraphs": {},
             "caveats": [],
         }
@@ -146,8 +139,10 @@ class Planner:
             best = answer["best_reachable"]
             most = 10 * max(*marked, best["people"]) if best else 1000 * max(marked)
         fewest = max(min(marked) // 2, curve.recruits.coefficients)
-        spaced = np.geomspace(fewest, min(most, search.MOST_PEOPLE), _DRAWN_SIZES).round()
-        pilot_error = curve.at(curve.pilot).standard_error
+        spaced = np.geomspace(fewest, min(most, MOST_PEOPLE), _DRAWN_SIZES).round()
+        pilot_error = answer["pilot"]["standard_error"]
+        points = {size: curve.at(size) for size in sorted({*marked, *map(int, spaced)})}
+        points |= {size: curve.finished_at(size) for size in (curve.pilot, *sizes[:2]) if size}
         return pd.DataFrame(
             {
                 "people": point.people,
@@ -158,30 +153,26 @@ class Planner:
                 "opted_out_share": point.opted_out_share,
                 "basis": point.basis,
             }
-            for point in map(curve.at, sorted({*marked, *map(int, spaced)}))
+            for point in points.values()
         )
 
-    def _answer(self) -> Answer:
-        scenario, curve, goal = self.scenario, self.curve, self.goal
-        settings, survey, wanted = scenario.settings, scenario.survey.baseline, goal.standard_error
-        pilot = curve.finished_at(curve.pilot)
-        usual = search.people_by_square_root(
-            pilot.standard_error, pilot.people, wanted, len(survey.beta)
+    @cached_property
+    def answer(self) -> Answer:
+        survey, curve, goal = self.survey, self.curve, self.goal
+        baseline, wanted, pilot = (
+            survey.baseline,
+            goal.standard_error,
+            curve.finished_at(curve.pilot),
         )
-        # Finishing a point can move it, so these come first, and every later search agrees.
-        for people in filter(None, (usual, settings.data.people)):
-            curve.finished_at(people)
+        usual = search.people_by_usual_rule(curve, wanted)
         rows = [design.row() for design in self.designs]
         need, solid = self.designs[-1].need, [row for row in rows if not row["guessed"]]
-        unused = {"effect", "power"} if goal.keys.margin else set()
-        named = {} if goal.keys.contrast else {"coefficient": goal.label}
-        found = {"label": goal.label, "standard_error": wanted}
         return {
             "format": FORMAT,
-            "scenario": scenario.name,
-            "seed": settings.seed,
-            "answer": survey.answer_name,
-            "goal": goal.keys.model_dump() | dict.fromkeys(unused) | named | found,
+            "scenario": survey.name,
+            "seed": survey.seed,
+            "answer": baseline.answer_name,
+            "goal": goal.stated | {"label": goal.label, "standard_error": wanted},
             "headline": solid[:2][-1]["design"],  # the best that keeps the promise, if one is made
             "designs": rows,
             "people_needed": need.people,
@@ -193,25 +184,25 @@ class Planner:
             "planned": self._survey_of(need.people) if need.people else None,
             "usual_rule": self._survey_of(usual) if usual else None,
             "pilot": self._survey_of(pilot.people),
-            "compared": self._survey_of(
-                settings.data.people or need.people or usual or pilot.people
-            ),
+            "compared": self._survey_of(survey.size or need.people or usual or pilot.people),
             "best_reachable": self._best_reachable(),
-            "rows_dropped": survey.rows_dropped,
-            "inherent_variance": survey.inherent_variance,
-            "cost_scale": survey.cost_scale,
-            "at_people": scenario.survey.people.at_people,
-            "variance": scenario.survey.sampling.variance,
-            "policy": policy_label(policy_keys(settings)),
+            "rows_dropped": baseline.rows_dropped,
+            "inherent_variance": baseline.inherent_variance,
+            "cost_scale": baseline.cost_scale,
+            "at_people": survey.people.at_people,
+            "variance": survey.sampling.variance,
+            "policy": policy_label(survey.play.rules),
         }
 
     def _survey_of(self, people: int) -> Figures:
         point = self.curve.finished_at(people)
         error = point.standard_error
-        return asdict(point) | {
+        figures = asdict(point)
+        del figures["most_rounds"]
+        return figures | {
             "power": self.goal.power(error),
             "margin": self.goal.margin(error),
-            "total_paid": self.scenario.settings.policy.pay * point.mean_kept * people,
+            "total_paid": self.survey.play.pay * point.mean_kept * people,
         }
 
     def _best_reachable(self) -> Figures | None:
@@ -223,7 +214,7 @@ class Planner:
         nearly = search.people_needed_roughly(self.curve, _NEARLY_LEAST * error)
         return {
             "standard_error": error,
-            "effect": goal.reach(error) if goal.keys.effect else None,
+            "effect": goal.reach(error) if goal.effect else None,
             "power": goal.power(error),
             "margin": goal.margin(error),
             "people": nearly.people or least.people,

@@ -6,10 +6,11 @@ from noisegame._common import NOT_AVAILABLE, counted, number, percent
 from noisegame._plan.curve import APPROXIMATE, UNCERTIFIED, UNSETTLED
 from noisegame._plan.designs import CHOSEN, CHOSEN_PAID, HONEST, DesignRow
 from noisegame._plan.money import Cheapest
-from noisegame._plan.policies import ESTIMATOR, Keys, PolicyRow
+from noisegame._plan.policies import Keys, PolicyRow
 from noisegame._plan.sensitivity import UNDEFINED, Range
-from noisegame._plan.summary import Summary
+from noisegame._plan.summary import PlanSummary
 from noisegame._privacy import NOISES
+from noisegame._survey import ESTIMATOR
 
 OUT_OF_REACH = "out of reach"
 _LARGE = ((10**12, "trillion"), (10**9, "billion"), (10**6, "million"))
@@ -64,15 +65,23 @@ def size_of(row: DesignRow, people: int | None) -> str:
 def noise_of(row: DesignRow) -> str:
     """Return what the questionnaire is set to, or what the median person chooses."""
     if row["flip_chance"] is not None:
-        return f"flip {percent(row['flip_chance'], 2 if row['guessed'] else 3)}"
+        return f"flip {percent(row['flip_chance'], _digits(row))}"
     if row["noise_sd"] is not None:
-        return f"sd {number(row['noise_sd'], 2 if row['guessed'] else 3)}"
+        return f"sd {number(row['noise_sd'], _digits(row))}"
     if row["design"] == HONEST:
         return "none"
     return "most leave" if row["people_needed"] else NOT_AVAILABLE
 
 
-def designs(summary: Summary) -> pd.DataFrame:
+def _digits(row: DesignRow, if_known: int = 3) -> int:
+    return 2 if row["guessed"] else if_known
+
+
+def _epsilon_of(row: DesignRow) -> str:
+    return "∞" if row["epsilon"] is None else roughly(row["epsilon"], _digits(row, 4))
+
+
+def designs(summary: PlanSummary) -> pd.DataFrame:
     """Return the designs, leaving out any column that would say nothing."""
     rows = summary["designs"]
     invited = any(row["invitations_needed"] != row["people_needed"] for row in rows)
@@ -82,15 +91,8 @@ def designs(summary: Summary) -> pd.DataFrame:
             "Design": title_of(row),
             "People": size_of(row, row["people_needed"]),
             "Invitations": size_of(row, row["invitations_needed"]) if invited else "",
-            "Cost": roughly(cost, 2 if row["guessed"] else 3)
-            if (cost := row["total_cost"])
-            else "",
-            "ε": (
-                "∞"
-                if row["epsilon"] is None
-                else roughly(row["epsilon"], 2 if row["guessed"] else 4)
-            )
-            * private,
+            "Cost": roughly(cost, _digits(row)) if (cost := row["total_cost"]) else "",
+            "ε": _epsilon_of(row) if private else "",
             "Noise": noise_of(row),
             "Another pilot": span(row["pilot_range"]),
             "Other guesses": span(row["guess_range"]),
@@ -100,7 +102,7 @@ def designs(summary: Summary) -> pd.DataFrame:
     return _table(cells)
 
 
-def sizes(summary: Summary) -> pd.DataFrame:
+def sizes(summary: PlanSummary) -> pd.DataFrame:
     """Return what people who choose their noise give, at each size that a designer might pick."""
     surveys = {
         "The pilot's size" if summary["pilot_range"] else "The starting size": summary["pilot"],
@@ -142,7 +144,7 @@ def prices(cheapest: Cheapest) -> pd.DataFrame:
     return _table(rows)
 
 
-def policies(summary: Summary) -> pd.DataFrame:
+def policies(summary: PlanSummary) -> pd.DataFrame:
     """Return the policies in their rank, and then the assumptions."""
     rows = [
         {
@@ -183,7 +185,7 @@ def options(keys: Keys, people: int | None) -> str:
     return " ".join(f"--set {key}={'' if value is None else value}" for key, value in keys.items())
 
 
-def sensitivity(summary: Summary) -> pd.DataFrame:
+def sensitivity(summary: PlanSummary) -> pd.DataFrame:
     """Return the people needed, with a row for each exponent and a column for each share kept."""
     rows: dict[float | None, dict[str, str]] = {}
     for cell in summary["sensitivity"]:

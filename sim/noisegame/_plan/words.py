@@ -6,15 +6,21 @@ from typing import Any
 from noisegame._common import number, percent
 from noisegame._game import BEST_MEANS, PowerCosts
 from noisegame._plan import tables
-from noisegame._plan.curve import APPROXIMATE, CERTIFIED, SETTLED, UNCERTIFIED, UNSETTLED
+from noisegame._plan.curve import (
+    APPROXIMATE,
+    CERTIFIED,
+    MOST_PEOPLE,
+    SETTLED,
+    UNCERTIFIED,
+    UNSETTLED,
+)
 from noisegame._plan.designs import CHOSEN_PAID, DesignRow
+from noisegame._plan.goal import Goal
 from noisegame._plan.policies import PolicyRow
-from noisegame._plan.search import MOST_PEOPLE
-from noisegame._plan.summary import Answer, Summary
+from noisegame._plan.summary import Answer, PlanSummary
 from noisegame._plan.tables import headcount, in_a_sentence, in_people, roughly
 from noisegame._privacy import NOISES
-from noisegame._scenario import Settings
-from noisegame._survey import policy_label
+from noisegame._survey import AssumedSource, Survey, policy_label
 
 _EVERYONE_ALIVE = 8_000_000_000
 _WORTH_A_POLICY = 0.98  # a policy helps if it needs at most this share of the people
@@ -31,18 +37,18 @@ _BASES = {
 }
 
 
-def describe(summary: Summary, settings: Settings) -> dict[str, Any]:
+def describe(summary: PlanSummary, survey: Survey, goal: Goal) -> dict[str, Any]:
     """Return the finding, the tables, and paragraphs that explain them."""
     cheapest = summary["cheapest"]
     played = [(tables.title_of(row), row) for row in summary["designs"]]
     return {
-        "finding": " ".join(filter(None, [opening(summary, settings), other_guesses(summary)])),
+        "finding": " ".join(filter(None, [opening(summary, survey), other_guesses(summary)])),
         "headlines": _headlines(summary),
         "designs": tables.designs(summary),
-        "design_notes": _design_notes(summary, settings),
+        "design_notes": _design_notes(summary, survey),
         "sizes": tables.sizes(summary),
         "reason": _reason(summary),
-        "money": _money(summary, settings),
+        "money": _money(summary, survey, goal.per_person),
         "prices": tables.prices(cheapest) if cheapest else None,
         "advice": _advice(summary),
         "policies": tables.policies(summary),
@@ -60,24 +66,20 @@ def describe(summary: Summary, settings: Settings) -> dict[str, Any]:
     }
 
 
-def opening(answer: Answer, settings: Settings) -> str:
+def opening(answer: Answer, survey: Survey) -> str:
     """Return what rests on no guess about costs, and then the figure that does, with its "if"."""
     lead = headline_of(answer)
     how = f"With {method_of(lead)}" if lead["noise"] else "If nobody adds noise"
-    sentences = [f"{how}, {_enough(lead['people_needed'])} to {aim(answer, settings)}."]
-    if (
-        (most := answer["people_needed_at_most"])
-        and settings.policy.min_kept
-        and not settings.policy.pay
-    ):
+    sentences = [f"{how}, {_enough(lead['people_needed'])} to {aim(answer, survey)}."]
+    if (most := answer["people_needed_at_most"]) and survey.play.floor and not survey.play.pay:
         policy = in_a_sentence(answer["policy"])
         sentences.append(
             f"Under the policy ({policy}), {headcount(most)} are, whatever people's costs."
         )
-    return " ".join([*sentences, f"If {guess(answer, settings)}, {_outcome(answer)}."])
+    return " ".join([*sentences, f"If {guess(answer, survey)}, {_outcome(answer)}."])
 
 
-def other_guesses(summary: Summary) -> str:
+def other_guesses(summary: PlanSummary) -> str:
     low, high = summary["guess_range"] or (None, None)
     if low is None:
         return "So it is under every other guess tried."
@@ -86,6 +88,10 @@ def other_guesses(summary: Summary) -> str:
     if roughly(low) == roughly(high):
         return "Other guesses need the same."
     return f"Other guesses need from {roughly(low)} to {roughly(high)}."
+
+
+def assumed_in(survey: Survey) -> AssumedSource | None:
+    return source if isinstance(source := survey.people.source, AssumedSource) else None
 
 
 def headline_of(answer: Answer) -> DesignRow:
@@ -106,10 +112,10 @@ def method_of(row: DesignRow) -> str:
     )
 
 
-def aim(answer: Answer, settings: Settings) -> str:
+def aim(answer: Answer, survey: Survey) -> str:
     """Return the goal as what follows "enough to"."""
-    goal, assumed = answer["goal"], settings.data.assumed
-    name, side = f'"{goal["label"]}"', " (one-sided)" * (goal["sides"] == 1)
+    goal, assumed = answer["goal"], assumed_in(survey)
+    name, side = f'"{goal["label"]}"', " (one-sided)" if goal["sides"] == 1 else ""
     if assumed and not assumed.treated_share and goal["label"] == "Intercept":
         name = (
             f"a prevalence near {percent(assumed.prevalence, 6)}"
@@ -123,33 +129,31 @@ def aim(answer: Answer, settings: Settings) -> str:
     return f"detect an effect of {abs(goal['effect']):g} on {name} with {power} power{side}"
 
 
-def guess(answer: Answer, settings: Settings) -> str:
+def guess(answer: Answer, survey: Survey) -> str:
     """Return what the scenario's own plan supposes, as what follows "If"."""
-    cost = settings.cost
+    cost = survey.people.costs
     shape = f'"{cost.shape}"' if isinstance(cost.shape, str) else f"{cost.shape:g}"
-    guesses = [f"cost {cost.kind.shape_key} {shape}"]
-    if cost.kind is not PowerCosts:
-        guesses.insert(0, f"{cost.kind.name} costs")
+    guesses = [f"cost {cost.family.shape_key} {shape}"]
+    if cost.family is not PowerCosts:
+        guesses.insert(0, f"{cost.family.name} costs")
     if answer["at_people"] is not None:
         among = headcount(round(answer["at_people"]))
-        guesses.insert(0, f"{percent(settings.mean_kept, 3)} of precision kept among {among}")
+        guesses.insert(
+            0, f"{percent(survey.people.costs.mean_kept, 3)} of precision kept among {among}"
+        )
     else:
         guesses.insert(
-            0, "costs as the pilot shows" if settings.recovers_costs else "costs as stated"
+            0, "costs as the pilot shows" if survey.people.costs.evidence else "costs as stated"
         )
-    if settings.policy.pay:
+    if survey.play.pay:
         guesses.append(f"honest price {cost.honest_price:,g}")
-    policy = (
-        ""
-        if answer["policy"] == policy_label({})
-        else f" under the policy ({in_a_sentence(answer['policy'])})"
-    )
+    policy = f" under the policy ({in_a_sentence(answer['policy'])})" if survey.play.rules else ""
     return f"people choose their own noise{policy}, and the guesses hold ({', '.join(guesses)})"
 
 
-def sampling(settings: Settings) -> str:
+def sampling(survey: Survey) -> str:
     """Return the sampling assumption, as what follows "assume"."""
-    design = settings.design
+    design = survey.sampling
     if design.columns:
         names = [*design.columns]
         listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
@@ -158,11 +162,9 @@ def sampling(settings: Settings) -> str:
         sample = f"a design effect of {design.design_effect:g}, on the answers and not on the noise"
     else:
         sample = "a simple random sample"
-    if settings.design.variance == "model" or not (
-        settings.design.variance or settings.yes_no or design.columns
-    ):
+    if not design.robust:
         return f"{sample}, and one variance for all answers"
-    if settings.data.without_table is None:
+    if survey.people.from_table:
         return f"{sample}, and variances as unequal as the pilot's"
     return sample
 
@@ -178,9 +180,8 @@ def _enough(people: int | None) -> str:
 def _outcome(answer: Answer) -> str:
     needed, best = answer["people_needed"], answer["best_reachable"]
     if needed is not None:
-        return f"it takes about {roughly(needed)}" + ", more than are alive" * (
-            needed > _EVERYONE_ALIVE
-        )
+        alive = ", more than are alive" if needed > _EVERYONE_ALIVE else ""
+        return f"it takes about {roughly(needed)}{alive}"
     if not (best and best["standard_error"]):
         return f"not even {in_people(MOST_PEOPLE)} are enough"
     limit = (
@@ -196,40 +197,36 @@ def _rounded_up(limit: float) -> str:
     return number(float(Context(2, ROUND_CEILING).create_decimal(limit)), 2)
 
 
-def _headlines(summary: Summary) -> list[tuple[str, str]]:
+def _headlines(summary: PlanSummary) -> list[tuple[str, str]]:
     honest, lead, own = summary["designs"][0], headline_of(summary), summary["designs"][-1]
     cards = [(headcount(honest["people_needed"]), "people, if nobody adds noise")]
     if lead is not honest:
-        cards.insert(
-            0,
-            (
-                headcount(lead["people_needed"]),
-                f"people, with {in_a_sentence(tables.title_of(lead))}",
-            ),
-        )
-    paid = " and are paid" * (own["design"] == CHOSEN_PAID)
+        meaning = f"people, with {in_a_sentence(tables.title_of(lead))}"
+        cards.insert(0, (headcount(lead["people_needed"]), meaning))
+    paid = " and are paid" if own["design"] == CHOSEN_PAID else ""
     meaning = f"if they choose their noise{paid}: a guess, of {tables.span(own['guess_range'])}"
     return [*cards, (tables.size_of(own, own["people_needed"]), meaning)]
 
 
-def _design_notes(summary: Summary, settings: Settings) -> str:
+def _design_notes(summary: PlanSummary, survey: Survey) -> str:
     own = summary["designs"][-1]
-    sentences = [f"The sizes assume {sampling(settings)}."]
-    if settings.design.response_rate < 1:
+    sentences = [f"The sizes assume {sampling(survey)}."]
+    if survey.sampling.response_rate < 1:
         sentences.append(
-            f"Invitations allow for a response rate of {percent(settings.design.response_rate, 6)}."
+            f"Invitations allow for a response rate of {percent(survey.sampling.response_rate, 6)}."
         )
     if summary["pilot_range"]:
         sentences.append(
             'The plan copies the pilot\'s rows, and "Another pilot" is a 95% bootstrap interval.'
         )
-    largest = ", and its ε is the largest" * any(row["epsilon"] for row in summary["designs"])
+    private = any(row["epsilon"] for row in summary["designs"])
+    largest = ", and its ε is the largest" if private else ""
     if own["people_needed"]:
         sentences.append(f"Chosen noise is the median person's{largest}.")
     return " ".join(sentences)
 
 
-def _reason(summary: Summary) -> str:
+def _reason(summary: PlanSummary) -> str:
     pilot, planned, usual = summary["pilot"], summary["planned"], summary["usual_rule"]
     sentences = []
     if planned and not 0.95 < planned["mean_kept"] / pilot["mean_kept"] < 1.05:
@@ -257,24 +254,24 @@ def _reason(summary: Summary) -> str:
     return " ".join(sentences)
 
 
-def _money(summary: Summary, settings: Settings) -> str:
+def _money(summary: PlanSummary, survey: Survey, per_person: float | None) -> str:
     sentences, planned, cheapest = [], summary["planned"], summary["cheapest"]
-    if settings.policy.pay and planned:
+    if survey.play.pay and planned:
         sentences.append(
-            f"A pay of {settings.policy.pay:,g} for an honest answer comes to about "
+            f"A pay of {survey.play.pay:,g} for an honest answer comes to about "
             f"{roughly(planned['total_paid'])} in all. {_at_most(summary['people_needed_at_most'])}"
         )
-    if cheapest and settings.budget:
+    if cheapest:
         pay = (
             f"pays {roughly(cheapest['pay'], 3)} for an honest answer"
             if cheapest["pay"]
             else "pays nothing"
         )
         sentences.append(
-            f"If the honest price is {settings.cost.honest_price:,g} and the other guesses hold, "
-            f"the cheapest plan with chosen noise {pay}. "
+            f"If the honest price is {survey.people.costs.honest_price:,g} and the other guesses "
+            f"hold, the cheapest plan with chosen noise {pay}. "
             f"It takes about {roughly(cheapest['people_needed'])} people, "
-            f"and costs about {roughly(cheapest['total'])} with {settings.budget.per_person:,g} to "
+            f"and costs about {roughly(cheapest['total'])} with {per_person:,g} to "
             f"recruit each. {_at_most(cheapest['people_needed_at_most'])}"
         )
     return " ".join(sentences)
@@ -285,12 +282,10 @@ def _at_most(people: int | None) -> str:
     return f"At that pay, {enough} enough however little they care for accuracy."
 
 
-def _advice(summary: Summary) -> str:
+def _advice(summary: PlanSummary) -> str:
     """Name the best policy that one can adopt, and the best from which people may walk away."""
-    needed, adoptable = (
-        summary["people_needed"],
-        [row for row in summary["policies"] if row["adoptable"]],
-    )
+    needed = summary["people_needed"]
+    adoptable = [row for row in summary["policies"] if row["adoptable"]]
     helpful = [
         row
         for row in adoptable
@@ -317,7 +312,7 @@ def _with_need(row: PolicyRow) -> str:
     return f'"{in_a_sentence(row["policy"])}" ({need})'
 
 
-def _policy_notes(summary: Summary) -> str:
+def _policy_notes(summary: PlanSummary) -> str:
     bases = {row["basis"] for row in summary["policies"]}
     compared = (
         f"The privacy cost is everyone's together among {roughly(summary['compared']['people'])} "

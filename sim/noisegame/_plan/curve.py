@@ -213,7 +213,11 @@ class Equilibria(Strategic):
         return self._solved(people)[:2]
 
     def _find(self, people: int) -> Point:
+        # Pay leaves few scalings, so an anchor beyond the nearest is not worth its solve.
+        last = max(people, self._anchor_of(people) or 0) if self.survey.play.pay else MOST_PEOPLE
         for anchor in self._anchors if self.recruits.copies(people) else ():
+            if anchor > last:
+                break
             point, _, scalings = self._anchored(anchor)
             if anchor == people:
                 return point

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from scipy.optimize import brentq
-from scipy.special import nctdtr, ndtr, ndtri, stdtrit
+from scipy.special import nctdtr, ndtr, ndtri
 
 from noisegame._common import Array, InputError
-from noisegame._inference import normal_quantile
+from noisegame._inference import critical_value
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +60,14 @@ class Goal:
 
     def under_t(self, freedom: float) -> float:
         """Return the power or the margin of a survey that just meets the goal, by Student's t."""
-        quantile = float(-stdtrit(freedom, self.alpha / self.sides))
+        quantile = float(critical_value(self.alpha / self.sides, freedom))
         if self.wanted_margin is not None:
             return quantile * self.standard_error
         return float(1 - nctdtr(freedom, self.standard_errors_spanned, quantile))
 
     @property
     def _quantile(self) -> float:
-        return normal_quantile(2 * self.alpha / self.sides)
+        return float(critical_value(self.alpha / self.sides))
 
     def _power_for(self, size: float) -> float:
         other_tail = ndtr(-size - self._quantile) if self.sides == 2 else 0.0

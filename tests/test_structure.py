@@ -9,9 +9,6 @@ import networkx as nx
 import noisegame
 
 PACKAGE = Path(noisegame.__file__).parent
-# Still to be mended. Nothing may be added.
-KNOWN_CIRCLES = {"_scenario"}
-KNOWN_TWINS = set()
 
 
 def modules_in(package):
@@ -59,11 +56,11 @@ TREES = modules_in(PACKAGE)
 
 
 def test_no_files_import_each_other_in_a_circle():
-    assert [each for each in circles(TREES) if each[0].split(".")[1] not in KNOWN_CIRCLES] == []
+    assert circles(TREES) == []
 
 
 def test_no_two_classes_share_a_name():
-    assert {name: homes for name, homes in twins(TREES).items() if name not in KNOWN_TWINS} == {}
+    assert twins(TREES) == {}
 
 
 def test_a_hidden_circle_and_a_twin_are_found(tmp_path):

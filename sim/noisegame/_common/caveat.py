@@ -43,5 +43,5 @@ def by_rank(caveats: Iterable[Caveat]) -> tuple[list[Caveat], list[Caveat]]:
     """Return the warnings and the routine notes, each in their order."""
     ranks: tuple[list[Caveat], list[Caveat]] = [], []
     for caveat in caveats:
-        ranks[getattr(caveat, "routine", False)].append(caveat)
+        ranks[caveat.routine].append(caveat)
     return ranks

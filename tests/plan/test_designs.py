@@ -86,8 +86,8 @@ def test_a_yes_or_no_under_its_design():
     assert needs["fixed_randomised_response"] == approx(20_741, rel=0.005)
 
 
-def test_a_design_effect_leaves_the_noise_alone_and_a_response_rate_gives_invitations():
-    keys = {"design.design_effect": 2, "design.response_rate": 0.4}
+def test_a_cluster_effect_leaves_the_noise_alone_and_a_response_rate_gives_invitations():
+    keys = {"design.cluster_effect": 2, "design.response_rate": 0.4}
     flipped = planner("prevalence", keys).answer["designs"][1]
     people = math.ceil((2 * 0.16 + 0.75) * (norm.ppf(0.975) / 0.02) ** 2)
     assert flipped["people_needed"] == people

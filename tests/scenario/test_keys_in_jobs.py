@@ -59,6 +59,7 @@ CHANGES = {
     "design.clusters": ("village", {"design.weights": "weight"}),
     "design.variance": ("robust", {"design.variance": "model"}),
     "design.design_effect": (2, {}),
+    "design.cluster_effect": (2, {}),
     "design.response_rate": (0.5, {}),
     "reports.noise_sd": (1, REPORTS),
     "reports.flip_chance": (0.05, FLIPS | {"reports.flip_chance": 0.02}),

@@ -65,6 +65,7 @@ def sampling_of(settings: Settings) -> Sampling:
         equal_variances=_answer_kind(settings).equal_variances,
         columns=design.columns,
         design_effect=design.design_effect,
+        cluster_effect=design.cluster_effect,
         response_rate=design.response_rate,
     )
 

@@ -13,20 +13,20 @@ Job = Literal["run", "study", "plan", "fit"]
 _ROUNDS = ("dynamics.damping", "dynamics.start", "behaviours", "network")
 _IN_TURN = ("dynamics.order", "dynamics.max_rounds")  # a refusable minimum is played by these
 _DESIGN_EFFECT = (
-    "its errors are those of people who are sampled independently. Only a plan applies that "
+    "its errors are those of people who are sampled independently. A plan applies that "
     "factor. To test a design, name its columns"
 )
 _SIMULATE = 'To see what play does, run a study with study.play = "simulated"'
 # For each job: keys that would change its answer if it read them, and what it does instead.
 _LEFT_OUT: dict[str, dict[tuple[str, ...], str]] = {
-    "run": {("design.design_effect",): _DESIGN_EFFECT},
-    "study": {("design.design_effect",): _DESIGN_EFFECT},
+    "run": {},
+    "study": {("design.design_effect", "design.cluster_effect"): _DESIGN_EFFECT},
     "plan": {
         (*_ROUNDS, *_IN_TURN): f"it takes everyone to play the equilibrium. {_SIMULATE}",
         ("violations",): "it takes the model's assumptions to hold. A study shows what they do",
     },
     "fit": {
-        ("design.design_effect",): _DESIGN_EFFECT,
+        ("design.design_effect", "design.cluster_effect"): _DESIGN_EFFECT,
         ("data.inherent_variance", "data.beta", "data.people"): (
             "it estimates everything from the reports in the table"
         ),

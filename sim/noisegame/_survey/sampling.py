@@ -21,7 +21,8 @@ class Sampling:
     stated_variance: Literal["model", "robust"] | None = None
     equal_variances: bool = True  # whether the kind of answer can have them
     columns: Mapping[str, str] = field(default_factory=dict)  # of weights, strata and clusters
-    design_effect: float = 1.0
+    design_effect: float = 1.0  # on the whole variance
+    cluster_effect: float = 1.0  # on the answers' own variance, and not on the noise
     response_rate: float = 1.0
 
     @property
@@ -43,9 +44,15 @@ class Sampling:
         return "design" if self.columns else "hc3"
 
     @property
+    def effects(self) -> dict[str, float]:
+        """The stated factors on the variance that are not 1, by their keys under [design]."""
+        stated = {"design_effect": self.design_effect, "cluster_effect": self.cluster_effect}
+        return {key: effect for key, effect in stated.items() if effect != 1}
+
+    @property
     def plain(self) -> bool:
         """Whether the errors are the game's own: equal variances, in a simple random sample."""
-        return not (self.robust or self.columns) and self.design_effect == 1
+        return not (self.robust or self.columns or self.effects)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,14 +99,16 @@ class Sample:
             declared = self.violations.declared(precisions, game.inherent_variance)
         covariance = None
         if pilot is not None:
-            effect = sampling.design_effect
+            effect = sampling.cluster_effect
             covariance = pilot.covariance(game, precisions, self.pilot_rows, effect, declared)
         elif fit := Fit.announced(game, precisions if declared is None else declared, self.design):
             variance = game.inherent_variance
             own = self.people.answer_variances[self.rows] if sampling.robust else variance
             added = np.nan_to_num(added_variance(precisions, variance), posinf=0)
-            covariance = fit.covariance(sampling.design_effect * own + added)
-        return np.full(2 * game.features.shape[1:], np.inf) if covariance is None else covariance
+            covariance = fit.covariance(sampling.cluster_effect * own + added)
+        if covariance is None:
+            return np.full(2 * game.features.shape[1:], np.inf)
+        return sampling.design_effect * covariance
 
     def honest_covariance(self) -> Array:
         """Return that of least squares, when nobody adds any noise."""

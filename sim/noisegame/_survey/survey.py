@@ -93,13 +93,8 @@ class Survey:
         return Sample(ruled, game, np.arange(len(ruled)), self.sampling, self.baseline)
 
     def as_played(self, game: Game, rows: Indices | None = None) -> Sample:
-        """Return those who take part, in a game of these rows, with any false declarations.
-
-        Play draws people independently, so a stated design effect is left out.
-        """
-        sampling = replace(self.sampling, design_effect=1.0)
-        sample = self.fielded.with_game(game, rows)
-        return replace(sample, sampling=sampling, violations=self.play.violations)
+        """Return those who take part, in a game of these rows, with any false declarations."""
+        return replace(self.fielded.with_game(game, rows), violations=self.play.violations)
 
     def under(self, rules: Mapping[str, Any]) -> "Survey":
         """Return the same people with these policies and estimator in place of the survey's."""

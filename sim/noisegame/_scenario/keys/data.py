@@ -120,8 +120,9 @@ class DesignKeys(Section):
     """`"model"` takes every honest answer to have the same variance, and `"robust"` does not. By
     default `"robust"` with a column above or a yes/no answer, and otherwise `"model"`."""
     design_effect: float = Field(default=1.0, gt=0, le=1e6)
-    """In place of the columns: a factor on the answers' own variance in a plan. The added noise is
-    not multiplied."""
+    """In place of the columns: a factor on the whole variance, as unequal weights give."""
+    cluster_effect: float = Field(default=1.0, gt=0, le=1e6)
+    """In place of `clusters`: a factor on the answers' own variance, and not on the noise."""
     response_rate: float = Field(default=1.0, ge=1e-6, le=1)
     """The share of those invited who take part. A plan gives the invitations that it needs."""
 
@@ -131,6 +132,11 @@ class DesignKeys(Section):
             raise ValueError(
                 f"design_effect stands in for the design's columns, and beside "
                 f"{next(iter(self.columns))} it would count the design twice. Keep one of them"
+            )
+        if self.clusters is not None and self.cluster_effect != 1:
+            raise ValueError(
+                "cluster_effect stands in for clusters, and beside them it would count the design "
+                "twice. Keep one of them"
             )
         return self
 

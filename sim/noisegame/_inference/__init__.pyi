@@ -1,5 +1,9 @@
 from .checks import declared_noise_check as declared_noise_check
 from .checks import selection_check as selection_check
+from .estimates import Estimates as Estimates
+from .estimates import Inference as Inference
+from .few_clusters import few_cluster_correction as few_cluster_correction
+from .intervals import clopper_pearson as clopper_pearson
 from .intervals import critical_value as critical_value
 from .intervals import normal_quantile as normal_quantile
 from .intervals import p_value as p_value

@@ -1,7 +1,7 @@
-"""Intervals and tests by Student's t, which is the normal at infinite degrees of freedom."""
+"""Intervals and tests: binomial ones, and by Student's t, which is the normal at infinity."""
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import betaincinv, ndtri, stdtr, stdtrit
 
 from noisegame._common import Array
 
@@ -22,3 +22,11 @@ def critical_value(tail: Array | float, freedom: Array | float = np.inf) -> Arra
 def p_value(statistic: Array | float, freedom: Array | float) -> Array:
     """Return the chance of a t statistic at least so far from zero, on either side."""
     return 2 * stdtr(freedom, -np.abs(statistic))
+
+
+def clopper_pearson(
+    yeses: Array | float, people: Array | float, tail: float
+) -> tuple[Array, Array]:
+    """Return the exact binomial interval of a share, with this chance beyond each end."""
+    low = np.where(yeses == 0, 0.0, betaincinv(yeses, people - yeses + 1, tail))
+    return low, np.where(yeses == people, 1.0, betaincinv(yeses + 1, people - yeses, 1 - tail))

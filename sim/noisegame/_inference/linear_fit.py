@@ -137,12 +137,9 @@ class Fit:
         """Return the design's Taylor errors, or with a plain design those of HC3."""
         if self.design.is_plain:
             return self.hc3_errors(reports, estimates)
-        residuals, deviations = (
-            np.atleast_2d(self.residuals(reports, estimates)),
-            self.design.deviations,
-        )
-        errors = [[np.linalg.norm(deviations(row * e)) for row in self.weights] for e in residuals]
-        return np.reshape(errors, estimates.shape)
+        residuals = self.residuals(reports, estimates)
+        each = (self.design.deviations((row * residuals).T) for row in self.weights)
+        return np.transpose([np.linalg.norm(deviations, axis=0) for deviations in each])
 
     def hc3_errors(self, reports: Array, estimates: Array) -> Array:
         """Return √Σ (lᵢeᵢ/(1 − hᵢ))², or NaN for a coefficient that rests on a pivotal person."""

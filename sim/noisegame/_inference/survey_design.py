@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csc_array
 
 from noisegame._common import Array, Indices, InputError, printable
 
@@ -118,14 +119,35 @@ class SurveyDesign:
         return deviations @ deviations.T
 
     def deviations(self, influence: Array) -> Array:
-        """Return a number for each cluster, whose squares add up to the variance of one total."""
-        totals = self._unit_totals(influence)
+        """Return a number for each cluster, whose squares add up to the variance of one total.
+
+        Several totals, a column each, give a column each.
+        """
+        totals = influence if self.clusters is None else self._in_cluster @ influence
         if self.strata is None:
-            means = totals.sum() / self._stratum_sizes
+            means = totals.sum(axis=0, keepdims=True).T / self._stratum_sizes
         else:
-            means = np.bincount(self._unit_strata, totals) / self._stratum_sizes
-            means = means[self._unit_strata]
-        return (totals - self._unit_counts * means) * self._scales
+            means = ((self._in_stratum @ totals).T / self._stratum_sizes)[..., self._unit_strata]
+        return ((totals.T - self._unit_counts * means) * self._scales).T
+
+    def taylor_moments(self, d: Array, s: Array, t: Array) -> tuple[float, float, float]:
+        """Return ΣD, tr(CB) and tr((CB)²), for totals whose covariance is B = D + ST' + TS'.
+
+        Taylor's variance is the form C in the clusters' totals, so it has the mean tr(CB) and the
+        variance 2·tr((CB)²). Each argument has a row for each cluster.
+        """
+        counts, strata, sizes = self._unit_counts, self._unit_strata, self._stratum_sizes
+        scaled, roots = d * self._inflation[strata] ** 2, self._scales * counts
+        s, t = (
+            (x - (self._in_stratum @ (x * counts[:, None]) / sizes[:, None])[strata])
+            * roots[:, None]
+            for x in (s, t)
+        )
+        sums, squares = (np.bincount(strata, counts * scaled**power) for power in (1, 2))
+        products, across = np.einsum("ij,ij->i", s, t), s.T @ t
+        mean = sums @ (1 - 1 / sizes) + 2 * products.sum()
+        square = squares @ (1 - 2 / sizes) + np.sum((sums / sizes) ** 2) + 4 * scaled @ products
+        return counts @ d, mean, square + 2 * np.sum(across * across.T + (s.T @ s) * (t.T @ t))
 
     def inflated(self, residuals: Array) -> Array:
         """Return residuals whose resampled clusters vary by T, rather than (nₕ − 1)/nₕ of it."""
@@ -159,6 +181,14 @@ class SurveyDesign:
 
     def _unit_totals(self, values: NDArray) -> NDArray:
         return values if self.clusters is None else np.bincount(self.clusters, values)
+
+    @cached_property
+    def _in_cluster(self) -> csc_array:
+        return _membership(np.asarray(self.clusters))
+
+    @cached_property
+    def _in_stratum(self) -> csc_array:
+        return _membership(self._unit_strata)
 
     @cached_property
     def _row_strata(self) -> Indices:
@@ -196,3 +226,8 @@ class SurveyDesign:
     @cached_property
     def _by_cluster(self) -> Indices:
         return np.argsort(np.asarray(self.clusters), kind="stable")
+
+
+def _membership(codes: Indices) -> csc_array:
+    """Return the matrix that adds up the rows of each code."""
+    return csc_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)))

@@ -1,0 +1,61 @@
+"""How far Taylor's variance falls short when few clusters inform an estimate.
+
+The correction is that of Bell and McCaffrey (2002) and Young (2016). docs/fitting.md has the
+formulas, whose letters are used here.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from noisegame._common import Array
+from noisegame._game import gram, reciprocal
+from noisegame._inference.linear_fit import Fit
+
+_CORRELATION = 0.2  # within clusters; intervals then cover for true ones from 0 to 0.5
+LEAST_FOUND = 0.25  # below it, an estimate rests on one cluster
+
+
+class Correction(NamedTuple):
+    """For each estimate, whose interval is ± t(freedom)·se/√found."""
+
+    found: Array  # μ: the share of the true variance that Taylor's finds on average
+    freedom: Array  # ν
+
+
+def few_cluster_correction(fit: Fit) -> Correction:
+    """Return μ and ν for each of a fit's estimates. They do not depend on the reports."""
+    design, per_person = fit.design, reciprocal(np.broadcast_to(fit.counts, len(fit.features)))
+    whiten = _whitening(fit.features)
+    features = np.ascontiguousarray(fit.features)
+    own = fit.weights[: len(whiten)].T @ np.linalg.inv(whiten).T
+    rho = 0.0 if design.clusters is None else _CORRELATION
+
+    def totals(factors: Array, rows: Array) -> Array:
+        """Return Σ factorᵢ·rowᵢ for each cluster, or for one person of each row."""
+        if design.clusters is None:
+            return (factors * per_person)[:, None] * rows
+        return csc_array((factors, design.clusters, starts)) @ rows
+
+    starts, ones = np.arange(design.rows + 1), np.ones((design.rows, 1))
+    own_totals = totals(ones[:, 0], own)
+    h = (1 - rho) * gram(own, per_person) + rho * own_totals.T @ own_totals
+    moments = []
+    for z in fit.weights:
+        each, z_totals = z * per_person, totals(z, ones)
+        d = ((1 - rho) * totals(z * each, ones) + rho * z_totals**2)[:, 0]
+        k = (1 - rho) * totals(each, own) + rho * z_totals * own_totals
+        s = totals(z, features) @ whiten
+        moments.append(design.taylor_moments(d, s, s @ h / 2 - k))
+    variances, means, squares = np.transpose(moments)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return Correction(means / variances, means**2 / squares)
+
+
+def _whitening(features: Array) -> Array:
+    """Return a change of coordinates in which the terms of B do not cancel to rounding error."""
+    products = features.T @ features
+    sizes = np.sqrt(products.diagonal())
+    values, vectors = np.linalg.eigh(products / np.outer(sizes, sizes))
+    return vectors / np.sqrt(values.clip(np.finfo(float).eps)) / sizes[:, None]

@@ -69,6 +69,31 @@ def wider_game(seed: int) -> ng.Game:
     return game.replace(**{name: value for name, value in options.items() if rng.random() < 0.6})
 
 
+def prior_game(seed: int) -> ng.Game:
+    """A wider game with a prior worth 1e-4 to 1e3 times its people, who may be very few."""
+    game, rng = wider_game(seed), np.random.default_rng([seed, 2])
+    (n, d), x = game.features.shape, game.features
+    kind, worth = rng.choice(["alike", "diagonal", "dense", "singular"]), 10 ** rng.uniform(-4, 3)
+    lengths = np.sqrt(per_row(game, "counts") @ x**2)
+    if kind == "alike":
+        root = x * np.sqrt(per_row(game, "counts"))[:, None]
+    elif kind == "dense":
+        root = rng.standard_normal((d + 2, d)) * lengths
+    else:
+        root = np.diag(lengths * (rng.random(d) < 0.5 if kind == "singular" else 1))
+    few = kind != "singular" and rng.random() < 0.25
+    rows = slice(rng.integers(1, d + 1) if few else n)
+    own = ("min_kept", "max_kept", "counts", "accuracy_value", "pay")
+    return ng.Game(
+        x[rows] if x[rows].any() else x[rows] + 1,
+        cost=ng.PowerCost(game.cost.scale[rows], np.broadcast_to(game.cost.exponent, n)[rows]),
+        inherent_variance=game.inherent_variance,
+        criterion=game.criterion,
+        prior_precision=worth * root.T @ root / game.inherent_variance,
+        **{name: per_row(game, name)[rows] for name in own},
+    )
+
+
 def per_row(game: ng.Game, name: str) -> NDArray:
     return np.broadcast_to(getattr(game, name), len(game.features))
 
@@ -92,7 +117,7 @@ def cost_and_gains(game: ng.Game, precisions: NDArray) -> tuple[np.longdouble, N
         counts, size = exact(per_row(game, "counts"))[:, None], x.shape[1]
         moments = x.T @ (counts * x)
         if game.estimator == "gls":
-            information = x.T @ (counts * weights * x)
+            information = x.T @ (counts * weights * x) + exact(game.prior_precision)
             covariance, determinant = inverse(information)
             influence = x @ covariance
         else:
@@ -164,6 +189,7 @@ def measure(small: bool) -> Iterator[Row]:
     games = 10 if small else 2500
     yield certified_share("hard games", hard_game, games)
     yield certified_share("hard games with counts, values, pay or ceilings", wider_game, games)
+    yield certified_share("hard games with a prior", prior_game, games)
 
 
 if __name__ == "__main__":

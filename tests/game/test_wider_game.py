@@ -62,7 +62,8 @@ def by_cvxpy(game, privacy, kind, *, social=False):
     X, m, a, variance = game.features, game.counts, game.accuracy_value, game.inherent_variance
     n, d = X.shape
     z = cp.Variable(n)
-    information = X.T @ cp.diag(cp.multiply(m, z)) @ X
+    prior = game.prior_precision * (1 if np.ndim(game.prior_precision) else np.eye(d))
+    information = prior + X.T @ cp.diag(cp.multiply(m, z)) @ X
     rules = [z >= game.min_kept / variance, z <= game.max_kept / variance]
     if game.criterion == "determinant":
         f = cp.exp(-cp.log_det(information) / d)
@@ -231,3 +232,23 @@ def test_a_custom_cost_that_holds_its_own_array_can_be_taken_again_and_again():
 def test_what_cannot_be_honoured_is_refused_with_the_cause(options, action, cause):
     with pytest.raises(ng.InputError, match=cause):
         action(ng.Game([[1], [1]], cost=ng.PowerCost(), **options))
+
+
+@pytest.mark.parametrize("criterion", ["trace", "frobenius_squared", "prediction", "determinant"])
+@pytest.mark.parametrize("family", COSTS)
+def test_games_with_a_prior_agree_with_cvxpy(criterion, family):
+    seed = len(criterion) + len(family)
+    game, privacy = random_game(seed, criterion, "gls", family)
+    rng = np.random.default_rng(seed)
+    # Odd seeds have more coefficients than people. With three coefficients the prior is singular.
+    X = np.hstack([game.features, rng.normal(size=(9, 9 * (seed % 2)))])[:, :11]
+    root = rng.normal(size=(X.shape[1] + 3 * (seed % 2) - (X.shape[1] == 3), X.shape[1]))
+    game = ng.Game(
+        X, criterion=criterion, **people_of(game).keywords | {"prior_precision": root.T @ root}
+    )
+    nash, best = game.equilibrium(), game.social_optimum()
+    assert nash.certified
+    assert best.certified
+    assert nash.potential == pytest.approx(by_cvxpy(game, privacy, "gls")[0], rel=1e-6, abs=1e-6)
+    least, _ = by_cvxpy(game, privacy, "gls", social=True)
+    assert best.social_cost == pytest.approx(least, rel=1e-6)

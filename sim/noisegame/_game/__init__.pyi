@@ -44,6 +44,9 @@ from .information import squared_norms as squared_norms
 from .people import PER_PERSON as PER_PERSON
 from .people import People as People
 from .people import PerPerson as PerPerson
+from .prior import Prior as Prior
+from .prior import check_gls as check_gls
+from .prior import square_root as square_root
 from .problem import Problem as Problem
 from .problem import reciprocal as reciprocal
 from .response.kernels import damped as damped

@@ -86,6 +86,7 @@ def weight_costs(problem: Problem) -> WeightCosts:
         "It is derived for people who are not paid: set the pay to 0.": problem.paid,
         "The criterion's weight matrix is singular, so the best weights may leave a coefficient "
         "with no estimate: give every coefficient some weight.": problem.criterion.singular,
+        "Fixed weights have no place for a prior: leave it out.": bool(problem.population.prior),
         "It is derived for power costs only: use those.": not isinstance(costs, PowerCosts),
         "A floor makes the analyst's problem non-convex: set min_kept to 0, or to the ceiling "
         "for people who are not strategic.": ((problem.floor > 0) & ~honest).any(),

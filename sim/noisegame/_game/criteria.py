@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 
 from noisegame._common import Array, Caveat, InputError, NoisegameWarning, choice, finite_array
 from noisegame._game.design import DesignMatrix
-from noisegame._game.information import symmetric_root
-from noisegame._game.tolerances import TYPED
+from noisegame._game.information import checked_root, information_root
 
 _MOST_CANCELLATION = 1e10  # of 16 digits, it leaves 6
 
@@ -127,7 +126,11 @@ class Prediction(Trace):
 
     @classmethod
     def of(cls, design: DesignMatrix) -> Self:
-        return cls(np.eye(design.rows.shape[1]) / np.sqrt(design.headcount))
+        rows = design.rows
+        root = np.eye(rows.shape[1]) if design.prior_rows is None else information_root(rows)
+        if not root.any():
+            raise InputError('Every feature is 0, so there is nothing to predict. Use "trace".')
+        return cls(root / np.sqrt(design.headcount))
 
 
 class Determinant(Criterion):
@@ -189,10 +192,8 @@ def _weight_root(weights: Array, coefficients: int) -> Array:
             f"The criterion's weight matrix has shape {weights.shape}, but there are "
             f"{coefficients} coefficients. Give a {coefficients} × {coefficients} matrix."
         )
-    if weights.any() and (weights.diagonal() >= 0).all():
-        root, scales = symmetric_root(weights), np.sqrt(weights.diagonal())
-        if (np.abs(root.T @ root - weights) <= TYPED * np.outer(scales, scales)).all():
-            return root
+    if weights.any() and (root := checked_root(weights)) is not None:
+        return root
     raise InputError(
         "The criterion's weight matrix must be symmetric, positive semidefinite and not zero. "
         "To weigh each coefficient's variance, give np.diag(weights), with no negative weight."

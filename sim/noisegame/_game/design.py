@@ -30,7 +30,10 @@ _CENTRING = "centring columns that lie far from zero, such as years, before you 
 
 @dataclass(frozen=True, eq=False)
 class DesignMatrix:
-    """Features X = QR. All else works on the orthonormal Q, and carries R in the criterion."""
+    """Features X = QR. All else works on the orthonormal Q, and carries R in the criterion.
+
+    With a prior, its rows stand under X, and Q is `rows` and `prior_rows` together.
+    """
 
     features: Array
     rows: Array  # Q, (n, d)
@@ -39,11 +42,22 @@ class DesignMatrix:
     condition: float
     names: Sequence[str] | None = None
     counts: Array | float = 1.0  # the features have been multiplied by their square roots
+    prior_rows: Array | None = None  # each with the precision of an honest answer
 
     @classmethod
-    def of(cls, features: ArrayLike, names: Sequence[str] | None = None) -> "DesignMatrix":
+    def of(
+        cls, features: ArrayLike, names: Sequence[str] | None = None, prior: Array | None = None
+    ) -> "DesignMatrix":
         """Whiten the features, refusing those from which no estimate can be trusted."""
-        matrix = _as_matrix(features)
+        own = as_matrix(features)
+        matrix = own if prior is None else np.vstack([own, prior])
+        if len(matrix) < matrix.shape[1]:
+            raise InputError(
+                f"There are fewer people ({len(own)}) than coefficients ({own.shape[1]}), so no "
+                "estimate exists. Bring more people, or use fewer features."
+            )
+        # A copy is safe from the caller's later edits, but too dear for the largest games.
+        own = own.copy() if own.size <= _LARGEST_COPY else own
         if names is None:
             names = getattr(features, "columns", None)
         labels = (
@@ -69,18 +83,34 @@ class DesignMatrix:
             for block in blocks(rows):
                 rows[block] = rows[block] @ undo
             root, inverse = correction @ root, inverse @ undo
-        return cls(read_only(matrix), rows, root, inverse, condition, names)
+        rows, known = rows[: len(own)], None if prior is None else rows[len(own) :]
+        return cls(read_only(own), rows, root, inverse, condition, names, prior_rows=known)
+
+    @classmethod
+    def of_people(
+        cls, features: ArrayLike, names: Sequence[str] | None, prior: Array | None
+    ) -> "DesignMatrix":
+        """Whiten the features alone if they determine the coefficients, or else with the prior."""
+        try:
+            return cls.of(features, names)
+        except InputError:
+            if prior is None:
+                raise
+        return cls.of(features, names, prior)
 
     @property
     def headcount(self) -> float:
         return float(np.broadcast_to(self.counts, len(self.rows)).sum())
 
-    def weighted(self, counts: Array | float) -> "DesignMatrix":
+    def weighted(self, counts: Array | float, prior: Array | None = None) -> "DesignMatrix":
         """Return the design √m·X, whose rows carry the information of m people each."""
-        if np.ndim(counts):
+        if np.ndim(counts) or prior is not None or self.prior_rows is not None:
+            features = self.features * np.reshape(np.sqrt(counts), (-1, 1))
             try:
-                design = DesignMatrix.of(self.features * np.sqrt(counts)[:, None], self.names)
+                design = DesignMatrix.of(features, self.names, prior)
             except InputError as error:
+                if not np.ndim(counts):
+                    raise
                 raise InputError(f"With each row weighted by its count: {error}") from None
             return replace(design, counts=counts)
         if (root := np.sqrt(counts)) == 1:
@@ -94,25 +124,20 @@ class DesignMatrix:
         )
 
     def least_squares(self, answers: Array) -> Array:
-        """Return the ordinary least-squares coefficients."""
+        """Return the ordinary least-squares coefficients: one of many, if only a prior decides."""
+        if self.prior_rows is not None:
+            return self.to_coefficients @ np.linalg.lstsq(self.rows, answers)[0]
         return self.to_coefficients @ (self.rows.T @ answers)
 
 
-def _as_matrix(features: ArrayLike) -> Array:
+def as_matrix(features: ArrayLike) -> Array:
     matrix = float_array(features, "features")
-    if matrix.ndim != 2 or not matrix.shape[1]:
+    if matrix.ndim != 2 or not matrix.size:
         raise InputError(
             f"The features have shape {matrix.shape}. Give a row per person and a column per "
             "coefficient; for a single feature x, that is np.reshape(x, (-1, 1))."
         )
-    people, coefficients = matrix.shape
-    if people < coefficients:
-        raise InputError(
-            f"There are fewer people ({people}) than coefficients ({coefficients}), so no "
-            "estimate exists. Bring more people, or use fewer features."
-        )
-    # A copy is safe from the caller's later edits, but too dear for the largest games.
-    return matrix.copy() if matrix.size <= _LARGEST_COPY else matrix
+    return matrix
 
 
 def _check_lengths(matrix: Array, lengths: Array, labels: list[str]) -> None:

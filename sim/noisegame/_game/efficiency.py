@@ -1,7 +1,7 @@
 """The price of stability, and the bounds on it. docs/theory.md has the proof.
 
-The proof needs only that the estimation cost is convex with f(tλ) = t^−q·f(λ), so no bound
-depends on the estimator, the criterion's weights, the floor or the ceiling: only on the costs.
+The proof needs only that the estimation cost is convex with f(tλ) ≤ t^−q·f(λ) for t ≤ 1, so no
+bound depends on the estimator, the criterion's weights, a prior, the floor or the ceiling.
 It does need everyone to value accuracy alike, and nobody to be paid.
 """
 
@@ -116,13 +116,14 @@ def _exponents(problem: Problem) -> Array | None:
 
 
 def _slopes_grow_fast(problem: Problem) -> bool:
-    """Check Theorem 4's condition: exactly for powers, and otherwise on a grid up to the cap."""
+    """Check Theorem 4's condition: exactly for powers, and otherwise where people may play."""
     n, q, costs = problem.population.headcount, problem.criterion.degree, problem.costs
     if isinstance(costs, PowerCosts):
         return n == 1 or bool(((costs.shape >= q + 2) | (costs.scale == 0)).all())
     grid = (share * problem.ceiling for share in (0, *np.geomspace(1e-6, 1, 25)))
+    pairs = ((high / n ** (1 / (q + 1)), high) for high in grid)
     with np.errstate(all="ignore"):
         return all(
-            (n * costs.slope(high / n ** (1 / (q + 1))) <= costs.slope(high) * (1 + TYPED)).all()
-            for high in grid
+            (n * costs.slope(low) <= costs.slope(high) * (1 + TYPED))[low >= problem.floor].all()
+            for low, high in pairs
         )

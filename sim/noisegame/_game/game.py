@@ -26,7 +26,7 @@ from noisegame._game.design import DesignMatrix
 from noisegame._game.efficiency import Efficiency, bounds
 from noisegame._game.estimators import Estimator, shared_out
 from noisegame._game.pay import optimal_pay
-from noisegame._game.people import People, PerPerson
+from noisegame._game.people import People, PerPerson, first_design
 from noisegame._game.problem import Problem
 from noisegame._game.solution import Solution, describe, is_balanced
 from noisegame._game.solvers.certificate import Profile
@@ -61,6 +61,9 @@ class Game:
         counts: How many people a row stands for. It may be fractional.
         accuracy_value: a, the weight that a person puts on the estimation cost.
         pay: p, paid for an honest answer and pro rata in the share kept, in the cost's units.
+        prior_precision: P, if the analyst already holds an estimate of covariance P⁻¹, as from
+            public data: a d × d matrix, or a number for that multiple of I. Then V = (P + X'ΛX)⁻¹,
+            and there may be fewer people than coefficients. It needs GLS.
 
     Example:
         >>> from noisegame import PowerCost
@@ -79,6 +82,7 @@ class Game:
     counts: PerPerson = _fixed("_people.counts")
     accuracy_value: PerPerson = _fixed("_people.accuracy_value")
     pay: PerPerson = _fixed("_people.pay")
+    prior_precision: float | Array = _fixed("_people.prior_precision")
 
     def __init__(
         self,
@@ -93,16 +97,20 @@ class Game:
         counts: ArrayLike = 1.0,
         accuracy_value: ArrayLike = 1.0,
         pay: ArrayLike = 0.0,
+        prior_precision: ArrayLike | None = 0.0,
     ) -> None:
-        design = features if isinstance(features, DesignMatrix) else DesignMatrix.of(features)
+        known = 0.0 if prior_precision is None else prior_precision
+        if not isinstance(features, DesignMatrix):
+            features = first_design(features, known, inherent_variance)
         given: dict[str, Any] = {
             "min_kept": min_kept,
             "max_kept": max_kept,
             "counts": counts,
             "accuracy_value": accuracy_value,
             "pay": pay,
+            "prior_precision": known,
         }
-        self._people = People(design, cost, inherent_variance, **given)
+        self._people = People(features, cost, inherent_variance, **given)
         self._problem = Problem.of(self._people, criterion, estimator)
         if not isinstance(criterion, str):
             criterion = read_only(np.array(criterion, float))

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from noisegame._common import Array
+from noisegame._game.tolerances import TYPED
 
 _BLOCK_ENTRIES = 2**15
 # Cholesky loses ε·condition², so beyond this condition of the root the slower QR takes over.
@@ -63,7 +64,7 @@ def information_root(rows: Array, weights: Array | None = None) -> Array:
     return root
 
 
-def inverse_root(rows: Array, precisions: Array) -> Array | None:
+def inverse_root(rows: Array, precisions: Array | None = None) -> Array | None:
     """Return P with P'(X'ΛX)P = I, or None if the information is singular.
 
     The rows must be whitened: only then does the condition number tell what is singular.
@@ -81,6 +82,16 @@ def symmetric_root(matrix: Array) -> Array:
     values, vectors = np.linalg.eigh(matrix / units / units[:, None])
     values[values < 8 * np.finfo(float).eps * values[-1]] = 0
     return np.sqrt(values)[:, None] * vectors.T * scales
+
+
+def checked_root(matrix: Array) -> Array | None:
+    """Return `symmetric_root`, or None unless the matrix is symmetric and positive semidefinite."""
+    if (matrix.diagonal() < 0).any():
+        return None
+    root, scales = symmetric_root(matrix), np.sqrt(matrix.diagonal())
+    return (
+        root if (np.abs(root.T @ root - matrix) <= TYPED * np.outer(scales, scales)).all() else None
+    )
 
 
 def _condition(triangle: Array) -> float:

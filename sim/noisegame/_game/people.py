@@ -7,11 +7,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from noisegame._common import Array, Indices, InputError, per_person, read_only, real_number
+from noisegame._common import (
+    Array,
+    Indices,
+    InputError,
+    finite_array,
+    per_person,
+    read_only,
+    real_number,
+)
 from noisegame._game.costs.curves import Costs, take
 from noisegame._game.costs.custom import CustomCosts
 from noisegame._game.costs.families import Cost, curves_of, family_of, parameters_of
-from noisegame._game.design import DesignMatrix
+from noisegame._game.design import DesignMatrix, as_matrix
+from noisegame._game.prior import Prior
 
 PerPerson = float | Array  # a number stands for everyone
 _TIE = 1e-13  # a running sum of counts this near to half of them is half
@@ -32,10 +41,14 @@ class People:
     counts: PerPerson = field(default=1.0, metadata={"at_least": 0, "at_most": 1e18})
     accuracy_value: PerPerson = field(default=1.0, metadata={"above": 0})
     pay: PerPerson = field(default=0.0, metadata={"at_least": 0})
+    prior_precision: float | Array = 0.0  # here, since it decides which people make a game
 
     def __post_init__(self) -> None:
         variance = real_number(self.inherent_variance, "inherent_variance", above=0)
         object.__setattr__(self, "inherent_variance", variance)
+        known = finite_array(self.prior_precision, "prior_precision")
+        precision = read_only(known.copy()) if known.ndim else float(known)
+        object.__setattr__(self, "prior_precision", precision)
         for name, bounds in PER_PERSON.items():
             values = per_person(getattr(self, name), len(self), name, **bounds)
             checked = read_only(values.copy()) if values.ndim else float(values)
@@ -66,7 +79,16 @@ class People:
     @cached_property
     def costs(self) -> Costs:
         """Each person's privacy cost, as a curve."""
-        return curves_of(self.cost, len(self), self.cap)
+        return curves_of(self.cost, len(self), self.cap, self.min_kept, self.max_kept)
+
+    @cached_property
+    def prior(self) -> Prior | None:
+        return Prior.of(self.prior_precision, self.design.rows.shape[1])
+
+    def design_of(self, features: ArrayLike) -> DesignMatrix:
+        """Return the design of other people, under the same names and prior."""
+        known = honest_rows(self.prior, self.inherent_variance)
+        return DesignMatrix.of_people(features, self.design.names, known)
 
     @property
     def headcount(self) -> float:
@@ -101,14 +123,24 @@ class People:
             name: take(np.asarray(getattr(self, name)), rows) for name in PER_PERSON
         }
         features = self.design.features[rows] if features is None else features
-        return replace(
-            self, design=DesignMatrix.of(features, self.design.names), cost=cost, **changes
-        )
+        return replace(self, design=self.design_of(features), cost=cost, **changes)
 
     def with_costs_times(self, factor: PerPerson) -> "People":
         """Return the people with their costs multiplied by a number, or by one per person."""
         scale, shape = parameters_of(self.cost)
         return replace(self, cost=family_of(self.cost).public(np.multiply(scale, factor), shape))
+
+
+def honest_rows(prior: Prior | None, variance: float) -> Array | None:
+    """Return the features of those whose honest answers would be worth as much as the prior."""
+    return None if prior is None else prior.rows * np.sqrt(variance)
+
+
+def first_design(features: ArrayLike, prior_precision: ArrayLike, variance: float) -> DesignMatrix:
+    """Return the design of a user's features, before there is a record of people."""
+    prior = Prior.of(prior_precision, as_matrix(features).shape[1])
+    known = honest_rows(prior, real_number(variance, "inherent_variance", above=0))
+    return DesignMatrix.of_people(features, None, known)
 
 
 PER_PERSON = {each.name: each.metadata for each in fields(People) if each.metadata}

@@ -11,8 +11,9 @@ from noisegame._game.costs.curves import Costs
 from noisegame._game.criteria import Criterion, criterion_of
 from noisegame._game.design import DesignMatrix
 from noisegame._game.estimators import Estimator, whiten_estimator
-from noisegame._game.information import blocks, gram, inverse_root, squared_norms
-from noisegame._game.people import People
+from noisegame._game.information import blocks, gram, information_root, inverse_root, squared_norms
+from noisegame._game.people import People, honest_rows
+from noisegame._game.prior import check_gls
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,7 @@ class Problem:
 
     f scores V = κ(Q'ΛQ)⁻¹ + R'Λ⁻¹R. A row of m people who each value accuracy at a is one player
     here, with the features √m·x and the cost c·m/a, so no solver needs to know of either.
+    A prior adds to Q'ΛQ.
     """
 
     population: People
@@ -38,7 +40,9 @@ class Problem:
     def of(
         cls, people: People, criterion: str | ArrayLike, estimator: str | Estimator
     ) -> "Problem":
-        design, cap = people.design.weighted(people.counts), people.cap
+        check_gls(people.prior, estimator)
+        known = honest_rows(people.prior, people.inherent_variance)
+        design, cap = people.design.weighted(people.counts, known), people.cap
         adaptive, offsets = whiten_estimator(estimator, design)
         scored = criterion_of(criterion, design)
         if scored.gls_only and offsets is not None:
@@ -131,6 +135,7 @@ class Problem:
         return self.costs.nearly_linear(self.carried)
 
     def with_estimator(self, estimator: str | Estimator) -> "Problem":
+        check_gls(self.population.prior, estimator)
         adaptive, offsets = whiten_estimator(estimator, self.design)
         return replace(self, adaptive=adaptive, offsets=offsets)
 
@@ -140,7 +145,24 @@ class Problem:
             return None
         if not self.adaptive:
             return np.zeros((self.coefficients, self.coefficients))
-        return inverse_root(self.design.rows, precisions)
+        if self.design.prior_rows is None:
+            return inverse_root(self.design.rows, precisions)
+        return inverse_root(self.information_root(precisions))
+
+    def information_root(self, precisions: Array) -> Array:
+        """Return d rows that carry the same information as everyone and the prior together."""
+        root, known = information_root(self.design.rows, precisions), self.design.prior_rows
+        if known is None:
+            return root
+        return information_root(np.vstack([root, known * np.sqrt(self.cap)]))
+
+    def prior_weights(self, precisions: Array) -> Array:
+        """Return VA', the weights of the prior's rows A in an estimate that exists."""
+        if (known := self.design.prior_rows) is None:
+            return np.zeros((self.coefficients, 0))
+        root = self.adaptive_root(precisions)
+        assert root is not None
+        return (self.design.to_coefficients @ root) @ (known @ root).T * np.sqrt(self.cap)
 
     def offset_covariance(self, precisions: Array, transform: Array) -> Array:
         """Return T·R'Λ⁻¹R·T'. Transforming each row first keeps the small entries accurate."""

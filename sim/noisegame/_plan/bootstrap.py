@@ -43,7 +43,9 @@ class Bootstrap:
         )
         squares = design.deviations(weights * pilot.residuals) ** 2
         honest = recruits.variance(sample, game.evaluate(1 / variance))
-        self._of_residuals = squares * np.prod([*sample.sampling.effects.values()]) / (honest or np.inf)
+        self._of_residuals = (
+            squares * np.prod([*sample.sampling.effects.values()]) / (honest or np.inf)
+        )
 
     def factors(self, noise_share: float, *, noise_follows_variance: bool) -> tuple[float, float]:
         """Return the ends of a 95% interval for the true variance, as multiples of the planned one.

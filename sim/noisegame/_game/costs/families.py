@@ -2,6 +2,7 @@
 
 from typing import Any, Protocol
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from noisegame._common import InputError
@@ -42,8 +43,12 @@ def parameters_of(cost: Cost) -> tuple[Any, Any]:
     return vars(cost)["scale"], vars(cost)[shape_key]
 
 
-def curves_of(cost: Cost, people: int, cap: float) -> Costs:
+def curves_of(
+    cost: Cost, people: int, cap: float, min_kept: ArrayLike = 0.0, max_kept: ArrayLike = 1.0
+) -> Costs:
     """Return everyone's curves, refusing a cost that does not fit so many people."""
     if isinstance(cost, CustomCost):
-        return CustomCosts.of(cost, people, cap)
+        return CustomCosts.of(
+            cost, people, cap, np.asarray(min_kept) * cap, np.asarray(max_kept) * cap
+        )
     return family_of(cost).of(cost, people, cap)

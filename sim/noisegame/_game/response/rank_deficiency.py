@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._common import Array
-from noisegame._game.information import information_root, inverse_root
+from noisegame._game.information import inverse_root
 from noisegame._game.problem import Problem
 
 # A row whose share in the unobserved direction is below this cannot restore an estimate.
@@ -17,8 +17,7 @@ class RankDeficiency:
     def __init__(self, problem: Problem, precisions: Array) -> None:
         self._problem = problem
         self._missing = np.flatnonzero(problem.relied_on & (precisions == 0))
-        # d rows that carry the same information as everyone's together.
-        self._known = information_root(problem.design.rows, precisions)
+        self._known = problem.information_root(precisions)
         # A best response does not depend on one's own precision. One like the others' loses least.
         self.trial_precision = float(np.square(self._known).max()) or problem.cap
 

@@ -30,9 +30,14 @@ class Profile:
         return None if root is None else cls(problem, precisions, root)
 
     def for_problem(self, problem: Problem, precisions: Array | None = None) -> "Profile":
-        """Carry the certificate to an equivalent problem, or to precisions a rounding away."""
-        profile = Profile(problem, self.precisions if precisions is None else precisions, self.root)
-        vars(profile).update({name: getattr(self, name) for name in ("gains", "gap", "imbalance")})
+        """Carry the certificate to an equivalent problem, or to precisions a rounding away.
+
+        Rows past that problem's people stood in for its prior.
+        """
+        people = slice(problem.people)
+        own = self.precisions[people] if precisions is None else precisions
+        profile = Profile(problem, own, self.root)
+        vars(profile).update(gains=self.gains[people], gap=self.gap, imbalance=self.imbalance)
         return profile
 
     @cached_property
@@ -165,6 +170,7 @@ class Profile:
 
     def _gap_with_gains_times(self, t: float) -> float:
         # The tangent at λ·t^(−1/(q+1)) has gains t·g, and lies this far below f at λ.
+        # A prior is scaled with λ, as a row that cannot move and so has no gap of its own.
         q = self.problem.criterion.degree
         below = self.estimation_cost * (1 + q * t - (q + 1) * t ** (q / (q + 1)))
         gains = t * self.gains

@@ -19,6 +19,7 @@ from noisegame._game.solvers.polish import polish, settle_small_precisions
 from noisegame._game.solvers.progress import iteration, logger, with_iterations
 from noisegame._game.solvers.proximal import solve_proximally
 from noisegame._game.solvers.reweighting import solve_fixed_weights, solve_reweighted_dual
+from noisegame._game.solvers.stand_ins import with_prior_as_rows
 from noisegame._game.solvers.working_set import MOST_COEFFICIENTS, batch_size, solve_on_working_set
 from noisegame._game.tolerances import CERTIFIED_GAP, DUAL_RESIDUAL, GOOD_GAP
 
@@ -48,7 +49,9 @@ def solve(problem: Problem, start: Array | None = None) -> Attempt:
     logger.info("Solving for %d rows and %d coefficients", problem.people, problem.coefficients)
     found = []
     with np.errstate(all="ignore"):
-        net = _net_of_pay(problem)
+        net = _net_of_pay(with_prior_as_rows(problem))
+        if start is not None:
+            start = np.append(start, net.floor[problem.people :])
         near = None if start is None else Profile.of(net, np.clip(start, net.floor, net.ceiling))
         for attempt in _attempts(net, near):
             found.append(attempt)

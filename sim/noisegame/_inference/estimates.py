@@ -39,9 +39,9 @@ class Inference:
     yes_no: bool = False
     flips: Flips | None = None  # each row's chances, or one pair for all, if a yes/no is flipped
 
-    def of(self, reports: Array) -> Estimates:
+    def of(self, reports: Array, prior_means: Array | None = None) -> Estimates:
         """Return the estimates from a row of unbiased reports, or a row for each replicate."""
-        values = self.fit.estimates(reports)
+        values = self.fit.estimates(reports, prior_means)
         errors = self.fit.errors(self.variance, reports, values)
         errors = np.where(self.correction.found >= LEAST_FOUND, errors, np.nan)
         return Estimates(self, values, errors)

@@ -4,19 +4,35 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._common import Array, InputError
-from noisegame._game import Estimator, Game, gram, people_of, problem_of, reciprocal
+from noisegame._game import (
+    Estimator,
+    Game,
+    Problem,
+    check_gls,
+    gram,
+    people_of,
+    problem_of,
+    reciprocal,
+)
 from noisegame._inference.survey_design import SurveyDesign
 
 _PIVOTAL = 1e-7  # A leverage this near to 1 leaves no residual to learn a variance from.
 _NO_INFLUENCE = 1e-12  # The share of a coefficient's variance that is only rounding.
 
 FitVariance = Literal["hc3", "design", "model"]
+
+
+class PriorShare(NamedTuple):
+    """What a prior adds to the estimates: its rows A answer Am, each with the variance 1."""
+
+    rows: Array
+    weights: Array  # (estimates, rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +47,7 @@ class Fit:
     declared_variances: Array  # (people,), zero for those who opt out
     design: SurveyDesign
     counts: Array | float = 1.0
+    prior: PriorShare | None = None
 
     @classmethod
     def announced(
@@ -38,7 +55,7 @@ class Fit:
     ) -> Fit | None:
         """Return the fit that the analyst committed to, or None if it gives no estimate."""
         if design is None or design.weights is None:
-            return cls._with(game, problem_of(game).weights(declared), declared, design)
+            return cls._with(game, problem_of(game), declared, declared, design)
         if game.estimator == "ols" and not declared.all():
             return None
         return cls.of(game, game.estimator, declared, design)
@@ -52,7 +69,8 @@ class Fit:
         design: SurveyDesign | None = None,
     ) -> Fit | None:
         """Return any fit to the reports that came, or None if none exists."""
-        trusted = declared
+        trusted, people = declared, people_of(game)
+        check_gls(people.prior, estimator)
         if estimator == "ols":  # equal weights for those who report
             estimator, trusted = "gls", (declared > 0).astype(float)
         if design is not None and design.weights is not None:
@@ -62,15 +80,24 @@ class Fit:
                     "of those, or remove design.weights."
                 )
             trusted = design.weighted(trusted)
-        weights = problem_of(game).with_estimator(estimator).weights(trusted)
-        return cls._with(game, weights, declared, design)
+            if people.prior:  # beside it, weighted people count as their effective number (Kish)
+                trusted = trusted * people.total(design.weights) / people.total(design.weights**2)
+        return cls._with(
+            game, problem_of(game).with_estimator(estimator), trusted, declared, design
+        )
 
     @classmethod
     def _with(
-        cls, game: Game, weights: Array | None, declared: Array, design: SurveyDesign | None
+        cls,
+        game: Game,
+        problem: Problem,
+        trusted: Array,
+        declared: Array,
+        design: SurveyDesign | None,
     ) -> Fit | None:
-        if weights is None:
+        if (weights := problem.weights(trusted)) is None:
             return None
+        prior = people_of(game).prior
         design = design or SurveyDesign(len(declared))
         return cls(
             game.features,
@@ -78,14 +105,35 @@ class Fit:
             reciprocal(declared),
             design,
             people_of(game).counts,
+            PriorShare(prior.rows, problem.prior_weights(trusted)) if prior else None,
         )
 
     def with_contrasts(self, contrasts: Array) -> Fit:
         """Return the fit with these combinations of the coefficients as further estimates."""
-        return replace(self, weights=np.vstack([self.weights, contrasts @ self.weights]))
 
-    def estimates(self, reports: Array) -> Array:
-        return reports @ self.weights.T
+        def extended(weights: Array) -> Array:
+            return np.vstack([weights, contrasts @ weights])
+
+        prior = self.prior and self.prior._replace(weights=extended(self.prior.weights))
+        return replace(self, weights=extended(self.weights), prior=prior)
+
+    def estimates(self, reports: Array, prior_means: Array | None = None) -> Array:
+        """Return V(Pm + X'Λỹ), or without the prior's means m, only the reports' part of it."""
+        own = reports @ self.weights.T
+        if self.prior is None or prior_means is None:
+            return own
+        return own + prior_means @ self.prior.rows.T @ self.prior.weights.T
+
+    @property
+    def prior_covariance(self) -> Array:
+        """What the prior's own error adds to `covariance`, which is of the reports alone."""
+        weights = self.prior.weights if self.prior else self.weights[:, :0]
+        return weights @ weights.T
+
+    @property
+    def declared_covariance(self) -> Array:
+        """The covariance of the estimates, as the analyst takes it to be."""
+        return self.covariance(self.declared_variances) + self.prior_covariance
 
     def residuals(self, reports: Array, estimates: Array) -> Array:
         return reports - estimates[..., : self.features.shape[1]] @ self.features.T
@@ -96,17 +144,19 @@ class Fit:
 
     def covariance_at(self, precisions: Array) -> Array:
         """Return the covariance when these are people's true precisions."""
-        return self.covariance(reciprocal(precisions))
+        return self.covariance(reciprocal(precisions)) + self.prior_covariance
 
-    def expected_squared_error(self, answers: Array, truth: Array, added: Array) -> float:
+    def expected_squared_error(
+        self, answers: Array, truth: Array, added: Array, prior_mean: Array | None = None
+    ) -> float:
         """Return |Ly − β|² + Σ|lᵢ|²sᵢ²: the answers are fixed, and only the noise is drawn."""
-        bias = self.estimates(answers) - truth
+        bias = self.estimates(answers, prior_mean) - truth
         return float(bias @ bias + self._variances(np.nan_to_num(added, posinf=0)).sum())
 
     @cached_property
     def declared_errors(self) -> Array:
         """Declared variances are known, so no residual variance rescales these."""
-        return np.sqrt(self._variances(self.declared_variances))
+        return np.sqrt(self._variances(self.declared_variances) + self.prior_covariance.diagonal())
 
     @cached_property
     def degrees_of_freedom(self) -> int:
@@ -125,7 +175,8 @@ class Fit:
         """Return the standard errors that the analyst gives."""
         if variance == "model":
             return self.declared_errors
-        return (self.hc3_errors if variance == "hc3" else self.robust_errors)(reports, estimates)
+        own = (self.hc3_errors if variance == "hc3" else self.robust_errors)(reports, estimates)
+        return np.sqrt(own**2 + self.prior_covariance.diagonal()) if self.prior else own
 
     def freedom(self, variance: FitVariance) -> float:
         """Return the degrees of freedom that go with `errors`: infinite for known variances."""
@@ -156,7 +207,11 @@ class Fit:
 
     @cached_property
     def _residual_freedom(self) -> int:
-        return round(np.sum((self.declared_variances > 0) * self.counts)) - self.features.shape[1]
+        heard, size = np.sum((self.declared_variances > 0) * self.counts), self.features.shape[1]
+        if self.prior is None:
+            return round(heard) - size
+        # The prior takes its part of the leverages, which add up to the number of coefficients.
+        return max(round(heard - size + np.sum(self.prior.weights[:size].T * self.prior.rows)), 1)
 
     @cached_property
     def _squared_weights(self) -> Array:

@@ -240,6 +240,8 @@ class Analyst(mesa.Agent):
     def fit(self, reports: NDArray, precisions: NDArray) -> NDArray | None:
         """Set `estimate` to Lỹ. Under GLS, L = (X'ΛX)⁻¹X'Λ for the declared precisions Λ.
 
+        With a prior of mean m and precision P, it is (P + X'ΛX)⁻¹(Pm + X'Λỹ).
+
         An override may set `estimate`, or return it.
 
         Args:
@@ -248,7 +250,8 @@ class Analyst(mesa.Agent):
         """
         state, precisions = state_of(self.model), np.asarray(precisions, float)
         fit = state.fit = Fit.announced(state.now.game, precisions, state.now.design)
-        self.estimate = fit.estimates(np.where(precisions > 0, reports, 0.0)) if fit else None
+        heard = np.where(precisions > 0, reports, 0.0)
+        self.estimate = fit.estimates(heard, self.model.prior_mean) if fit else None
         return None
 
     def step(self) -> None:

@@ -112,6 +112,11 @@ def truth_and_answers(
     own = None if answers is None else kind.checked(answers, people)
     if beta is not None:
         truth = vector(beta, "beta", coefficients, "coefficient")
+    elif own is not None and design.prior_rows is not None:
+        raise InputError(
+            "These people's answers do not determine the coefficients without the prior, so "
+            "their fit cannot be the truth. Give beta."
+        )
     else:
         truth = design.least_squares(np.full(people, kind.centre) if own is None else own)
     if own is None:

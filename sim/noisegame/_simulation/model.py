@@ -25,6 +25,7 @@ from noisegame._simulation.mixture import Factory, Mixture, factories_of
 from noisegame._simulation.networks import numbered
 from noisegame._simulation.records import Run
 from noisegame._simulation.state import PlayState
+from noisegame._simulation.waves import PriorMean, begin_wave
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -44,6 +45,8 @@ class Simulation(RoundModel):
         beta: The true coefficients. Answers are drawn from them once, unless given. With
             neither, they are 0, or give even chances of yes and no.
         answers: Each person's own answer. Without `beta`, the truth is their least-squares fit.
+        prior_mean: The estimate that the analyst already holds, if the game has a prior. By
+            default it is drawn from N(beta, P⁻¹).
         rng: A seed, or a NumPy generator to take one from. Mesa's older name, `seed`, works too.
         order: "shuffled" or "fixed", in which people move in turn, or "simultaneous".
         damping: The share of the way to their choice that people move; None is all of it.
@@ -77,6 +80,7 @@ class Simulation(RoundModel):
 
     _FIXED: ClassVar[dict[str, str]] = {
         "game": "Call model.announce() with what changes, as in announce(pay=0.1).",
+        "prior_mean": "Give Simulation(prior_mean=...), or call model.new_wave().",
         "answers": "Give Simulation(answers=...).",
         "precisions": "Give Simulation(start=...), or override Contributor.choose().",
         "contributors": "Call agent.remove() or model.add_contributor().",
@@ -92,6 +96,7 @@ class Simulation(RoundModel):
         *,
         beta: ArrayLike | None = None,
         answers: ArrayLike | None = None,
+        prior_mean: ArrayLike | None = None,
         rng: Seed = None,
         order: str = "shuffled",
         damping: float | None = None,
@@ -132,6 +137,7 @@ class Simulation(RoundModel):
         problem = problem_of(game)
         first = activation.starting_profile(start, problem)
         self._state = PlayState(game, rows, own, first, activation, kind, self._fieldwork.design)
+        self._state.prior_mean = PriorMean.of(game, prior_mean, seed)
 
         self.network = network
         self._factories = factories_of(contributor, problem.floor >= problem.ceiling, seed)
@@ -195,6 +201,23 @@ class Simulation(RoundModel):
         elif not all(_same(getattr(game, name), getattr(before, name)) for name in changes):
             state.announce(changes)
             self._reopen()
+
+    def new_wave(self, drift: ArrayLike = 0.0) -> None:
+        """Survey the same people again, with the latest estimate as the prior.
+
+        The truth moves by N(0, Q), and answers are drawn anew. If the estimate's covariance is V,
+        the prior's precision becomes (V + Q)⁻¹. People look no further than their own wave.
+
+        Args:
+            drift: Q, as a d × d matrix, or a number for that multiple of I.
+        """
+        if self._announced is not None:
+            raise InputError("A wave cannot begin during a round. Call it from Analyst.step().")
+        rng, estimate = self._streams.answers, self.analyst.estimate
+        vars(self)["beta"] = begin_wave(
+            self._state, self._fieldwork, rng, self.beta, estimate, drift
+        )
+        self._reopen()
 
     def add_contributor(
         self, features: ArrayLike, *, like: Contributor, answer: float | None = None
@@ -264,6 +287,11 @@ class Simulation(RoundModel):
     def answers(self) -> NDArray:
         """The private answer of each person present."""
         return read_only(self._state.answers[self._state.population.present])
+
+    @property
+    def prior_mean(self) -> NDArray | None:
+        """The estimate that the analyst held before this wave, or None if the game has no prior."""
+        return self._state.prior_mean.under(self._state.now.game, self.beta)
 
     @property
     def precisions(self) -> NDArray:

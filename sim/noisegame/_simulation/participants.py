@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._common import InputError, check_people
-from noisegame._game import DesignMatrix, Estimator, Game, People, game_of, people_of, rules_of
+from noisegame._game import Estimator, Game, People, game_of, people_of, rules_of
 
 
 class Participants:
@@ -31,7 +31,7 @@ class Participants:
     def everyone(self) -> People:
         if self._newcomers:
             old, (features, like) = self._everyone, zip(*self._newcomers, strict=True)
-            design = DesignMatrix.of(np.vstack([old.design.features, *features]), old.design.names)
+            design = old.design_of(np.vstack([old.design.features, *features]))
             self._everyone = replace(old.take(np.append(np.arange(len(old)), like)), design=design)
             self._newcomers = []
         return self._everyone
@@ -94,7 +94,7 @@ class Participants:
         if len(changed) < len(people):
             changed = changed.take(np.maximum(np.cumsum(self.here) - 1, 0))
         own = {name: value for name, value in changed.keywords.items() if name in changes}
-        if not all(np.isscalar(value) for value in own.values()):
+        if not all(np.isscalar(own[name]) for name in own.keys() - {"prior_precision"}):
             self._outdated = set(np.flatnonzero(~self.here).tolist())
         self._everyone = replace(people, **own)
         vars(self).pop("game", None)

@@ -136,7 +136,9 @@ class Collector(mesa.DataCollector):
         persons, expected = now.persons[now.here], math.nan
         if reports and reports.linear and state.fit:
             answers = state.answers[persons]
-            expected = state.fit.expected_squared_error(answers, model.beta, reports.variances)
+            expected = state.fit.expected_squared_error(
+                answers, model.beta, reports.variances, state.prior_mean.under(now.game, model.beta)
+            )
         if (estimate := model.analyst.estimate) is None:
             estimate = np.full(len(self._estimates), np.nan)
         self._row = {

@@ -25,6 +25,7 @@ from noisegame._simulation.activation import Activation
 from noisegame._simulation.base import RoundModel
 from noisegame._simulation.overrides import check_overrides
 from noisegame._simulation.participants import Participants
+from noisegame._simulation.waves import PriorMean
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -116,6 +117,7 @@ class PlayState:
         self.declared = start.copy()
         self.accountant = Accountant(len(start), noise)
         self.fit: Fit | None = None
+        self.prior_mean = PriorMean(None)
         self.network: nx.Graph | None = None
         self._former_links: dict[int, list[int]] = {}  # for a newcomer in a leaver's place
         self.agents: list[Any] = []  # contributors: None once gone, and none on the array engine

@@ -1,0 +1,83 @@
+"""The analyst's prior mean, and waves, in which one survey's estimate is the next one's prior."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from noisegame._common import Array, InputError, read_only, stream
+from noisegame._game import Game, people_of, square_root
+from noisegame._inference import Fit
+from noisegame._simulation.answers import vector
+from noisegame._simulation.fieldwork import Fieldwork, check_chances
+
+if TYPE_CHECKING:
+    from noisegame._simulation.state import PlayState
+
+
+@dataclass(frozen=True, eq=False)
+class PriorMean:
+    """The estimate that the analyst starts from: given, or else the truth with a seeded error."""
+
+    given: Array | None
+    seed: int = 0
+
+    @classmethod
+    def of(cls, game: Game, given: ArrayLike | None, seed: int) -> PriorMean:
+        if given is None:
+            return cls(None, seed)
+        if people_of(game).prior is None:
+            raise InputError(
+                "prior_mean would have no weight, since the game has no prior. Say how precise it "
+                "is, with Game(..., prior_precision=...)."
+            )
+        return cls(read_only(vector(given, "prior_mean", game.features.shape[1], "coefficient")))
+
+    def under(self, game: Game, beta: Array) -> Array | None:
+        """Return m, or None with no prior. A drawn one is as precise as the game now says."""
+        if (prior := people_of(game).prior) is None:
+            return None
+        if self.given is not None:
+            return self.given
+        return read_only(prior.draw_means(stream(self.seed, "prior"), beta, 1)[0])
+
+
+def begin_wave(
+    state: PlayState,
+    fieldwork: Fieldwork,
+    rng: np.random.Generator,
+    beta: Array,
+    estimate: Array | None,
+    drift: ArrayLike,
+) -> Array:
+    """Make the estimate the prior, draw everyone's answer anew, and return the new truth."""
+    steps, now = square_root(drift, len(beta), "drift"), state.now
+    fit = state.fit or Fit.announced(now.game, state.declared[now.persons], now.design)
+    if estimate is None or fit is None or not np.isfinite(estimate).all():
+        raise InputError(
+            "The analyst has no estimate to carry into a new wave. Play at least one round that "
+            "gives one, as with model.run()."
+        )
+    if fieldwork.violations.extreme_sensitivity:
+        raise InputError(
+            "With violations.extreme_sensitivity, people's costs belong to this wave's answers. "
+            "Remove it to play waves."
+        )
+    precision = np.linalg.inv(fit.declared_covariance + steps.T @ steps)
+    changes = {"prior_precision": (precision + precision.T) / 2}
+    state.population.replaced(changes)  # refuses before anything has changed
+    state.announce(changes)
+    state.prior_mean = PriorMean(read_only(np.array(estimate, float)))
+
+    beta = read_only(beta + rng.standard_normal(len(steps)) @ steps)
+    means = state.population.everyone.design.features @ beta
+    check_chances(fieldwork.answer_kind, means)
+    state.answers = read_only(fieldwork.answer_kind.draw(rng, means, state.population.variance))
+    for agent in filter(None, state.agents):
+        vars(agent)["_answer"] = state.answers.item(agent.person)
+    # The old reports are in the prior now, and must not count twice.
+    state.fit, state.declared[:], state.reports[:] = None, 0.0, np.nan
+    return beta

@@ -42,7 +42,7 @@ MIXED = {
 CHANGES = {
     "seed": (7, {"cost.spread": 1, "cost.mean_kept": 0.25}),
     "data.formula": ("drinks_reported ~ age", {}),
-    "data.answer_type": ("yes_no", SMALL_EFFECT | {"data.formula": "used ~ night"}),
+    "data.answer_type": ("number", SMALL_EFFECT | {"data.formula": "used ~ night"}),
     "data.counts": ("n", {}),
     "data.inherent_variance": (3, {}),
     "data.beta": ([1, 2], {}),

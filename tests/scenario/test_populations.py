@@ -179,7 +179,7 @@ def test_a_users_behaviour_is_refused_beside_the_scenarios():
 @pytest.mark.parametrize(
     ("answer", "settings", "cure", "words"),
     [
-        ("used", {}, {"data.answer_type": "yes_no"}, 'answer_type = "yes_no"'),
+        ("I(used + 1)", {}, {"data.answer_type": "number"}, "only two values"),
         ("drinks", {"cost.chosen_noise_sd": "noise_sd"}, {"cost.mean_kept": 0.3}, "noisegame fit"),
         ("used", {"data.answer_type": "yes_no", "data.beta.age": 1}, {"data.beta": None}, "[0, 1]"),
         ("drinks", {"network.degree": 4}, {"behaviours.imitator.share": 1}, "[network]"),

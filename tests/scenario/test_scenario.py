@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from statsmodels.datasets import anes96
 
 import noisegame as ng
+from noisegame._scenario import resolve
 from noisegame._scenario.examples import descriptions, example_path
 from noisegame._survey import pool
 
@@ -160,10 +161,46 @@ def test_the_engine_goes_by_size_unless_told(pilot):
     assert agents(dynamics__engine="arrays") == agents(data__people=10_001) == 0
 
 
-def test_a_coefficient_that_dominates_the_trace_is_warned_of(pilot):
-    with pytest.warns(ng.NoisegameWarning, match='"Intercept" makes up .* "prediction"'):
-        of(pilot.assign(x=pilot.x + 50)).game()
-    of(pilot.assign(x=pilot.x + 50), contributors__criterion="prediction").game()
+def test_a_tables_units_change_nobodys_choice_unless_the_trace_is_asked_for(pilot):
+    def kept(unit, **settings):
+        return of(pilot.assign(x=pilot.x * unit), **settings).game().equilibrium().kept
+
+    assert kept(1000) == pytest.approx(kept(1), rel=1e-6)
+    trace = {"contributors__criterion": "trace"}
+    assert kept(1000, **trace) != pytest.approx(kept(1, **trace), rel=0.01)
+
+
+@pytest.mark.parametrize("name", ["cycle", "two_arms"])
+def test_people_with_no_table_keep_the_trace(name):
+    assert ng.Scenario.load(name).game().criterion == "trace"
+
+
+@pytest.mark.parametrize(
+    ("values", "answer", "settings", "kind"),
+    [
+        ([0, 1], "y", {}, "yes_no"),
+        ([False, True], "y", {}, "yes_no"),
+        (["No", "yes"], "y", {}, "yes_no"),
+        ([3, 9], "I(y > 5)", {}, "yes_no"),
+        ([0, 1], "y", {"privacy.max_epsilon": 1, "privacy.answer_range": [0, 1]}, "yes_no"),
+        ([0, 1], "y", {"contributors.noise": "randomised_response"}, "yes_no"),
+        ([0, 1], "y", {"privacy.max_epsilon": 1}, "yes_no"),
+        ([0, 1], "y", {"reports.noise_sd": 0}, "yes_no"),
+        ([0, 1], "y", {"reports.noise_sd": 0.1}, "number"),
+        ([0, 1], "y", {"data.answer_type": "number"}, "number"),
+        ([0, 1], "y", {"privacy.answer_range": [0, 7]}, "number"),
+        ([1, 2], "y", {}, "number"),
+    ],
+)
+def test_an_answer_of_0_and_1_is_yes_no_unless_declared_a_number(values, answer, settings, kind):
+    frame = pd.DataFrame({"y": values * 10})
+    scenario = ng.Scenario.from_frame(frame, formula=f"{answer} ~ 1", settings=settings)
+    assert resolve(scenario).survey.answers.kind.name == kind
+
+
+def test_a_number_cannot_be_flipped(pilot):
+    with pytest.raises(ng.InputError, match="flips a yes/no answer"):
+        of(pilot, contributors__noise="randomised_response")
 
 
 def test_a_scenario_pickles_with_its_data(pilot, tmp_path):

@@ -135,16 +135,10 @@ def test_a_default_that_decides_others_is_the_only_one_restored(tmp_path, monkey
         frame = pilot_frame().assign(y=[0, 1, 1] * 20, site="a")
         return of_frame(frame, "y ~ 1", **{"study.replicates": replicates})
 
-    def yes_no_by(default):
-        def yes_no(self):
-            return self.data.answer_type == "yes_no" if self.data.given("answer_type") else default
-
-        monkeypatch.setattr(Settings, "yes_no", property(yes_no))
-
-    yes_no_by(False)
-    ng.study(scenario(200), folder=tmp_path)
-    expected = ng.study(scenario(300)).results
-    yes_no_by(True)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(Settings, "table_decides_type", False)
+        ng.study(scenario(200), folder=tmp_path)
+        expected = ng.study(scenario(300)).results
     extended = ng.study(scenario(300), folder=tmp_path)
     assert_identical(extended.results, expected)
     assert caveat(extended, "former_defaults").count("the default of") == 1

@@ -73,7 +73,7 @@ def _behaviour(name: str) -> Iterator[Control]:
 def _promise(epsilon: float, base: ResolvedScenario) -> Changes:
     """A promise needs a range. Without one, take that of the answers, in whole numbers."""
     changes: Changes = {"privacy.max_epsilon": epsilon or None}
-    if epsilon and base.settings.answer_range is None:
+    if epsilon and base.typed_settings.answer_range is None:
         answers = base.simulation().answers
         changes["privacy.answer_range"] = [math.floor(answers.min()), math.ceil(answers.max())]
     return changes
@@ -153,6 +153,7 @@ REGRESSION = (
         group=_COSTS,
         meanings={name: f"People mind {criterion.words}." for name, criterion in CRITERIA.items()},
         own_text="Own weights",
+        read=lambda scenario: scenario.settings.criterion,
     ),
     slider(
         "privacy.max_epsilon",
@@ -171,6 +172,7 @@ REGRESSION = (
         "buttons",
         {"number": "Number", "yes_no": "Yes/no"},
         group=_RULES,
+        unset="number",
         write=_yes_no,
         applies=lambda scenario: scenario.settings.data.synthetic,
     ),

@@ -96,7 +96,7 @@ def _costs(settings: Settings) -> CostModel:
     return CostModel(
         family=cost.kind,
         shape=cost.shape,
-        criterion=settings.contributors.criterion,
+        criterion=settings.criterion,
         scale=cost.scale,
         spread=cost.spread,
         mean_kept=settings.mean_kept,

@@ -8,7 +8,7 @@ from noisegame._scenario.building import source_of
 from noisegame._scenario.examples import example_path
 from noisegame._scenario.keys.settings import Settings
 from noisegame._survey import Source
-from noisegame._tables import READING_KEYS, Table, read_table
+from noisegame._tables import READING_KEYS, Table, answers_yes_or_no, read_table
 
 _NOT_OF_THE_POPULATION = {"inherent_variance", "beta", "answers", "people"}
 
@@ -20,10 +20,11 @@ class Cache:
     folder: Path
     given_tables: dict[str | None, Table] = field(default_factory=dict)  # by their `file` key
     _tables: dict[tuple[Path, str], Table] = field(default_factory=dict)
+    _yes_no: dict[str, bool] = field(default_factory=dict)
     latest: tuple[str, Source] | None = None  # one only: a sweep may try many large ones
 
     def tables_only(self) -> "Cache":
-        return Cache(self.folder, self.given_tables, self._tables)
+        return Cache(self.folder, self.given_tables, self._tables, self._yes_no)
 
     def table_path(self, settings: Settings) -> Path | None:
         """Return the file that the table is read from, if it is read from one."""
@@ -44,6 +45,15 @@ class Cache:
         if known_as not in self._tables:
             self._tables[known_as] = read_table(path, keys, name=keys.file or path.name)
         return self._tables[known_as]
+
+    def answers_yes_or_no(self, settings: Settings) -> bool:
+        """Say whether the scenario has a table whose answers are all yes or no."""
+        keys = settings.data
+        if (known_as := keys.model_dump_json(exclude=_NOT_OF_THE_POPULATION)) not in self._yes_no:
+            table, formula = self.table(settings), keys.formula
+            found = table is not None and formula and answers_yes_or_no(table, formula, keys)
+            self._yes_no[known_as] = bool(found)
+        return self._yes_no[known_as]
 
     def source(self, settings: Settings) -> Source:
         """Return where the scenario's people come from."""

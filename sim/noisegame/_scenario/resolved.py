@@ -17,7 +17,7 @@ from noisegame._scenario.document import changed, read_document
 from noisegame._scenario.examples import example_path, example_paths
 from noisegame._scenario.keys.settings import FORMAT, Settings
 from noisegame._scenario.left_out import Job, left_out
-from noisegame._scenario.validation import validate, with_changes
+from noisegame._scenario.validation import validate, validate_type, with_changes
 from noisegame._survey import Survey, report_caveats, simulation_arguments, survey_caveats
 from noisegame._tables import SUFFIXES, ColumnSummary, Table, summarise_column
 
@@ -79,11 +79,23 @@ class ResolvedScenario:
         return ResolvedScenario(self.name, self.settings, self.cache.tables_only(), self.source)
 
     @cached_property
+    def typed_settings(self) -> Settings:
+        """The settings, with data.answer_type stated if it is the table that makes it yes/no."""
+        settings = self.settings
+        if not (settings.table_decides_type and self.cache.answers_yes_or_no(settings)):
+            return settings
+        data = settings.data.model_copy(update={"answer_type": "yes_no"})
+        return settings.model_copy(update={"data": data})
+
+    @cached_property
     def survey(self) -> Survey:
         """What the keys of a regression scenario describe."""
         if self.settings.market is not None:
             raise InputError(f"{self.name} is a market, and has no regression game. Use market().")
-        return survey_of(self.name, self.settings, self.cache.source(self.settings))
+        settings = self.typed_settings
+        source = self.cache.source(settings)
+        validate_type(settings, self.name)
+        return survey_of(self.name, settings, source)
 
     @cached_property
     def market(self) -> "MarketSetup":

@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from noisegame._common import InputError, Section
 from noisegame._scenario.document import TABLE_VALUED, changed
-from noisegame._scenario.keys.conflicts import conflicts
+from noisegame._scenario.keys.conflicts import conflicts, conflicts_of_the_type
 from noisegame._scenario.keys.settings import Settings
 from noisegame._tables import TableKeys
 
@@ -65,6 +65,12 @@ def validate(document: Mapping[str, Any], origin: str) -> Settings:
         if key not in KEYS and not key.startswith(tuple(f"{k}." for k in TABLE_VALUED)):
             raise InputError(f"{origin}: in [sweep], {unknown_key(key)}")
     return settings
+
+
+def validate_type(settings: Settings, origin: str) -> None:
+    """Refuse what `validate` had to leave until the table showed the answer's type."""
+    if faults := list(conflicts_of_the_type(settings)):
+        raise _refusal(faults, origin)
 
 
 def validate_section(name: str, document: Mapping[str, Any], origin: str) -> Any:

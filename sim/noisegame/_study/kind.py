@@ -38,7 +38,7 @@ class RegressionStudy(StudyKind):
                 'study.play is "equilibrium", but your own contributor or analyst needs simulated '
                 "play. Remove that key: the results give the equilibrium's figures too."
             )
-        return experiment_of(scenario.survey, _options(scenario.settings, self.code))
+        return experiment_of(scenario.survey, _options(scenario.typed_settings, self.code))
 
     def implied(self, settings: Settings) -> dict[str, Any]:
         goal = settings.goal

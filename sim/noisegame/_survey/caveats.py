@@ -7,9 +7,9 @@ import numpy as np
 from noisegame._common import Caveat, counted, dropped_rows, percent
 from noisegame._game import LOSES_DIGITS, PAY_CAVEAT
 from noisegame._survey.evidence import Choices
-from noisegame._survey.pool import dominant_coefficient
 from noisegame._survey.survey import Survey
 
+_DOMINANT_SHARE = 0.9
 _ROUNDED_LEVELS = 1e-3  # by this share, a table's ε may pass the promise
 
 
@@ -34,18 +34,27 @@ def _of_the_table(survey: Survey) -> Iterator[Caveat]:
         )
     answers = population.table_answers
     two_values = answers is not None and len(np.unique(answers)) == 2 < population.headcount
-    if two_values and not survey.answers.kind.yes_no and not survey.answers.kind_stated:
+    declared = survey.answers.kind_stated or survey.answers.kind.range
+    if two_values and not declared:
         yield Caveat(
             "two_values",
             f'"{population.answer_name}" has only two values, and is treated as a number with a '
-            'normal error. If it is a yes/no answer, set data.answer_type = "yes_no": answers are '
-            "then drawn as 0 or 1, and people flip them.",
+            "normal error. If it is a yes/no answer, make yes 1 and no 0 with data.recode. If it "
+            'is not, set data.answer_type = "number".',
         )
 
 
 def _of_the_game(survey: Survey) -> Iterator[Caveat]:
     people, play, choices = survey.baseline, survey.play, survey.people.choices
-    yield from dominant_coefficient(people)
+    if survey.people.from_table and people.criterion == "trace":  # only ever by request
+        shares = people.honest_variances / people.honest_variances.sum()
+        if len(shares) > 1 and shares.max() > _DOMINANT_SHARE:
+            yield Caveat(
+                "dominant_coefficient",
+                f'"{people.coefficient_names[shares.argmax()]}" makes up {percent(shares.max())} '
+                "of the trace, so people care for little else, and the result depends on the "
+                "features' units. Without contributors.criterion it does not.",
+            )
     if choices is not None:
         yield from _of_the_evidence(survey, choices)
     if people.reports is not None:

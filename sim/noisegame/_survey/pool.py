@@ -1,15 +1,13 @@
 """Who takes part, at any size, and at what cost."""
 
 import math
-import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from noisegame._common import Array, Caveat, InputError, NoisegameWarning, percent
+from noisegame._common import Array, InputError
 from noisegame._game import money_value, scale_for_mean_kept
 from noisegame._inference import SurveyDesign
 from noisegame._survey.answers import Answers, table_fit
@@ -18,8 +16,6 @@ from noisegame._survey.evidence import Choices
 from noisegame._survey.population import Population, apportioned
 from noisegame._survey.respondents import Respondents
 from noisegame._survey.sources import MOST_FRESH, Source, TableSource, copied_rows
-
-_DOMINANT_SHARE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +72,6 @@ class Pool:
             people = people.at_scale(self._cost_scale(costs.mean_kept))
         if costs.honest_price is not None:
             people = replace(people, money_value=money_value(people.gls_game(), costs.honest_price))
-        for caveat in dominant_coefficient(people):
-            warnings.warn(caveat, NoisegameWarning, stacklevel=2)
         return people if self.cost_factor == 1 else people.at_scale(self.cost_factor)
 
     def of_size(self, people: float) -> Respondents:
@@ -137,19 +131,6 @@ class Pool:
             answer_kind=self.answers.kind,
             cost_scale=self.costs.scale if isinstance(self.costs.scale, float) else None,
             copy_length=len(population),
-        )
-
-
-def dominant_coefficient(people: Respondents) -> Iterator[Caveat]:
-    """Yield a caveat if one coefficient is nearly all that the trace measures."""
-    variances = people.honest_variances
-    share = variances.max() / variances.sum()
-    if people.criterion == "trace" and len(variances) > 1 and share > _DOMINANT_SHARE:
-        yield Caveat(
-            "dominant_coefficient",
-            f'"{people.coefficient_names[variances.argmax()]}" makes up {percent(share)} of the '
-            "trace, so people care for little else, and the result depends on the features' "
-            'units. Consider criterion = "prediction" under [contributors].',
         )
 
 

@@ -20,10 +20,11 @@ from noisegame._tables import Table, file_digest, parse_formula
 # Keys whose default depends on other keys or on the table, and the value that a study takes.
 # Stating that value must give the same study. Each runs for every cell, so it must be quick.
 COMPUTED: dict[str, Callable[[ResolvedScenario], Any]] = {
-    "data.answer_type": lambda scenario: "yes_no" if scenario.settings.yes_no else "number",
-    "design.variance": lambda scenario: sampling_of(scenario.settings).variance,
+    "data.answer_type": lambda scenario: "yes_no" if scenario.typed_settings.yes_no else "number",
+    "design.variance": lambda scenario: sampling_of(scenario.typed_settings).variance,
     "cost.mean_kept": lambda scenario: scenario.settings.mean_kept,
-    "contributors.noise": lambda scenario: scenario.settings.noise.name,
+    "contributors.noise": lambda scenario: scenario.typed_settings.noise.name,
+    "contributors.criterion": lambda scenario: scenario.settings.criterion,
     "study.play": lambda scenario: "simulated" if scenario.settings.simulated else "equilibrium",
 }
 TABLE = "table"  # A digest stands for the file's name, so that a table may be moved or renamed.

@@ -1,3 +1,4 @@
+from .answer_type import answers_yes_or_no as answers_yes_or_no
 from .formula import parse_formula as parse_formula
 from .formula import quote as quote
 from .keys import READING_KEYS as READING_KEYS

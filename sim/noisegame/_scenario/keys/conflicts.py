@@ -20,9 +20,17 @@ def conflicts(settings: Settings) -> Iterator[str]:
                 "Remove one of them."
             )
         return
-    for group in (_of_the_data, _of_the_answer, _of_the_reports, _of_the_costs, _of_the_promise):
+    yield from _of_the_data(settings)
+    if not settings.table_decides_type:
+        yield from conflicts_of_the_type(settings)
+    for group in (_of_the_reports, _of_the_costs, _of_the_play):
         yield from group(settings)
-    yield from _of_the_play(settings)
+
+
+def conflicts_of_the_type(settings: Settings) -> Iterator[str]:
+    """Yield those that depend on whether the answer is yes/no, which may need the table."""
+    yield from _of_the_answer(settings)
+    yield from _of_the_promise(settings)
 
 
 def _of_the_data(settings: Settings) -> Iterator[str]:
@@ -62,7 +70,7 @@ def _of_the_answer(settings: Settings) -> Iterator[str]:
                 'data.answer_type = "yes_no", or choose another noise.'
             )
         return
-    if data.given("answer_type") and data.answer_type == "number":
+    if data.answer_type == "number":
         yield (
             'data.answer_type is "number", but a prevalence or a chance of flipping goes with a '
             "yes/no answer. Remove data.answer_type."

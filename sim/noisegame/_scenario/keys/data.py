@@ -63,8 +63,9 @@ class DataKeys(TableKeys):
     assumed: AssumedKeys | None = None
     formula: str | None = None
     """The regression, as in `"answer ~ age + C(region)"`. Every table needs one."""
-    answer_type: Literal["number", "yes_no"] = "number"
-    """A `"yes_no"` answer is read and drawn as 0 or 1. Any other is a `"number"`."""
+    answer_type: Literal["number", "yes_no"] | None = None
+    """A `"yes_no"` answer is read and drawn as 0 or 1. By default a table's answer is that if it
+    holds only 0 and 1, or words for yes and no. Any other is a `"number"`."""
     counts: Column | None = None
     """A column that says how many people each row stands for. They may be fractional."""
     inherent_variance: Positive | None = None

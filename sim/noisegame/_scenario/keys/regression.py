@@ -72,10 +72,13 @@ class ContributorKeys(Section):
     """What people care for beside their privacy, and how they blur an answer."""
 
     criterion: (
-        Literal["trace", "frobenius_squared", "prediction", "determinant"] | list[list[float]]
-    ) = "trace"
-    """How people judge the estimate's covariance, by name or as a weight matrix. `"prediction"`
-    and `"determinant"` do not depend on the features' units."""
+        Literal["trace", "frobenius_squared", "prediction", "determinant"]
+        | list[list[float]]
+        | None
+    ) = None
+    """How people judge the estimate's covariance, by name or as a weight matrix. By default
+    `"prediction"` for a table, since that does not depend on the features' units, and otherwise
+    `"trace"`."""
     noise: Literal["gaussian", "laplace", "uniform", "randomised_response"] = "gaussian"
     """The distribution of the added noise. If the key is left out, a yes/no answer gets
     `"randomised_response"`, which flips it."""

@@ -85,6 +85,20 @@ class Settings(Section):
         )
 
     @property
+    def table_decides_type(self) -> bool:
+        """Whether only the table's own answers can say if they are yes/no. Blurred ones cannot."""
+        data, blurred = self.data, self.reports is not None and self.reports.noise_sd != 0
+        declared = data.answer_type or self.privacy.answer_range not in (None, (0, 1))
+        return not (declared or blurred or data.without_table or self.market)
+
+    @property
+    def criterion(self) -> str | list[list[float]]:
+        """What people mind. A table's features have units, on which the trace would depend."""
+        stated = self.contributors.criterion
+        default = "trace" if self.data.without_table else "prediction"
+        return default if stated is None else stated
+
+    @property
     def noise(self) -> Noise:
         """The kind of noise that people add."""
         flipped = self.yes_no and not self.contributors.given("noise")

@@ -3,6 +3,8 @@
 NumPy and SciPy each bring a pool of BLAS threads, and the two spin against each other between the
 small calls of an iterative solver: on two cores a solve can take five times as long. BLAS also
 rounds differently when it splits a sum, and results should not depend on the number of cores.
+
+Apple's Accelerate cannot be limited once it is loaded. Workers start with its variable set.
 """
 
 import threading

@@ -75,7 +75,8 @@ class RegressionStudy(StudyKind):
             play = rounds * (1e-3 + people * a_turn)
             once = options.plays_alike
             solve, replicate = solve + play * once, replicate + 2e-3 + play * (not once)
-        return CostEstimate(2 * solve, replicate, _BYTES_PER_FEATURE * people * coefficients)
+        memory = _BYTES_PER_FEATURE * people * coefficients
+        return CostEstimate(2 * solve, replicate, memory, divisible=options.simulated)
 
     def finding(self, results: pd.DataFrame, settings: Settings) -> str:
         return words.finding(results, _outline(settings, self.code))

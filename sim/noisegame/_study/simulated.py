@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from noisegame._study.performance import ReplicateLog
 from noisegame._study.played import CURVES, OF_THE_HISTORY, PlayedOut, play
 from noisegame._study.response import OWN_ANALYST, Response
 from noisegame._study.samples import ReplicateFailed, Surveyed
-from noisegame._sweep import BLOCK_SIZE, Block, Draws, Moments, mean_columns
+from noisegame._sweep import Block, Draws, Moments, mean_columns
 
 if TYPE_CHECKING:
     from noisegame._simulation import Simulation
@@ -35,6 +35,7 @@ class SimulatedExperiment(RegressionExperiment):
     deterministic: bool  # whether play depends on neither the seed nor the answers
     behaviours: Sequence[str]
     equilibrium: RegressionExperiment  # the same cell with no play, to compare with
+    divisible: ClassVar[bool] = True
 
     @property
     def fixed_response(self) -> None:
@@ -45,20 +46,21 @@ class SimulatedExperiment(RegressionExperiment):
         return list(dict.fromkeys([*super().of_play, *OF_THE_HISTORY, "rounds", "converged"]))
 
     def draw(self, block: Block) -> Draws:
-        answer_rng, noise_rng, play_rng = map(block.rng, (ANSWERS, NOISE, _PLAY))
         record, size = self.new_record(block), block.replicates
         paths = np.full((size, len(CURVES), len(self._curve_rounds)), np.nan)
         borne = np.full((size, 1 + len(BORNE), len(self.behaviours) + 1), np.nan)
-        for place in range(size):
+        for place, replicate in enumerate(block.numbers):
+            answer_rng, play_rng = (block.replicate_rng(replicate, s) for s in (ANSWERS, _PLAY))
             seed, lateness = int(play_rng.integers(2**63)), play_rng.random()
             try:
                 sample, answers = self.ask(answer_rng, 1)
             except ReplicateFailed as failure:
                 record.failures[str(failure)] += 1
                 continue
-            replicate, rows = block.index * BLOCK_SIZE + place, slice(place, place + 1)
+            rows = slice(place, place + 1)
             if phases := self._phases:
                 played = phases[replicate % len(phases)]
+                noise_rng = block.replicate_rng(replicate, NOISE)
                 reports = self.reports(noise_rng, answers, played.choice, 1)
             else:
                 build = partial(self.simulation_of, sample, answers.ravel(), seed)

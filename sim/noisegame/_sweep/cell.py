@@ -18,6 +18,7 @@ class CostEstimate:
     setup: float  # seconds
     replicate: float  # seconds
     memory: float  # bytes
+    divisible: bool = False  # as its `Experiment` is
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,15 +33,19 @@ _CONNECT_SECONDS = 5
 _BATCHES_PER_WORKER = 2  # One runs while the next waits.
 _SECONDS_PER_PROCESS = 4  # Less work than this does not repay starting one.
 _PROCESS_BYTES = 200e6
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+# The last is for Apple's Accelerate, which nothing can limit once it is loaded.
+_THREAD_VARIABLES = (
+    "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
 class WorkerPool:
     """A `concurrent.futures` executor whose workers already hold the data."""
 
-    submit: Callable[[list[Task]], Future[list[TaskResult]]]
+    submit: Callable[[list[Task], float], Future[list[TaskResult]]]
     capacity: Callable[[], int]  # how many batches to keep submitted
+    is_this_process: bool = False
 
 
 def worthwhile_workers(seconds: float, bytes_each: float) -> int:
@@ -52,15 +56,15 @@ def worthwhile_workers(seconds: float, bytes_each: float) -> int:
 
 @contextmanager
 def this_process(worker: Worker) -> Iterator[WorkerPool]:
-    def submit(tasks: list[Task]) -> Future[list[TaskResult]]:
+    def submit(tasks: list[Task], seconds: float) -> Future[list[TaskResult]]:
         future: Future[list[TaskResult]] = Future()
         with warnings.catch_warnings(action="ignore", category=NoisegameWarning):
-            future.set_result(worker.run(tasks))
+            future.set_result(worker.run(tasks, seconds))
         return future
 
     # One thread everywhere: BLAS rounds differently when it splits a sum.
     with one_thread():
-        yield WorkerPool(submit, lambda: 1)
+        yield WorkerPool(submit, lambda: 1, is_this_process=True)
 
 
 @contextmanager

@@ -56,7 +56,7 @@ def _gives_stored_rows(tally: Tally, cell: Cell, store: Store, worker: Worker) -
     stored, _ = unpack(store.checkpoint(cell.identity, cell.replicates).rows)
     # Moments of the wrong names or shapes cannot even be summarised.
     with this_process(worker) as pool, np.errstate(all="ignore"), suppress(KeyError, ValueError):
-        (finished,) = pool.submit([Finish(cell, tally)]).result()
+        (finished,) = pool.submit([Finish(cell, tally)], np.inf).result()
         assert isinstance(finished, Checkpoint)
         return _agree(stored, unpack(finished.rows)[0])
     return False

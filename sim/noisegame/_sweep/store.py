@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
@@ -34,9 +35,10 @@ WHERE excluded.replicates >= replicates
 """
 _KEEP_ROWS = "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?)"
 _FAULTS_OF_THE_DISK = {
-    sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY,
-    sqlite3.SQLITE_PERM, sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM,
+    sqlite3.SQLITE_BUSY,
 }  # fmt: skip
+_OF_ITS_FOLDER = {sqlite3.SQLITE_READONLY_DIRECTORY, sqlite3.SQLITE_READONLY_DBMOVED}
 _SIGNS_OF_DAMAGE = (sqlite3.Error, zlib.error, ValueError, TypeError, KeyError)
 _DETAILS = "details"
 
@@ -45,16 +47,16 @@ Columns = dict[str, list[Any]]
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """How far a cell has come: its whole blocks so far, and its rows once it is finished."""
+    """How far a cell has come: what more replicates can be added to, and its rows once it is finished."""
 
     cell: str
     replicates: int  # the number asked for
-    whole_blocks: Tally | None
+    tally: Tally | None
     rows: bytes | None  # packed
 
     @property
     def reached(self) -> int:
-        return self.whole_blocks.replicates if self.whole_blocks else 0
+        return self.tally.replicates if self.tally else 0
 
 
 def pack(rows: Columns, details: dict[str, Columns]) -> bytes:
@@ -86,7 +88,7 @@ class Store:
         """Store all of them or none."""
         with _explaining_faults(self.path), self._database:
             for point in checkpoints:
-                if (tally := point.whole_blocks) is not None:
+                if (tally := point.tally) is not None:
                     self._write(_KEEP_THE_FURTHEST, point.cell, tally.replicates, *tally.encode())
                 if point.rows is not None:
                     self._write(_KEEP_ROWS, point.cell, point.replicates, point.rows)
@@ -157,7 +159,13 @@ def _explaining_faults(path: Path | None) -> Iterator[None]:
     try:
         yield
     except _SIGNS_OF_DAMAGE as error:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _FAULTS_OF_THE_DISK:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        # SQLite also takes a file for read-only if its header asks for an unknown way of writing.
+        if code == sqlite3.SQLITE_READONLY and path and not os.access(path, os.W_OK):
+            raise OSError(
+                f"{path} is read-only. Allow writing to it, or copy its folder."
+            ) from None
+        if code in _FAULTS_OF_THE_DISK or getattr(error, "sqlite_errorcode", 0) in _OF_ITS_FOLDER:
             raise OSError(
                 f"{path} cannot be written ({error}). Is the disk full? Finished work is kept: "
                 "make room, and run the same command again."

@@ -60,7 +60,7 @@ def pickled(value: object, code: object) -> bytes:
             return cloudpickle.dumps(value)
         except (pickle.PicklingError, TypeError) as error:
             raise InputError(
-                f"Your contributor or analyst cannot be sent to a worker ({error}). Remove its "
+                f"Your code cannot be sent to a worker ({error}). Remove its "
                 "use of that object, or work in this process with workers=1."
             ) from None
 

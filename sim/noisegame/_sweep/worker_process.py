@@ -31,15 +31,15 @@ def initialise(pickled_worker: bytes, parent: int) -> None:
     _worker = pickle.loads(pickled_worker)
 
 
-def run_in_process(tasks: list[Task]) -> list[TaskResult]:
-    return run_on_one_thread(_worker, tasks)
+def run_in_process(tasks: list[Task], seconds: float) -> list[TaskResult]:
+    return run_on_one_thread(_worker, tasks, seconds)
 
 
-def run_on_one_thread(worker: Worker, tasks: list[Task]) -> list[TaskResult]:
+def run_on_one_thread(worker: Worker, tasks: list[Task], seconds: float) -> list[TaskResult]:
     # Neither is restored, because a Dask worker's other threads may be at work.
     threadpool_limits(1)
     warnings.simplefilter("ignore", NoisegameWarning)  # the grid and the results carry them
-    return worker.run(tasks)
+    return worker.run(tasks, seconds)
 
 
 def _exit_with(parent: int) -> None:

@@ -88,6 +88,7 @@ CHANGES = {
     "dynamics.damping": (0.2, {}),
     "dynamics.start": ("random", {}),
     "dynamics.max_rounds": (1, {"dynamics.max_rounds": None}),
+    "dynamics.rounds": (1, {}),
     "dynamics.record_people": (True, {}),
     **dict.fromkeys(MIXED, (0.5, {})),
     "behaviours.logit.temperature": (5, MIXED),

@@ -211,7 +211,7 @@ def test_bad_options_are_refused_with_the_cause(options, message):
         ng.Simulation(line(), **options)
 
 
-@pytest.mark.parametrize("max_rounds", [0, -1, 2.5, None])
+@pytest.mark.parametrize("max_rounds", [0, -1, 2.5])
 def test_a_bad_number_of_rounds_is_refused(max_rounds):
     with pytest.raises(ng.InputError, match="max_rounds"):
         ng.Simulation(line()).run(max_rounds)

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import noisegame as ng
+from noisegame._scenario import resolve
 from noisegame.behaviours import Honest
 
 SMALL = {"data.people": 20}
@@ -14,8 +15,8 @@ SMALL = {"data.people": 20}
 
 def test_it_plays_as_the_scenarios_own_simulation():
     scenario = ng.Scenario.load("mixed", settings=SMALL)
-    expected = scenario.simulation().run(3).history
-    for model in (ng.ScenarioModel("mixed", **SMALL), ng.ScenarioModel(scenario)):
+    expected, seed = scenario.simulation().run(3).history, resolve(scenario).settings.seed
+    for model in (ng.ScenarioModel("mixed", seed=seed, **SMALL), ng.ScenarioModel(scenario, seed)):
         pd.testing.assert_frame_equal(model.run(3).history, expected)
 
 

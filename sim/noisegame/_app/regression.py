@@ -26,7 +26,7 @@ class RegressionView(View):
         """`axes` are shared with the views before and after, so that a control's effect shows."""
         self.model = model = Simulation(**simulation_arguments(survey))
         self._survey, self._people, self._play = survey, survey.players, survey.play
-        self._max_rounds = survey.play.dynamics.max_rounds
+        self._max_rounds = survey.play.dynamics.last_round
         self._efficiency = efficiency = model.game.efficiency()
         self._sample = sample = survey.as_played(model.game, rows_of(model))
         self._honest, self._honest_fit = sample.honest_covariance(), honest_fit(sample, model)
@@ -44,7 +44,7 @@ class RegressionView(View):
         model.step()
         self._measure()
         # A cycle is worth watching, and so is the fresh noise of rounds asked for after the end.
-        ended = model.outcome not in (None, "cycle", before)
+        ended = model.outcome not in (None, "cycle", before) and not self._play.dynamics.rounds
         return not ended and model.round % self._max_rounds != 0
 
     def history(self) -> pd.DataFrame:

@@ -146,13 +146,16 @@ def why_unplayable(game: Game) -> str | None:
 
 
 def _play(survey: Survey, progress: Progress, classes: dict[str, Any]) -> tuple[Sample, Rounds]:
-    from noisegame._simulation import Simulation, has_game, rows_of  # Mesa is slow to import
+    # Mesa is slow to import.
+    from noisegame._simulation import Simulation, has_game, play_out, rows_of, run_of
 
     progress("Solving the game", 0, None)
     model = Simulation(**simulation_arguments(survey, **classes))
-    first, rows, most = model.game, rows_of(model), survey.play.dynamics.max_rounds
+    first, rows, most = model.game, rows_of(model), survey.play.dynamics.last_round
     progress("Playing rounds", 0, most)
-    run = model.run(most, on_round=lambda model: progress("Playing rounds", model.round, most))
+    exact = survey.play.dynamics.rounds is not None
+    play_out(model, most, exact=exact, on_round=lambda m: progress("Playing rounds", m.round, most))
+    run = run_of(model)
     game, rows = (model.game, rows_of(model)) if has_game(model) else (first, rows)
     best_responses = classes["contributor"] is None and not survey.play.behaviours
     changed = not has_game(model) or game is not first
@@ -163,6 +166,7 @@ def _refuse_what_needs_play(survey: Survey, reason: str, classes: dict[str, Any]
     play = survey.play
     asked = classes | {
         "[behaviours]": play.behaviours,
+        "dynamics.rounds": play.dynamics.rounds,
         "dynamics.record_people": play.dynamics.record_people,
         "policy.refusable_min_kept": play.refusable_minimum,
         "violations.extreme_sensitivity": play.violations.extreme_sensitivity,

@@ -10,7 +10,7 @@ from noisegame._survey import Survey
 
 Job = Literal["run", "study", "plan", "fit"]
 
-_ROUNDS = ("dynamics.damping", "dynamics.start", "behaviours", "network")
+_ROUNDS = ("dynamics.damping", "dynamics.start", "dynamics.rounds", "behaviours", "network")
 _IN_TURN = ("dynamics.order", "dynamics.max_rounds")  # a refusable minimum is played by these
 _DESIGN_EFFECT = (
     "its errors are those of people who are sampled independently. A plan applies that "

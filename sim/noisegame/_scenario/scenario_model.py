@@ -4,12 +4,12 @@ import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
-from noisegame._common import InputError, Seed, whole_number
+from noisegame._common import InputError, Seed, seed_from
 from noisegame._scenario.resolved import ResolvedScenario
 from noisegame._scenario.scenario import Scenario, ScenarioLike, resolve
-from noisegame._simulation import Analyst, Mixture, Run, Simulation
+from noisegame._simulation import Analyst, Horizon, Mixture, Simulation
 from noisegame._survey import simulation_arguments
 
 if TYPE_CHECKING:
@@ -19,11 +19,14 @@ if TYPE_CHECKING:
 class ScenarioModel(Simulation):
     """A `Simulation` of a scenario, for `mesa.batch_run` and `SolaraViz`.
 
-    It stops running at an outcome, or after `dynamics.max_rounds`. Any [sweep] is left to Mesa.
+    It stops running after `dynamics.rounds`, or else at an outcome or after `dynamics.max_rounds`.
+    With a class of your own it plays all of those, unless the class `stops_at_rest`. `run()` does
+    likewise. Any [sweep] is left to Mesa.
 
     Args:
         source: A `Scenario`, a file's path or a built-in name.
-        rng: The seed of play. By default it is the scenario's `seed`, which also draws the people.
+        rng: The seed of play. The keyword `seed` draws the people too. With neither, the
+            scenario's people play afresh each time.
         contributor: As for `Simulation`, in place of the scenario's [behaviours].
         analyst: A subclass of `Analyst`.
         network: A networkx graph, in place of the scenario's [network].
@@ -61,32 +64,28 @@ class ScenarioModel(Simulation):
             resolved = ResolvedScenario.load(source, settings=keys)
         else:
             resolved = resolve(source).with_settings(keys).check()
-        arguments = simulation_arguments(resolved.survey, contributor, analyst, _typed(rng))
+        seed = seed_from(_typed(rng)) if keys.get("seed") is None else _typed(rng)
+        arguments = simulation_arguments(resolved.survey, contributor, analyst, seed)
         if network is not None:
             arguments["network"] = network
         if agent_reporters and resolved.settings.dynamics.engine == "auto":
             arguments["engine"] = "agents"
-        self._last_round = self._max_rounds = resolved.settings.dynamics.max_rounds
         super().__init__(
             **arguments, agent_reporters=agent_reporters, model_reporters=model_reporters
         )
+        self._dynamics = resolved.survey.play.dynamics
+        self._horizon = self._horizon_for(None, None)
 
     def step(self) -> None:
         """Play one round, and stop running if it was the last."""
         super().step()
-        if self.round >= self._last_round:
-            self._end_round(self.outcome or "max_rounds")
+        if self.round >= self._horizon.last_round:
+            self.outcome = self.outcome or "max_rounds"
 
-    def run(
-        self, max_rounds: int | None = None, *, on_round: Callable[[Self], object] | None = None
-    ) -> Run:
-        """Play, by default for up to `dynamics.max_rounds` more rounds.
-
-        `max_rounds` and `on_round` are as in `Simulation.run`.
-        """
-        rounds = self._max_rounds if max_rounds is None else whole_number(max_rounds, "max_rounds")
-        self._last_round = self.round + rounds
-        return super().run(rounds, on_round=on_round)
+    def _horizon_for(self, max_rounds: int | None, rounds: int | None) -> Horizon:
+        if max_rounds is None and rounds is None:
+            max_rounds, rounds = self._dynamics.max_rounds, self._dynamics.rounds
+        return super()._horizon_for(max_rounds, rounds)._replace(wary=True)
 
 
 def _typed(value: Any) -> Any:

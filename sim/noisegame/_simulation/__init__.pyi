@@ -11,10 +11,13 @@ from .base import RoundModel as RoundModel
 from .base import explained as explained
 from .base import seed_of as seed_of
 from .fieldwork import Fieldwork as Fieldwork
+from .horizon import Horizon as Horizon
 from .inspection import accountant_of as accountant_of
 from .inspection import cycle_length_of as cycle_length_of
 from .inspection import has_game as has_game
+from .inspection import is_over as is_over
 from .inspection import path_of as path_of
+from .inspection import play_out as play_out
 from .inspection import reports_of as reports_of
 from .inspection import rows_of as rows_of
 from .inspection import start_of as start_of
@@ -23,4 +26,5 @@ from .model import Simulation as Simulation
 from .networks import NETWORKS as NETWORKS
 from .networks import build_network as build_network
 from .records import Run as Run
+from .records import run_of as run_of
 from .violations import Violations as Violations

@@ -51,6 +51,8 @@ class Contributor(mesa.Agent):
     Attributes:
         behaviour: The name under which results list them. A subclass gets its own name.
         description: What they do, in a sentence.
+        stops_at_rest: Set it to True if your class never moves again once play has settled.
+            Otherwise a study, `ng.run` and a `ScenarioModel` play all their rounds.
 
     Example:
         >>> import noisegame as ng
@@ -64,6 +66,7 @@ class Contributor(mesa.Agent):
 
     behaviour = "best_response"
     description = "Chooses what is best for them, given what everyone else does."
+    stops_at_rest: bool | None = None
     _state: PlayState
     _person: int
     _answer: float
@@ -221,6 +224,7 @@ class Analyst(mesa.Agent):
 
     Attributes:
         estimate: The latest coefficients, or None while the reports do not determine them.
+        stops_at_rest: As for a `Contributor`.
 
     Example:
         >>> import noisegame as ng
@@ -232,6 +236,8 @@ class Analyst(mesa.Agent):
         >>> ng.Simulation(game, analyst=Generous, rng=0).run().precisions
         array([1., 1.])
     """
+
+    stops_at_rest: bool | None = None
 
     def __init__(self, model: RoundModel) -> None:
         super().__init__(model)

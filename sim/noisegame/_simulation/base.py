@@ -70,6 +70,10 @@ class RoundModel(mesa.Model):
         self._stepping = self.running = True
         self._mesa_step()
         self._stepping = False
+        self.running = self.running and not self._is_over()
+
+    def _is_over(self) -> bool:
+        return self.outcome is not None
 
     def _play_on(self, max_rounds: int, on_round: Callable[[Self], object] | None) -> None:
         """Step until there is an outcome, or someone sets `running` to False."""
@@ -82,13 +86,10 @@ class RoundModel(mesa.Model):
             if not self.running:
                 break
 
-    def _end_round(self, outcome: str | None) -> None:
-        self.outcome, self.running = outcome, self.running and outcome is None
-
     def _reopen(self) -> None:
         """Forget an outcome that was reached in another game."""
         if self.outcome is not None:
-            self.outcome, self.running = None, True
+            self.outcome, self.running = None, self.running or not self._stepping
 
     def _give_turns(self, agents: list[mesa.Agent], when: str) -> None:
         """Call `step` and then `advance` on each of these agents who is still in the model."""

@@ -1,13 +1,35 @@
 """What other packages may ask of a simulation, and users may not. Arrays are for those present."""
 
+from collections.abc import Callable
 from copy import copy
 
 import pandas as pd
 from numpy.typing import NDArray
 
 from noisegame._privacy import Accountant
+from noisegame._simulation.horizon import Horizon
 from noisegame._simulation.model import Simulation
 from noisegame._simulation.state import state_of
+
+
+def play_out(
+    model: Simulation,
+    rounds: int,
+    *,
+    exact: bool = False,
+    on_round: Callable[[Simulation], object] | None = None,
+) -> None:
+    """Play so many more rounds, as every job does, and leave the `outcome` of the last.
+
+    Unless `exact`, an outcome ends play sooner if every class in the model `stops_at_rest`. A
+    user's code can always end it, by setting `running` to False.
+    """
+    model._play_to(Horizon(model.round + rounds, exact, wary=True), on_round)  # noqa: SLF001
+
+
+def is_over(model: Simulation) -> bool:
+    """Say whether play ends with the current round, unless the people or the rules change."""
+    return model._is_over()  # noqa: SLF001
 
 
 def reports_of(model: Simulation) -> NDArray:

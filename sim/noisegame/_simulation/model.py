@@ -12,7 +12,16 @@ import pandas as pd
 from mesa.agent import AgentSet
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._common import InputError, Seed, Streams, choice, float_array, read_only, seed_from
+from noisegame._common import (
+    InputError,
+    Seed,
+    Streams,
+    choice,
+    float_array,
+    read_only,
+    seed_from,
+    whole_number,
+)
 from noisegame._game import Game, one_row_each, problem_of
 from noisegame._privacy import NOISES
 from noisegame._simulation import records, rounds
@@ -21,6 +30,7 @@ from noisegame._simulation.agents import Analyst, Contributor
 from noisegame._simulation.answers import YesNoAnswer, truth_and_answers, vector
 from noisegame._simulation.base import RoundModel, failure, seed_of
 from noisegame._simulation.fieldwork import Fieldwork, check_chances
+from noisegame._simulation.horizon import Horizon
 from noisegame._simulation.mixture import Factory, Mixture, factories_of
 from noisegame._simulation.networks import numbered
 from noisegame._simulation.records import Run
@@ -32,6 +42,7 @@ if TYPE_CHECKING:
 
 
 ENGINES = ("agents", "arrays")
+MAX_ROUNDS = 200
 
 
 class Simulation(RoundModel):
@@ -69,6 +80,7 @@ class Simulation(RoundModel):
             "max_rounds".
         beta: The truth.
         analyst: The agent who fits the reports, and holds the latest `estimate`.
+        stops_at_rest: As for a `Contributor`, in a subclass of your own.
 
     Example:
         >>> import noisegame as ng
@@ -78,6 +90,8 @@ class Simulation(RoundModel):
         ('converged', array([0.5, 0.5]))
     """
 
+    stops_at_rest: bool | None = None
+    _horizon = Horizon()
     _FIXED: ClassVar[dict[str, str]] = {
         "game": "Call model.announce() with what changes, as in announce(pay=0.1).",
         "prior_mean": "Give Simulation(prior_mean=...), or call model.new_wave().",
@@ -161,31 +175,30 @@ class Simulation(RoundModel):
             reports = rounds.gather_reports(self, self._streams.noise, self._fieldwork.violations)
             rounds.fit(self, reports)
             self.round += 1
-            outcome, status = rounds.judge(self, reports, by_chance=by_chance)
-            self._end_round(outcome)
+            self.outcome, status = rounds.judge(self, reports, by_chance=by_chance)
             self.datacollector.record(self, status, reports)
         rounds.let_others_act(self)
 
     def run(
-        self, max_rounds: int = 200, *, on_round: Callable[[Self], object] | None = None
+        self,
+        max_rounds: int | None = None,
+        *,
+        rounds: int | None = None,
+        on_round: Callable[[Self], object] | None = None,
     ) -> Run:
-        """Play until there is an outcome, and return how play ended.
+        """Play until there is an outcome, or for so many rounds, and return how play ended.
+
+        Setting `running` to False ends either.
 
         Args:
-            max_rounds: The most further rounds to play.
+            max_rounds: The most further rounds to play; by default 200.
+            rounds: Play exactly this many further rounds, whatever the outcome.
             on_round: Called with this model after each round.
         """
-        self._play_on(max_rounds, on_round)
-        self.outcome, self.running = self.outcome or "max_rounds", False
-        return Run(
-            outcome=self.outcome,
-            rounds=self.round,
-            precisions=self.precisions,
-            estimate=self.analyst.estimate,
-            history=self.history,
-            people=self.people,
-            people_history=self.datacollector.people_history(),
-        )
+        if rounds is not None and max_rounds is not None:
+            raise InputError("Give rounds for exactly so many, or max_rounds, but not both.")
+        self._play_to(self._horizon_for(max_rounds, rounds), on_round)
+        return records.run_of(self)
 
     def announce(self, **changes: Any) -> None:
         """Change the rules from the next round on. Play is then judged in the new game.
@@ -308,6 +321,28 @@ class Simulation(RoundModel):
     def people(self) -> pd.DataFrame:
         """A row for each person present, as of the latest round."""
         return records.people(self._state)
+
+    def _horizon_for(self, max_rounds: int | None, rounds: int | None) -> Horizon:
+        if rounds is not None:
+            return Horizon(self.round + whole_number(rounds, "rounds"), exact=True)
+        most = MAX_ROUNDS if max_rounds is None else whole_number(max_rounds, "max_rounds")
+        return Horizon(self.round + most)
+
+    def _play_to(self, horizon: Horizon, on_round: Callable[[Self], object] | None) -> None:
+        before, self._horizon = self._horizon, horizon
+        try:
+            self.running = not self._is_over()
+            while self.running and self.round < horizon.last_round:
+                self.step()
+                if on_round is not None:
+                    on_round(self)
+        finally:
+            self._horizon = before
+        self.outcome, self.running = self.outcome or "max_rounds", False
+
+    def _is_over(self) -> bool:
+        ended = self.outcome not in (None, "max_rounds") and self._horizon.ends_early(self)
+        return ended or self.round >= self._horizon.last_round
 
     @contextmanager
     def _holding_announcements(self) -> Iterator[None]:

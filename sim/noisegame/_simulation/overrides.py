@@ -1,5 +1,7 @@
 """What a subclass of Contributor may change: everything is honoured or refused, never ignored."""
 
+import mesa
+
 from noisegame._common import InputError
 
 # What belongs to the game and not to a behaviour, each with the way to change it.
@@ -13,6 +15,16 @@ FIXED = {
 }
 METHODS = ("step", "advance", "choose", "report", "best_response", "cost_at")
 _HELPS_TO_CHOOSE = ("best_response", "cost_at", "neighbours")
+
+
+def is_built_in(kind: type) -> bool:
+    return kind.__module__.startswith("noisegame.")
+
+
+def has_own_code(part: object) -> bool:
+    """Say whether a model or an agent is of a user's class, or an agent was assigned a method."""
+    assigned = isinstance(part, mesa.Agent) and not vars(part).keys().isdisjoint((*METHODS, "fit"))
+    return assigned or not is_built_in(type(part))
 
 
 def check_overrides(kind: type, base: type, assigned: str | None = None) -> set[str]:

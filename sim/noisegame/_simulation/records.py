@@ -83,6 +83,20 @@ class Run:
         )
 
 
+def run_of(model: RoundModel) -> Run:
+    """Return how play has ended."""
+    assert model.outcome is not None
+    return Run(
+        outcome=model.outcome,
+        rounds=model.round,
+        precisions=model.precisions,
+        estimate=model.analyst.estimate,
+        history=model.history,
+        people=model.people,
+        people_history=model.datacollector.people_history(),
+    )
+
+
 class Collector(mesa.DataCollector):
     """A column for each measure and each estimated coefficient, and then the user's own."""
 

@@ -95,7 +95,8 @@ def _simulated(
     return SimulatedExperiment(
         **fields,
         simulation_of=simulation_of,
-        max_rounds=dynamics.max_rounds,
+        max_rounds=dynamics.last_round,
+        exact=dynamics.rounds is not None,
         deterministic=options.plays_alike,
         behaviours=sorted(trial.people["behaviour"].unique()),
         equilibrium=RegressionExperiment(**fields),

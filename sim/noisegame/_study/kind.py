@@ -72,7 +72,7 @@ class RegressionStudy(StudyKind):
             rounds, a_turn = settings.dynamics.max_rounds, 1e-5
             if not (self.code or settings.behaviours.stated):
                 rounds, a_turn = min(rounds, _ROUNDS_OF_BEST_RESPONSES), 1e-6
-            play = rounds * (1e-3 + people * a_turn)
+            play = (settings.dynamics.rounds or rounds) * (1e-3 + people * a_turn)
             once = options.plays_alike
             solve, replicate = solve + play * once, replicate + 2e-3 + play * (not once)
         memory = _BYTES_PER_FEATURE * people * coefficients
@@ -159,7 +159,9 @@ def _outline(settings: Settings, code: OwnCode | None) -> Outline:
         hc3=any(study.hc3 for study in studies),
         simulated=code is not None
         or any(
-            settings.model_copy(update={"study": study, "behaviours": behaviours}).simulated
-            for study, behaviours in product(studies, variants("behaviours"))
+            settings.model_copy(
+                update={"study": study, "behaviours": mix, "dynamics": play}
+            ).simulated
+            for study, mix, play in product(studies, variants("behaviours"), variants("dynamics"))
         ),
     )

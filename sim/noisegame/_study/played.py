@@ -12,7 +12,7 @@ import pandas as pd
 
 from noisegame._common import Array, Indices
 from noisegame._game import Game
-from noisegame._simulation import cycle_length_of, has_game, rows_of, start_of
+from noisegame._simulation import cycle_length_of, has_game, is_over, play_out, rows_of, start_of
 from noisegame._study.response import Choice
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Round:
 
     @classmethod
     def of(cls, model: Simulation) -> Round:
-        game, estimate = model.game if has_game(model) else None, model.analyst.estimate
+        game, estimate = _game_of(model), model.analyst.estimate
         estimate = None if estimate is None else estimate.copy()
         return cls(model.round, game, rows_of(model), model.people, estimate)
 
@@ -60,29 +60,40 @@ class PlayedOut:
 
 
 def play(
-    build: Callable[..., Simulation], max_rounds: int, phase: int, lateness: float
+    build: Callable[..., Simulation], max_rounds: int, phase: int, lateness: float, *, exact: bool
 ) -> PlayedOut:
     """Play to the end, and take the last round, or go `phase` rounds further into a cycle.
 
-    Of play that never ends, take the round that lies a share `lateness` back into its second half.
+    Of play that goes on and on in one game, take the round that lies a share `lateness` back into
+    its second half. If the number of rounds is `exact`, always take the last.
     """
-    late, kept = max_rounds - int(lateness * ((max_rounds + 1) // 2)), {}
+    late = None if exact else max_rounds - int(lateness * ((max_rounds + 1) // 2))
+    kept: dict[str, Round] = {}
 
     def keep(model: Simulation) -> None:
         if model.round == late:
             kept["late"] = Round.of(model)
-        if model.outcome is not None:
+        if "late" in kept and (model.outcome or _game_of(model) is not kept["late"].game):
+            del kept["late"]
+        if is_over(model) or not model.running:
             kept["last"] = Round.of(model)
 
     model = build(model_reporters={"_study": keep})
-    while model.outcome is None and model.round < max_rounds:
-        model.step()
+    play_out(model, max_rounds, exact=exact)
+    history, last = model.datacollector.model_vars, kept.get("last")
     measures = {"rounds": float(model.round), "converged": float(model.outcome == "converged")}
-    period = None if model.outcome is None else cycle_length_of(model) or 1
+    unending = model.outcome == "max_rounds" and not exact and model.round == max_rounds
+    period = None if unending else 1 if exact else cycle_length_of(model) or 1
+    if last is None or last.number < model.round:  # the analyst stopped it
+        kept["last"] = Round.of(model)
     for _ in range(phase % (period or 1)):
         model.step()
-    chosen, history = kept["last" if period else "late"], model.datacollector.model_vars
+    chosen = kept.get("late", kept["last"]) if unending else kept["last"]
     measured = {name: history[name][chosen.number - 1] for name in OF_THE_HISTORY}
     measures |= {name: value for name, value in measured.items() if value < np.inf}
     start = start_of(model)
     return PlayedOut(chosen, measures, np.array([[start[c], *history[c]] for c in CURVES]), period)
+
+
+def _game_of(model: Simulation) -> Game | None:
+    return model.game if has_game(model) else None

@@ -32,6 +32,7 @@ _FIRST_ROUNDS, _LATER_ROUNDS = 100, 100
 class SimulatedExperiment(RegressionExperiment):
     simulation_of: Callable[..., Simulation]  # given a sample, its answers, and further keywords
     max_rounds: int
+    exact: bool  # whether all of those are played, whatever the outcome
     deterministic: bool  # whether play depends on neither the seed nor the answers
     behaviours: Sequence[str]
     equilibrium: RegressionExperiment  # the same cell with no play, to compare with
@@ -64,7 +65,7 @@ class SimulatedExperiment(RegressionExperiment):
                 reports = self.reports(noise_rng, answers, played.choice, 1)
             else:
                 build = partial(self.simulation_of, sample, answers.ravel(), seed)
-                played = play(build, self.max_rounds, replicate, lateness)
+                played = play(build, self.max_rounds, replicate, lateness, exact=self.exact)
                 reports = np.nan_to_num(played.round.people["reported"])[None]
             self._fit_round(record, rows, sample, played, reports)
             record.add_play(rows, played.measures)
@@ -118,9 +119,9 @@ class SimulatedExperiment(RegressionExperiment):
         if not self.deterministic:
             return []
         build = partial(self.simulation_of, self.table, None, 0)
-        first = play(build, self.max_rounds, 0, 0)
-        later = (play(build, self.max_rounds, phase, 0) for phase in range(1, first.period or 1))
-        return [first, *later] if first.period else []
+        at_phase = partial(play, build, self.max_rounds, lateness=0, exact=self.exact)
+        first = at_phase(0)
+        return [first, *map(at_phase, range(1, first.period))] if first.period else []
 
     def _fit_round(
         self, record: ReplicateLog, rows: slice, sample: Surveyed, played: PlayedOut, reports: Array

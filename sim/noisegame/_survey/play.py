@@ -27,7 +27,12 @@ class Dynamics(NamedTuple):
     start: str
     engine: str
     max_rounds: int
+    rounds: int | None  # exactly so many, in place of `max_rounds`
     record_people: bool
+
+    @property
+    def last_round(self) -> int:
+        return self.rounds or self.max_rounds
 
 
 class BehaviourShare(NamedTuple):

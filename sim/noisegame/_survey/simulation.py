@@ -24,9 +24,10 @@ def simulation_arguments(
     headcount = round(people.headcount)
     if dynamics.record_people:
         check_memory(
-            _BYTES_PER_RECORD * headcount * dynamics.max_rounds,
-            f"Recording {headcount:,} people for up to {dynamics.max_rounds:,} rounds",
-            "Lower dynamics.max_rounds, turn dynamics.record_people off",
+            _BYTES_PER_RECORD * headcount * dynamics.last_round,
+            f"Recording {headcount:,} people for up to {dynamics.last_round:,} rounds",
+            f"Lower dynamics.{'rounds' if dynamics.rounds else 'max_rounds'}, "
+            "turn dynamics.record_people off",
         )
     if play.behaviours:
         if contributor is not None:

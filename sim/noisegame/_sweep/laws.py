@@ -16,4 +16,6 @@ class LawChange(NamedTuple):
 
 
 # A folder's `law` is how many of these it began with, so only ever append.
-LAW_CHANGES: list[LawChange] = []
+LAW_CHANGES: list[LawChange] = [
+    LawChange("your own classes came to play all their rounds", lambda v: v["own_classes"]),
+]

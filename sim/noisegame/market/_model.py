@@ -147,7 +147,7 @@ class MarketSimulation(RoundModel):
             self._give_turns([self.seller], when)
         self.round += 1
         outcome, self._cycle_length = self._judge(changed=self._round_of_state is not earlier)
-        self._end_round(outcome)
+        self.outcome = outcome
         self._figures = self._measure()
         self.datacollector.collect(self)
         self._step_all_but(Buyer, Seller)

@@ -22,7 +22,11 @@ class DynamicsKeys(Section):
     """Mesa agents, or arrays for many people. Both give the same results. `"auto"` goes by size,
     and takes agents for behaviours."""
     max_rounds: int = Field(default=200, ge=1, le=1_000_000)
-    """Stop after this many rounds if play has neither converged nor cycled."""
+    """Stop after this many rounds if play has neither converged nor cycled. A class of your
+    own plays them all, unless it `stops_at_rest`."""
+    rounds: int | None = Field(default=None, ge=1, le=1_000_000)
+    """Play exactly this many rounds, whatever the outcome, in place of `max_rounds`. A study
+    then plays, and takes the last."""
     record_people: bool = False
     """Keep every person's choice in every round. `run` writes them to people_history.csv."""
 

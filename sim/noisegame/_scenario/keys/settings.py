@@ -112,7 +112,7 @@ class Settings(Section):
     def simulated(self) -> bool:
         """Whether a study plays rounds. A share of 0 counts, so that a sweep's cells are alike."""
         if self.study.play is None:
-            return bool(self.behaviours.given(*MixtureKeys.model_fields))
+            return bool(self.dynamics.rounds or self.behaviours.given(*MixtureKeys.model_fields))
         return self.study.play == "simulated"
 
     @property

@@ -71,11 +71,14 @@ def _behaviour(name: str) -> Iterator[Control]:
 
 
 def _promise(epsilon: float, base: ResolvedScenario) -> Changes:
-    """A promise needs a range. Without one, take that of the answers, in whole numbers."""
+    """A promise needs a range. Without one, take round numbers beyond the answers."""
     changes: Changes = {"privacy.max_epsilon": epsilon or None}
     if epsilon and base.typed_settings.answer_range is None:
         answers = base.simulation().answers
-        changes["privacy.answer_range"] = [math.floor(answers.min()), math.ceil(answers.max())]
+        step = 10 ** math.floor(math.log10(np.ptp(answers) or 1))
+        # Reports show the range, so neither end may be somebody's answer.
+        ends = math.ceil(answers.min() / step) - 1, math.floor(answers.max() / step) + 1
+        changes["privacy.answer_range"] = [round(end * step, 12) for end in ends]
     return changes
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import platform
+from collections.abc import Iterable
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from noisegame._common import (
+    Caveat,
     InputError,
     by_rank,
     counted,
@@ -18,6 +20,7 @@ from noisegame._common import (
     percent,
     printable,
 )
+from noisegame._report.sharing import columns_shown, unquoted
 from noisegame._report.style import image_bytes
 
 if TYPE_CHECKING:
@@ -54,16 +57,21 @@ def render(template: str, **context: object) -> str:
 
 
 def render_page(
-    template: str, *, scenario: "ResolvedScenario", finding: str, **context: object
+    template: str,
+    *,
+    scenario: "ResolvedScenario",
+    finding: str,
+    caveats: Iterable[Caveat] = (),
+    **context: object,
 ) -> str:
     """Return a report. The template extends base.html, which starts with the `finding` and any
     `caveats`, and ends with the columns as they were read, the scenario, its seed and the
     versions."""
     versions = {"noisegame": version("noisegame"), "Python": platform.python_version()}
     try:
-        digest, columns = scenario.data_digest, scenario.columns_read
+        digest, columns = scenario.data_digest, columns_shown(scenario)
     except InputError:  # A finished study opens even if its table is refused today.
-        digest, columns = None, ()
+        digest, columns = None, []
     return render(
         template,
         name=scenario.name,
@@ -78,5 +86,6 @@ def render_page(
         ),
         versions=versions | {library: version(library) for library in _LIBRARIES},
         finding=finding,
-        **({"caveats": ()} | context),
+        caveats=unquoted(caveats),
+        **context,
     )

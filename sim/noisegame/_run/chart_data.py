@@ -12,7 +12,7 @@ from noisegame import _simulation  # whose names import Mesa only once they are 
 from noisegame._common import Array, Indices
 from noisegame._inference import Fit
 from noisegame._run.played import SolvedRun
-from noisegame._survey import Sample
+from noisegame._survey import Sample, Survey
 
 if TYPE_CHECKING:
     from noisegame._simulation import Simulation
@@ -35,11 +35,25 @@ class ChartData(NamedTuple):
 
     @classmethod
     def of(cls, played: SolvedRun) -> ChartData:
+        traits = played.traits()
+        if _costs_show_answers(played.survey):
+            traits["cost_scale"] = 1.0  # which leaves it out of the figure
         if played.rounds is None:
-            return cls(played.traits(), None, None)
+            return cls(traits, None, None)
         model = played.rounds.model
         honest = honest_fit(played.sample, model) if _simulation.has_game(model) else None
-        return cls(played.traits(), convergence_path(model), honest)
+        return cls(traits, convergence_path(model), honest)
+
+
+def _costs_show_answers(survey: Survey) -> bool:
+    """Say whether a person's cost scale is a function of their real answer."""
+    people, column = survey.population, survey.people.costs.scale
+    if survey.play.violations.extreme_sensitivity and not survey.answers.drawn:
+        return True
+    if not isinstance(column, str) or people.table_answers is None:
+        return False
+    same = np.array_equal(people.columns[column], people.table_answers)
+    return same or column in people.answer_name
 
 
 def honest_fit(sample: Sample, model: Simulation) -> HonestFit:

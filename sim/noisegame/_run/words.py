@@ -8,7 +8,7 @@ import pandas as pd
 
 from noisegame._common import NOT_AVAILABLE, counted, number, percent
 from noisegame._game import BEST_MEANS, PAY_CAVEAT
-from noisegame._report import epsilon_card
+from noisegame._report import epsilon_card, withheld_note
 from noisegame._run import privacy
 from noisegame._run.summary import EstimatorFigures, ProfileFigures, RunSummary
 from noisegame._survey import Survey
@@ -39,6 +39,8 @@ def describe(summary: RunSummary, survey: Survey) -> dict[str, Any]:
     """Return the finding, its tables, and paragraphs that explain it."""
     frame, last = coefficient_frame(summary), summary["last_round"]
     frame["ratio"] = frame["strategic_se"] / frame["honest_se"]
+    # An estimate from drawn answers still lies near its truth.
+    frame.loc[list(survey.withheld_truths), ["truth", "estimate"]] = np.nan
     shown = frame[list(_HEADINGS)]
     # People who do not best-respond need not come near the equilibrium, so their play leads.
     if last is None or summary["best_responses"]:
@@ -50,6 +52,7 @@ def describe(summary: RunSummary, survey: Survey) -> dict[str, Any]:
         finding, shown = _finding_of_play(summary, last, ratios), shown.drop(columns="ratio")
     shown = shown.dropna(axis="columns", how="all").rename(columns=_HEADINGS)
     explanations = {
+        "withheld": withheld_note(survey.withheld_truths),
         "privacy": privacy.explanation(summary["privacy"], summary["answer_type"]),
         "worth": _worth(summary, lead, ratios),
         "estimator": _best_estimator(summary["best_estimator"]),

@@ -3,6 +3,7 @@ from .caveats import report_caveats as report_caveats
 from .caveats import survey_caveats as survey_caveats
 from .costs import CostModel as CostModel
 from .costs import Evidence as Evidence
+from .disclosure import FEWEST_SHOWN as FEWEST_SHOWN
 from .guarantee import Guarantee as Guarantee
 from .guarantee import spread_of as spread_of
 from .play import ESTIMATOR as ESTIMATOR

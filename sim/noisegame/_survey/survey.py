@@ -10,6 +10,7 @@ import numpy as np
 from noisegame._common import Indices, InputError, check_size
 from noisegame._game import Game
 from noisegame._survey.answers import Answers
+from noisegame._survey.disclosure import withheld
 from noisegame._survey.guarantee import Guarantee
 from noisegame._survey.play import Play
 from noisegame._survey.policies import split_by_honesty
@@ -75,6 +76,18 @@ class Survey:
     @cached_property
     def guarantee(self) -> Guarantee | None:
         return self.guarantee_for(self.players)
+
+    @cached_property
+    def withheld(self) -> tuple[str, ...]:
+        """The coefficients whose fit to the table would give a few people's answers away."""
+        size = self.size if self.answers.origin == "table" else None
+        return withheld(self.population, size, self.seed)
+
+    @property
+    def withheld_truths(self) -> tuple[str, ...]:
+        """Those of `withheld` whose true value is that fit, and is not stated."""
+        stated = self.answers.stated_beta or {}
+        return tuple(n for n in self.withheld if isinstance(stated, Mapping) and n not in stated)
 
     def guarantee_for(self, people: Respondents) -> Guarantee | None:
         return Guarantee.of(self.questionnaire, people, self.people, self.play.violations)

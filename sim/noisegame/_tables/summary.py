@@ -20,13 +20,14 @@ class ColumnSummary:
     name: str
     count: int  # the values that are used
     text: str  # as in "numbers from 18 to 91; 3 gaps"
+    kind: str  # the same with no value in it, as in "numbers; 3 gaps"
 
     @classmethod
     def of(cls, column: Column, rows: Rows, *, grouped: bool) -> "ColumnSummary":
         """Summarise these rows. Numbers are shown as categories if `grouped`."""
         used = column.take(rows & ~column.gaps)
         if used.gaps.all():
-            return cls(used.name, 0, "empty")
+            return cls(used.name, 0, "empty", "empty")
         numbers = None if grouped else used.numbers
         found = used.groups() if grouped else used.categories or Categories(np.zeros(0, int), ())
         counts, levels = np.bincount(found.codes), []
@@ -37,12 +38,12 @@ class ColumnSummary:
             levels.append(f"{label[:40]} ({counts[code]:,})")
         if len(counts) > len(levels):
             levels.append(f"and {len(counts) - len(levels):,} more")
-        what = counted(len(counts), "category", "categories")
+        what = kind = counted(len(counts), "category", "categories")
         if numbers is not None:
-            what = f"numbers from {numbers.min():.10g} to {numbers.max():.10g}"
+            what, kind = f"numbers from {numbers.min():.10g} to {numbers.max():.10g}", "numbers"
         gaps = f"; {counted(int(column.gaps.sum()), 'gap')}" if column.gaps.any() else ""
         what += f": {', '.join(levels)}" if levels else ""
-        return cls(used.name, len(used.gaps), what + gaps)
+        return cls(used.name, len(used.gaps), what + gaps, kind + gaps)
 
 
 def summarise_column(table: Table, name: str, keys: TableKeys) -> ColumnSummary:

@@ -1,5 +1,6 @@
 from ._common import InputError as InputError
 from ._common import NoisegameWarning as NoisegameWarning
+from ._experiment import experiment as experiment
 from ._fit import fit as fit
 from ._game import CustomCost as CustomCost
 from ._game import Estimator as Estimator

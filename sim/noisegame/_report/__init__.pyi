@@ -1,4 +1,5 @@
 from .page import render_page as render_page
+from .page import render_report as render_report
 from .privacy import EpsilonSpread as EpsilonSpread
 from .privacy import ReportPrivacy as ReportPrivacy
 from .privacy import epsilon_card as epsilon_card

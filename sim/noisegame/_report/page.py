@@ -67,12 +67,11 @@ def render_page(
     """Return a report. The template extends base.html, which starts with the `finding` and any
     `caveats`, and ends with the columns as they were read, the scenario, its seed and the
     versions."""
-    versions = {"noisegame": version("noisegame"), "Python": platform.python_version()}
     try:
         digest, columns = scenario.data_digest, columns_shown(scenario)
     except InputError:  # A finished study opens even if its table is refused today.
         digest, columns = None, []
-    return render(
+    return render_report(
         template,
         name=scenario.name,
         scenario_text=scenario.to_toml(),
@@ -84,8 +83,15 @@ def render_page(
             [(column.name, column.count, column.text) for column in columns],
             columns=["Column", "Values used", "Read as"],
         ),
-        versions=versions | {library: version(library) for library in _LIBRARIES},
         finding=finding,
         caveats=unquoted(caveats),
         **context,
     )
+
+
+def render_report(template: str, *, name: str, finding: str, **context: object) -> str:
+    """Return a report that needs no scenario, if its template fills the block `repeating`."""
+    versions = {"noisegame": version("noisegame"), "Python": platform.python_version()}
+    versions |= {library: version(library) for library in _LIBRARIES}
+    context = {"caveats": (), "columns_read": pd.DataFrame()} | context
+    return render(template, name=name, finding=finding, versions=versions, **context)

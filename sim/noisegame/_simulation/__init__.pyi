@@ -26,5 +26,6 @@ from .model import Simulation as Simulation
 from .networks import NETWORKS as NETWORKS
 from .networks import build_network as build_network
 from .records import Run as Run
+from .records import is_built_in_column as is_built_in_column
 from .records import run_of as run_of
 from .violations import Violations as Violations

@@ -203,6 +203,11 @@ class Collector(mesa.DataCollector):
                     )
 
 
+def is_built_in_column(name: str) -> bool:
+    """Say whether a column of the history is there without any reporter of the user's."""
+    return name in _MEASURES or name.removeprefix("estimate_").isdecimal()
+
+
 def people(state: PlayState) -> pd.DataFrame:
     """Return a row for each person present."""
     now = state.now

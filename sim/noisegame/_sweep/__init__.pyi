@@ -17,7 +17,6 @@ from .moments import Moments as Moments
 from .moments import mean_columns as mean_columns
 from .moments import root_mcse as root_mcse
 from .results import failure_caveats as failure_caveats
-from .results import gathered as gathered
 from .results import headline as headline
 from .results import per_cell as per_cell
 from .results import some_cells as some_cells
@@ -25,7 +24,9 @@ from .results import where as where
 from .running import check_workers as check_workers
 from .running import run_cells as run_cells
 from .store import Checkpoint as Checkpoint
+from .store import Store as Store
 from .store import open_store as open_store
+from .store import unpack as unpack
 from .tables import measures_table as measures_table
 from .tables import with_error as with_error
 from .tally import Tally as Tally

@@ -168,7 +168,7 @@ def _with_todays_code(stored: Manifest, code: Any, folder: Path) -> tuple[Manife
 
 
 def _had_format_2(code: Any, stored: str) -> bool:
-    return code is not None and fingerprint(code, attributes_as_globals=True) == stored
+    return code is not None and fingerprint(code, format_2=True) == stored
 
 
 def _refuse(folder: Path, changes: list[str]) -> None:

@@ -47,7 +47,7 @@ Columns = dict[str, list[Any]]
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """How far a cell has come: what more replicates can be added to, and its rows once it is finished."""
+    """How far a cell has come: its tally so far, and its rows once it is finished."""
 
     cell: str
     replicates: int  # the number asked for

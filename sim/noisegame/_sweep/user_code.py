@@ -20,6 +20,7 @@ import cloudpickle
 import numpy as np
 
 from noisegame._common import InputError
+from noisegame._scenario import ResolvedScenario
 
 _LIBRARIES = (
     str(Path(__file__).parents[1]),
@@ -35,14 +36,15 @@ _BOOKKEEPING = {
 }  # fmt: skip
 
 
-def fingerprint(code: object, *, attributes_as_globals: bool = False) -> str:
+def fingerprint(code: object, *, format_2: bool = False) -> str:
     """Return a digest of what the code does, with the functions and values that it refers to.
 
     Files, line numbers and comments are left out. Installed libraries count by name alone.
-    Folders of format 2 also counted any global that is named like an attribute in the code.
+    Folders of format 2 also counted any global that is named like an attribute in the code, and
+    what objects had cached.
     """
     digest = hashlib.sha256()
-    for token in _Walk(attributes_as_globals).tokens(code):
+    for token in _Walk(format_2).tokens(code):
         digest.update(f"{token}\0".encode(errors="replace"))
     return digest.hexdigest()[:32]
 
@@ -68,8 +70,8 @@ def pickled(value: object, code: object) -> bytes:
 class _Walk:
     """Visits all that some code refers to, and notes which of the user's modules that lies in."""
 
-    def __init__(self, attributes_as_globals: bool = False) -> None:
-        self._attributes_as_globals = attributes_as_globals
+    def __init__(self, format_2: bool = False) -> None:
+        self._format_2 = format_2
         self.modules: set[str] = set()
         self._enclosing: list[int] = []
         self._defined: set[object] = set()  # classes and functions, each described once
@@ -103,6 +105,8 @@ class _Walk:
                 return [None if self._is_own(value.__name__) else value.__name__]
             case type() | FunctionType():
                 return self._definition(value)
+            case ResolvedScenario() if not self._format_2:  # and not what it has worked out
+                return [value.to_toml(), value.data_digest]
             case property():
                 return [value.fget, value.fset]
             case cached_property():
@@ -113,7 +117,10 @@ class _Walk:
             reduced = value.__reduce_ex__(4)
         except (TypeError, pickle.PicklingError):  # a file or a lock, known by its type alone
             return []
-        return [list(part) if isinstance(part, Iterator) else part for part in reduced]
+        parts = [list(part) if isinstance(part, Iterator) else part for part in reduced]
+        if len(parts) > 2 and isinstance(parts[2], dict) and not self._format_2:
+            parts[2] = _without_caches(parts[2], type(value))
+        return parts
 
     def _definition(self, value: type | FunctionType) -> list[Any]:
         if not self._is_own(value.__module__):
@@ -126,7 +133,7 @@ class _Walk:
             return [value.__name__, value.__bases__, sorted(members.items())]
         codes = list(_with_inner(value.__code__))
         names = sorted({name for code in codes for name in code.co_names})
-        loaded = names if self._attributes_as_globals else sorted(_globals_loaded(codes))
+        loaded = names if self._format_2 else sorted(_globals_loaded(codes))
         used = [value.__globals__[name] for name in loaded if name in value.__globals__]
         used += [cell.cell_contents for cell in value.__closure__ or ()]
         for module in [each for each in used if isinstance(each, ModuleType)]:
@@ -142,6 +149,16 @@ class _Walk:
             return False
         self.modules.add(name)
         return True
+
+
+def _without_caches(state: dict[str, Any], kind: type) -> dict[str, Any]:
+    """A game is the same game once it has been solved, and a graph once it has been read."""
+    return {
+        name: value
+        for name, value in state.items()
+        if not isinstance(getattr(kind, str(name), None), cached_property)
+        and name != "__networkx_cache__"
+    }
 
 
 def _with_inner(code: CodeType) -> Iterator[CodeType]:

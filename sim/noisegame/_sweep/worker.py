@@ -125,5 +125,8 @@ def _finish(experiment: Experiment, task: Finish, tallies: list[Tally]) -> Check
         if cell.cost.divisible or tally.replicates == BLOCK_SIZE:
             resumable = total
     assert total is not None  # a cell has at least one replicate
-    rows = pack(total.rows(experiment), experiment.details(total.by_quantity()))
+    details = experiment.details(total.by_quantity())
+    if total.records:
+        details["replicates"] = {"record": list(total.records)}
+    rows = pack(total.rows(experiment), details)
     return Checkpoint(cell.identity, cell.replicates, resumable, rows)

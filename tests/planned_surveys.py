@@ -34,11 +34,19 @@ def scenario_of(frame, formula="y ~ x + group", **settings):
     return ng.Scenario.from_frame(frame, formula=formula, settings=keys)
 
 
+def guessed(frame, formula="y ~ x + group", **settings):
+    """Return a scenario with chosen noise and known variances, in which the normal law is exact."""
+    scale = {"cost__at_people": len(frame)}
+    if any(key.startswith(("cost__scale", "cost__chosen")) for key in settings):
+        scale = {}
+    return scenario_of(frame, formula, **scale | {"design__variance": "model"} | settings)
+
+
 def identical_people(people, **settings):
     """Return a survey of a plain mean, with the inherent variance 1."""
     frame = pd.DataFrame({"y": np.arange(float(people))})
     stated = {"data__inherent_variance": 1, "contributors__criterion": "trace"}
-    return scenario_of(frame, "y ~ 1", **stated | settings)
+    return guessed(frame, "y ~ 1", **stated | settings)
 
 
 def curve(scenario, column=0):

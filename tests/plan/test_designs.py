@@ -10,7 +10,6 @@ from pytest import approx
 from scipy.stats import chi2, norm
 
 import noisegame as ng
-from caveat_codes import caveat, codes
 from noisegame._plan.bootstrap import Bootstrap
 from noisegame._plan.money import PayRates
 from noisegame._plan.options import planner_of
@@ -20,6 +19,8 @@ from planned_surveys import features_of, pilot_table, scenario_of
 FIELDED = pd.read_csv(files("noisegame._scenario") / "examples" / "fielded.csv")
 DESIGN = {"design.weights": "weight", "design.strata": "stratum", "design.clusters": "village"}
 LN3 = {"privacy.max_epsilon": math.log(3)}
+LARGE = {"goal.effect": 0.05}  # so many clusters that Student's t is the normal
+MODEL = {"design.variance": "model"}
 SPANNED = norm.ppf(0.975) + norm.ppf(0.8)
 
 
@@ -40,7 +41,7 @@ def fielded(answer, effect, keys):
 
 
 def test_a_prevalence_at_a_promised_epsilon():
-    answer = planner("prevalence").answer
+    answer = planner("prevalence", {"cost.mean_kept": 0.25}).answer
     honest, flipped, laplace, gaussian, chosen = answer["designs"]
     needs = [row["people_needed"] for row in (honest, flipped, laplace, gaussian)]
     assert needs == approx([1537, 8740, 17_451, 145_514], rel=0.005)
@@ -74,16 +75,16 @@ def test_a_one_sided_test_of_a_contrast():
 
 
 @pytest.mark.parametrize(
-    "keys, people", [({}, 1243), ({"design.variance": "robust"}, 1746), (DESIGN, 2434)]
+    "keys, people", [({"design.variance": "model"}, 1243), ({}, 1746), (LARGE | DESIGN, 243_400)]
 )
 def test_a_number_under_each_variance(keys, people):
     assert sizes(fielded("drinks", 0.5, keys))["honest"] == approx(people, rel=0.005)
 
 
 def test_a_yes_or_no_under_its_design():
-    needs = sizes(fielded("used", 0.05, DESIGN | LN3 | {"data.answer_type": "yes_no"}))
-    assert needs["honest"] == approx(4911, rel=0.005)
-    assert needs["fixed_randomised_response"] == approx(20_741, rel=0.005)
+    needs = sizes(fielded("used", 0.005, DESIGN | LN3 | {"data.answer_type": "yes_no"}))
+    assert needs["honest"] == approx(491_100, rel=0.005)
+    assert needs["fixed_randomised_response"] == approx(2_074_100, rel=0.005)
 
 
 def test_a_cluster_effect_leaves_the_noise_alone_and_a_response_rate_gives_invitations():
@@ -94,24 +95,18 @@ def test_a_cluster_effect_leaves_the_noise_alone_and_a_response_rate_gives_invit
     assert flipped["invitations_needed"] == math.ceil(people * 2.5)
 
 
-def test_the_model_variance_is_doubted_where_the_robust_one_is_far_away():
-    plan = ng.plan(fielded("drinks", 0.5, {}))
-    assert all(size in caveat(plan, "robust_plan_differs") for size in ("1,746", "1,243"))
-    assert "guess_tied_to_table" in codes(plan)
-
-
 @pytest.mark.parametrize(
     "at_people, unpaid, paid", [(100, 791_885, 2324), (944, 8887, 1886), (5000, 592, 583)]
 )
 def test_pay_takes_most_of_the_guess_away(at_people, unpaid, paid):
     keys = {"cost.honest_price": 20, "cost.at_people": at_people, "policy.pay": 10}
-    needs = sizes("anes96", keys)
+    needs = sizes("anes96", keys | MODEL)
     assert [needs["chosen"], needs["chosen_paid"]] == approx([unpaid, paid], rel=0.005)
 
 
 def test_the_cheapest_plan():
-    found = planner("anes96", {"cost.honest_price": 20})
-    cheapest = PayRates(found.curve.recruits, found.goal.standard_error).cheapest(5)
+    found = planner("anes96", {"cost.honest_price": 20} | MODEL)
+    cheapest = PayRates(found.recruits, found.goal.standard_error).cheapest(5)
     figures = [cheapest[key] for key in ("total", "pay", "people_needed")]
     assert figures == approx([14_902, 11.8, 1645], rel=0.005)
     # Someone who cares nothing for accuracy keeps pay / (2 × their honest price).
@@ -139,7 +134,7 @@ def test_fresh_people_reach_a_goal_that_copies_would_not():
 
 
 def assert_promised_power(scenario, row, coefficient, replicates):
-    keys = {"data.people": row["people_needed"], "study.replicates": replicates}
+    keys = {"study.replicates": replicates}
     results = ng.study(scenario.with_settings(row["settings"] | keys)).results
     power = results.set_index("coefficient").power[coefficient]
     assert power == approx(0.8, abs=3 * math.sqrt(0.8 * 0.2 / replicates))
@@ -149,12 +144,13 @@ def assert_promised_power(scenario, row, coefficient, replicates):
 @pytest.mark.parametrize("place", [0, 1, -1], ids=["honest", "flipped", "chosen"])
 def test_a_study_of_a_yes_or_no_has_the_promised_power(place):
     keys = LN3 | {"data.assumed.sd": None, "data.assumed.prevalence": 0.2, "goal.effect": 0.15}
+    keys["cost.mean_kept"] = 0.25
     scenario = ng.Scenario.load("two_arms").with_settings(keys)
     assert_promised_power(scenario, planner(scenario).answer["designs"][place], "treated", 1000)
 
 
 def test_a_study_of_hundreds_of_clusters_has_the_promised_power():
-    scenario = fielded("drinks", 0.35, DESIGN | {"data.beta.night": 0.35})
+    scenario = fielded("drinks", 0.35, DESIGN)
     honest = planner(scenario).answer["designs"][0]
     assert (
         honest["people_needed"] / len(FIELDED) * FIELDED.groupby(["stratum", "village"]).ngroups
@@ -163,19 +159,16 @@ def test_a_study_of_hundreds_of_clusters_has_the_promised_power():
     assert_promised_power(scenario, honest, "night", 600)
 
 
-def test_a_plan_with_few_clusters_says_that_it_is_flattered():
-    assert "few_clusters_planned" in codes(ng.plan(fielded("drinks", 1.0, DESIGN)))
-
-
-def test_another_pilots_range_covers_the_truth_for_a_skewed_answer():
-    rng, variance = np.random.default_rng(0), (math.exp(0.75**2) - 1) * math.exp(0.75**2)
-    covered = []
+@pytest.mark.parametrize("skew, rows", [(0.1, 60), (1.0, 60), (1.5, 300)])
+def test_the_true_need_is_at_least_the_pilots_bound_however_skewed(skew, rows):
+    rng, variance = np.random.default_rng(0), (math.exp(skew**2) - 1) * math.exp(skew**2)
+    margin, held = math.sqrt(variance) / 50, []
     for _ in range(60):
-        frame = pd.DataFrame({"y": rng.lognormal(0, 0.75, 400)})
-        found = planner(scenario_of(frame, "y ~ 1", goal__margin=0.02, cost__scale=1))
-        low, high = found.designs[0].pilot_range(Bootstrap(found.curve.recruits))
-        covered.append(low <= variance * (norm.ppf(0.975) / 0.02) ** 2 <= high)
-    assert np.mean(covered) > 0.8
+        frame = pd.DataFrame({"y": rng.lognormal(0, skew, rows)})
+        found = planner(scenario_of(frame, "y ~ 1", goal__margin=margin))
+        low, high = found.designs[0].pilot_range(Bootstrap(found.recruits))
+        held.append(high is None and low <= (50 * norm.ppf(0.975)) ** 2)
+    assert np.mean(held) >= 0.95
 
 
 def test_few_clusters_give_a_lower_end_near_the_chi_squared_one():
@@ -188,7 +181,7 @@ def test_few_clusters_give_a_lower_end_near_the_chi_squared_one():
             scenario_of(pd.DataFrame({"cluster": clusters, "y": answers}), "y ~ 1", **keys)
         )
         honest = found.designs[0]
-        shares.append(honest.pilot_range(Bootstrap(found.curve.recruits))[0] / honest.need.people)
+        shares.append(honest.pilot_range(Bootstrap(found.recruits))[0] / honest.need.people)
     exact = 7 / chi2.ppf(0.975, 7)  # for eight normal cluster means
     assert np.median(shares) == approx(exact, rel=0.25)
     assert min(shares) > exact / 10
@@ -200,11 +193,11 @@ def test_a_pilot_of_almost_pure_noise_sets_no_lower_end():
     keys = {"reports.noise_sd": "sd", "goal.margin": 0.001, "cost.scale": 1}
     found = planner(scenario_of(frame, "y ~ 1", **keys))
     assert found.designs[0].need.people > 100
-    assert found.designs[0].pilot_range(Bootstrap(found.curve.recruits))[0] == 1
+    assert found.designs[0].pilot_range(Bootstrap(found.recruits))[0] < 10
 
 
 def test_no_policy_switches_the_scenarios_own_off():
-    scenario = ng.Scenario.load("anes96").with_settings({"policy.min_kept": 0.25})
+    scenario = ng.Scenario.load("anes96").with_settings({"policy.min_kept": 0.25} | MODEL)
     rows = {row["policy"]: row for row in ng.plan(scenario).summary["policies"]}
     assert sizes(scenario, rows["No policy"]["settings"])["chosen"] == approx(8887, abs=1)
     assert rows["Compulsory floor of 25%"]["people_needed"] < 2400

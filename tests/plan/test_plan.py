@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from scipy.stats import chi2, norm
+from scipy.stats import norm
+from statsmodels.formula.api import ols
 from statsmodels.stats.power import NormalIndPower
 from typer.testing import CliRunner
 
@@ -19,9 +20,9 @@ from noisegame._plan import Planning
 from noisegame._plan.options import goal_of
 from noisegame._scenario import resolve
 from noisegame._scenario.keys.goal import GoalKeys
-from planned_surveys import features_of, identical_people, pilot_table, scenario_of
+from planned_surveys import features_of, guessed, identical_people, pilot_table
 
-ANES = ng.Scenario.load("anes96").with_settings({"sweep": None})
+ANES = ng.Scenario.load("anes96").with_settings({"sweep": None, "design.variance": "model"})
 MANUAL = (Path(__file__).parents[2] / "docs" / "planning.md").read_text(encoding="utf-8")
 
 
@@ -74,7 +75,7 @@ def test_a_plan_that_rests_on_no_equilibrium_warns_a_script():
 def test_the_share_kept_is_called_an_assumption_unless_it_was_observed(anes):
     assert "guesses hold (25% of precision kept among 944, cost exponent 2)" in repr(anes)
     keys = {"cost__chosen_noise_sd": "worry", "goal__coefficient": "x", "goal__effect": 1}
-    assert "costs as the pilot shows" in repr(ng.plan(scenario_of(pilot_table(40), **keys)))
+    assert "costs as the pilot shows" in repr(ng.plan(guessed(pilot_table(40), **keys)))
 
 
 def test_a_study_of_the_people_really_copied_has_the_promised_power(anes):
@@ -90,7 +91,7 @@ def test_a_study_of_the_people_really_copied_has_the_promised_power(anes):
 
 @pytest.mark.filterwarnings("ignore:People's play is not a certified")
 def test_every_policy_is_a_set_of_keys_that_reaches_the_goal_in_run_and_in_study():
-    scenario = scenario_of(
+    scenario = guessed(
         pilot_table(100), goal__coefficient="x", goal__margin=0.3, study__replicates=400
     )
     rows = [row for row in ng.plan(scenario).summary["policies"] if row["people_needed"]]
@@ -137,12 +138,11 @@ def test_a_goal_that_fewer_than_the_pilot_meet_is_answered():
     assert plan.summary["people_needed"] == 27
     assert plan.summary["people_needed_by_usual_rule"] == 64
     assert "it takes about 27." in repr(plan) and "90% confidence" in repr(plan)
-    assert codes(plan)[0] == "few_people_planned"
 
 
 def test_a_category_too_rare_for_so_few_people_is_flagged():
     frame = pilot_table(200).assign(group=["b", "c"] + ["a"] * 198)
-    plan = ng.plan(scenario_of(frame, goal__coefficient="x", goal__effect=2))
+    plan = ng.plan(guessed(frame, goal__coefficient="x", goal__effect=2))
     assert plan.summary["people_needed"] < 10
     assert "no estimate" in caveat(plan, "draw_is_worse")
 
@@ -156,14 +156,12 @@ def test_a_goal_beyond_any_population_is_not_called_a_limit_of_the_error():
 def test_a_category_is_planned_for_and_the_pilots_variance_is_doubted():
     frame = pilot_table(20)
     keys = {"goal__coefficient": "group[T.c]", "goal__effect": -0.5, "policy__min_kept": 1}
-    plan = ng.plan(scenario_of(frame, **keys))
+    plan = ng.plan(guessed(frame, **keys))
     summary = plan.summary
     features = features_of(frame)
     residual = np.linalg.lstsq(features, frame.y)[1][0]
     per_variance = 20 * np.linalg.inv(features.T @ features)[3, 3] * (2.801582 / 0.5) ** 2
     assert summary["people_needed"] == math.ceil(per_variance * residual / 16)
-    ends = [math.ceil(per_variance * residual / chi2.ppf(tail, 16)) for tail in (0.975, 0.025)]
-    assert [row["people_needed"] for row in summary["variance_sensitivity"]] == ends
     assert "16 degrees" in caveat(plan, "small_pilot")
 
 
@@ -185,7 +183,7 @@ def test_what_the_plan_leaves_out_is_said():
     frame = pilot_table(40)
     frame.loc[3, "x"] = np.nan
     keys = {"data__missing": "drop", "violations__understating_share": 0.5}
-    scenario = scenario_of(
+    scenario = guessed(
         frame, goal__coefficient="x", goal__effect=1, cost__family="exponential", **keys
     )
     plan = ng.plan(scenario)
@@ -222,17 +220,16 @@ def test_a_goal_that_makes_no_sense_is_refused_with_the_cause(assignment, cause,
     assert not list(tmp_path.iterdir())
 
 
-def test_init_writes_a_scenario_that_plans_once_its_goal_is_uncommented(tmp_path, monkeypatch):
+def test_init_writes_a_scenario_that_plans_once_it_has_a_goal(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    frame = pilot_table(50)
+    frame = pilot_table(400)
     frame[["x", "group", "y"]].to_csv("pilot.csv", index=False)
-    text = CliRunner().invoke(app, ["init", "pilot.csv", "--answer", "y"]).stdout
-    start = text.index("# [goal]")
-    Path("pilot.toml").write_text(text[:start] + text[start:].replace("# ", ""))
-    features = features_of(frame)
-    variance = np.linalg.lstsq(features, frame.y)[1][0] / 46
-    honest = 50 * variance * np.linalg.inv(features.T @ features)[1, 1] * (2.801582 / 0.1) ** 2
-    assert ng.plan("pilot.toml").summary["people_needed_if_honest"] == math.ceil(honest)
+    done = CliRunner().invoke(app, ["init", "pilot.csv", "--answer", "y", "--features", "x"])
+    Path("pilot.toml").write_text(done.stdout)
+    goal = {"goal.coefficient": "x", "goal.effect": 0.1}
+    summary = ng.plan(ng.Scenario.load("pilot.toml", settings=goal)).summary
+    variance = ols("y ~ x", frame).fit(cov_type="HC1").bse["x"] ** 2
+    assert summary["people_needed_if_honest"] == approx(400 * variance * 28.01582**2, rel=0.01)
 
 
 def test_a_market_is_refused():
@@ -242,7 +239,15 @@ def test_a_market_is_refused():
 
 def test_the_command_prints_the_plan_and_saves_the_same_files_each_time(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    goal = ["cycle", "--set", "goal.coefficient=Intercept", "--set", "goal.margin=1"]
+    goal = [
+        "cycle",
+        "--set",
+        "design.variance=model",
+        "--set",
+        "goal.coefficient=Intercept",
+        "--set",
+        "goal.margin=1",
+    ]
     in_words, as_json = command(*goal), command(*goal, "--json", "--out", "again")
     needed = json.loads(as_json.stdout)["people_needed"]
     assert needed == math.ceil(2 * norm.ppf(0.975) ** 6)  # n·λ = (n/2)^(1/3)
@@ -269,7 +274,7 @@ def test_the_figure_has_three_curves_and_the_goal_on_log_axes(anes):
 
 def test_a_users_labels_stay_text_in_the_report(tmp_path):
     frame = pilot_table(40).replace({"group": {"c": "z<script>$^$"}})
-    plan = ng.plan(scenario_of(frame, goal__coefficient="group[T.z<script>$^$]", goal__effect=3))
+    plan = ng.plan(guessed(frame, goal__coefficient="group[T.z<script>$^$]", goal__effect=3))
     report = (plan.save(tmp_path) / "report.html").read_text(encoding="utf-8")
     for page in (report, plan._repr_html_()):
         assert "z&lt;script&gt;$^$" in page and "<script>" not in page
@@ -284,7 +289,7 @@ def test_the_manual_names_every_key_and_column(anes):
 
 def test_a_plan_is_the_same_whatever_was_asked_of_it_before():
     keys = {"goal__coefficient": "x", "goal__margin": 0.2, "cost__family": "exponential"}
-    scenario, quiet = scenario_of(pilot_table(40), **keys), lambda *_: None
+    scenario, quiet = guessed(pilot_table(40), **keys), lambda *_: None
     alone, planning = ng.plan(scenario), Planning(resolve(scenario))
     opening = planning.opening(quiet)
     for _ in range(2):
@@ -296,7 +301,7 @@ def test_a_plan_is_the_same_whatever_was_asked_of_it_before():
 def test_a_plan_takes_declarations_to_be_true():
     keys = {"goal__coefficient": "x", "goal__margin": 0.3, "design__variance": "robust"}
     true, false = (
-        ng.plan(scenario_of(pilot_table(40), violations__understating_share=share, **keys))
+        ng.plan(guessed(pilot_table(40), violations__understating_share=share, **keys))
         for share in (0, 0.5)
     )
     assert false.policies.equals(true.policies) and false.designs.equals(true.designs)
@@ -304,5 +309,5 @@ def test_a_plan_takes_declarations_to_be_true():
 
 def test_a_policy_that_a_scenario_would_refuse_is_left_out():
     keys = {"goal__coefficient": "x", "goal__margin": 0.3, "design__weights": "worry"}
-    left_out = ng.plan(scenario_of(pilot_table(40), **keys)).summary["policies_left_out"]
+    left_out = ng.plan(guessed(pilot_table(40), **keys)).summary["policies_left_out"]
     assert "design.weights" in left_out["Best estimator"]

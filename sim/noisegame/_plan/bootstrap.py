@@ -2,6 +2,7 @@
 
 To first order, the logarithm of the estimate's variance is a sum with a term for each of the
 pilot's people or clusters. Those terms are resampled, so the time hardly grows with the pilot.
+Only a lower bound is given: a pilot that missed the rare, extreme answers cannot show it.
 """
 
 import numpy as np
@@ -22,7 +23,10 @@ class Bootstrap:
     """The terms of a table's rows, for each part of the variance."""
 
     def __init__(self, recruits: Recruits) -> None:
-        self._survey, pilot = recruits.survey, recruits.survey.baseline.pilot
+        self._survey, pilot = (
+            recruits.survey,
+            recruits.survey.sampling.pilot_of(recruits.survey.baseline),
+        )
         assert pilot is not None
         sample = recruits.unruled.sample(recruits.size)
         game, design = sample.game, pilot.design
@@ -47,8 +51,8 @@ class Bootstrap:
             squares * np.prod([*sample.sampling.effects.values()]) / (honest or np.inf)
         )
 
-    def factors(self, noise_share: float, *, noise_follows_variance: bool) -> tuple[float, float]:
-        """Return the ends of a 95% interval for the true variance, as multiples of the planned one.
+    def least_factor(self, noise_share: float, *, noise_follows_variance: bool) -> float:
+        """Return a lower bound on the true variance, as a multiple of the planned one.
 
         Added noise makes up `noise_share` of it. It follows σ² if it was set as a share kept.
         """
@@ -64,23 +68,21 @@ class Bootstrap:
         if robust:
             terms += own * self._of_residuals
         rng = stream(self._survey.seed, "pilot's bootstrap")
-        low, high = _interval(
-            terms * reciprocal(counts), counts, self._design.degrees_of_freedom, rng
-        )
+        low = _lower_bound(terms * reciprocal(counts), counts, self._design.degrees_of_freedom, rng)
         # With few clusters 1 + low can be negative, so the lower end is taken on the log scale.
-        return max(float(np.exp(low)), _LEAST_FACTOR), 1 + high
+        return max(float(np.exp(low)), _LEAST_FACTOR)
 
 
-def _interval(terms: Array, counts: Array, draws: int, rng: np.random.Generator) -> Array:
-    """Return a 95% interval for the true sum of the terms, less the pilot's."""
+def _lower_bound(terms: Array, counts: Array, draws: int, rng: np.random.Generator) -> float:
+    """Return a 97.5% lower bound on the true sum of the terms, less the pilot's."""
     terms = terms - np.average(terms, weights=counts)
     spread = np.sqrt(np.average(terms**2, weights=counts))
     if not spread > 0 or draws < 2:
-        return np.zeros(2)
+        return 0.0
     _, merged = np.unique(np.rint(terms / spread * _STEPS), return_inverse=True)
     sizes = np.bincount(merged, counts).astype(float)
     values = np.bincount(merged, counts * terms / spread) * reciprocal(sizes)
     shares = rng.multinomial(draws, sizes / sizes.sum(), _REPLICATES) / draws
     means = shares @ values
     spreads = np.sqrt(np.maximum(shares @ values**2 - means**2, _LEAST_SPREAD**2))
-    return -np.quantile(means / spreads, [0.975, 0.025]) * spread * counts.sum()
+    return float(-np.quantile(means / spreads, 0.975) * spread * counts.sum())

@@ -7,15 +7,16 @@ import numpy as np
 
 from noisegame._common import Caveat, counted, number, percent
 from noisegame._game import PAY_CAVEAT, commitment_caveat, vanishing_caveat
+from noisegame._plan.analysis import Analysis
 from noisegame._plan.checks import PlanChecks
 from noisegame._plan.curve import APPROXIMATE, MAX_ROUNDS, SETTLED, UNCERTIFIED, UNSETTLED
 from noisegame._plan.goal import Goal
 from noisegame._plan.summary import PlanSummary
-from noisegame._plan.tables import headcount, roughly, span
-from noisegame._plan.words import headline_of
+from noisegame._plan.tables import headcount, roughly
+from noisegame._plan.words import has_chosen_noise, headline_of
 from noisegame._survey import ESTIMATOR, MOST_FRESH, Survey
 
-_FEW_DEGREES_OF_FREEDOM, _FEW_CLUSTERS, _FEW_YESES = 30, 100, 10
+_FEW_DEGREES_OF_FREEDOM, _FEW_YESES = 30, 10
 _DOUBTS = {
     SETTLED: (
         "With a minimum that people may refuse there can be many equilibria. This one was played "
@@ -33,17 +34,17 @@ _DOUBTS = {
 }
 
 
-def caveats(
-    summary: PlanSummary, checks: PlanChecks, survey: Survey, goal: Goal
-) -> Iterator[Caveat]:
+def caveats(summary: PlanSummary, checks: PlanChecks, analysis: Analysis) -> Iterator[Caveat]:
     """Yield the plan's own caveats, the gravest first."""
-    yield from _of_the_solution(summary, survey)
-    if lead := headline_of(summary)["people_needed"]:
-        people = min(lead, summary["people_needed"] or lead)
-        yield from _of_the_approximation(people, summary["pilot"]["people"], survey, goal)
+    survey, goal, chosen = analysis.survey, analysis.goal, has_chosen_noise(summary)
+    if chosen:
+        yield from _of_the_solution(summary, survey)
+    if (people := headline_of(summary)["people_needed"]) and analysis.null is None:
+        yield from _of_the_approximation(people, survey)
     yield from _of_the_size(summary, checks)
     yield from _of_the_pilot(summary, checks, survey)
-    yield from _of_the_rules(summary, checks, survey, goal)
+    if chosen:
+        yield from _of_the_rules(summary, checks, survey, goal)
 
 
 def _of_the_solution(summary: PlanSummary, survey: Survey) -> Iterator[Caveat]:
@@ -63,30 +64,8 @@ def _of_the_solution(summary: PlanSummary, survey: Survey) -> Iterator[Caveat]:
         yield Caveat("needs_more_rounds", text, routine=True)
 
 
-def _of_the_approximation(people: int, pilot: int, survey: Survey, goal: Goal) -> Iterator[Caveat]:
-    baseline, design = survey.baseline, survey.baseline.survey_design
-    if design is not None and design.clusters is not None:
-        in_pilot = int(design.clusters.max()) + 1
-        clusters = max(round(in_pilot * people / pilot), 1)
-        freedom = clusters - (in_pilot - design.degrees_of_freedom)
-        if freedom < _FEW_CLUSTERS:
-            outcome = "there is no test at all, which needs two clusters in each stratum"
-            if freedom > 0 and goal.effect:
-                outcome = f"the power is {percent(goal.under_t(freedom))}"
-            elif freedom > 0:
-                outcome = f"the margin is ±{number(goal.under_t(freedom), 3)}"
-            yield Caveat(
-                "few_clusters_planned",
-                f"A survey of {people:,} has only about {counted(clusters, 'cluster')}, so the "
-                f"normal approximation flatters it: by Student's t {outcome}. Take more clusters.",
-            )
-    elif people - len(baseline.beta) < _FEW_DEGREES_OF_FREEDOM:
-        yield Caveat(
-            "few_people_planned",
-            f"With {counted(people, 'person', 'people')} for "
-            f"{counted(len(baseline.beta), 'coefficient')}, the normal approximation is "
-            "optimistic if the variance must be estimated too. Recruit more.",
-        )
+def _of_the_approximation(people: int, survey: Survey) -> Iterator[Caveat]:
+    baseline = survey.baseline
     share = baseline.contributors.mean(np.clip(baseline.means, 0, 1))
     if baseline.answer_kind.yes_no and (rarer := people * min(share, 1 - share)) < _FEW_YESES:
         yield Caveat(
@@ -113,15 +92,6 @@ def _of_the_size(summary: PlanSummary, checks: PlanChecks) -> Iterator[Caveat]:
             f"will not do. One draw of {summary['people_needed']:,} (data.people, with this seed) "
             f"gives {outcome}. Recruit more, or by quota.",
         )
-    if checks.robust_needs:
-        honest, chosen = map(headcount, checks.robust_needs)
-        yield Caveat(
-            "robust_plan_differs",
-            "The plan gives all answers one variance, and the pilot's residuals disagree. With the "
-            f"robust variance it takes {honest} people with no noise, not "
-            f"{headcount(summary['people_needed_if_honest'])}, and with chosen noise {chosen}. "
-            'Set design.variance = "robust".',
-        )
 
 
 def _of_the_pilot(summary: PlanSummary, checks: PlanChecks, survey: Survey) -> Iterator[Caveat]:
@@ -129,12 +99,12 @@ def _of_the_pilot(summary: PlanSummary, checks: PlanChecks, survey: Survey) -> I
     if (pilot := baseline.pilot) is None:
         return
     freedom = min(pilot.design.degrees_of_freedom, size - len(baseline.beta))
-    if freedom < _FEW_DEGREES_OF_FREEDOM and summary["variance_sensitivity"]:
+    if freedom < _FEW_DEGREES_OF_FREEDOM and not survey.answers.stated_variance:
         yield Caveat(
             "small_pilot",
             f"With {counted(freedom, 'degree')} of freedom, the pilot says little of the answers' "
-            f"variance. Where it gives {headcount(lead['people_needed'])} people, another might "
-            f"give {span(lead['pilot_range'])}, and even that interval may be too narrow.",
+            f"variance. Where it gives {headcount(lead['people_needed'])} people, the true need "
+            "may be far larger.",
         )
     if checks.carrying_rows:
         yield Caveat(
@@ -147,22 +117,13 @@ def _of_the_pilot(summary: PlanSummary, checks: PlanChecks, survey: Survey) -> I
     if refused := 0 if baseline.reports is None else int(np.sum(baseline.reports.refused)):
         yield Caveat(
             "refusals_in_pilot",
-            f"In the pilot, {counted(refused, 'person', 'people')} refused. The sizes for chosen "
-            "noise allow for people like them. Those for no noise and for fixed noise count "
-            "completed answers: design.response_rate turns them into invitations.",
+            f"In the pilot, {counted(refused, 'person', 'people')} refused. The sizes for no "
+            "noise and for fixed noise count completed answers: design.response_rate turns them "
+            "into invitations.",
         )
     if summary["rows_dropped"]:
         text = "The plan counts complete answers, so recruit more to allow for incomplete ones."
         yield Caveat("complete_answers_only", text)
-    if checks.tied_elsewhere:
-        (fewer, need_of_fewer), (more, need_of_more) = checks.tied_elsewhere
-        yield Caveat(
-            "guess_tied_to_table",
-            f"The guess that people keep {percent(survey.people.costs.mean_kept, 3)} is tied to "
-            f"the table's {size:,} people. Tied to {fewer:,}, the number needed is "
-            f"{roughly(need_of_fewer)}, and tied to {more:,} it is {roughly(need_of_more)}. Set "
-            "cost.at_people to the size of survey that the guess is about.",
-        )
 
 
 def _of_the_rules(

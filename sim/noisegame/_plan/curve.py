@@ -83,6 +83,11 @@ class Curve(ABC):
         """Return the point as firmly as it can be known, to be reported."""
         return self.at(people)
 
+    def judged(self, point: Point) -> float:
+        """Return the error at which a normal test would do as well as the real one does here."""
+        widening = self.recruits.widening(point.people, point.standard_error)
+        return point.standard_error * widening if widening < math.inf else math.inf
+
     @abstractmethod
     def _find(self, people: int) -> Point:
         """Return the point, well enough to search by and to draw."""
@@ -110,10 +115,15 @@ class Curve(ABC):
 class Fixed(Curve):
     """People whose noise does not depend on the survey's size, so that errors shrink by √n."""
 
-    def __init__(self, recruits: Recruits, added_variance: float | None) -> None:
+    def __init__(
+        self, recruits: Recruits, added_variance: Array | float | None, *, ols: bool = False
+    ) -> None:
         """With no `added_variance`, people give only what their floor and their pay make them."""
         super().__init__(recruits)
-        self.added_variance = added_variance
+        self.added_variance, self._ols = (
+            added_variance,
+            ols or recruits.survey.play.estimator != "gls",
+        )
 
     def _find(self, people: int) -> Point:
         known = MOST_FRESH if self.recruits.fresh else self.pilot
@@ -122,21 +132,20 @@ class Fixed(Curve):
             return Point(people, error, basis=APPROXIMATE if self.recruits.fresh else CERTIFIED)
         sample = self.recruits.sample(people)
         if self.added_variance is None:
-            sample, precisions = self._without_regard_for_accuracy(sample)
+            precisions = self._without_regard_for_accuracy(sample)
         else:
             precisions = np.array(1 / (sample.game.inherent_variance + self.added_variance))
+        if self._ols:
+            sample = sample.with_game(sample.game.replace(estimator="ols"))
         variance = self.recruits.variance(sample, sample.game.evaluate(precisions))
         return Point(people, math.sqrt(variance))
 
-    def _without_regard_for_accuracy(self, sample: Sample) -> tuple[Sample, Array]:
+    def _without_regard_for_accuracy(self, sample: Sample) -> Array:
         problem, play = problem_of(sample.game), self.survey.play
         with np.errstate(all="ignore"):
             precisions = problem.supply(np.zeros(problem.people))
         may_leave = precisions < play.refusable_minimum * problem.cap
-        precisions = np.where(may_leave, problem.floor, precisions)
-        if play.estimator != "gls":
-            sample = sample.with_game(sample.game.replace(estimator="ols"))
-        return sample, precisions
+        return np.where(may_leave, problem.floor, precisions)
 
 
 class Strategic(Curve):

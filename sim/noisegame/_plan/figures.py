@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from noisegame._common import number
 from noisegame._plan.summary import PlanSummary
 from noisegame._plan.tables import OUT_OF_REACH, headcount, roughly, size_of, times, title_of
+from noisegame._plan.words import has_chosen_noise, headline_of
 from noisegame._report import (
     GREY,
     HONEST,
@@ -22,12 +23,8 @@ from noisegame._report import (
     theme,
 )
 
-# Each curve's column, its label and its line.
-_CURVES: tuple[tuple[str, str, dict[str, Any]], ...] = (
-    ("strategic_se", "Chosen noise", {"color": STRATEGIC, "lw": 2.6}),
-    ("usual_rule_se", "Usual rule", {"color": GREY, "ls": "--"}),
-    ("honest_se", "No noise", {"color": HONEST}),
-)
+_THICK: dict[str, Any] = {"color": STRATEGIC, "lw": 2.6}
+_DASHED: dict[str, Any] = {"color": GREY, "ls": "--"}
 
 
 @theme()
@@ -45,24 +42,24 @@ def designs(summary: PlanSummary) -> Figure:
     keys = {}
     for place, row in enumerate(rows):
         colour, people = STRATEGIC if row["guessed"] else HONEST, row["people_needed"]
-        for ends, width, alpha, meaning in (
-            (row["guess_range"], 12, 0.2, "Range over other guesses"),
-            (row["pilot_range"], 2.5, 1.0, "Another pilot (95%)"),
-        ):
-            if ends and ends[0]:
-                line: dict[str, Any] = {"lw": width, "alpha": alpha, "solid_capstyle": "butt"}
-                axes.plot([ends[0], ends[1] or right], [place] * 2, color=colour, **line)
-                keys[meaning] = Line2D([], [], color=INK, **line)
-                if ends[1] is None and people:
-                    axes.annotate(
-                        f"{OUT_OF_REACH} →",
-                        (right, place),
-                        (0, -17),
-                        textcoords="offset points",
-                        ha="right",
-                        size="small",
-                        color=colour,
-                    )
+        if (ends := row["guess_range"]) and ends[0]:
+            band: dict[str, Any] = {"lw": 12, "alpha": 0.2, "solid_capstyle": "butt"}
+            axes.plot([ends[0], ends[1] or right], [place] * 2, color=colour, **band)
+            keys["Range over other guesses"] = Line2D([], [], color=INK, **band)
+            if ends[1] is None and people:
+                axes.annotate(
+                    f"{OUT_OF_REACH} →",
+                    (right, place),
+                    (0, -17),
+                    textcoords="offset points",
+                    ha="right",
+                    size="small",
+                    color=colour,
+                )
+        if (ends := row["pilot_range"]) and ends[0]:
+            tick: dict[str, Any] = {"marker": 5, "ls": "", "ms": 8}  # a caret that points right
+            axes.plot(ends[0], place, color=colour, **tick)
+            keys["The true need is at least"] = Line2D([], [], color=INK, **tick)
         dot: dict[str, Any] = {
             "marker": "o",
             "ls": "",
@@ -96,24 +93,34 @@ def designs(summary: PlanSummary) -> Figure:
 
 @theme()
 def error_by_people(curve: pd.DataFrame, summary: PlanSummary) -> Figure:
-    """Draw the three standard errors against the people, and where each meets the goal."""
+    """Draw the standard errors against the people, and where each meets the goal."""
     figure, (axes,) = new_figure(height=4.9)
     goal, pilot = summary["goal"]["standard_error"], summary["pilot"]
     usual, honest = summary["people_needed_by_usual_rule"], summary["people_needed_if_honest"]
-    needs = summary["people_needed"], usual, honest
-    texts = roughly(needs[0]), roughly(usual), headcount(honest)
-    for (column, label, line), people, text in zip(_CURVES, needs, texts, strict=True):
+    needed, lead = summary["people_needed"], headline_of(summary)
+    lines: list[tuple[str, str, int | None, dict[str, Any]]] = [
+        ("honest_se", f"No noise: {headcount(honest)}", honest, {"color": HONEST})
+    ]
+    if has_chosen_noise(summary):
+        lines[:0] = [
+            ("strategic_se", f"Chosen noise: {roughly(needed)}", needed, _THICK),
+            ("usual_rule_se", f"Usual rule: {roughly(usual)}", usual, _DASHED),
+        ]
+    elif lead["noise"]:
+        lines.insert(0, ("usual_rule_se", f"{title_of(lead)}: {headcount(needed)}", needed, _THICK))
+    for column, label, people, line in lines:
         errors = curve[column].where(np.isfinite)
-        axes.plot(curve["people"], errors, label=f"{label}: {text}", **line)
+        axes.plot(curve["people"], errors, label=label, **line)
         if people:
-            axes.plot(people, goal, "o", color=line["color"], mec="white", ms=9, zorder=4)
+            error = np.interp(people, curve["people"], errors)
+            axes.plot(people, error, "o", color=line["color"], mec="white", ms=9, zorder=4)
     axes.axhline(goal, color=INK, lw=1.1, label=f"Goal: {number(goal, 3)}")
     if pilot["standard_error"] and summary["pilot_range"]:  # only a table is a pilot
         place = (pilot["people"], pilot["standard_error"])
         axes.plot(*place, "D", color=INK, mec="white", ms=8, zorder=5)
         axes.annotate("The pilot's size", place, (7, 7), textcoords="offset points")
-    strategic = curve["strategic_se"].where(np.isfinite)
-    lowest, highest = np.nanmin([goal, strategic.min()]), np.nanmax([goal, strategic.max()])
+    leading = curve[lines[0][0]].where(np.isfinite)
+    lowest, highest = np.nanmin([goal, leading.min()]), np.nanmax([goal, leading.max()])
     headroom = max(1.4, (highest / lowest) ** 0.1)
     axes.set(
         title=f"Standard error of {plain(summary['goal']['label'])}, as the survey grows",
@@ -133,7 +140,11 @@ def error_by_people(curve: pd.DataFrame, summary: PlanSummary) -> Figure:
 @theme()
 def policies(summary: PlanSummary) -> Figure:
     """Draw the people that each policy needs, beside the privacy cost that it brings."""
-    rows = summary["policies"]
+    if not (rows := summary["policies"]):
+        figure, (axes,) = new_figure(height=1.0)
+        axes.set_axis_off()
+        axes.set_title("No policies: the plan has no chosen noise")
+        return figure
     figure, (people, privacy) = new_figure(2, height=1.0 + 0.33 * len(rows), sharey=True)
     colours = [STRATEGIC if row["policy"] == summary["policy"] else GREY for row in rows]
     needs = [row["people_needed"] for row in rows]

@@ -17,12 +17,15 @@ from noisegame._common import (
     one_thread,
 )
 from noisegame._plan import words as plan_words
+from noisegame._plan.analysis import Analysis
 from noisegame._plan.caveats import caveats
 from noisegame._plan.checks import checks_of
 from noisegame._plan.curve import UNCERTIFIED, UNSETTLED
-from noisegame._plan.goal import Goal
+from noisegame._plan.designs import DesignRow
 from noisegame._plan.options import formula_of, planner_of
 from noisegame._plan.paragraphs import assumptions, paragraphs
+from noisegame._plan.policies import PolicyRow
+from noisegame._plan.sensitivity import GuessRow
 from noisegame._plan.summary import PlanSummary
 from noisegame._report import Brief, ScenarioResult
 from noisegame._scenario import ResolvedScenario, ScenarioLike, resolve
@@ -45,13 +48,13 @@ class PlanResult(ScenarioResult):
     """What `noisegame plan --json` prints."""
     curve: pd.DataFrame
     """A row for each number of people, with the three standard errors."""
-    _goal: Goal = field(kw_only=True)
+    _analysis: Analysis = field(kw_only=True)
     _job, _template = "plan", "_plan/plan.html"
 
     @property
     def designs(self) -> pd.DataFrame:
         """A row for each way to ask the question, those that rest on no guess first."""
-        frame = _frame(self.summary["designs"]).drop(columns="settings")
+        frame = _frame(self.summary["designs"], DesignRow).drop(columns="settings")
         for name in ("guess", "pilot"):
             ends = [ends or [None, None] for ends in frame.pop(f"{name}_range")]
             frame[[f"{name}_low", f"{name}_high"]] = pd.DataFrame(ends, dtype="Int64")
@@ -60,12 +63,13 @@ class PlanResult(ScenarioResult):
     @property
     def policies(self) -> pd.DataFrame:
         """A row for each policy: those that one can adopt by rank, and then the assumptions."""
-        return _frame(self.summary["policies"]).drop(columns="settings").astype({"rank": "Int64"})
+        frame = _frame(self.summary["policies"], PolicyRow)
+        return frame.drop(columns="settings").astype({"rank": "Int64"})
 
     @property
     def sensitivity(self) -> pd.DataFrame:
         """A row for each cost exponent and share kept, with the people needed."""
-        return _frame(self.summary["sensitivity"])
+        return _frame(self.summary["sensitivity"], GuessRow)
 
     def figures(self) -> dict[str, "Figure"]:
         """Return the plan's figures by name: designs, error, policies."""
@@ -100,13 +104,13 @@ class PlanResult(ScenarioResult):
     def _brief(self) -> Brief:
         words = self._words()
         shown = "designs", "design_notes", "reason", "money", "advice", "policies", "policy_notes"
-        passages = [words[key] for key in shown if len(words[key])]
+        passages = [words[key] for key in shown if len(words.get(key, ""))]
         return Brief(words["finding"], passages)
 
     def _words(self) -> dict[str, Any]:
-        summary, survey = self.summary, self._scenario.survey
-        words = plan_words.describe(summary, survey, self._goal)
-        return words | {"assumptions": assumptions(summary, survey, formula_of(self._scenario))}
+        summary, analysis = self.summary, self._analysis
+        words = plan_words.describe(summary, analysis)
+        return words | {"assumptions": assumptions(summary, analysis, formula_of(self._scenario))}
 
 
 class Planning:
@@ -120,7 +124,7 @@ class Planning:
         progress(_FIRST_STAGE, 0, None)
         with _quietly():
             answer = jsonable(self._planner.answer)
-        return plan_words.opening(answer, self._planner.survey)
+        return plan_words.opening(answer, self._planner.analysis)
 
     def result(self, progress: Progress) -> PlanResult:
         """Return the whole plan."""
@@ -130,18 +134,19 @@ class Planning:
             summary = jsonable(planner.summary(progress))
             progress("Tracing the curve", 0, None)
             frame, checks = planner.curve_frame(), checks_of(planner)
-        own = caveats(summary, checks, planner.survey, planner.goal)
+        own = caveats(summary, checks, planner.analysis)
         summary["caveats"] = list(dict.fromkeys([*own, *scenario.caveats_for("plan")]))
-        summary["paragraphs"] = paragraphs(summary, planner.survey, formula_of(scenario))
-        return PlanResult(summary, frame, _scenario=scenario, _goal=planner.goal)
+        summary["paragraphs"] = paragraphs(summary, planner.analysis, formula_of(scenario))
+        return PlanResult(summary, frame, _scenario=scenario, _analysis=planner.analysis)
 
 
 def plan(scenario: ScenarioLike, *, progress: Progress | None = None) -> PlanResult:
     """Find how many people meet the scenario's [goal], under each way to ask the question.
 
-    The sizes with no noise and with fixed noise rest on no guess about people's costs. Those with
-    chosen noise do: people play the Nash equilibrium of the regression game of Ioannidis and
-    Loiseau (2013), and give less as the survey grows. Power is by the normal approximation.
+    The sizes with no noise and with fixed noise rest on no guess about people's costs. Chosen
+    noise does, and is planned only if the scenario speaks of it, as by a key of [cost]: people then
+    play the Nash equilibrium of the regression game of Ioannidis and Loiseau (2013), and give less
+    as the survey grows. Power is that of the test which `fit` will make.
 
     Args:
         scenario: A `Scenario`, a file's path or a built-in name.
@@ -172,5 +177,5 @@ def _quietly() -> Iterator[None]:
         yield
 
 
-def _frame(rows: list[Any]) -> pd.DataFrame:
-    return pd.DataFrame(rows).astype({"people_needed": "Int64"})
+def _frame(rows: list[Any], kind: type) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=[*kind.__annotations__]).astype({"people_needed": "Int64"})

@@ -1,12 +1,21 @@
 """From a scenario's keys to what a plan is asked for. Nothing else in a plan reads them."""
 
+from dataclasses import replace
 from difflib import get_close_matches
 
+import numpy as np
+
 from noisegame._common import InputError
+from noisegame._plan.analysis import Analysis
+from noisegame._plan.designs import Asked, Fielded
 from noisegame._plan.goal import Goal
+from noisegame._plan.policies import Keys
 from noisegame._plan.recruits import Recruits
+from noisegame._plan.refusals import refuse_what_cannot_be_meant
 from noisegame._plan.summary import Planner
-from noisegame._scenario import GoalKeys, ResolvedScenario
+from noisegame._privacy import Flips
+from noisegame._scenario import GoalKeys, ResolvedScenario, Settings
+from noisegame._survey import Survey
 
 _MOST_LISTED = 12
 
@@ -18,8 +27,58 @@ def planner_of(scenario: ResolvedScenario) -> Planner:
         raise InputError(f"{scenario.name} is a market, and a plan is for a survey. Use `run`.")
     names = scenario.survey.population.coefficient_names
     goal = goal_of(settings.goal, names, settings.budget.per_person if settings.budget else None)
+    survey, chosen = scenario.survey, scenario.speaks_of_chosen_noise
+    if survey.people.from_table:
+        survey = replace(survey, sampling=survey.sampling.of_a_plan(survey.answers))
+    if not chosen:  # costs then decide nothing, so no game is solved to find them
+        people = survey.people.with_costs(scale=1.0, mean_kept=None, evidence=None)
+        survey = replace(survey.under({}), people=people)
+    analysis = Analysis(survey, goal)
+    refuse_what_cannot_be_meant(analysis)
     patient = not settings.dynamics.given("max_rounds")
-    return Planner(Recruits(scenario.survey, goal.contrast, patient), goal, scenario.with_settings)
+    asked = Asked(chosen, _fielded(scenario), _keys_of_a_check(settings, survey, analysis))
+    recruits = Recruits(survey, goal.contrast, patient, analysis)
+    return Planner(recruits, analysis, asked, scenario.with_settings)
+
+
+def _fielded(scenario: ResolvedScenario) -> Fielded | None:
+    """Return the table's noise, if it was assigned."""
+    settings, population = scenario.settings, scenario.survey.population
+    if settings.reports is None or not scenario.noise_was_assigned:
+        return None
+    assert population.reports is not None
+    if not population.reports.added_variances.any():  # that is the honest design
+        return None
+    heard, flips = ~population.reports.refused, None
+    levels = [
+        np.unique(np.broadcast_to(population.per_person(level), len(heard))[heard])
+        for level in settings.reports.noise.values()
+    ]
+    one_level = all(len(level) == 1 for level in levels)
+    if one_level and settings.reports.noise_sd is None:
+        flips = Flips(float(levels[0][0]), float(levels[-1][0]))
+    gls = bool(settings.analyst.given("estimator")) and settings.analyst.estimator == "gls"
+    return Fielded(population.reports, one_level, flips, gls)
+
+
+def _keys_of_a_check(settings: Settings, survey: Survey, analysis: Analysis) -> Keys:
+    """Return the keys that give a study the plan's variance, level and true effect."""
+    goal, stated = analysis.goal, settings.data.beta
+    keys: Keys = {}
+    if not settings.design.variance and (survey.sampling.robust or not survey.people.from_table):
+        keys["design.variance"] = "robust"  # which gives a study the interval of `fit`
+    if settings.study.alpha not in (None, goal.alpha):
+        keys["study.alpha"] = goal.alpha
+    if settings.data.answers != "model":
+        keys["data.answers"] = "model"
+    # One group keeps its truth, and is tested against that less the effect.
+    if goal.effect and len(goal.contrast) > 1 and not settings.treated_effect:
+        names = survey.population.coefficient_names
+        beta = dict(zip(names, stated, strict=True)) if isinstance(stated, list) else stated or {}
+        *others, last = np.flatnonzero(goal.contrast)
+        beta = beta | {names[place]: 0.0 for place in others}
+        keys["data.beta"] = beta | {names[last]: goal.effect / float(goal.contrast[last])}
+    return keys
 
 
 def formula_of(scenario: ResolvedScenario) -> str | None:

@@ -3,33 +3,42 @@
 import math
 from collections.abc import Iterator
 
-from noisegame._common import number, percent
+from noisegame._common import Caveat, number, percent
 from noisegame._game import PAY_CAVEAT, criterion_words
 from noisegame._plan import words
+from noisegame._plan.analysis import Analysis
+from noisegame._plan.curve import MOST_PEOPLE
+from noisegame._plan.goal import NORMAL
 from noisegame._plan.summary import PlanSummary
-from noisegame._plan.tables import headcount, in_people, roughly, span
-from noisegame._privacy import suspicion
+from noisegame._plan.tables import at_least, headcount, in_people, roughly
+from noisegame._privacy import NOISES, suspicion
 from noisegame._survey import MOST_FRESH, Survey
 
 _SUSPECTED = 0.1  # the chance of a yes that an onlooker starts from, if no prevalence is assumed
 _ESTIMATORS = {
-    "gls": "generalised least squares, which weights each answer by its declared precision",
+    "gls": "generalised least squares, which weights each answer by its declared precision "
+    '(for fit, set analyst.estimator = "gls")',
     "ols": "ordinary least squares",
     "best": "the fixed weights that give the least estimation cost once people have responded",
 }
 
 
-def paragraphs(summary: PlanSummary, survey: Survey, formula: str | None) -> dict[str, str]:
-    """Return text that is ready to paste."""
+def paragraphs(summary: PlanSummary, analysis: Analysis, formula: str | None) -> dict[str, str]:
+    """Return text that is ready to paste, and claims no more than the summary's caveats allow."""
+    doubts = [each for each in summary["caveats"] if isinstance(each, Caveat) and not each.routine]
+    proposal = [*filter(None, _proposal(summary, analysis, formula))]
+    if doubts:
+        proposal += ["These figures are subject to the following.", *doubts]
     return {
-        "proposal": " ".join(filter(None, _proposal(summary, survey, formula))),
-        "ethics_board": " ".join(_ethics(summary, survey)),
+        "proposal": " ".join(proposal),
+        "ethics_board": " ".join(_ethics(summary, analysis.survey)),
     }
 
 
-def _proposal(summary: PlanSummary, survey: Survey, formula: str | None) -> Iterator[str]:
-    lead, goal, rate = words.headline_of(summary), summary["goal"], survey.sampling.response_rate
-    aim, people = words.aim(summary, survey), lead["people_needed"]
+def _proposal(summary: PlanSummary, analysis: Analysis, formula: str | None) -> Iterator[str]:
+    survey, lead = analysis.survey, words.headline_of(summary)
+    rate = survey.sampling.response_rate
+    aim, people = words.aim(summary, analysis), lead["people_needed"]
     how = f"blurred by {words.method_of(lead)}" if lead["noise"] else "given without added noise"
     if people is None:
         yield f"No survey can {aim} from answers {how}."
@@ -40,13 +49,15 @@ def _proposal(summary: PlanSummary, survey: Survey, formula: str | None) -> Iter
         yield f"At a response rate of {percent(rate, 6)}, that takes {invited} invitations."
     if lead["noise"]:
         yield f"Without the noise, {headcount(summary['people_needed_if_honest'])} would do."
-    yield (
-        f"The calculation is {_sides(summary)} at the {percent(goal['alpha'], 10)} level, by the "
-        f"normal approximation. It assumes {words.sampling(survey)}."
-    )
+    yield f"The calculation is {_method(summary, analysis)}. It assumes {words.sampling(survey)}."
     yield _source(summary, survey, formula)
     if lead["pilot_range"]:
-        yield f"Its bootstrap 95% interval for the size is {span(lead['pilot_range'])}."
+        yield (
+            f"Allowing for the pilot's luck, the true need is {at_least(lead['pilot_range'])}, and "
+            "may be more than we plan."
+        )
+    if not words.has_chosen_noise(summary):
+        return
     needed = summary["people_needed"]
     outcome = f"we need about {roughly(needed)}" if needed else "the goal is out of reach"
     yield f"If instead {words.guess(summary, survey)}, {outcome}. {words.other_guesses(summary)}"
@@ -64,17 +75,17 @@ def _proposal(summary: PlanSummary, survey: Survey, formula: str | None) -> Iter
 
 
 def _ethics(summary: PlanSummary, survey: Survey) -> Iterator[str]:
-    lead, own = words.headline_of(summary), summary["designs"][-1]
+    lead = words.headline_of(summary)
     if lead["noise"] is None:
         yield (
-            "This design promises no differential privacy. Respondents may add noise to their "
-            "answer, but nothing makes them, and an answer without noise reaches us as it is."
+            "This design promises no differential privacy. Nothing makes respondents add noise, "
+            "and an answer without noise reaches us as it is."
         )
-        if own["median_epsilon"] is not None:
-            yield (
-                "On our guesses about their costs, the median respondent would choose noise that "
-                f"gives their report ε = {roughly(own['median_epsilon'])}. That is no guarantee."
-            )
+    elif lead["epsilon"] is None:
+        yield (
+            f"The questionnaire blurs answers by {words.method_of(lead)}. This design promises no "
+            "differential privacy, since nothing bounds what a report can reveal."
+        )
     else:
         epsilon = lead["epsilon"]
         yield (
@@ -104,7 +115,11 @@ def _ethics(summary: PlanSummary, survey: Survey) -> Iterator[str]:
             "The guarantee is for one report of this one answer, and weakens if the question is "
             "asked again. It needs no assumption about how respondents behave."
         )
-        yield "Respondents who are allowed to add more noise than this are protected more."
+    if words.has_chosen_noise(summary):
+        yield (
+            "If respondents pick their own level of noise, we promise nothing about it: the level "
+            "reaches us, and may itself reveal the answer."
+        )
     yield "Noise protects neither the other answers nor the fact of taking part."
     if survey.play.floor or survey.play.refusable_minimum:
         least = percent(survey.play.floor or survey.play.refusable_minimum, 6)
@@ -125,8 +140,17 @@ def _odds(epsilon: float) -> str:
     return f"e^{roughly(epsilon, 3)}" if epsilon > 10 else roughly(math.exp(epsilon), 3)
 
 
-def _sides(summary: PlanSummary) -> str:
-    return "one-sided" if summary["goal"]["sides"] == 1 else "two-sided"
+def _method(summary: PlanSummary, analysis: Analysis) -> str:
+    """Return how the headline's size was found."""
+    goal, lead = analysis.goal, words.headline_of(summary)
+    flipped = lead["noise"] is None or NOISES[lead["noise"]].yes_no_only
+    law = "the normal approximation"
+    if analysis.null is not None and flipped:
+        law = "the power of the exact binomial test"
+    elif analysis.student(lead["people_needed"] or MOST_PEOPLE, flipped=flipped) != NORMAL:
+        law = "Student's t"
+    sides = "one-sided" if goal.sides == 1 else "two-sided"
+    return f"{sides} at the {percent(goal.alpha, 10)} level, by {law}"
 
 
 def _source(summary: PlanSummary, survey: Survey, formula: str | None) -> str:
@@ -150,27 +174,28 @@ def _source(summary: PlanSummary, survey: Survey, formula: str | None) -> str:
     )
 
 
-def assumptions(summary: PlanSummary, survey: Survey, formula: str | None) -> dict[str, str]:
+def assumptions(summary: PlanSummary, analysis: Analysis, formula: str | None) -> dict[str, str]:
     """Return each assumption by its name."""
-    cost = survey.people.costs
+    survey, cost = analysis.survey, analysis.survey.people.costs
     shape = (
         f'each person\'s own "{cost.shape}"' if isinstance(cost.shape, str) else f"{cost.shape:g}"
     )
-    return {
+    stated = {
         "Sampling": f"The errors assume {words.sampling(survey)}.",
-        "Population": f"{_population(survey)} The sizes include those who then leave.",
-        "Variance": _source(summary, survey, formula) + _chi_squared(summary),
-        "Analysis": (
-            f"The analyst announces and uses {_ESTIMATORS[survey.play.estimator]}. Tests and "
-            f"intervals are {_sides(summary)}, at the {percent(summary['goal']['alpha'], 10)} "
-            "level, by the normal approximation."
-        ),
-        "Fixed noise": "Everyone who takes part answers truthfully, before the noise is added.",
+        "Population": _population(survey),
+        "Variance": _source(summary, survey, formula),
+        "Analysis": f"Tests and intervals are {_method(summary, analysis)}.",
+        "Fixed noise": "Everyone who takes part answers truthfully, before any noise is added.",
+    }
+    if not words.has_chosen_noise(summary):
+        return stated
+    return stated | {
         "Chosen noise": (
             "Each person weighs their own privacy against "
             f"{criterion_words(cost.criterion)}. They know the survey's size, "
             "play the Nash equilibrium and declare their noise truthfully, and their choice does "
-            "not depend on their answer."
+            "not depend on their answer. The sizes include those who then leave. The analyst "
+            f"announces and uses {_ESTIMATORS[survey.play.estimator]}."
         ),
         "Cost": f"A person's privacy cost {cost.family.words.format(shape=shape)}.",
         "Share kept": _share_kept(summary, survey),
@@ -185,20 +210,7 @@ def _population(survey: Survey) -> str:
         )
     if words.assumed_in(survey):
         return "There is no pilot. The groups have their exact shares at every size."
-    return (
-        "A larger survey is made of copies of the pilot's rows, with their features and their "
-        "costs. It holds nobody unlike them."
-    )
-
-
-def _chi_squared(summary: PlanSummary) -> str:
-    if not summary["variance_sensitivity"] or summary["variance"] != "model":
-        return ""
-    low, high = (roughly(end["people_needed"]) for end in summary["variance_sensitivity"])
-    return (
-        f" If the errors are normal, chosen noise needs {low} and {high} people at the ends of "
-        "that variance's 95% interval. The bootstrap interval allows for skewed answers."
-    )
+    return "A larger survey is made of copies of the pilot's rows, and holds nobody unlike them."
 
 
 def _share_kept(summary: PlanSummary, survey: Survey) -> str:

@@ -10,6 +10,8 @@ import numpy as np
 
 from noisegame._common import Array
 from noisegame._game import Solution
+from noisegame._plan.analysis import Analysis
+from noisegame._privacy import Flips, Noise
 from noisegame._survey import MOST_FRESH, Sample, Survey
 
 _PLAYED_PEOPLE, _PLAYED_ENTRIES, _PLAYED_PILOT = 20_000, 200_000, 100_000
@@ -22,6 +24,8 @@ class Recruits:
     survey: Survey
     contrast: Array  # the goal's weight on each coefficient
     patient: bool = True  # whether play may go on past the survey's `max_rounds`
+    analysis: Analysis | None = None  # without one, errors are judged by the normal law
+    binomial: bool = False  # whether a one-group test is sized exactly, and so needs no allowance
 
     @cached_property
     def size(self) -> int:
@@ -52,6 +56,25 @@ class Recruits:
     def changed(self, **parts: Any) -> "Recruits":
         """Return the recruits of the survey with these of its parts changed."""
         return replace(self, survey=replace(self.survey, **parts))
+
+    def asking(self, noise: Noise, flips: Flips | None) -> "Recruits":
+        """Return the same people under fixed noise, with its one pair of chances if it has one."""
+        questionnaire = replace(self.survey.questionnaire, noise=noise)
+        return replace(self.changed(questionnaire=questionnaire), binomial=flips is not None)
+
+    @property
+    def flipped(self) -> bool:
+        """Whether the reports are yeses and noes."""
+        return self.binomial or self.survey.questionnaire.noise.yes_no_only
+
+    def widening(self, people: int, error: float) -> float:
+        """Return the factor by which the real test needs a smaller error than the normal one."""
+        if self.analysis is None:
+            return 1.0
+        factor = self.analysis.for_few(people, flipped=self.flipped)
+        if self.flipped and not self.binomial:
+            factor *= self.analysis.for_a_share(people, error)
+        return factor
 
     def copies(self, people: int) -> bool:
         """Whether a survey of this size has the rows of `copied`, with other counts."""

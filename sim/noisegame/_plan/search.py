@@ -6,6 +6,7 @@ and dips between its rungs are looked into.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -38,7 +39,14 @@ def people_by_square_root(error: float, people: int, goal: float, fewest: int) -
 def people_by_usual_rule(curve: Curve, goal: float) -> int | None:
     """Return how many people meet the goal, if the noise stays as it is at the pilot's size."""
     error = curve.finished_at(curve.pilot).standard_error
-    return people_by_square_root(error, curve.pilot, goal, curve.recruits.coefficients)
+    people = people_by_square_root(error, curve.pilot, goal, curve.recruits.coefficients)
+    if people is None:
+        return None
+
+    def enough(size: int) -> bool:
+        return _meets(curve, Point(size, error * math.sqrt(curve.pilot / size)), goal)
+
+    return people if enough(people) else bisect_left(range(MOST_PEOPLE), True, people, key=enough)
 
 
 def people_needed(curve: Curve, goal: float, reported: Iterable[int | None] = ()) -> Need:
@@ -49,7 +57,7 @@ def people_needed(curve: Curve, goal: float, reported: Iterable[int | None] = ()
     tried = {people: curve.finished_at(people) for people in reported if people}
     while (need := _search(curve, goal, curve.resolution, tried)).people is not None:
         tried[need.people] = point = curve.finished_at(need.people)
-        if _meets(point, goal):
+        if _meets(curve, point, goal):
             return Need(point.people, point.basis, need.spare, (*tried.values(),))
     return need
 
@@ -76,7 +84,7 @@ def _search(curve: Curve, goal: float, resolution: float, tried: dict[int, Point
             if hopeless and people < MOST_PEOPLE:
                 continue
         point = tried.setdefault(people, curve.at(people))
-        if _meets(point, goal):
+        if _meets(curve, point, goal):
             if not missed:
                 return Need(people, point.basis)
             return _narrowed(curve, missed[-1], point, goal, resolution, tried)
@@ -84,7 +92,11 @@ def _search(curve: Curve, goal: float, resolution: float, tried: dict[int, Point
         # A rough bottom is enough to see that a dip stays far above the goal.
         rough = _dip(curve, missed[-3:], _ROUGH_BOTTOM)
         near = rough and rough.standard_error < goal * (1 + _ROUGH_BOTTOM)
-        if near and (dip := _dip(curve, missed[-3:])) and _meets(tried.get(dip.people, dip), goal):
+        if (
+            near
+            and (dip := _dip(curve, missed[-3:]))
+            and _meets(curve, tried.get(dip.people, dip), goal)
+        ):
             return _narrowed(curve, missed[-3], dip, goal, resolution, tried)
     return Need(None, weakest(*(point.basis for point in missed)))
 
@@ -105,12 +117,12 @@ def first_relapse(curve: Curve, people: int, goal: float) -> Point | None:
     return next((curve.at(n) for n in larger if curve.at(n).standard_error > goal * _LEVEL), None)
 
 
-def _meets(point: Point, goal: float) -> bool:
-    return point.standard_error <= goal * (1 + 1e-12)
+def _meets(curve: Curve, point: Point, goal: float) -> bool:
+    return curve.judged(point) <= goal * (1 + 1e-12)
 
 
-def _excess(point: Point, goal: float) -> float:
-    return math.log(max(point.standard_error / goal, 1e-300))
+def _excess(curve: Curve, point: Point, goal: float) -> float:
+    return math.log(max(curve.judged(point) / goal, 1e-300))
 
 
 def _too_few_below(curve: Curve, goal: float) -> int | None:
@@ -122,7 +134,7 @@ def _too_few_below(curve: Curve, goal: float) -> int | None:
     # Noise can lower an error only by undoing unequal variances or sampling weights.
     if people is None or (not recruits.fresh and (curve.survey.sampling.plain or honest is curve)):
         return people
-    while people > recruits.coefficients and _meets(curve.at(people), goal):
+    while people > recruits.coefficients and _meets(curve, curve.at(people), goal):
         people = max(people // 2, recruits.coefficients)
     return people
 
@@ -148,23 +160,23 @@ def _narrowed(
 ) -> Need:
     """Close in on the crossing by false position in logarithms, with the Illinois rule."""
     for point in [tried[size] for size in sorted(tried) if low.people < size < high.people]:
-        if _meets(point, goal):
+        if _meets(curve, point, goal):
             high = point
             break
         low = point
-    over, under = _excess(low, goal), _excess(high, goal)
+    over, under = _excess(curve, low, goal), _excess(curve, high, goal)
     last_met = None
     while high.people - low.people > (step := max(1, int(resolution * high.people))):
         share = over / (over - under) if math.isfinite(over) else 0.5
         guess = math.ceil(low.people * (high.people / low.people) ** share)
         point = curve.at(min(max(guess, low.people + step), high.people - step))
         tried[point.people] = point
-        excess, met = _excess(point, goal), _meets(point, goal)
+        excess, met = _excess(curve, point, goal), _meets(curve, point, goal)
         fade = 0.5 if met == last_met else 1.0
         if met:
             high, under, over = point, excess, over * fade
         else:
             low, over, under = point, excess, under * fade
         last_met = met
-    gained = low.standard_error - high.standard_error
-    return Need(high.people, high.basis, (goal - high.standard_error) / gained)
+    gained = curve.judged(low) - curve.judged(high)
+    return Need(high.people, high.basis, (goal - curve.judged(high)) / gained)

@@ -5,8 +5,6 @@ from dataclasses import replace
 from itertools import product
 from typing import TypedDict
 
-from scipy.special import chdtri
-
 from noisegame._common import InputError
 from noisegame._game import PowerCosts, scale_for_mean_kept, solve_equilibrium
 from noisegame._plan.recruits import Recruits
@@ -25,11 +23,6 @@ class GuessRow(TypedDict):
     people_needed: int | None
     basis: str
     assumed: bool
-
-
-class VarianceRow(TypedDict):
-    inherent_variance: float
-    people_needed: int | None
 
 
 def need_of(recruits: Recruits, goal: float, within: float = 0.0) -> Need:
@@ -81,22 +74,6 @@ def other_guesses(
                 "assumed": assumed,
             }
         )
-    return rows
-
-
-def other_variances(recruits: Recruits, goal: float) -> list[VarianceRow]:
-    """Return a row for each end of the chi-squared 95% interval of an estimated variance."""
-    pool, freedom = recruits.survey.people, recruits.size - recruits.coefficients
-    if not pool.from_table or pool.answers.stated_variance or freedom < 1:
-        return []
-    rows: list[VarianceRow] = []
-    for tail in (0.025, 0.975):
-        variance = float(pool.baseline.inherent_variance * freedom / chdtri(freedom, tail))
-        answers = replace(pool.answers, stated_variance=variance)
-        need = need_of(recruits.changed(people=replace(pool, answers=answers)), goal)
-        if need.basis == UNDEFINED:  # as when the pilot's chosen precisions rule this variance out
-            return []
-        rows.append({"inherent_variance": variance, "people_needed": need.people})
     return rows
 
 

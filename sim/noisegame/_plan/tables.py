@@ -1,10 +1,14 @@
 """A plan's tables, with every cell as text. A figure that rests on guesses has two digits."""
 
+import json
+import shlex
+from decimal import ROUND_FLOOR, Context
+
 import pandas as pd
 
 from noisegame._common import NOT_AVAILABLE, counted, number, percent
 from noisegame._plan.curve import APPROXIMATE, UNCERTIFIED, UNSETTLED
-from noisegame._plan.designs import CHOSEN, CHOSEN_PAID, HONEST, DesignRow
+from noisegame._plan.designs import AS_FIELDED, CHOSEN, CHOSEN_PAID, HONEST, DesignRow
 from noisegame._plan.money import Cheapest
 from noisegame._plan.policies import Keys, PolicyRow
 from noisegame._plan.sensitivity import UNDEFINED, Range
@@ -14,7 +18,12 @@ from noisegame._survey import ESTIMATOR
 
 OUT_OF_REACH = "out of reach"
 _LARGE = ((10**12, "trillion"), (10**9, "billion"), (10**6, "million"))
-_TITLES = {HONEST: "No noise", CHOSEN: "Chosen noise", CHOSEN_PAID: "Chosen noise, paid"}
+_TITLES = {
+    HONEST: "No noise",
+    AS_FIELDED: "As fielded",
+    CHOSEN: "Chosen noise",
+    CHOSEN_PAID: "Chosen noise, paid",
+}
 
 
 def headcount(people: int | None) -> str:
@@ -40,6 +49,17 @@ def span(ends: Range | None) -> str:
     if low == high:  # a narrow range is still a range
         low, high = (roughly(end, 3) for end in ends)
     return low if low == high else f"{low} to {high}"
+
+
+def at_least(ends: Range | None) -> str:
+    if ends is None:
+        return ""
+    return OUT_OF_REACH if ends[0] is None else f"at least {rounded(ends[0], ROUND_FLOOR)}"
+
+
+def rounded(limit: float, direction: str) -> str:
+    """Return a limit to two digits, rounded so that it still holds."""
+    return roughly(float(Context(2, direction).create_decimal(limit)))
 
 
 def in_people(people: int) -> str:
@@ -70,6 +90,8 @@ def noise_of(row: DesignRow) -> str:
         return f"sd {number(row['noise_sd'], _digits(row))}"
     if row["design"] == HONEST:
         return "none"
+    if row["design"] == AS_FIELDED:
+        return "the pilot's"
     return "most leave" if row["people_needed"] else NOT_AVAILABLE
 
 
@@ -94,7 +116,7 @@ def designs(summary: PlanSummary) -> pd.DataFrame:
             "Cost": roughly(cost, _digits(row)) if (cost := row["total_cost"]) else "",
             "ε": _epsilon_of(row) if private else "",
             "Noise": noise_of(row),
-            "Another pilot": span(row["pilot_range"]),
+            "True need": at_least(row["pilot_range"]),
             "Other guesses": span(row["guess_range"]),
         }
         for row in rows
@@ -182,7 +204,14 @@ def _doubt(basis: str) -> str:
 def options(keys: Keys, people: int | None) -> str:
     """Return the options that make `run` or `study` play a row."""
     keys = keys | ({"data.people": people} if people else {})
-    return " ".join(f"--set {key}={'' if value is None else value}" for key, value in keys.items())
+    return " ".join(f"--set {shlex.quote(f'{key}={_typed(value)}')}" for key, value in keys.items())
+
+
+def _typed(value: object) -> str:
+    if isinstance(value, dict):
+        pairs = (f"{json.dumps(name, ensure_ascii=False)}={each}" for name, each in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    return "" if value is None else str(value)
 
 
 def sensitivity(summary: PlanSummary) -> pd.DataFrame:

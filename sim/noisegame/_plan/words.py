@@ -1,11 +1,12 @@
 """A plan's summary in a designer's words, for the terminal, the notebook and the report alike."""
 
-from decimal import ROUND_CEILING, Context
+from decimal import ROUND_CEILING
 from typing import Any
 
 from noisegame._common import number, percent
 from noisegame._game import BEST_MEANS, PowerCosts
 from noisegame._plan import tables
+from noisegame._plan.analysis import Analysis
 from noisegame._plan.curve import (
     APPROXIMATE,
     CERTIFIED,
@@ -14,11 +15,10 @@ from noisegame._plan.curve import (
     UNCERTIFIED,
     UNSETTLED,
 )
-from noisegame._plan.designs import CHOSEN_PAID, DesignRow
-from noisegame._plan.goal import Goal
+from noisegame._plan.designs import AS_FIELDED, CHOSEN_PAID, DesignRow
 from noisegame._plan.policies import PolicyRow
 from noisegame._plan.summary import Answer, PlanSummary
-from noisegame._plan.tables import headcount, in_a_sentence, in_people, roughly
+from noisegame._plan.tables import headcount, in_a_sentence, in_people, roughly, rounded
 from noisegame._privacy import NOISES
 from noisegame._survey import AssumedSource, Survey, policy_label
 
@@ -37,46 +37,61 @@ _BASES = {
 }
 
 
-def describe(summary: PlanSummary, survey: Survey, goal: Goal) -> dict[str, Any]:
+def describe(summary: PlanSummary, analysis: Analysis) -> dict[str, Any]:
     """Return the finding, the tables, and paragraphs that explain them."""
-    cheapest = summary["cheapest"]
-    played = [(tables.title_of(row), row) for row in summary["designs"]]
-    return {
-        "finding": " ".join(filter(None, [opening(summary, survey), other_guesses(summary)])),
+    survey, cheapest, chosen = analysis.survey, summary["cheapest"], has_chosen_noise(summary)
+    played = [(tables.title_of(row), row) for row in summary["designs"] if row["settings"]]
+    words = {
+        "finding": opening(summary, analysis),
+        "chosen": chosen,
         "headlines": _headlines(summary),
         "designs": tables.designs(summary),
         "design_notes": _design_notes(summary, survey),
+        "options": [
+            (name, tables.options(row["settings"], row["people_needed"]))
+            for name, row in [*played, *((row["policy"], row) for row in summary["policies"])]
+            if row["people_needed"]
+        ],
+        "paragraphs": summary["paragraphs"],
+    }
+    if not chosen:
+        return words
+    return words | {
+        "finding": f"{words['finding']} {other_guesses(summary)}",
         "sizes": tables.sizes(summary),
         "reason": _reason(summary),
-        "money": _money(summary, survey, goal.per_person),
+        "money": _money(summary, survey, analysis.goal.per_person),
         "prices": tables.prices(cheapest) if cheapest else None,
         "advice": _advice(summary),
         "policies": tables.policies(summary),
         "policy_notes": _policy_notes(summary),
         "left_out": summary["policies_left_out"],
         "best_means": BEST_MEANS,
-        "options": [
-            (name, tables.options(row["settings"], row["people_needed"]))
-            for name, row in [*played, *((row["policy"], row) for row in summary["policies"])]
-            if row["people_needed"]
-        ],
         "spread": _SPREAD,
         "sensitivity": tables.sensitivity(summary),
-        "paragraphs": summary["paragraphs"],
     }
 
 
-def opening(answer: Answer, survey: Survey) -> str:
-    """Return what rests on no guess about costs, and then the figure that does, with its "if"."""
-    lead = headline_of(answer)
+def opening(answer: Answer, analysis: Analysis) -> str:
+    """Return what rests on no guess about costs, and then any figure that does, with its "if"."""
+    lead, survey = headline_of(answer), analysis.survey
     how = f"With {method_of(lead)}" if lead["noise"] else "If nobody adds noise"
-    sentences = [f"{how}, {_enough(lead['people_needed'])} to {aim(answer, survey)}."]
+    sentences = [f"{how}, {_enough(lead['people_needed'])} to {aim(answer, analysis)}."]
     if (most := answer["people_needed_at_most"]) and survey.play.floor and not survey.play.pay:
-        policy = in_a_sentence(answer["policy"])
         sentences.append(
-            f"Under the policy ({policy}), {headcount(most)} are, whatever people's costs."
+            f"Under {_policy(survey)}, {headcount(most)} are, whatever people's costs."
         )
-    return " ".join([*sentences, f"If {guess(answer, survey)}, {_outcome(answer)}."])
+    if has_chosen_noise(answer):
+        sentences.append(f"If {guess(answer, survey)}, {_outcome(answer)}.")
+    return " ".join(sentences)
+
+
+def has_chosen_noise(answer: Answer) -> bool:
+    return answer["designs"][-1]["guessed"]
+
+
+def _policy(survey: Survey) -> str:
+    return f"the policy ({in_a_sentence(policy_label(survey.play.rules))})"
 
 
 def other_guesses(summary: PlanSummary) -> str:
@@ -100,28 +115,31 @@ def headline_of(answer: Answer) -> DesignRow:
 
 def method_of(row: DesignRow) -> str:
     """Return a fixed design in a questionnaire's terms."""
-    flips, sd = row["flip_chance"], row["noise_sd"]
-    setting = (
-        f"a {percent(flips, 3)} chance of flipping"
-        if flips
-        else f"a standard deviation of {roughly(sd, 3)}"
-    )
-    delta = f", δ = {row['delta']:g}" if row["delta"] else ""
-    return (
-        f"{NOISES[str(row['noise'])].label} at ε = {roughly(row['epsilon'], 4)}{delta} ({setting})"
-    )
+    flips, sd, method = row["flip_chance"], row["noise_sd"], NOISES[str(row["noise"])].label
+    setting = "as in the pilot"
+    if flips is not None:
+        setting = f"a {percent(flips, 3)} chance of flipping"
+    elif sd is not None:
+        setting = f"a standard deviation of {roughly(sd, 3)}"
+    if row["epsilon"] is not None:
+        delta = f", δ = {row['delta']:g}" if row["delta"] else ""
+        method += f" at ε = {roughly(row['epsilon'], 4)}{delta}"
+    return f"{method} ({setting})"
 
 
-def aim(answer: Answer, survey: Survey) -> str:
+def aim(answer: Answer, analysis: Analysis) -> str:
     """Return the goal as what follows "enough to"."""
-    goal, assumed = answer["goal"], assumed_in(survey)
+    goal, assumed = answer["goal"], assumed_in(analysis.survey)
     name, side = f'"{goal["label"]}"', " (one-sided)" if goal["sides"] == 1 else ""
-    if assumed and not assumed.treated_share and goal["label"] == "Intercept":
-        name = (
-            f"a prevalence near {percent(assumed.prevalence, 6)}"
-            if assumed.prevalence
-            else "the mean"
-        )
+    shown = goal["label"] == "Intercept" and not analysis.survey.withheld_truths
+    if analysis.prevalence is not None and shown:
+        digits = 6 if assumed else 3
+        name = f"a prevalence near {percent(analysis.prevalence, digits)}"
+        if analysis.null is not None:
+            power = percent(goal["power"], 10)
+            return f"tell {name} from {percent(analysis.null, digits)} with {power} power{side}"
+    elif assumed and not assumed.treated_share and goal["label"] == "Intercept":
+        name = "the mean"
     if goal["margin"] is not None:
         level = percent(1 - goal["alpha"], 10)
         return f"estimate {name} to within ±{goal['margin']:g} with {level} confidence{side}"
@@ -147,21 +165,23 @@ def guess(answer: Answer, survey: Survey) -> str:
         )
     if survey.play.pay:
         guesses.append(f"honest price {cost.honest_price:,g}")
-    policy = f" under the policy ({in_a_sentence(answer['policy'])})" if survey.play.rules else ""
+    policy = f" under {_policy(survey)}" if survey.play.rules else ""
     return f"people choose their own noise{policy}, and the guesses hold ({', '.join(guesses)})"
 
 
 def sampling(survey: Survey) -> str:
     """Return the sampling assumption, as what follows "assume"."""
     design = survey.sampling
+    parts = []
     if design.columns:
         names = [*design.columns]
         listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-        sample = f"a sample with {listed} like the pilot's"
-    elif design.design_effect != 1:
-        sample = f"a design effect of {design.design_effect:g}, on the answers and not on the noise"
-    else:
-        sample = "a simple random sample"
+        parts.append(f"a sample with {listed} like the pilot's")
+    if design.design_effect != 1:
+        parts.append(f"a design effect of {design.design_effect:g} on the whole variance")
+    if design.cluster_effect != 1:
+        parts.append(f"a cluster effect of {design.cluster_effect:g} on the answers' own variance")
+    sample = ", with ".join(parts) or "a simple random sample"
     if not design.robust:
         return f"{sample}, and one variance for all answers"
     if survey.people.from_table:
@@ -185,24 +205,22 @@ def _outcome(answer: Answer) -> str:
     if not (best and best["standard_error"]):
         return f"not even {in_people(MOST_PEOPLE)} are enough"
     limit = (
-        f"the smallest effect in reach is {_rounded_up(best['effect'])}"
+        f"the smallest effect in reach is {rounded(best['effect'], ROUND_CEILING)}"
         if best["effect"]
-        else f"the narrowest margin in reach is ±{_rounded_up(best['margin'])}"
+        else f"the narrowest margin in reach is ±{rounded(best['margin'], ROUND_CEILING)}"
     )
     return f"copies of these people never reach the goal: {limit}"
-
-
-def _rounded_up(limit: float) -> str:
-    """To two digits, so that a goal of the figure shown is within reach."""
-    return number(float(Context(2, ROUND_CEILING).create_decimal(limit)), 2)
 
 
 def _headlines(summary: PlanSummary) -> list[tuple[str, str]]:
     honest, lead, own = summary["designs"][0], headline_of(summary), summary["designs"][-1]
     cards = [(headcount(honest["people_needed"]), "people, if nobody adds noise")]
     if lead is not honest:
-        meaning = f"people, with {in_a_sentence(tables.title_of(lead))}"
+        how = in_a_sentence(tables.title_of(lead))
+        meaning = f"people, {how}" if lead["design"] == AS_FIELDED else f"people, with {how}"
         cards.insert(0, (headcount(lead["people_needed"]), meaning))
+    if not has_chosen_noise(summary):
+        return cards
     paid = " and are paid" if own["design"] == CHOSEN_PAID else ""
     meaning = f"if they choose their noise{paid}: a guess, of {tables.span(own['guess_range'])}"
     return [*cards, (tables.size_of(own, own["people_needed"]), meaning)]
@@ -217,11 +235,14 @@ def _design_notes(summary: PlanSummary, survey: Survey) -> str:
         )
     if summary["pilot_range"]:
         sentences.append(
-            'The plan copies the pilot\'s rows, and "Another pilot" is a 95% bootstrap interval.'
+            "The plan copies the pilot's rows. \"True need\" is a bootstrap bound for the pilot's "
+            "luck. It has no upper end, since a pilot may have missed rare, extreme answers."
         )
     private = any(row["epsilon"] for row in summary["designs"])
     largest = ", and its ε is the largest" if private else ""
-    if own["people_needed"]:
+    if not has_chosen_noise(summary):
+        sentences.append("To plan for noise that people choose, state your guesses under [cost].")
+    elif own["people_needed"]:
         sentences.append(f"Chosen noise is the median person's{largest}.")
     return " ".join(sentences)
 

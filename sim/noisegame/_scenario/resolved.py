@@ -97,6 +97,20 @@ class ResolvedScenario:
         validate_type(settings, self.name)
         return survey_of(self.name, settings, source)
 
+    @property
+    def noise_was_assigned(self) -> bool:
+        """Whether the table holds reports whose noise nobody chose: one level for all."""
+        reports = self.survey.population.reports
+        return reports is not None and len({*reports.added_variances[~reports.refused]}) == 1
+
+    @property
+    def speaks_of_chosen_noise(self) -> bool:
+        """Whether the scenario has a cost, a rule or a pilot of people who choose their noise."""
+        cost, policy = self.settings.cost, self.settings.policy
+        ruled = policy.pay or policy.min_kept or policy.refusable_min_kept
+        chose = self.settings.reports is not None and not self.noise_was_assigned
+        return bool(cost.given(*type(cost).model_fields) or ruled or chose)
+
     @cached_property
     def market(self) -> "MarketSetup":
         """What the keys of a scenario with a [market] section describe."""
@@ -168,7 +182,8 @@ class ResolvedScenario:
         if settings.market is not None:
             return self.caveats
         simulated = settings.simulated if simulated is None else simulated
-        own = report_caveats(self.survey) if job == "fit" else self.caveats
+        no_game = job == "fit" or (job == "plan" and not self.speaks_of_chosen_noise)
+        own = report_caveats(self.survey) if no_game else self.caveats
         return [*own, *left_out(job, settings, self.survey, simulated=simulated)]
 
 

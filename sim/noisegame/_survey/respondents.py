@@ -12,6 +12,8 @@ from noisegame._inference import Pilot, SurveyDesign
 from noisegame._simulation import AnswerKind
 from noisegame._survey.population import Population
 
+_NOTICEABLE, _ALONE = 0.02, 1 - 1e-7  # leverages
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Respondents(Population):
@@ -58,6 +60,27 @@ class Respondents(Population):
         design = self.survey_design or SurveyDesign(len(self), counts=counts)
         added = reports.added_variances if reports else None
         return Pilot.of(self.design, answers, design, self.inherent_variance, added)
+
+    @cached_property
+    def unshrunk_pilot(self) -> Pilot | None:
+        """The `pilot`, with residuals that stand for the errors even in a small category.
+
+        A fit takes the share h of a person's squared error, and of a lone person's all of it.
+        """
+        if (pilot := self.pilot) is None or pilot.design.clusters is not None:
+            return pilot
+        counts, heard = self.row_counts, pilot.unseen_variances == 0
+        basis = self.design.weighted(pilot.design.weighted(counts * heard)).rows
+        leverage = np.square(basis).sum(axis=1) / np.maximum(counts, 1)
+        alone = leverage > _ALONE
+        # Taylor's formula already allows for one coefficient.
+        room = np.where(alone, np.inf, (1 - leverage) / (1 - 1 / max(self.headcount, 2)))
+        return replace(
+            pilot,
+            residuals=pilot.residuals / np.sqrt(np.where(leverage > _NOTICEABLE, room, 1)),
+            noise_variances=pilot.noise_variances * ~alone,
+            unseen_variances=np.where(alone, self.inherent_variance, pilot.unseen_variances),
+        )
 
     def gls_game(self) -> Game:
         """Return the game of these people just as they are. `Survey.sample` adds the rules."""

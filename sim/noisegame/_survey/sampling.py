@@ -11,6 +11,7 @@ from noisegame._game import Game, one_row_each, people_of
 from noisegame._inference import Fit, FitVariance, Pilot, SurveyDesign
 from noisegame._privacy import added_variance
 from noisegame._simulation import Violations
+from noisegame._survey.answers import Answers
 from noisegame._survey.respondents import Respondents
 
 
@@ -24,6 +25,19 @@ class Sampling:
     design_effect: float = 1.0  # on the whole variance
     cluster_effect: float = 1.0  # on the answers' own variance, and not on the noise
     response_rate: float = 1.0
+    planning: bool = False  # whether the table is a pilot, whose residuals stand for errors
+
+    def of_a_plan(self, answers: Answers) -> "Sampling":
+        """Return the sampling of a plan from a table: robust, unless a variance is stated."""
+        return replace(
+            self,
+            planning=True,
+            equal_variances=self.equal_variances and answers.stated_variance is not None,
+        )
+
+    def pilot_of(self, people: Respondents) -> Pilot | None:
+        """Return what a table shows of the answers' own variance."""
+        return people.unshrunk_pilot if self.planning else people.pilot
 
     @property
     def robust(self) -> bool:
@@ -94,7 +108,7 @@ class Sample:
     def covariance(self, precisions: Array, declared: Array | None = None) -> Array:
         """Return the true covariance of the announced estimate: infinite if none exists."""
         game, sampling = self.game, self.sampling
-        pilot: Pilot | None = self.baseline.pilot if sampling.robust else None
+        pilot = sampling.pilot_of(self.baseline) if sampling.robust else None
         if declared is None and self.violations is not None:
             declared = self.violations.declared(precisions, game.inherent_variance)
         covariance = None

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from noisegame._common import Caveat, InputError
-from noisegame._scenario import SECTIONS, ResolvedScenario
+from noisegame._scenario import SECTIONS, ResolvedScenario, example_paths
 from noisegame._sweep.cell import Cell, Values, naming_cell, overlaps, value_text
 from noisegame._sweep.folder import ANOTHER_FOLDER, Stored
 from noisegame._sweep.format_2 import EarlierIdentities, migrated
@@ -20,6 +20,12 @@ from noisegame._sweep.manifest import PYTHON, Manifest
 from noisegame._sweep.user_code import fingerprint
 
 _CODE_CHANGED = "the code of the contributor or the analyst changed, or a value that it reads"
+# A key's former and present value in each built-in scenario that was edited after a release.
+_REVISED_EXAMPLES: dict[str, dict[str, tuple[Any, Any]]] = {
+    "anes96": {"cost.at_people": (None, 944)},
+    "prevalence": {"cost.at_people": (1000, None)},
+    "two_arms": {"cost.at_people": (1000, None)},
+}
 
 
 @dataclass(frozen=True)
@@ -62,7 +68,8 @@ def continued(grid: Grid, found: Stored, folder: Path) -> Continuation:
     # A key that is new since the study began had its default there.
     new = {key: field_default(key) if key in stated else today[key] for key in today}
     stored = replace(stored, values=new | stored.values)
-    chosen = [key for key in _differing(today, stored, grid) if key in {*stated, *stored.stated}]
+    own = {*stated, *stored.stated} - _revised(grid.base, stored, today)
+    chosen = [key for key in _differing(today, stored, grid) if key in own]
     _refuse(folder, [_change(key, stored, today) for key in chosen])
 
     # What still differs was left to a default both times. One such key may decide the next.
@@ -94,6 +101,13 @@ def continued(grid: Grid, found: Stored, folder: Path) -> Continuation:
     edited = [name for name, old in stored.tables.items() if met.get(name, {*old}).isdisjoint(old)]
     _refuse(folder, [f"the data in {name} changed" for name in edited])
     return study
+
+
+def _revised(scenario: ResolvedScenario, stored: Manifest, today: Values) -> set[str]:
+    """Return the keys that differ only as the built-in scenario's file did, like a default."""
+    built_in = scenario.source in example_paths().values()
+    revised = _REVISED_EXAMPLES.get(scenario.name, {}) if built_in else {}
+    return {key for key, values in revised.items() if values == (stored.values[key], today[key])}
 
 
 def _differing(values: Values, stored: Manifest, grid: Grid) -> list[str]:

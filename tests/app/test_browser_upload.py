@@ -69,8 +69,8 @@ def test_bad_tables_are_explained_and_a_good_one_is_rerun(visit, server, rerun, 
 
     visitor.upload(write_survey(tmp_path / "pay.csv"))
     pick(visitor, ANSWER, "income")
-    tick(visitor, "height")
-    tick(visitor, "region")
+    tick(visitor, "age")
+    tick(visitor, MARKUP)
     assert page.get_by_role("checkbox", name=MARKUP).is_checked()
     visitor.press("Use this table")
     visitor.expect(page.locator("dialog")).to_have_count(0)
@@ -109,9 +109,14 @@ def test_choices_stay_with_their_file_and_cures_are_buttons(visitor, rerun, tmp_
     assert "encoding" in alert.inner_text()
     visitor.does(page.get_by_role("button", name="cp1252").click)
     pick(visitor, ANSWER, "income")
+    tick(visitor, "region")
     pick(visitor, "Use region", "C")
     chosen = ["income", "income ~ größe + C(region)"]
     assert form(visitor) == [*chosen, 'encoding = "cp1252"']
+
+    assert "-99 lies apart" in alert.inner_text()
+    visitor.does(page.get_by_role("button", name="right as read").click)
+    visitor.expect(alert).to_have_count(0)
 
     worded = 'Set encoding = "cp1252", missing_codes = [-99] and skip_rows = [2].'
     visitor.type_in("Reading keys", worded)

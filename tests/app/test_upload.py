@@ -52,7 +52,7 @@ def test_keys_are_read_as_messages_word_them(keys):
 
 
 def test_choices_outlive_a_key_that_respells_the_names():
-    upload = filled(CODED, keys='encoding = "cp1252"', answer="y")
+    upload = filled(CODED.replace("-99", "3"), keys='encoding = "cp1252"', answer="y")
     upload.edit("features", [upload.props()["columns"][0]])
     upload.edit("keys", "not a key")
     upload.edit("keys", "")
@@ -104,14 +104,24 @@ def test_a_ticked_feature_that_cannot_serve_is_never_dropped_in_silence():
     assert upload.scenario().survey.game.features.shape == (8, 2)
 
 
-def test_a_feature_that_is_not_suggested_may_still_be_ticked():
-    upload = filled("y,x\n3,1\n1,\n4,2\n1,\n5,7\n9,\n2,4\n6,\n", features=["x"])
-    assert "missing in 4 of 8" in dict(upload.props()["offered"])["x"]
-    assert upload.scenario().survey.game.features[:, 1].tolist() == [1, 2, 7, 4]
+def press(upload, label):
+    upload.edit("cure", upload.props()["cures"].index(label))
 
 
-def test_the_page_warns_of_rows_that_may_be_lost_and_writes_years_plainly():
+def test_a_button_confirms_a_column_and_years_are_written_plainly():
     content = 'y,year,note\n3,1950,"\n1,1960,"\n4,1970,a\n1,1980,b\n5,1990,c\n9,2000,d\n'
-    view = PageState(filled(content, features=["year"]).scenario()).view.props(None)
-    assert any("line 2: quotes join" in caveat["text"] for caveat in view["caveats"])
-    assert '"1970"' in json.dumps(view["main"])
+    upload = filled(content, features=["year"])
+    assert "line 2: quotes join" in upload.props()["problem"]
+    press(upload, '"note" is right as read')
+    assert upload.props()["keys"] == 'as_read = ["note"]'
+    assert '"1970"' in json.dumps(PageState(upload.scenario()).view.props(None)["main"])
+
+
+@pytest.mark.parametrize(("label", "weights"), [("With this design", "wt"), ("Without it", None)])
+def test_the_page_picks_no_feature_and_asks_about_a_design(label, weights):
+    upload = filled("y,x,wt\n3,1,2\n1,5,1\n4,2,2\n1,3,1\n5,7,1\n")
+    with pytest.raises(ng.InputError, match='"wt" looks like its weights'):
+        upload.scenario()
+    press(upload, label)
+    settings = upload.scenario().settings
+    assert (settings.data.formula, settings.design.weights) == ("y ~ 1", weights)

@@ -64,13 +64,15 @@ def test_a_table_goes_through_init_to_a_result():
     )
     frame.loc[4, "pay"] = np.nan
     frame.to_csv("pilot.csv", index=False, encoding="cp1252")
-    assert "data.encoding=cp1252" in call("init", "pilot.csv", "--answer", "pay").stderr
-    started = call("init", "pilot.csv", "--answer", "pay", "--set", "data.encoding=cp1252")
-    assert 'Left out "id"' in started.stderr
+    assert "data.encoding=cp1252" in call("init", "pilot.csv", "--answer", "pay").stdout
+    options = ["--set", "data.encoding=cp1252", "--features", "Âge [ans],group"]
+    started = call("init", "pilot.csv", "--answer", "pay", *options)
+    assert '"id": an identifier' in started.stdout
     Path("pilot.toml").write_bytes(started.stdout_bytes)
     done = call("run", "pilot.toml", "--set", "data.formula=pay ~ 0 + group")
     assert done.exit_code == 0
     assert all(label in done.stdout for label in ["[bold]a[/x]", "[red]b", r":smile:\x1b[2J"])
+    assert not any("\x1b" in path.read_text("utf-8") for path in Path("results").rglob("*.csv"))
     assert "left 1 row of the table out" in done.stderr
     assert 6 not in pd.read_csv("results/pilot/run/people.csv")["source_row"].to_numpy()
     assert ng.Scenario.load("pilot.toml").game().features.shape == (59, 4)

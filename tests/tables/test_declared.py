@@ -10,7 +10,6 @@ import pytest
 
 from caveat_codes import codes as caveat_codes
 from caveat_codes import warns
-from noisegame._scenario.starter import starter_scenario
 from noisegame._tables.outliers import far_values
 
 AGES = [24.0, 61, 37, 45, 52, 19, 68, 33, 41, 57, 29, 73]
@@ -80,52 +79,20 @@ def rating(folder, values, labels, **options):
     return saved(folder, "sav", columns, variable_value_labels={"y": labels}, **options)
 
 
-@pytest.mark.parametrize(
-    ("labels", "codes"),
-    [
-        ({1: "Gar nicht", 5: "Völlig", 8: "Weiß nicht", 9: "k. A."}, [8, 9]),
-        ({1: "一", 2: "二", 3: "三", 4: "四", 5: "五", 7: "不明", -1: "非該当"}, [7, -1]),
-        ({-9: "ei vastausta", 77: "en osaa sanoa"}, [-9, 77]),
-    ],
-)
-@pytest.mark.filterwarnings("ignore:.*the code behind each label")
-def test_a_labelled_code_beyond_a_gap_is_no_rating(load, tmp_path, labels, codes):
-    path = rating(tmp_path, [1, 2, 3, 4, 5, 2, 4, *codes], labels)
-    with warns("code_beyond_scale"):
-        load(path, "I(y) ~ age")
-    starter = starter_scenario(path, "y")
-    data = load(path, starter.formula, **starter.keys.model_dump())
-    assert data.answers.tolist() == [1, 2, 3, 4, 5, 2, 4]
-    assert any(labels[codes[0]] in remark for remark in starter.remarks)
-
-
-def test_a_code_that_may_end_the_scale_is_kept_with_a_warning(tmp_path):
-    path = rating(tmp_path, [0, 2, 3, 4, 5, 6, 7, 10], {0: "None", 10: "Complete"})
-    with warns("code_beyond_scale", '10 = "Complete"'):
-        assert starter_scenario(path, "y").rows_dropped == 0
-
-
-def test_a_label_is_not_judged_by_its_words(tmp_path):
+def test_a_label_is_not_judged_by_its_words(load, tmp_path):
     path = rating(tmp_path, [0, 1, 2, 3, 4, 5], {0: "Skipped none", 5: "Refused five or more"})
-    starter = starter_scenario(path, "y")
-    assert (starter.formula, starter.rows_dropped) == ("I(y) ~ age", 0)
+    assert load(path, "I(y) ~ age").answers.tolist() == [0, 1, 2, 3, 4, 5]
 
 
-def test_what_the_file_declares_missing_does_not_spoil_a_scale(tmp_path):
+def test_what_the_file_declares_missing_does_not_spoil_a_scale(load, tmp_path):
     labels = {1: "Low", 5: "High", 98: "?"}
     path = rating(tmp_path, [1, 2, 3, 4, 5, 98], labels, missing_ranges={"y": [98]})
-    starter = starter_scenario(path, "y", settings={"missing_codes": [98]})
-    assert (starter.formula, starter.rows_dropped) == ("I(y) ~ age", 1)
+    assert load(path, "I(y) ~ age", missing_codes=[98], missing="drop").rows_dropped == 1
 
 
 @pytest.mark.parametrize(
     ("values", "codes"),
     [
-        ([1000 * age for age in AGES], [9_999_999, 9_999_999]),
-        ([9, 10, 11, 12, 12, 13, 14, 16, 16, 18], [98, 98]),
-        ([2, 3, 4, 4, 5, 5, 6, 7, 7, 8, 9], [66]),
-        ([1, 2, 3, 4, 5] * 20, [8, 9] * 3),
-        ([0, 1] * 20, [9]),
         (AGES * 3, [412]),
         ([2020 - age for age in AGES], [0]),
     ],
@@ -156,9 +123,7 @@ def test_skewed_incomes_counts_and_doses_are_not_flagged(people):
 @pytest.mark.parametrize(
     ("cells", "doubted"),
     [
-        (['"f"', '"m"', "NA"], True),
         (["f", "m", "n/a"], True),
-        (['"CA"', '"NY"', "NA"], True),
         (['"Europe"', '"Asia"', '"NA"'], False),
         (["DE", "FR", "NA"], False),
     ],

@@ -107,7 +107,7 @@ def test_bad_text_or_a_bad_date_in_parquet_stops_only_its_column(load, refusal, 
     path, seen = tmp_path / "a.parquet", seen.cast(pa.timestamp("ms", "No/Such_Zone"))
     pyarrow.parquet.write_table(pa.table({"y": Y, "town": town, "seen": seen, "x": X}), path)
     assert load(path).features[:, 1].tolist() == X
-    assert starter_scenario(path, "y").formula == "y ~ x"
+    assert '"town": not UTF-8 text' in starter_scenario(path, "y").text
     assert 'column "town": this is not UTF-8' in refusal(path, "y ~ town", missing="drop")
 
 
@@ -165,13 +165,6 @@ def test_a_cell_merged_across_columns_is_named(load, refusal, sheet, tmp_path):
     path = saved(sheet, tmp_path)
     assert 'column "x", row 3: the cell is merged' in refusal(path, missing="drop")
     assert load(path, skip_rows=[3]).answers.tolist() == [4, 7, 5, 9, 3]
-
-
-def test_hidden_rows_are_read_with_a_warning(load, sheet, tmp_path):
-    sheet.row_dimensions[3].hidden = sheet.row_dimensions[5].hidden = True
-    with warns("hidden_rows", "rows 3 and 5:"):
-        assert load(saved(sheet, tmp_path)).answers.tolist() == Y
-    assert load(saved(sheet, tmp_path), skip_rows=[3, 5]).answers.tolist() == [4, 7, 9, 3]
 
 
 @pytest.mark.parametrize("cached", [b"<v/>", b"<v>0</v>"])

@@ -8,7 +8,6 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from caveat_codes import warns
 from noisegame._tables.keys import TableKeys
 from noisegame._tables.reader import read_table
 from noisegame._tables.table import Table
@@ -122,10 +121,8 @@ def test_value_labels_become_categories_in_the_order_of_their_codes(load, labell
 def test_the_codes_behind_labels_are_used_only_knowingly(load, refusal, labelled):
     confirmed = load(labelled, "y ~ I(educ)", recode={"educ": {"refused": 9}})
     assert confirmed.features[:, 1].tolist() == [3, 1, 2, 9, 1]
-    with warns("code_beyond_scale", "row 4:", '9 = "Refused"'):
-        load(labelled, "y ~ I(educ)")
-    with warns("code_beyond_scale", '9 = "Refused"'):
-        load(labelled, "educ ~ y")
+    for formula in ("y ~ I(educ)", "educ ~ y"):
+        assert 'row 4: 9 = "Refused" lies apart' in refusal(labelled, formula)
     assert 'row 3: 99 has the label "Refused"' in refusal(labelled, "y ~ age")
     ages = load(labelled, "y ~ age", missing="drop", missing_codes=[99]).features[:, 1]
     assert ages.tolist() == [30, 41, 52, 28]

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from noisegame import InputError
-from noisegame._tables import TableKeys, choose_features, model_data, read_table
+from noisegame._tables import TableKeys, model_data, objections, read_table, take_features
 
 CASES = int(os.environ.get("FUZZ_CASES", "150"))
 pytestmark = pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
@@ -76,5 +76,7 @@ def test_delimited_text():
             table = read_table(text.encode(errors="surrogateescape"), keys, name="pilot.csv")
             with contextlib.suppress(InputError):
                 check(model_data(table, "y ~ x", keys, label_columns=["stratum"], **asked))
-            chosen = choose_features(table, "y", keys)
-            check(model_data(table, chosen.formula, chosen.keys, yes_no=chosen.yes_no))
+            chosen = take_features(
+                table, "y", [n for n, why in objections(table, keys).items() if not why], keys
+            )
+            check(model_data(table, chosen.formula, keys, yes_no=chosen.yes_no))

@@ -8,8 +8,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from caveat_codes import warns
-from noisegame import Scenario
+from noisegame import InputError, Scenario
 from noisegame._scenario.starter import starter_scenario
 
 QUALTRICS = """\
@@ -39,8 +38,8 @@ Respondent ID,Income?,Rate these,,,Which do you use?,
 AGREEMENT = {"Q2": {"none": 0, "Disagree": 1, "AGREE": 2.5}}
 
 
-def started(path, answer):
-    text = starter_scenario(path, answer).text
+def started(path, answer, **options):
+    text = starter_scenario(path, answer, **options).text
     (path.parent / "s.toml").write_text(text, encoding="utf-8")
     return tomllib.loads(text)["data"], Scenario.load(path.parent / "s.toml")
 
@@ -83,10 +82,10 @@ def test_init_says_which_rows_it_leaves_out(tmp_path):
     assert last == "Left out 1 of 7 rows: missing values"
 
 
-def test_init_leaves_out_what_the_platform_recorded(tmp_path):
+def test_init_skips_a_platforms_extra_headers(tmp_path):
     (tmp_path / "pilot.csv").write_text(QUALTRICS)
     data, scenario = started(tmp_path / "pilot.csv", "Q1")
-    assert (data["formula"], data["skip_rows"]) == ("Q1 ~ Q2", [2, 4])
+    assert (data["formula"], data["skip_rows"]) == ("Q1 ~ 1", [2, 4])
     assert len(scenario.game().features) == 6
 
 
@@ -102,7 +101,7 @@ def test_a_question_with_parts_names_each_of_its_columns(load, refusal, tmp_path
             book.active.append([cell or None for cell in row])
         book.save(path)
     assert "skip_rows = [2]" in refusal(path, "`Income?` ~ 1")
-    assert started(path, "income?")[0]["formula"].startswith("`Income?` ~ `Rate these: Price` + ")
+    assert "#   `Rate these: Price`: numbers" in starter_scenario(path, "income?").text
     ticks = {"Which do you use?: Radio": {"Radio": 1, "": 0}}
     formula = "`Income?` ~ `Rate these: Quality` + `Which do you use?: Radio`"
     features = load(path, formula, skip_rows=[2], recode=ticks).features
@@ -160,20 +159,6 @@ def test_a_header_below_a_wide_title_is_pointed_out(load, refusal):
 
 
 @pytest.mark.parametrize(
-    ("values", "codes"),
-    [
-        ([12, -9, 16, -8, 9], [-9, -8]),
-        ([31, -99, 45, -98, 62], [-99, -98]),
-        ([1, 2, 98, 5, 99], [98, 99]),
-        ([31, -1, 45, 62], [-1]),
-    ],
-)
-def test_undeclared_codes_are_pointed_out_together(load, values, codes):
-    with warns("outlying_value", f'{{ "x" = {codes} }}'):
-        load(pd.DataFrame({"y": range(len(values)), "x": values}))
-
-
-@pytest.mark.parametrize(
     "values", [[-1, 0, 1, 2, 3], [-1, 1, 1, 1, -1], [31, 99, 45, 62], [-9, -3, 4, 2]]
 )
 def test_ordinary_values_are_not_taken_for_codes(load, values):
@@ -186,9 +171,11 @@ def test_init_reads_a_rating_whose_ends_have_labels(tmp_path):
     frame = pd.DataFrame({"trust": [1.0, 4, 7, 9, 3, 6, 2], "age": [30.0, 41, 52, 28, -9, 66, 35]})
     labels = {"trust": {1: "None", 7: "Complete", 9: "Don't know"}, "age": {-9: "Refused"}}
     pyreadstat.write_sav(frame, tmp_path / "pilot.sav", variable_value_labels=labels)
-    data, scenario = started(tmp_path / "pilot.sav", "trust")
+    with pytest.raises(InputError, match=r'9 = "Don.t know" lies apart'):
+        started(tmp_path / "pilot.sav", "trust")
+    codes = {"missing_codes": [9, -9]}
+    data, scenario = started(tmp_path / "pilot.sav", "trust", features=["age"], settings=codes)
     assert data["formula"] == "I(trust) ~ age"
-    assert data["missing_codes"] == {"trust": ["Don't know"], "age": ["Refused"]}
     assert scenario.game().features[:, 1].tolist() == [30, 41, 52, 66, 35]
 
 

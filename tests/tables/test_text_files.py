@@ -115,11 +115,6 @@ def test_short_rows_are_read_with_a_warning(load):
         assert load("y,x,note\n1,2,a\n3,4\n5,7,b\n").answers.tolist() == [1, 3, 5]
 
 
-def test_ditto_marks_that_join_rows_are_pointed_out(load):
-    with warns("joined_rows", "line 3:", "line 4"):
-        load('y,x,note\n1,2,a\n3,4,"\n5,7,"\n6,6,b\n')
-
-
 def test_prose_on_several_lines_is_one_cell(load):
     assert load('y,x,note\n1,2,"well, yes\nand, no"\n3,4,"2\n3"\n').caveats == ()
 

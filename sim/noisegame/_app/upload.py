@@ -20,7 +20,8 @@ from noisegame._tables import (
     TableError,
     TableKeys,
     answer_columns,
-    choose_features,
+    design_question,
+    objections,
     quote,
     summarise_column,
     take_features,
@@ -31,7 +32,12 @@ TOO_LARGE = (
     f"The page takes tables of up to {MAX_UPLOAD_BYTES // 10**6} MB. For a larger one, write a "
     "scenario with `noisegame init`, and open it with `noisegame serve`."
 )
-USES = {"": "as read", "I": "as numbers, I( )", "C": "as categories, C( )"}
+USES = {
+    "": "as read",
+    "I": "as numbers, I( )",
+    "C": "as categories, C( )",
+    "lower": "in any letter case, lower( )",
+}
 # The scenario keys that the form takes as a column's name or a number, under their headings.
 ROLES = {
     "The answers were already blurred": [
@@ -57,7 +63,7 @@ class Upload:
     """One file, and what the visitor has chosen for it. A choice stays until they change it."""
 
     _answer: str | None
-    _features: list[str] | None  # None follows the suggestion
+    _features: list[str]
 
     def __init__(self, name: str, content: bytes) -> None:
         self._name = name = printable(re.split(r"[/\\]", name)[-1])[-120:].lstrip("~")
@@ -79,11 +85,11 @@ class Upload:
             case "keys":
                 self._keys_text = str(value)
             case "cure" if value in range(len(self._cures)):
-                self._keys_text = _written(self._cures[value].applied_to(_parsed(self._keys_text)))
+                self._apply(self._cures[value])
             case "answer":
                 self._answer = str(value)
             case "features":
-                self._features = None if value is None else list(map(str, value))
+                self._features = list(map(str, value))
             case "use" if value[1] in USES:
                 self._uses[str(value[0])] = value[1]
             case "formula":
@@ -118,8 +124,15 @@ class Upload:
     def _typed_answer(self) -> str:
         return self._formula.partition("~")[0].strip(" `")
 
+    def _apply(self, cure: Cure) -> None:
+        if cure.keys.keys() <= self._roles.keys():  # an answer about the design
+            self._roles |= cure.keys
+            self._design_settled = True
+        else:
+            self._keys_text = _written(cure.applied_to(_parsed(self._keys_text)))
+
     def _forget_choices(self) -> None:
-        self._answer = self._features = None
+        self._answer, self._features, self._design_settled = None, [], False
         self._uses: dict[str, str] = {}
         self._formula = ""
 
@@ -147,7 +160,7 @@ class Upload:
                 self._follow_names(self._table.columns, table.columns)
             self._table, self._keys, self._answers = table, keys, answer_columns(table, keys)
             self._read_with = self._keys_text = _written(keys)
-            self._suggested: dict[str, Selection] = {}  # by answer, as a large table takes seconds
+            self._objections = objections(table, keys)
         self._form["summary"] = f"{self._table.name}: {counted(len(self._table), 'row')}"
         return self._table
 
@@ -157,8 +170,7 @@ class Upload:
         names |= {name: name for name in new}
         self._answer = names.get(self._answer or "")
         self._uses = {names[name]: use for name, use in self._uses.items() if name in names}
-        if self._features is not None:
-            self._features = [names[name] for name in self._features if name in names]
+        self._features = [names[name] for name in self._features if name in names]
 
     def _chosen(self, table: Table) -> Selection:
         """Show the columns, and return the answer and the features that are picked among them."""
@@ -171,7 +183,7 @@ class Upload:
             "columns": columns,
             "answer": answer,
             "answers": [("Numbers, or yes and no", self._answers), ("Other columns", others)],
-            "features": self._features or [],
+            "features": self._features,
             "formula": self._formula,
         }
         if not answer:
@@ -180,18 +192,19 @@ class Upload:
                 "header, a row for each person, and a column of numbers, or of yes and no, which "
                 "vary. Pick a column to see why it cannot serve."
             )
-        if answer not in self._suggested:
-            self._suggested[answer] = choose_features(table, answer, self._keys)
-        suggested = self._suggested[answer]
         free = [name for name in columns if name not in (answer, *self._roles.values())]
-        picked = suggested.features if self._features is None else self._features
-        features = [name for name in free if name in picked]
+        features = [name for name in free if name in self._features]
         self._form |= {
-            "offered": [(name, printable(suggested.left_out.get(name, ""))) for name in free],
+            "offered": [(name, printable(self._objections.get(name, ""))) for name in free],
             "features": features,
         }
         self._show_columns([summarise_column(table, n, self._keys) for n in (answer, *features)])
-        return take_features(table, answer, features, self._keys)
+        chosen = take_features(table, answer, features, self._keys)
+        stated = [key.removeprefix("design.") for key, text in self._roles.items() if text]
+        taken = [*chosen.terms, *self._roles.values()]
+        if not self._design_settled and (ask := design_question(table, self._keys, taken, stated)):
+            raise ask
+        return chosen
 
     def _show_columns(self, columns: Sequence[ColumnSummary]) -> None:
         self._form["read"] = [
@@ -205,15 +218,12 @@ class Upload:
         terms = chosen.terms | {name: f"{use}({quote(name)})" for name, use in uses.items()}
         formula = self._form["formula"] = self._formula or replace(chosen, terms=terms).formula
         # The file's name only stands for the table that is given with it.
-        data = chosen.data_section(self._name) | {"formula": formula}
-        if self._formula:  # whose columns may be others than those picked
-            data["missing"] = "drop"
-            if self._typed_answer != self._answer:
-                data.pop("answer_type", None)
+        data = chosen.data_section(self._name, self._keys) | {"formula": formula, "missing": "drop"}
+        if self._formula and self._typed_answer != self._answer:
+            data.pop("answer_type", None)
         settings = {
             "seed": 1,
             "data": data if self._blurred else data | {"answers": "table"},
-            "contributors.criterion": "prediction",
             **{key: _number_or_name(text, table) for key, text in self._roles.items() if text},
         }
         return ResolvedScenario.from_table(table, settings, name=PurePosixPath(self._name).stem)

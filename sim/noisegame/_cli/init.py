@@ -25,7 +25,7 @@ def init(
         list[str] | None,
         typer.Option(
             metavar="A,B",
-            help="The columns that explain the answer. By default, every one that can.",
+            help="The columns that explain the answer. By default, none.",
         ),
     ] = None,
     assignments: Annotated[
@@ -37,25 +37,39 @@ def init(
             "With reports.noise_sd=COLUMN or the like, the scenario is one for fit.",
         ),
     ] = None,
+    no_design: Annotated[
+        bool,
+        typer.Option(
+            "--no-design",
+            help="Columns that look like weights, strata or clusters are none, unless --set "
+            "names them.",
+        ),
+    ] = False,
 ) -> None:
     """Print a commented scenario for your own table.
 
     Save it in the current folder: noisegame init pilot.csv --answer income > pilot.toml
     """
-    from noisegame._scenario import starter_scenario, toml_value
+    from noisegame._scenario import cured_settings, starter_scenario, toml_value
     from noisegame._tables import TableError
 
     settings = parse_assignments(assignments)
     try:
-        starter = starter_scenario(table, answer, features=features, settings=settings)
+        starter = starter_scenario(
+            table, answer, features=features, settings=settings, no_design=no_design
+        )
     except TableError as error:
         # The reader's cures are keys of a scenario, and there is none yet.
-        for key, value in (pair for cure in error.cures[:1] for pair in cure.keys.items()):
-            example = shlex.quote(f"{key}={toml_value(value)}")
-            raise TableError(
-                f"{error}\nGive init a key with --set, as in --set {example}"
-            ) from None
-        raise
+        command = ["noisegame", "init", str(table), "--answer", answer]
+        command += [word for each in features or () for word in ("--features", each)]
+        lines = [str(error)]
+        for cure in error.cures:
+            words = [*command, "--no-design"] if no_design or not cure.keys else [*command]
+            for key, value in cured_settings(settings, cure).items():
+                is_word = isinstance(value, str) and parse_assignments([f"k={value}"])["k"] == value
+                words += ["--set", f"{key}={value if is_word else toml_value(value)}"]
+            lines.append(f"{cure.label}:\n  {shlex.join(words)}")
+        raise TableError("\n".join(lines), *error.cures) from None
     print_file(starter.text)
     for remark in starter.remarks:
         tell(remark)

@@ -14,7 +14,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-_FORMULA_START = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+from noisegame._common.text import printable
+
+_FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]")
 _SIGNED_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
@@ -35,7 +37,7 @@ def json_text(summary: object) -> str:
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """Write a frame without its index, so that a spreadsheet shows its labels as text."""
+    """Write a frame without its index, so that a spreadsheet or a terminal shows labels as text."""
     header = io.StringIO()
     csv.writer(header, lineterminator="\n").writerow(_as_text(name) for name in frame.columns)
     columns = [
@@ -51,5 +53,5 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
 
 
 def _as_text(label: object) -> str:
-    text = str(label)
+    text = printable(label)
     return f"'{text}" if _FORMULA_START.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text

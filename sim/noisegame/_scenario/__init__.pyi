@@ -15,6 +15,7 @@ from .scenario import Scenario as Scenario
 from .scenario import ScenarioLike as ScenarioLike
 from .scenario import resolve as resolve
 from .scenario_model import ScenarioModel as ScenarioModel
+from .starter import cured_settings as cured_settings
 from .starter import read_export as read_export
 from .starter import starter_scenario as starter_scenario
 from .starter import toml_value as toml_value

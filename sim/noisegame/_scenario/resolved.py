@@ -60,14 +60,15 @@ class ResolvedScenario:
 
     @classmethod
     def from_table(
-        cls, table: Table, settings: Mapping[str, object], *, name: str
+        cls, table: Table, settings: Mapping[str, object], *, name: str, check: bool = True
     ) -> "ResolvedScenario":
         """Make a scenario of a table in memory. A `file` key names it, and is not opened."""
         checked = validate(changed({}, settings), name)
         if sources := checked.data.given("example", "synthetic", "assumed"):
             raise InputError(f"The people come from the table, so remove data.{sources[0]}.")
         given = {(checked.market or checked.data).file: table}
-        return cls(name, checked, Cache(Path.cwd(), given)).check()
+        scenario = cls(name, checked, Cache(Path.cwd(), given))
+        return scenario.check() if check else scenario
 
     def with_settings(self, settings: Mapping[str, object]) -> "ResolvedScenario":
         """Return the scenario with keys changed, sharing what has been worked out."""

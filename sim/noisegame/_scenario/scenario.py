@@ -1,6 +1,7 @@
 """A scenario as users hold it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from os import PathLike
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from noisegame._common import InputError, Seed
 from noisegame._game import Game
 from noisegame._scenario.document import changed
 from noisegame._scenario.resolved import ResolvedScenario
-from noisegame._tables import Table
+from noisegame._tables import DoubtError, Table
 
 if TYPE_CHECKING:
     from noisegame._simulation import Analyst, Mixture, Simulation
@@ -43,9 +44,10 @@ class Scenario:
             settings: Keys to change, as in `with_settings`.
 
         Raises:
-            InputError: If the file, a key or the table cannot be used.
+            InputError: If the file, a key or the table cannot be used. What only looks like no
+                data, such as a code of -99, is refused when the scenario is first used.
         """
-        return cls(ResolvedScenario.load(source, settings=settings))
+        return cls(_checked(ResolvedScenario.load(source, settings=settings, check=False)))
 
     @classmethod
     def from_frame(
@@ -79,7 +81,7 @@ class Scenario:
         if "file" in document.get("data", {}):
             raise InputError("The people come from the frame, so remove data.file.")
         table = Table.from_frame(frame, name=name)
-        return cls(ResolvedScenario.from_table(table, document, name=name))
+        return cls(_checked(ResolvedScenario.from_table(table, document, name=name, check=False)))
 
     @property
     def name(self) -> str:
@@ -137,6 +139,13 @@ class Scenario:
 
     def __repr__(self) -> str:
         return f"Scenario {self.name!r}\n\n{self.to_toml()}"
+
+
+def _checked(scenario: ResolvedScenario) -> ResolvedScenario:
+    """A doubt about the table waits for the job, so that a stored study of it still opens."""
+    with suppress(DoubtError):
+        scenario.check()
+    return scenario
 
 
 ScenarioLike = Scenario | str | PathLike[str]

@@ -1,7 +1,7 @@
 """A first scenario for a user's table: what `noisegame init` prints."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +14,17 @@ from noisegame._scenario.reading import table_population
 from noisegame._scenario.validation import table_keys, validate
 from noisegame._survey import Population
 from noisegame._tables import (
-    Selection,
+    Cure,
     Table,
     TableKeys,
     check_names,
-    choose_features,
+    design_question,
     extra_headers,
+    objections,
+    quote,
     read_table,
     shown,
+    summarise_column,
     take_features,
 )
 
@@ -30,33 +33,35 @@ _NOTES = {
     "data.answer_type": "people flip their answer, in place of adding noise to it",
     "data.missing_codes": "values that mean no answer",
     "data.skip_rows": "ignored, as they hold no person",
-    "cost.exponent": "a person's privacy cost is scale * precision ^ exponent",
-    "cost.mean_kept": "a guess to replace: the share of their precision that people keep",
-    "cost.at_people": "the size of survey in which they would keep that share",
-    "contributors.criterion": "what people want estimated well; this does not depend on units",
     "study.replicates": "for `noisegame study`",
 }
 _SUGGESTED_DATA = {
     "missing_codes": "[-99]   # values that mean no answer",
     "recode": '{ Q1 = { "Disagree" = 1, "Agree" = 2 } }   # numbers for words',
 }
-_SWEEP = """
-# [sweep]
-# "cost.mean_kept" = [0.1, 0.25, 0.5]"""
+_COST = {
+    "exponent": "2   # a person's privacy cost is scale * precision ^ exponent",
+    "mean_kept": "0.25   # the share of their precision that people keep",
+    "at_people": "{people}   # the size of survey in which they would keep that share",
+}
 _GOAL = """
 # For `noisegame plan`: the smallest effect worth finding, in the answer's units
 # [goal]
 # coefficient = {coefficient}
 # effect = 0.1
 # power = 0.8"""
+_GOAL_OF_A_MEAN = """
+# For `noisegame plan`: the margin of error that you can accept, in the answer's units
+# [goal]
+# margin = 0.05"""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Starter(Selection):
-    """A selection of features, and the scenario file that uses it."""
+@dataclass(frozen=True)
+class Starter:
+    """A scenario file, and what to tell the user about it."""
 
     text: str
-    remarks: list[str]  # each column as it was read, and the rows and columns that were left out
+    remarks: list[str]  # each column as it was read, and the rows that were left out
 
 
 def read_export(source: Path | bytes, keys: TableKeys, *, name: str) -> tuple[Table, TableKeys]:
@@ -75,6 +80,7 @@ def starter_scenario(
     *,
     features: Sequence[str] | None = None,
     settings: Mapping[str, object] | None = None,
+    no_design: bool = False,
 ) -> Starter:
     """Write a commented scenario that runs as it stands. `settings` are any of its keys."""
     reading = {key: value for key, value in (settings or {}).items() if _is_for_reading(key)}
@@ -85,28 +91,48 @@ def starter_scenario(
     file.encode()  # a scenario is UTF-8, and the command explains this error for any other name
     stated = validate(changed({"data": {"file": file, "formula": "y ~ 1"}}, others), "--set")
     table, keys = read_export(path, given, name=path.name)
-    if features is None:
-        noise = stated.reports.noise.values() if stated.reports else ()
-        named = [*stated.columns.values(), *stated.design.columns.values(), *noise]
-        reserved = [name for name in named if isinstance(name, str)]
-        chosen = choose_features(table, answer, keys, reserved=reserved)
-    else:
-        chosen = take_features(table, answer, _names(table, features), keys)
+    chosen = take_features(table, answer, _names(table, features or ()), keys)
+    noise = stated.reports.noise.values() if stated.reports else ()
+    named = [*chosen.terms, *stated.columns.values(), *stated.design.columns.values(), *noise]
+    taken = {table.columns[table.find(name)] for name in named if isinstance(name, str)}
+    if not no_design and (question := design_question(table, keys, taken, stated.design.columns)):
+        raise question
 
-    document: Document = {"format": 1, "seed": 1, "data": chosen.data_section(file)}
-    if stated.reports is None:
-        document["cost"] = {"exponent": 2, "mean_kept": 0.25, "at_people": len(table)}
-    document["contributors"] = {"criterion": "prediction"}
-    document |= {"analyst": {"estimator": "gls"}, "study": {"replicates": 2000}}
+    document: Document = {"format": 1, "seed": 1, "data": chosen.data_section(file, keys)}
+    document["study"] = {"replicates": 2000}
     missing = reading.get("data.missing", reading.get("missing"))
     document = changed(document, {"data.missing": missing or "drop", **others})
     population = table_population(table, validate(document, "--set"))
     if not missing and not population.rows_dropped:
         del document["data"]["missing"]
-    if "at_people" in document.get("cost", ()) and "cost.at_people" not in others:
-        document["cost"]["at_people"] = round(population.headcount)
-    text = "\n".join(_lines(document, chosen, population, len(table))) + "\n"
-    return Starter(**vars(chosen), text=text, remarks=[*_remarks(table, chosen, given, population)])
+    taken |= {column.name for column in population.columns_read}
+    unused = list(_other_columns(table, keys, taken))
+    text = "\n".join(_lines(document, population, len(table), unused)) + "\n"
+    remarks = [f"Read {line}" for line in _as_read(population)]
+    if headers := sorted({*keys.skip_rows} - {*given.skip_rows}):
+        remarks.insert(0, f"Left out {table.lines(headers)}: part of the header")
+    if chosen.yes_no:
+        remarks.append("The answer is yes or no, so people flip it")
+    if unused and len(population.coefficient_names) == 1:
+        remarks.append(
+            "The formula has no features. Add any with --features: the scenario lists them"
+        )
+    if dropped := population.rows_dropped:
+        remarks.append(f"Left out {dropped:,} of {len(table):,} rows: missing values")
+    return Starter(text, remarks)
+
+
+def cured_settings(settings: Mapping[str, object], cure: Cure) -> dict[str, object]:
+    """The settings of `starter_scenario`, with a cure added to what they already declare."""
+    reading = {key: value for key, value in settings.items() if _is_for_reading(key)}
+    added = {key: value for key, value in cure.keys.items() if _is_for_reading(key)}
+    keys = replace(cure, keys=added).applied_to(table_keys(reading, "--set"))
+    others = {
+        key: value
+        for key, value in {**settings, **cure.keys}.items()
+        if not _is_for_reading(key) and value is not None
+    }
+    return others | {f"data.{k}": v for k, v in keys.model_dump(exclude_defaults=True).items()}
 
 
 def _names(table: Table, lists: Sequence[str]) -> Iterator[str]:
@@ -122,10 +148,21 @@ def _is_for_reading(key: str) -> bool:
     return is_bare or key.removeprefix("data.").partition(".")[0] in TableKeys.model_fields
 
 
+def _other_columns(table: Table, keys: TableKeys, taken: Collection[str]) -> Iterator[str]:
+    reasons = {name: why for name, why in objections(table, keys).items() if name not in taken}
+    if usable := [name for name in reasons if not reasons[name]]:
+        yield "#\n# Columns that the formula could add. Add none that the answer itself may affect."
+    for name in usable:
+        yield f"#   {printable(quote(name))}: {printable(summarise_column(table, name, keys).text)}"
+    if len(usable) < len(reasons):
+        yield "#\n# Columns that it cannot use as they stand:"
+    yield from (f"#   {shown(name)}: {printable(why)}" for name, why in reasons.items() if why)
+
+
 def _lines(
-    document: Document, chosen: Selection, population: Population, rows: int
+    document: Document, population: Population, rows: int, unused: Sequence[str]
 ) -> Iterator[str]:
-    answer = shown(next(iter(chosen.terms)))
+    answer = shown(population.answer_name)
     if "reports" in document:
         yield f"# The blurred answers in {answer}. Analyse them with `noisegame fit`."
     else:
@@ -134,60 +171,35 @@ def _lines(
     notes = _NOTES | {"data.missing": dropped}
     sections = {name: keys for name, keys in document.items() if isinstance(keys, dict)}
     yield from (f"{key} = {toml_value(document[key])}" for key in document if key not in sections)
-    design = {k: v for k, v in chosen.design.items() if k not in sections.get("design", ())}
     first: Document = {"data": {}, "reports": {}, "design": {}} | sections
     for section, keys in first.items():
-        if keys or (section == "design" and design):
-            yield f"\n[{section}]" if keys else f"\n# [{section}]"
+        if keys:
+            yield f"\n[{section}]"
         for key, value in keys.items():
             note = notes.get(f"{section}.{key}")
             name = key if key.isidentifier() else toml_value(key)
             yield f"{name} = {toml_value(value)}" + (f"   # {note}" if note else "")
-        if section == "design" and design:
-            yield from (f"# {key} = {toml_value(name)}" for key, name in design.items())
-            yield "#   These look like the survey's design. If they are, remove each # above."
+        if section == "cost" and not {"at_people", "scale"} & keys.keys():
+            yield f"# at_people = {_COST['at_people'].format(people=round(population.headcount))}"
         if section == "data":
             yield from (
                 f"# {key} = {text}" for key, text in _SUGGESTED_DATA.items() if key not in keys
             )
             yield "#\n# As read:"
             yield from (f"#   {line}" for line in _as_read(population))
-            if chosen.left_out:
-                yield "#\n# Left out of the formula:"
-                reasons = chosen.left_out.items()
-                yield from (f"#   {shown(name)}: {printable(why)}" for name, why in reasons)
-    if "mean_kept" in document.get("cost", ()) and "sweep" not in document:
-        yield _SWEEP
+            yield from unused
+    if not {"cost", "reports"} & document.keys():
+        yield "\n# Only if people will choose their own noise. These are guesses, to be replaced."
+        yield "# [cost]"
+        for key, text in _COST.items():
+            yield f"# {key} = {text.format(people=round(population.headcount))}"
     if "goal" not in document:
-        yield _GOAL.format(coefficient=toml_value(population.coefficient_names[:2][-1]))
+        _, *slopes = population.coefficient_names
+        yield _GOAL.format(coefficient=toml_value(slopes[0])) if slopes else _GOAL_OF_A_MEAN
 
 
 def _as_read(population: Population) -> list[str]:
     return [f"{shown(each.name)}: {printable(each.text)}" for each in population.columns_read]
-
-
-def _remarks(
-    table: Table, chosen: Selection, given: TableKeys, population: Population
-) -> Iterator[str]:
-    if headers := sorted({*chosen.keys.skip_rows} - {*given.skip_rows}):
-        yield f"Left out {table.lines(headers)}: part of the header"
-    yield from (f"Read {line}" for line in _as_read(population))
-    if chosen.yes_no:
-        yield "The answer is yes or no, so people flip it"
-    for key, name in chosen.design.items():
-        if name not in (*chosen.left_out, *(each.name for each in population.columns_read)):
-            yield f"Left out {shown(name)}: it looks like the survey's {key}"
-    if isinstance(codes := chosen.keys.missing_codes, dict):
-        stated = given.missing_codes if isinstance(given.missing_codes, dict) else {}
-        for name in codes:
-            if added := [
-                shown(str(code)) for code in codes[name] if code not in stated.get(name, ())
-            ]:
-                yield f"Took {', '.join(added)} in {shown(name)} as no answer: beyond the scale"
-    for name, reason in chosen.left_out.items():
-        yield f"Left out {shown(name)}: {reason}"
-    if population.rows_dropped:
-        yield f"Left out {population.rows_dropped:,} of {len(table):,} rows: missing values"
 
 
 def toml_value(value: Any) -> str:

@@ -30,7 +30,7 @@ COMPUTED: dict[str, Callable[[ResolvedScenario], Any]] = {
 TABLE = "table"  # A digest stands for the file's name, so that a table may be moved or renamed.
 FILE_KEYS = ("data.file", "market.file")
 OF_A_MARKET = ("seed", "market", "study")
-_NOT_OF_A_CELL = ("format", "sweep", "goal", "study.replicates")
+_NOT_OF_A_CELL = ("format", "sweep", "goal", "study.replicates", "data.as_read", "market.as_read")
 
 
 class InForce:

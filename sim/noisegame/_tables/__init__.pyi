@@ -1,4 +1,6 @@
 from .answer_type import answers_yes_or_no as answers_yes_or_no
+from .design import design_question as design_question
+from .doubts import DoubtError as DoubtError
 from .formula import parse_formula as parse_formula
 from .formula import quote as quote
 from .keys import READING_KEYS as READING_KEYS
@@ -15,7 +17,7 @@ from .regression_data import model_data as model_data
 from .regression_data import numeric_column as numeric_column
 from .selection import Selection as Selection
 from .selection import answer_columns as answer_columns
-from .selection import choose_features as choose_features
+from .selection import objections as objections
 from .selection import take_features as take_features
 from .stray_rows import extra_headers as extra_headers
 from .summary import ColumnSummary as ColumnSummary

@@ -25,12 +25,11 @@ from noisegame._tables.messages import (
 )
 from noisegame._tables.numbers import (
     GAP_WORDS,
-    SPREADSHEET_ERRORS,
+    NO_VALUE,
     matches,
     plain_numbers,
     read_numbers,
 )
-from noisegame._tables.outliers import beyond_the_scale
 from noisegame._tables.table import Numbers, Rows, Table, texts_of
 
 _DECIMALS = [Cure(f"Read 1{mark}5 as one and a half", {"decimal": mark}) for mark in ".,"]
@@ -95,11 +94,6 @@ class Column:
         categories = self.categories and self.categories.take(rows)
         gaps = self.gaps[rows]
         return replace(self, gaps=gaps, numbers=numbers, categories=categories, kept=rows)
-
-    def beyond_the_scale(self) -> dict[float, bool]:
-        """The labelled codes apart from a scale, and whether each is surely no step of it."""
-        numbers = np.asarray(self.numbers)
-        return beyond_the_scale(numbers[~np.isin(numbers, [*self.matched.values()])], self.labels)
 
     def groups(self) -> Categories:
         """Its categories, or else one for each number."""
@@ -231,7 +225,7 @@ def _of_texts(
     _, spelt, _ = _obeying(codes, np.full(len(texts), np.nan), words)
     reading = read_numbers(pc.if_else(spelt, "", texts), keys.decimal, hint)
     values, given, matched = _obeying(codes, reading.values, words)
-    absent = np.where(given, np.isnan(values), among(["", *SPREADSHEET_ERRORS]))
+    absent = np.where(given, np.isnan(values), among(NO_VALUE))
     # Beside recoded words "None" may be a step of the scale, so it is a gap only if declared one.
     gap_like = absent if _recodes(codes) else absent | among(GAP_WORDS)
     is_number = (reading.is_number | given) & ~absent

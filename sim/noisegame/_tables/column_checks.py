@@ -103,11 +103,12 @@ def stray_word(
 
 
 def recode_cure(name: str, words: Sequence[str]) -> str:
-    """The key that would number the first of a column's words, or both if it has two."""
+    """The key that would number a column's first word. Two words are shown either way round."""
     digits = re.match(r"[0-9]{1,9}(?![0-9.,])", words[0])  # as in "5+" or "7 - Strongly agree"
-    numbers = (0, 1) if len(words) == 2 else (int(digits[0]) if digits else 1,)
-    pairs = (f"{shown(word)} = {number}" for word, number in zip(words, numbers, strict=False))
-    return f"recode = {{ {shown(name)} = {{ {', '.join(pairs)} }} }}"
+    readings = [f"{shown(words[0])} = {int(digits[0]) if digits else 'NUMBER'}"]
+    if len(words) == 2:
+        readings = [f"{shown(one)} = 1, {shown(zero)} = 0" for one, zero in (words, words[::-1])]
+    return ", or else ".join(f"recode = {{ {shown(name)} = {{ {each} }} }}" for each in readings)
 
 
 def _has_no_number(table: Table, row: int) -> bool:

@@ -1,4 +1,4 @@
-"""Values and rows that are used as they stand, though they look wrong."""
+"""Judge the columns that a model uses: stop at what is no data, and warn of what may be none."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -7,14 +7,14 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from noisegame._common import Caveat, number, warn
+from noisegame._tables import doubts
 from noisegame._tables.column import Column, spelt_twice
 from noisegame._tables.formula import quote
 from noisegame._tables.keys import TableKeys, declared
 from noisegame._tables.messages import folded, listed, number_text, shown
-from noisegame._tables.numbers import GAP_WORDS, matches
+from noisegame._tables.numbers import GAP_WORDS
 from noisegame._tables.outliers import far_values
 from noisegame._tables.table import Rows, Table
 
@@ -37,27 +37,30 @@ def data_warnings(
     use: Use,
     total: int | None,
 ) -> tuple[Caveat, ...]:
-    """Warn about the columns that are used, and return the warnings for a report to repeat."""
+    """Return the warnings for a report to repeat. The first column is the answer's."""
+    found = list(table.doubts)
+    if total is not None and kept[total]:
+        found.append(doubts.total_row(table, total, keys))
+        kept = kept & (np.arange(len(kept)) != total)
+    used = {i: whole.take(kept & ~whole.gaps) for i, whole in columns.items()}
+    as_numbers = [i for i in used if used[i].numbers is not None and i not in use.grouped]
+    for i in as_numbers:
+        found += doubts.codes_as_numbers(used[i], in_formula=i in use.in_formula)
+        found += doubts.none_among_counts(columns[i], i, kept)
+    doubts.refuse_doubts(table, found, keys, next(iter(columns.values())).name)
+
     table = replace(table, name=PurePath(table.name).name)  # saved results hold no paths
     caveats = [caveat.reworded(f"{table.name}, {caveat}") for caveat in table.caveats]
     caveats += _unmatched(table, columns, keys)
-    if total is not None and kept[total]:
-        doubt = (
-            f"{table.name}, {table.lines([table.source_rows[total]])}: the value is the sum or the "
-            "mean of those above it. If the row holds no person, list it in skip_rows."
-        )
-        caveats.append(Caveat("total_row", doubt))
-        kept = kept & (np.arange(len(kept)) != total)
-    for position, whole in columns.items():
-        column = replace(whole.take(kept & ~whole.gaps), table=table)
-        if column.numbers is None:
+    for i in (i for i in used if i not in map(table.find, keys.as_read)):
+        column = replace(used[i], table=table)
+        if i in as_numbers:
+            reach = _IN_THE_MODEL if i in use.in_formula else _BESIDE_IT
+            caveats += _odd_numbers(column, reach, i == use.bare_answer)
+        elif column.numbers is None:
             caveats += _gaps_as_categories(column)
-            if position not in use.in_formula and (twice := spelt_twice(column, column.groups())):
+            if i not in use.in_formula and (twice := spelt_twice(column, column.groups())):
                 caveats.append(Caveat("spelt_twice", str(twice)))
-        elif position not in use.grouped:
-            reach = _IN_THE_MODEL if position in use.in_formula else _BESIDE_IT
-            caveats += _odd_numbers(column, reach, position == use.bare_answer)
-            caveats += _none_for_zero(table, position, whole)
     warn(*caveats)
     return tuple(caveats)
 
@@ -89,15 +92,7 @@ def _odd_numbers(column: Column, reach: float, is_answer: bool) -> Iterator[Cave
     def labelled(codes: Collection[float]) -> str:
         return listed([f"{number_text(code)} = {shown(labels[code])}" for code in codes])
 
-    if labels and (apart := list(column.beyond_the_scale())):
-        yield Caveat(
-            "code_beyond_scale",
-            f"{column.place(np.isin(values, apart))}: a code beyond a gap in the scale "
-            f"is used as a number ({labelled(apart)}). If it means no answer, "
-            f"{_cure(name, ', '.join(map(number_text, apart)))}; if not, confirm it with recode = "
-            f"{{ {shown(name)} = {{ {shown(labels[apart[0]])} = {number_text(apart[0])} }} }}.",
-        )
-    elif labels and is_answer:
+    if labels and is_answer:
         yield Caveat(
             "labelled_answer",
             f"{column.place()}: the answer is the code behind each label "
@@ -111,7 +106,7 @@ def _odd_numbers(column: Column, reach: float, is_answer: bool) -> Iterator[Cave
         yield Caveat(
             "outlying_value",
             f"{column.place(values == far[0])}: {codes[0]} is used as a number, but "
-            f"lies apart from the rest, as a code for no answer would. Without {listed(codes)} the "
+            f"lies apart from the rest, as a slip of typing would. Without {listed(codes)} the "
             f"standard deviation falls from {' to '.join(spreads)}. To leave such rows out, "
             f"{_cure(name, ', '.join(codes))}.",
         )
@@ -124,25 +119,10 @@ def _gaps_as_categories(column: Column) -> Iterator[Caveat]:
         return
     are_initials = all(re.fullmatch("[A-Z]{2}", level) for level in found.levels)
     for code, level in enumerate(found.levels):
-        is_real = level == "NA" and (are_initials if table.bare_na is None else not table.bare_na)
+        is_real = level == "NA" and (are_initials or table.quotes_words)
         if folded(level) in GAP_WORDS and folded(level) != "none" and not is_real:
             yield Caveat(
                 "gap_as_category",
                 f"{column.place(found.codes == code)}: {shown(level)} is used as "
                 f"a category. If it means no answer, {_cure(column.name, shown(level))}.",
             )
-
-
-def _none_for_zero(table: Table, position: int, column: Column) -> Iterator[Caveat]:
-    """Beside counts that start at 1, as in "How many children?", None is likely to be 0."""
-    name, cells = column.name, table.cells[position]
-    if cells.type not in (pa.string(), pa.large_string()) or not column.gaps.any():
-        return
-    nones = matches(cells, r"(?i)^\s*none\s*$") & ("none" not in map(folded, column.matched))
-    if nones.any() and np.nanmin(np.asarray(column.numbers)) == 1:
-        yield Caveat(
-            "none_as_gap",
-            f'{table.place(name, table.source_rows[nones])}: "None" is taken as no answer. If it '
-            f"means 0, set recode = {{ {shown(name)} = {{ None = 0 }} }}; if not, list it in "
-            "missing_codes.",
-        )

@@ -16,12 +16,12 @@ from noisegame._common import Caveat, InputError, check_people
 from noisegame._tables import grid
 from noisegame._tables.column_checks import named_as_identifier
 from noisegame._tables.keys import TableKeys
-from noisegame._tables.messages import TableError, shown
-from noisegame._tables.numbers import GAP_WORDS, decimal_hint, looks_like_number, matches
+from noisegame._tables.messages import Doubt, TableError, shown
+from noisegame._tables.numbers import GAP_WORDS, R_GAP, decimal_hint, looks_like_number, matches
 from noisegame._tables.table import ENCODING_CURE, ENCODINGS, FIRST_COLUMNS, Table
 
 _DELIMITERS = "\t;|,"  # ties go to the first: commas also turn up inside numbers and words
-_MOST_CAVEATS = 3
+_MOST_DOUBTS = 3
 _WIDE = 5000  # Arrow takes 20 kB for each column, however short
 _NO_TEXT = "\ufffd".encode()
 
@@ -33,19 +33,21 @@ def read_delimited(content: bytes, keys: TableKeys, name: str) -> Table:
     sample = list(itertools.islice(_records(text, delimiter, name), grid.SAMPLE_ROWS))
     titles = _prose_lines(text) if delimiter == "," else 0
     header = grid.find_header([record for record in sample if record[0] > titles], keys, name)
-    header, doubts = _with_row_names(header, sample, delimiter)
+    header, caveats = _with_row_names(header, sample, delimiter)
+    if quotes_words := _quotes_words(text, delimiter, header[0]):
+        text = _with_r_gaps(text, delimiter)
     table = _rectangular(text, delimiter, header, name) if len(header[1]) < _WIDE else None
     if table is None:
         table = grid.gather(_records(text, delimiter, name), header, keys, name)
-        doubts += itertools.islice(_joined_rows(table, delimiter), _MOST_CAVEATS)
-    bare = (f"{a}NA{b}".encode() in text for a in (delimiter, "\n") for b in (delimiter, "\n"))
+        joined = _joined_rows(replace(table, row_word="line"), delimiter)
+        table = replace(table, doubts=tuple(itertools.islice(joined, _MOST_DOUBTS)))
     table = table.without(keys.skip_rows)
     table = replace(
         table,
         row_word="line",
         decimal_hint=decimal_hint(table.cells[:FIRST_COLUMNS], delimiter),
-        bare_na=any(bare) if f'"{delimiter}"'.encode() in text[:10_000] else None,
-        caveats=(*table.caveats, *doubts),
+        quotes_words=quotes_words,
+        caveats=(*table.caveats, *caveats),
     )
     is_garbled = text.count(_NO_TEXT) > content.count(_NO_TEXT)
     return table.undecodable(keys.encoding or "UTF-8") if is_garbled else table
@@ -92,6 +94,25 @@ def _with_row_names(
         "delimiter if that column holds row names, or else end it with one."
     )
     return (line, ["", *names] if shift else names), [Caveat("short_header", doubt)]
+
+
+def _quotes_words(text: bytes, delimiter: str, header: int) -> bool:
+    """Whether the first rows put every word in quotes, as R does."""
+    rows = b"".join(itertools.islice(io.BytesIO(text), header, header + 5 * grid.SAMPLE_ROWS))
+    bare = b"\n".join(rows.split(b'"')[::2]).replace(delimiter.encode(), b"\n").decode().split("\n")
+    words = {cell for cell in bare if any(map(str.isalpha, cell)) and not looks_like_number(cell)}
+    return b'"' in rows and words <= {"NA", "NaN", "TRUE", "FALSE"}
+
+
+def _with_r_gaps(text: bytes, delimiter: str) -> bytes:
+    """Respell each NA that has no quotes, since neither parser says which cells had them."""
+    edge = f"[^{delimiter}\n]"
+    cells = re.finditer(f"NA(?<!{edge}NA)(?!{edge})".encode(), text)
+    starts = np.fromiter((cell.start() for cell in cells), int)
+    quotes = np.flatnonzero(np.frombuffer(text, np.uint8) == ord('"'))
+    bare = starts[np.searchsorted(quotes, starts) % 2 == 0].tolist()
+    pieces = (text[a + 2 : b] for a, b in itertools.pairwise([-2, *bare, len(text)]))
+    return R_GAP.encode().join(pieces)
 
 
 def _lines(text: bytes) -> Iterator[str]:
@@ -154,17 +175,20 @@ def _records(text: bytes, delimiter: str, name: str) -> Iterator[grid.Record]:
         ) from None
 
 
-def _joined_rows(table: Table, delimiter: str) -> Iterator[Caveat]:
+def _joined_rows(table: Table, delimiter: str) -> Iterator[Doubt]:
     """Two stray quotes, such as ditto marks, make one cell of all the people between them."""
-    for column in table.cells[:FIRST_COLUMNS]:
+    width = len(table.columns)
+    for name, column in zip(table.columns, table.cells[:FIRST_COLUMNS], strict=False):
         for row in np.flatnonzero(matches(column, "\n")):
             line, cell = table.source_rows[row], column[row].as_py()
             parts, breaks = cell.replace("\n", delimiter).split(delimiter), cell.count("\n")
-            if len(parts) > breaks * len(table.columns) and any(map(looks_like_number, parts)):
-                yield Caveat(
-                    "joined_rows",
-                    f"line {line}: quotes join this row and those down to line {line + breaks} "
-                    "into one person. If they are several, remove the quotes.",
+            # Prose has a space after its commas, and no cell that is a number.
+            is_whole = width > 1 and len(parts) == breaks * width + 1 and ", " not in cell
+            if is_whole or (len(parts) > breaks * width and any(map(looks_like_number, parts))):
+                yield Doubt(
+                    name if table.columns.count(name) == 1 else None,
+                    f"{table.place(name, [line])}: quotes join this row and those down to line "
+                    f"{line + breaks} into one person. If they are several, remove the quotes.",
                 )
 
 

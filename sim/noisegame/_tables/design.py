@@ -1,4 +1,4 @@
-"""Columns that look like a survey's design, and so should not become features."""
+"""Columns that look like a survey's design, which changes every standard error."""
 
 import re
 from collections.abc import Collection
@@ -8,6 +8,7 @@ import numpy as np
 from noisegame._tables.column import Categories, read_column
 from noisegame._tables.column_checks import in_words
 from noisegame._tables.keys import TableKeys
+from noisegame._tables.messages import Cure, TableError, listed, shown
 from noisegame._tables.table import FIRST_COLUMNS, Table
 
 _NAMES = {
@@ -17,9 +18,29 @@ _NAMES = {
 }
 
 
-def design_columns(table: Table, keys: TableKeys, taken: Collection[str]) -> dict[str, str]:
+def design_question(
+    table: Table, keys: TableKeys, taken: Collection[str], stated: Collection[str]
+) -> TableError | None:
+    """Ask about the parts of a design that are not `stated`, but that columns seem to hold."""
+    found = _design_columns(table, keys, taken)
+    if not (found := {key: name for key, name in found.items() if key not in stated}):
+        return None
+    parts = listed([f"{shown(name)} looks like its {key}" for key, name in found.items()])
+    return TableError(
+        f"{table.name} may come from a sample with a design: {parts}. That changes the estimates "
+        "and their errors, so say whether it does.",
+        Cure("With this design", {f"design.{key}": name for key, name in found.items()}),
+        Cure("Without it", {}),
+    )
+
+
+def _design_columns(table: Table, keys: TableKeys, taken: Collection[str]) -> dict[str, str]:
     """The likely weights, strata and clusters, by their key under [design]."""
-    free = {i: in_words(name) for i, name in enumerate(table.columns) if name and name not in taken}
+    free = {
+        i: in_words(name)
+        for i, name in enumerate(table.columns)
+        if name not in taken and table.columns.count(name) == 1 and name
+    }
     found: dict[str, int] = {}
     for key, pattern in _NAMES.items():
         for i in (i for i, name in free.items() if re.search(pattern, name)):

@@ -11,18 +11,29 @@ from typing import Any
 
 import numpy as np
 
-from noisegame._common import Caveat, InputError, check_memory
+from noisegame._common import InputError, check_memory
 from noisegame._tables import grid
 from noisegame._tables.binary import reading
 from noisegame._tables.keys import TableKeys
-from noisegame._tables.messages import ColumnError, Cure, TableError, choices, folded, listed, shown
+from noisegame._tables.messages import (
+    ColumnError,
+    Cure,
+    Doubt,
+    TableError,
+    choices,
+    folded,
+    listed,
+    shown,
+)
 from noisegame._tables.numbers import looks_like_number
+from noisegame._tables.stray_rows import skip_cure
 from noisegame._tables.table import Table, cell_text
 
 # What openpyxl's fast reader passes over, in a sheet's XML.
 _HIDDEN = re.compile(rb'<(?:\w+:)?row(?=[^>]* hidden="(?:1|true)")[^>]* r="(\d+)"')
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _FORMULA = re.compile(rb'<c r="([A-Z]+\d+)"([^>]*)><f\b[^<]*(?:</f>)?(?:<v>([^<]*))?')
+_CONTROL = re.compile("_x(00[01][0-9A-Fa-f])_")  # as a workbook spells a carriage return
 _UNCALCULATED = (
     "its formulas were never calculated",
     "the cell holds a formula that was never calculated. Open the workbook in Excel and save it.",
@@ -72,11 +83,11 @@ def read_excel(content: bytes, keys: TableKeys, name: str) -> Table:
             place = table.place(table.columns[column - 1], [row])
             faults[column - 1] = ColumnError(reason, f"{place}: {problem}")
     if hidden := np.intersect1d(np.array(_HIDDEN.findall(xml), int), table.source_rows).tolist():
-        caveat = (
-            f"{table.lines(hidden)}: hidden in the sheet, as by a filter, but read like the "
-            "others. To leave such rows out, delete them or list them in skip_rows."
+        text = (
+            f"{name}, {table.lines(hidden)}: hidden in the sheet, as by a filter. "
+            f"{skip_cure(keys, hidden)} to leave them out. To keep them, unhide them."
         )
-        table = replace(table, caveats=(Caveat("hidden_rows", caveat),))
+        table = replace(table, doubts=(Doubt(None, text, (table.skipping(hidden),)),))
     return replace(table, faults=faults)
 
 
@@ -85,7 +96,11 @@ def _records(sheet: Any, width: int | None, decimal: str = ".") -> Iterator[grid
     sheet.reset_dimensions()  # some programs record a wrong size, which would cut rows off
     for row, values in enumerate(sheet.iter_rows(max_col=width, values_only=True), 1):
         end = width or max((i for i, value in enumerate(values, 1) if value is not None), default=0)
-        yield row, [cell_text(value, decimal) for value in values[:end]]
+        yield row, [_unescaped(cell_text(value, decimal)) for value in values[:end]]
+
+
+def _unescaped(text: str) -> str:
+    return _CONTROL.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text
 
 
 def _sample(sheet: Any) -> list[grid.Record]:
@@ -133,5 +148,8 @@ def _choose_sheet(sheets: list[Any], wanted: str | int | None, name: str) -> Any
 
 
 def _holds_data(sheet: Any) -> bool:
-    """Whether a sheet has rows with numbers, as notes and empty sheets have not."""
-    return sum(any(map(looks_like_number, cells)) for _, cells in _sample(sheet)) > 1
+    """Whether a sheet has rows with numbers or with answers that recur, as notes have not."""
+    rows = [cells for _, cells in _sample(sheet)]
+    columns = (list(filter(None, cells)) for cells in zip(*rows, strict=True))
+    recurs = any(len(cells) - len(set(cells)) > max(1, len(cells) / 4) for cells in columns)
+    return recurs or sum(any(map(looks_like_number, cells)) for cells in rows) > 1

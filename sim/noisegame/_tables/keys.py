@@ -9,7 +9,7 @@ from pydantic import Field, StrictFloat, StrictInt, StrictStr
 
 from noisegame._common import Section
 from noisegame._tables.messages import code_key, folded
-from noisegame._tables.numbers import as_number
+from noisegame._tables.numbers import R_GAP, as_number
 from noisegame._tables.table import Table
 
 Entry = TypeVar("Entry")
@@ -31,6 +31,9 @@ class TableKeys(Section):
 
     recode: dict[str, dict[str, StrictInt | StrictFloat]] | None = None
     """Numbers for a column's words or labels, as in `{ trust = { low = 1, high = 2 } }`."""
+
+    as_read: tuple[StrictStr, ...] = ()
+    """Columns that are right as read, though a value looks like a code or a row like a total."""
 
     encoding: str | None = None
     """The file's text encoding, such as "cp1252" or "utf-16". Text is UTF-8 without it."""
@@ -77,6 +80,7 @@ def declared(table: Table, position: int, keys: TableKeys) -> list[Declared]:
         }
         numbers = [number, *(code for code in labelled if isinstance(code, float))]
         words = {key, *(code_key(label) for label in labelled.values() if label)}
+        words |= {R_GAP.lower()} if key == "na" else set()
         found.append(Declared(written, meaning, words, numbers, bool(labelled)))
     return found
 

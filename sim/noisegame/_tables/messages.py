@@ -18,7 +18,10 @@ _LONGEST = 60
 
 @dataclass(frozen=True)
 class Cure:
-    """Keys that would mend a table's fault, and what to call a control that sets them."""
+    """Keys that would mend a table's fault, and what to call a control that sets them.
+
+    The keys are those of `TableKeys`, or else dotted, as in "design.weights".
+    """
 
     label: str
     keys: dict[str, Any]
@@ -33,6 +36,15 @@ class Cure:
         """The keys with this cure added to what they already declare."""
         merged = {key: _merged(getattr(keys, key), value) for key, value in self.keys.items()}
         return keys.model_copy(update=merged)
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Something that is almost surely not data, in one column or in whole rows."""
+
+    column: str | None
+    text: str  # the place, the cause and the cures
+    cures: tuple[Cure, ...] = ()
 
 
 def _merged(old: Any, new: Any) -> Any:

@@ -9,12 +9,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-SPREADSHEET_ERRORS = ("#n/a", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?")
+R_GAP = "<NA>"  # stands for an NA without quotes, in a file that quotes its words
+# These mean "no answer" in any column.
+NO_VALUE = (
+    *("", R_GAP.lower(), "#n/a", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?"),
+    *("#spill!", "#calc!", "#field!", "#blocked!", "#connect!", "#busy!", "#unknown!"),
+    *("#external!", "#python!", "#timeout!", "#getting_data", "#error!"),
+)
 # In a column of numbers these mean "no answer". In a column of words they are answers.
 GAP_WORDS = (
-    *("", "na", "n/a", "n.a.", "nan", "<na>", "null", "none", "missing", "\\n"),
+    *("na", "n/a", "n.a.", "nan", "null", "none", "missing", "\\n"),
     *(".", "..", "-", "--", "–", "—", "?"),
-    *SPREADSHEET_ERRORS,
+    *NO_VALUE,
 )
 
 _CURRENCY = "[$€£¥₹]"
@@ -181,7 +187,7 @@ def _column_mark(
 
 
 def _ticked(texts: pa.Array | pa.ChunkedArray, *, halves: bool = False) -> set[str]:
-    """The boxes, if each text could be two rising codes, as survey platforms export "1,3".
+    """The boxes, if each text could be two different codes, as platforms export "3,1".
 
     Texts that all end in ,5 are taken for numbers, unless `halves` are in doubt too.
     """
@@ -189,5 +195,7 @@ def _ticked(texts: pa.Array | pa.ChunkedArray, *, halves: bool = False) -> set[s
     if are_halves or not matches(texts, "^[1-9][0-9]?,[1-9][0-9]?$").all():
         return set()
     pairs = [text.split(",") for text in texts.to_pylist()]
-    rising = all(int(first) < int(second) <= 20 for first, second in pairs)
-    return {box for pair in pairs for box in pair if rising}
+    are_boxes = all(
+        first != second and max(int(first), int(second)) <= 20 for first, second in pairs
+    )
+    return {box for pair in pairs for box in pair if are_boxes}

@@ -13,11 +13,14 @@ from noisegame._tables.table import Numbers, Table, texts_of
 _MOST_HEADERS = 5
 _ROWS_BELOW = 50
 _MOST_FOOTERS = 6
+_MOST_SPELT = 300
+_TAG = re.compile(r"#[a-z]\w*(\s*\+\w+)*", re.IGNORECASE)
 
 
 def skip_cure(keys: TableKeys, rows: Iterable[int]) -> str:
     """The key that also leaves these rows out."""
-    return f"Set skip_rows = {sorted({*keys.skip_rows, *map(int, rows)})}"
+    skipped = sorted({*keys.skip_rows, *map(int, rows)})
+    return f"Set skip_rows = {skipped}" if len(skipped) <= _MOST_SPELT else "List them in skip_rows"
 
 
 def has_platform_mark(cells: Sequence[str]) -> bool:
@@ -34,11 +37,21 @@ def extra_headers(table: Table, keys: TableKeys) -> list[int]:
     columns = table.texts(0, _ROWS_BELOW)
     rows = list(zip(*columns, strict=True))[:-1][:_MOST_HEADERS]
     count = max((i for i, row in enumerate(rows, 1) if has_platform_mark(row)), default=0)
+    count = count or int(_has_tags(columns))
     gaps = set(map(code_key, GAP_WORDS))
     known = [gaps.union(*(c.words for c in declared(table, i, keys))) for i in range(len(columns))]
     while count < len(rows) and _is_header([cells[count:] for cells in columns], known):
         count += 1
     return table.source_rows[:count].tolist()
+
+
+def _has_tags(columns: Sequence[Sequence[str]]) -> bool:
+    """Whether the first row has only HXL tags, such as KoboToolbox's #sex, and no other has any."""
+    tagged = [cells for cells in columns if cells[0]]
+    return bool(tagged) and all(
+        _TAG.fullmatch(first) and below and not any(map(_TAG.fullmatch, below))
+        for first, *below in tagged
+    )
 
 
 def _is_header(columns: Sequence[Sequence[str]], known: Sequence[set[str]]) -> bool:
@@ -60,7 +73,9 @@ def _is_header(columns: Sequence[Sequence[str]], known: Sequence[set[str]]) -> b
 def refuse_extra_headers(table: Table, keys: TableKeys, position: int) -> None:
     """Refuse such rows whichever columns are used, naming the column at `position`."""
     if rows := extra_headers(table, keys):
-        cell = shown(texts_of(table.cells[position][:1])[0].as_py())
+        top = {i: texts_of(cells[:1])[0].as_py() for i, cells in enumerate(table.cells)}
+        position = next(filter(top.get, (position, *top)), position)
+        cell = shown(top[position])
         raise TableError(
             f"{table.place(table.columns[position], rows[:1])}: {cell} is in what looks like an "
             f"extra header row, as survey platforms write. {skip_cure(keys, rows)} to ignore "

@@ -15,6 +15,7 @@ from noisegame._common import Caveat, InputError, check_people
 from noisegame._tables.messages import (
     ColumnError,
     Cure,
+    Doubt,
     TableError,
     choices,
     folded,
@@ -51,7 +52,8 @@ class Table:
     value_labels: Mapping[int, Mapping[float | str, str]] = field(default_factory=dict)
     faults: Mapping[int, ColumnError] = field(default_factory=dict)  # raised if a column is used
     header_row: int | None = None  # in a text file or a sheet
-    bare_na: bool | None = None  # in a file that quotes its words: whether some NA has no quotes
+    quotes_words: bool = False  # as R does, so that an NA in quotes is a word
+    doubts: tuple[Doubt, ...] = ()  # about rows, whichever columns are used
     caveats: tuple[Caveat, ...] = ()  # about rows that may have been misread, each from "line N:"
 
     def __post_init__(self) -> None:

@@ -1,4 +1,4 @@
-"""The algebra of a formula's terms: `a*b`, `a/b`, `(a + b)**2` and `- 1`, as R defines it."""
+"""The algebra of a formula's terms: `a*b`, `a/b`, `(a + b)**2` and `- 1`, as patsy defines it."""
 
 import re
 from collections import deque

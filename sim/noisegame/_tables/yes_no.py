@@ -53,7 +53,7 @@ def not_yes_no(column: Column) -> TableError:
     start = f"{column.place(found.codes == code)}: {shown(level)} is "
     if len(levels) == 2:
         return TableError(
-            f"{start}not known as yes or no. Give yes the number 1 and no the number 0, as in "
+            f"{start}not known as yes or no. Look up which means yes, and give it the number 1: "
             f"{recode_cure(column.name, levels)}.",
             *(
                 Cure(f"{shown(yes)} means yes", {"recode": {column.name: {yes: 1, no: 0}}})

@@ -19,7 +19,6 @@
         <fieldset v-if="form.offered" :disabled="form.typed">
           <legend>
             The features that explain it
-            <button @click="edit('features', null)">Suggested</button>
             <button @click="edit('features', [])">None</button>
           </legend>
           <label v-for="[name, reason] in form.offered" :key="name" :class="{wide: reason}">

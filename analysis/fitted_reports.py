@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.ticker import PercentFormatter
-from scipy.special import stdtrit
 
 import noisegame as ng
 from _studies import CHANCE
@@ -15,11 +14,13 @@ from experiment import Experiment, main
 from noisegame._game import DesignMatrix
 from noisegame._inference import (
     FittedReports,
+    Inference,
     SurveyDesign,
     declared_noise_check,
     fit_reports,
     selection_check,
 )
+from noisegame._privacy import Flips
 from noisegame._scenario import resolve
 
 PEOPLE, CLUSTERS, STRATA = 2000, 80, 4
@@ -85,9 +86,8 @@ def checks_fire(fitted: FittedReports) -> dict[str, bool]:
 def intervals_cover(fitted: FittedReports) -> dict[str, bool]:
     covered = {}
     for name, fit in {"gls": fitted.gls, "ols": fitted.ols}.items():
-        estimates = fit.estimates(fitted.values)
-        reach = stdtrit(fit.degrees_of_freedom, 0.975) * fit.robust_errors(fitted.values, estimates)
-        covered |= {f"{name}_{j}": hit for j, hit in enumerate(abs(estimates - BETA) <= reach)}
+        low, high = Inference(fit, "design").of(fitted.values).interval()
+        covered |= {f"{name}_{j}": hit for j, hit in enumerate((low <= BETA) & (high >= BETA))}
     return covered
 
 
@@ -95,6 +95,87 @@ def rates(rng: np.random.Generator, answers: str, setting: str, replicates: int)
     """Return how often each interval covers, and each check fires."""
     surveys = (truthful_survey(rng, answers, setting) for _ in range(replicates))
     return pd.DataFrame(intervals_cover(each) | checks_fire(each) for each in surveys).mean()
+
+
+def covers(
+    truth: float,
+    features: np.ndarray,
+    values: np.ndarray,
+    design: SurveyDesign | None = None,
+    flips: Flips | None = None,
+) -> bool:
+    """Whether the headline's interval for the last coefficient holds the truth."""
+    added = np.zeros(len(values)) if flips is None else flips.variance(truth)
+    fit = fit_reports(DesignMatrix.of(features), values, added, design).headline
+    low, high = Inference(fit, "design", yes_no=bool(flips), flips=flips).of(values).interval()
+    return low[-1] <= truth <= high[-1]
+
+
+def prevalence_covered(
+    rng: np.random.Generator,
+    truth: float,
+    answers: np.ndarray,
+    chances: np.ndarray | float,
+    design: SurveyDesign | None = None,
+) -> bool:
+    flips, people = Flips(chances, chances), len(answers)
+    values = flips.unbiased(answers ^ (rng.random(people) < chances))
+    return covers(truth, np.ones((people, 1)), values, design, flips)
+
+
+def chosen_noise(rng: np.random.Generator) -> bool:
+    """70% of those who would say yes, and half of the rest, pick the higher flip chance."""
+    answers = rng.random(500) < 0.2
+    chances = np.where(rng.random(500) < np.where(answers, 0.7, 0.5), 0.35, 0.1)
+    return prevalence_covered(rng, 0.2, answers, chances)
+
+
+def noise_by_stratum(rng: np.random.Generator) -> bool:
+    stratum = np.arange(600) % 2
+    design = SurveyDesign.of(600, weights=1.0 + stratum, strata=stratum)
+    answers = rng.random(600) < 0.1 + 0.3 * stratum
+    return prevalence_covered(rng, 0.3, answers, 0.1 + 0.25 * stratum, design)
+
+
+def rare_answer(rng: np.random.Generator) -> bool:
+    return prevalence_covered(rng, 0.02, rng.random(96) < 0.02, 0.0)
+
+
+def rare_answer_in_clusters(rng: np.random.Generator) -> bool:
+    cluster = np.arange(300) % 15
+    design = SurveyDesign.of(300, weights=rng.uniform(1, 3, 300), clusters=cluster)
+    answers = rng.random(300) < rng.beta(0.95, 18.05, 15)[cluster]
+    return prevalence_covered(rng, 0.05, answers, 0.0, design)
+
+
+def three_treated_clusters(rng: np.random.Generator, sizes: tuple[int, int] = (20, 20)) -> bool:
+    cluster = np.repeat(np.arange(40), np.repeat(sizes, [3, 37]))
+    values = rng.normal(0, 1, 40)[cluster] + rng.normal(0, 3, len(cluster))
+    features = np.column_stack([np.ones(len(cluster)), cluster < 3])
+    return covers(0, features, values, SurveyDesign.of(len(cluster), clusters=cluster))
+
+
+def three_large_treated_clusters(rng: np.random.Generator) -> bool:
+    return three_treated_clusters(rng, (100, 10))
+
+
+def subpopulation(rng: np.random.Generator) -> bool:
+    """It is found in 6 of the 16 clusters."""
+    cluster, others = np.arange(90) % 6, np.arange(6, 16)
+    outside = {"counts": np.ones(10), "strata": others % 4, "clusters": others}
+    design = SurveyDesign.of(90, strata=cluster % 4, clusters=cluster, others=outside)
+    return covers(0, np.ones((90, 1)), rng.normal(rng.normal(0, 1, 6)[cluster], 3), design)
+
+
+HARD_SURVEYS = [
+    chosen_noise,
+    noise_by_stratum,
+    rare_answer,
+    rare_answer_in_clusters,
+    three_treated_clusters,
+    three_large_treated_clusters,
+    subpopulation,
+]
 
 
 def run(experiment: Experiment) -> None:
@@ -113,6 +194,15 @@ def run(experiment: Experiment) -> None:
         "Each check fires about 5% of the time when nothing is wrong",
         ((alarms - 0.05).abs() <= 1.5 * slack).all(axis=None),
         f"{alarms.min(axis=None):.1%} to {alarms.max(axis=None):.1%}",
+    )
+    hard = pd.Series(
+        {each.__name__: np.mean([each(rng) for _ in range(replicates)]) for each in HARD_SURVEYS}
+    )
+    experiment.table(hard.rename_axis("survey").reset_index(name="coverage"), "hard_surveys")
+    experiment.claim(
+        "The headline's interval covers at least 93% of the time in each hard survey",
+        (hard >= 0.94 - slack).all(),
+        f"{hard.min():.1%} to {hard.max():.1%}",
     )
     power = pd.DataFrame(
         {"scenario": name, "people": people, "fires": checks_fire(fitted)[check]}

@@ -27,3 +27,20 @@ def test_each_check_fires_on_its_violation(experiment, name):
     assert (
         np.mean([experiment.checks_fire(each)[experiment.CHECKS[name]] for each in surveys]) > 0.9
     )
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "chosen_noise",
+        "noise_by_stratum",
+        "rare_answer",
+        "rare_answer_in_clusters",
+        "three_treated_clusters",
+        "three_large_treated_clusters",
+        "subpopulation",
+    ],
+)
+def test_the_headline_covers_in_hard_surveys(experiment, name):
+    rng, survey = np.random.default_rng(0), getattr(experiment, name)
+    assert np.mean([survey(rng) for _ in range(600)]) >= 0.93

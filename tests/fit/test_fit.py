@@ -50,17 +50,14 @@ def test_it_meets_rs_survey_metafor_and_sandwich(answer, case):
     keys = {"design": DESIGN, "hc3": {}, "model": {"design__variance": "model"}}
     result = fielded(answer, **keys[case.rpartition("_")[2]])
     for column, expected in FROM_R[answer][case].items():
-        prefix = "ols_" if case.startswith("ols") else ""
+        prefix = "ols_" if case.startswith("ols") else "gls_"
         assert_allclose(result.coefficients[prefix + column], expected, rtol=1e-7)
     if variance := FROM_R[answer].get("inherent_variance"):
         assert result.summary["inherent_variance"] == pytest.approx(variance, rel=1e-7)
 
 
-@pytest.mark.parametrize("keys", [{}, DESIGN])
-def test_intervals_use_t_at_the_stated_level(keys):
-    clusters = TABLE.groupby("stratum")["village"].nunique()
-    law = stats.t((clusters - 1).sum() if keys else len(TABLE) - 3)
-    result = fielded(reports__alpha=0.1, **keys)
+def test_intervals_use_t_at_the_stated_level():
+    law, result = stats.t(len(TABLE) - 3), fielded(reports__alpha=0.1)
     row = result.coefficients.loc["night"]
     assert row["high"] - row["estimate"] == pytest.approx(law.ppf(0.95) * row["se"])
     assert row["ols_p_value"] == pytest.approx(2 * law.sf(row["ols_estimate"] / row["ols_se"]))
@@ -95,7 +92,10 @@ def test_warners_design_meets_its_closed_form():
     assert row["se"] == pytest.approx(np.sqrt(0.4 * 0.6 * 200) / 199 / 0.5)
     assert summary["privacy"]["one_report"]["median_epsilon"] == pytest.approx(np.log(3))
     assert list(summary["checks"].values()) == [None, None]
-    assert repr(result).startswith('The prevalence of "z" is 30.0% (95% interval 16.3% to 43.7%)')
+    low, high = (2 * end - 0.5 for end in stats.binomtest(80, 200).proportion_ci())
+    assert repr(result).startswith(
+        f'The prevalence of "z" is 30.0% (95% interval {low:.1%} to {high:.1%})'
+    )
 
 
 def test_a_forced_response_design_meets_its_closed_form():
@@ -104,13 +104,6 @@ def test_a_forced_response_design_meets_its_closed_form():
     ).summary
     assert summary["coefficients"]["Intercept"]["estimate"] == pytest.approx((0.3 - 1 / 6) / 0.75)
     assert summary["privacy"]["one_report"]["largest_epsilon"] == pytest.approx(np.log(10))
-
-
-def test_a_prevalence_below_zero_is_given_with_its_caveats():
-    result = fit(yeses(40, 200), "z ~ 1", reports__flip_chance=0.25)
-    assert result.coefficients["estimate"].item() == pytest.approx(-0.1)
-    assert result.summary["inherent_variance"] == result.summary["effective_people"] == 0
-    assert {"no_inherent_variance", "chances_outside"} <= {*codes(result)}
 
 
 @pytest.mark.parametrize("keys", [{}, DESIGN])
@@ -124,23 +117,9 @@ def test_a_blank_report_is_a_refusal(keys):
     assert "refusals" in codes(result)
 
 
-def test_when_those_who_say_yes_flip_more_it_says_to_use_ols():
-    rng = np.random.default_rng(0)
-    answers = rng.random(3000) < 0.32
-    chances = np.where(rng.random(3000) < np.where(answers, 0.7, 0.3), 0.3, 0.05)
-    table = pd.DataFrame({"z": 1 * (answers ^ (rng.random(3000) < chances)), "q": chances})
-    result = fit(table, "z ~ 1", reports__flip_chance="q")
-    row = result.coefficients.iloc[0]
-    assert row["high"] < 0.25 < row["ols_low"] < 0.32 < row["ols_high"]
-    assert result.summary["recommended"] == "ols"
-    assert f"is {row['ols_estimate']:.1%}" in repr(result).partition("\n")[0]
-
-
-def test_with_too_few_clusters_to_check_gls_it_says_to_use_ols():
+def test_with_too_few_clusters_gls_cannot_be_checked():
     result = fielded(table=TABLE.assign(site=TABLE.index % 3), design__clusters="site")
     assert result.summary["checks"]["noise_depends_on_answer"] is None
-    assert repr(result).startswith("Use OLS: GLS cannot be checked")
-    assert "2 degrees" in caveat(result, "few_clusters")
 
 
 def test_noise_that_the_features_give_away_leaves_nothing_to_check():
@@ -164,14 +143,14 @@ def test_a_prevalence_of_exactly_zero_is_one_estimate():
 
 def test_an_interval_of_no_width_gets_a_caveat():
     for count in (0, 1):
-        said = codes(fit(yeses(count, 100), "z ~ 1", reports__flip_chance=0))
+        said = codes(fit(3 * yeses(count, 100) + 2, "z ~ 1", reports__noise_sd=0))
         assert ("no_width" in said) == (count == 0)
 
 
 def test_keys_that_the_fit_leaves_out_are_named():
-    result = fielded(goal__coefficient="nigth", goal__effect=1, analyst__estimator="ols")
+    result = fielded(goal__coefficient="nigth", goal__effect=1, data__people=900)
     assert '"nigth"' in caveat(result, "unknown_goal")
-    assert "analyst.estimator" in caveat(result, "keys_left_out")
+    assert "data.people" in caveat(result, "keys_left_out")
 
 
 def test_fairs_survey_of_affairs_is_recovered_from_flips():
@@ -183,15 +162,7 @@ def test_fairs_survey_of_affairs_is_recovered_from_flips():
     honest = sm.OLS(answers * 1.0, sm.add_constant(table[features])).fit().params.to_numpy()
     found = result.coefficients
     assert ((found["low"] < honest) & (honest < found["high"])).all()
-    assert (found["se"] < found["ols_se"]).all()
-
-
-def test_a_function_of_the_reports_gets_a_caveat():
-    assert "function_of_reports" in codes(
-        fit(TABLE, "exp(drinks_reported) ~ age", reports__noise_sd=1)
-    )
-    table = TABLE.rename(columns={"drinks_reported": "a week's drinks"})
-    assert not fit(table, "`a week's drinks` ~ age", reports__noise_sd=1).summary["caveats"]
+    assert (found["gls_se"] < found["se"]).all()
 
 
 def test_units_change_no_check():

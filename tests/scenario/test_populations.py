@@ -57,7 +57,7 @@ def test_whole_counts_are_repeated_rows(settings):
         np.where(each.survey.players.features[:, 2], np.inf, each.survey.players.features[:, 1])
         for each in (counted, repeated)
     ]
-    assert spread_of(epsilons[0], counted.survey.players.contributors) == spread_of(epsilons[1])
+    assert spread_of(epsilons[0], counted.survey.players.counts) == spread_of(epsilons[1])
     assert ours.payments == pytest.approx(theirs.payments, rel=1e-6)
 
 
@@ -139,7 +139,7 @@ def test_copies_of_a_clustered_table_are_new_clusters():
 def test_reports_give_the_fitted_model_and_the_costs_that_explain_the_noise(answer, key):
     scenario, figures = of(FIELDED, {f"reports.{key}": key}, answer), FROM_R[answer]
     survey, level = scenario.survey.players, FIELDED[key].to_numpy()
-    assert survey.beta == pytest.approx(figures["gls_model"]["estimate"])
+    assert survey.beta == pytest.approx(figures["ols_hc3"]["estimate"])
     added = level**2 if key == "noise_sd" else level * (1 - level) / (1 - 2 * level) ** 2
     chosen = 1 / (figures["inherent_variance"] + added)
     assert scenario.survey.game.equilibrium().precisions == pytest.approx(chosen, rel=1e-5)
@@ -160,7 +160,7 @@ def test_a_table_may_count_equal_reports():
     keys = {"data.counts": "n", "reports.false_yes": 0.1, "reports.false_no": 0.3}
     scenario = resolve(ng.Scenario.from_frame(frame, formula="sent ~ 1", settings=keys))
     assert scenario.survey.players.beta == pytest.approx([(0.4 - 0.1) / 0.6])
-    assert scenario.survey.population.reports.epsilons == pytest.approx([math.log(7)] * 200)
+    assert scenario.survey.population.reports.epsilons == pytest.approx([math.log(7)] * 2)
     assert says(scenario.caveats, "the costs are a guess")
 
 

@@ -49,7 +49,7 @@ def test_a_blank_answer_is_a_refusal_whose_noise_may_be_blank(load, refusal):
     data = load(FIELDED, **asked)
     assert (np.flatnonzero(np.isnan(data.answers)).tolist(), data.rows_dropped) == ([1, 3], 0)
     np.testing.assert_array_equal(data.extra["sd"], [2, np.nan, 1, 3, 0])
-    assert data.labels["village"].codes.tolist() == [0, 1, 0, 2, 1]
+    assert pd.factorize(data.labels["village"])[0].tolist() == [0, 1, 0, 2, 1]
     assert 'column "sd", line 7' in refusal(FIELDED + "3,1,,a\n", **asked)
     assert 'column "x", line 7' in refusal(FIELDED + ",,,a\n", **asked)
     assert load(FIELDED + ",,,a\n", missing="drop", **asked).rows_dropped == 1

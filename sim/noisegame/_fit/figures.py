@@ -49,13 +49,19 @@ def coefficient_plot(coefficients: pd.DataFrame, fits: dict[str, str], level: st
 def noise_against_declared(fitted: FittedReports) -> Figure:
     """Draw the reports' spread around the fit, in groups that declared similar noise."""
     squares = fitted.residuals(fitted.gls) ** 2
-    people = pd.DataFrame({"declared": fitted.added_variances, "square": squares})
+    people = pd.DataFrame(
+        {"declared": fitted.added_variances, "square": squares, "count": fitted.heard}
+    )
     people = people[fitted.precisions > 0]
     groups = people["declared"]
-    if groups.nunique() > _MOST_GROUPS:  # equal declarations have one rank, and so one group
-        groups = np.ceil(_MOST_GROUPS * groups.rank(pct=True))
-    grouped = people.groupby(groups.to_numpy())
-    means, errors = grouped.mean(), grouped["square"].sem()
+    if groups.nunique() > _MOST_GROUPS:  # equal declarations stay in one group
+        passed = people["count"].groupby(groups).sum().cumsum()
+        groups = groups.map(np.ceil(_MOST_GROUPS * passed / passed.iloc[-1]))
+    people["fourth"] = people["square"] ** 2
+    totals = people.mul(people["count"], axis="index").groupby(groups.to_numpy()).sum()
+    sizes = people["count"].groupby(groups.to_numpy()).sum()
+    means = totals.div(sizes, axis="index")
+    errors = np.sqrt((means["fourth"] - means["square"] ** 2).clip(lower=0) / (sizes - 1))
     figure, (axes,) = new_figure(height=3.6)
     axes.errorbar(means["declared"], means["square"], 2 * errors, fmt="o", c=BLUE, label="Observed")
     declared = np.geomspace(1e-6, 1, 100) * means["declared"].max()

@@ -9,7 +9,8 @@ import pandas as pd
 
 from noisegame._common import InputError, Progress, as_progress
 from noisegame._fit import words
-from noisegame._fit.summary import FitSummary, summarize
+from noisegame._fit.record import FitSummary
+from noisegame._fit.summary import summarize
 from noisegame._report import Brief, ScenarioResult
 from noisegame._scenario import ScenarioLike, resolve
 
@@ -29,7 +30,7 @@ class FitResult(ScenarioResult):
 
     @property
     def coefficients(self) -> pd.DataFrame:
-        """A row for each coefficient: GLS's estimate, error, interval and p-value, then OLS's.
+        """A row for each coefficient: the headline's figures, then `ols_*` and `gls_*`.
 
         A last row holds `goal.contrast`, if the scenario has one.
         """
@@ -60,8 +61,9 @@ class FitResult(ScenarioResult):
 def fit(scenario: ScenarioLike, *, progress: Progress | None = None) -> FitResult:
     """Estimate a regression from reports that people really blurred. No noise is added to them.
 
-    The inherent variance is the Paule-Mandel estimate. GLS and OLS get HC3 errors, or with a
-    [design] the Taylor errors of R's `svyglm`, and two checks say which of them to trust.
+    It leads with least squares under the sampling weights alone, which holds however people chose
+    their noise, and gives GLS beside it. Errors are HC3, or with a [design] those of R's `svyglm`.
+    Intervals are corrected for few clusters, and a prevalence's is binomial.
 
     Args:
         scenario: a `Scenario` with a [reports] section, such a file's path, or a built-in name.
@@ -85,6 +87,11 @@ def fit(scenario: ScenarioLike, *, progress: Progress | None = None) -> FitResul
             f"{resolved.name} does not say how its answers were blurred, so there are no reports "
             "to fit. Under [reports], give noise_sd or flip_chance, as a number or a column "
             "(noise_sd = 0 if the answers are honest). For an example: noisegame fit fielded"
+        )
+    if resolved.settings.analyst.estimator == "best":
+        raise InputError(
+            'analyst.estimator = "best" is announced before people choose, and rests on their '
+            'costs. To fit real reports, remove it, or set it to "ols" or "gls".'
         )
     progress("Fitting the reports", 0, None)
     label, weights = (goal.label, goal.weights) if goal else ("", {})

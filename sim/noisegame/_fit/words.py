@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from noisegame._common import NOT_AVAILABLE, counted, number, percent, printable
-from noisegame._fit.summary import FitSummary, fires
+from noisegame._fit.record import FitSummary, fires, unit_of
 from noisegame._report import epsilon_card, one_report_paragraph
 
 _LATEX = str.maketrans(
@@ -14,14 +14,6 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
-_ADVICE = {
-    "same": "",
-    "checked": "Use GLS.",
-    "unchecked": "Use OLS: GLS cannot be checked here.",
-    "selection": "Use OLS, not GLS: the noise seems to depend on the answer.",
-    "declared_noise": "Use OLS: the declared noise does not fit, and OLS is the more precise.",
-    "no_variance": "Use OLS: GLS needs the inherent variance, which these reports do not show.",
-}
 
 
 def coefficient_frame(summary: FitSummary) -> pd.DataFrame:
@@ -53,7 +45,10 @@ def describe(summary: FitSummary) -> dict[str, Any]:
 
 def fits_of(summary: FitSummary) -> dict[str, str]:
     """Return the label of each fit that is worth showing, and the prefix of its columns."""
-    return {"Estimate": ""} if summary["reason"] == "same" else {"GLS": "", "OLS": "ols_"}
+    if summary["reason"] == "same":
+        return {"Estimate": ""}
+    order = ("gls", "ols") if summary["recommended"] == "gls" else ("ols", "gls")
+    return {name.upper(): f"{name}_" for name in order}
 
 
 def level_of(summary: FitSummary) -> str:
@@ -61,24 +56,32 @@ def level_of(summary: FitSummary) -> str:
 
 
 def _finding(summary: FitSummary, frame: pd.DataFrame) -> str:
-    advice, focus = _ADVICE[summary["reason"]], summary["focus"]
-    if focus is None and summary["recommended"] == "ols":
-        return f'{advice} This is a regression of "{summary["answer"]}", from {_reports(summary)}.'
+    focus, answer, level = summary["focus"], summary["answer"], level_of(summary)
+    if summary["failed_design"]:
+        return (
+            f'The design failed: no prevalence of "{answer}" could give these reports. It was not '
+            "followed, or is misdescribed."
+        )
+    by_gls = " This is the GLS fit, as asked." if summary["reason"] == "stated" else ""
     if focus is None:
-        worth = f"are worth {number(summary['effective_people'], 3)} honest answers"
-        reports = f'The {_reports(summary)} of "{summary["answer"]}"'
-        return f"{advice} {reports} {worth if _noisy(summary) else 'hold no noise'}.".strip()
-    prefix = "ols_" if summary["recommended"] == "ols" else ""
-    is_mean = list(frame.index) == ["Intercept"]
-    is_prevalence = is_mean and summary["answer_type"] == "yes_no"
-    text = frame.loc[focus].map("{:z.1%}".format) if is_prevalence else _rounded(frame.loc[focus])
-    estimate, low, high = (text[prefix + key] for key in ("estimate", "low", "high"))
+        worth = f"are worth {number(_effective_people(summary), 3)} honest answers"
+        reports = f'The {_reports(summary)} of "{answer}"'
+        return f"{reports} {worth if _noisy(summary) else 'hold no noise'}.{by_gls}"
+    row, is_share = frame.loc[focus], focus in summary["prevalences"]
+    text = row.clip(0, 1).map("{:.1%}".format) if is_share else _rounded(row)
     subject = f'The {"contrast" if summary["contrasts"] else "coefficient of"} "{focus}"'
-    if is_mean:
-        subject = f'The {"prevalence" if is_prevalence else "mean"} of "{summary["answer"]}"'
-    return (
-        f"{subject} is {estimate} ({level_of(summary)} interval {low} to {high}). {advice}".strip()
-    )
+    if list(frame.index) == ["Intercept"]:
+        subject = f'The {"prevalence" if is_share else "mean"} of "{answer}"'
+    interval = f"{level} interval {text['low']} to {text['high']}"
+    if math.isnan(row["se"]):
+        interval = f"no interval: it rests on one {unit_of(summary)}"
+    return f"{subject} is {text['estimate']} ({interval}).{by_gls}"
+
+
+def _effective_people(summary: FitSummary) -> float:
+    return summary[
+        "effective_people" if summary["recommended"] == "gls" else "ols_effective_people"
+    ]
 
 
 def _headlines(summary: FitSummary) -> list[tuple[str, str]]:
@@ -86,7 +89,7 @@ def _headlines(summary: FitSummary) -> list[tuple[str, str]]:
         *epsilon_card(summary["privacy"]),
         (number(summary["people"] - summary["refused"]), "reports"),
         (number(summary["refused"]), "refused"),
-        (number(summary["effective_people"], 3), "effective sample size"),
+        (number(_effective_people(summary), 3), "effective sample size"),
     ]
 
 
@@ -100,7 +103,7 @@ def _selection(summary: FitSummary) -> str:
     elif p is None:
         answer = (
             "This cannot be tested with fewer degrees of freedom than coefficients. OLS is "
-            "unbiased either way, so it is the safe choice."
+            "unbiased either way."
         )
     elif fires(p):
         answer = (
@@ -110,8 +113,8 @@ def _selection(summary: FitSummary) -> str:
         )
     else:
         answer = (
-            f"There is no sign of it ({_p(p)}): GLS and OLS differ by no more than chance. A small "
-            "survey can miss it, so if you have reason to expect it, use OLS."
+            f"There is no sign of it ({_p(p)}): GLS and OLS differ by no more than chance. The "
+            "check often misses a bias that spoils GLS's intervals, so it does not vouch for them."
         )
     return f"{question} {answer}"
 
@@ -131,14 +134,18 @@ def _declared(summary: FitSummary) -> str:
 
 
 def _worth(summary: FitSummary) -> str:
-    heard, worth = summary["people"] - summary["refused"], summary["effective_people"]
+    heard, worth = summary["people"] - summary["refused"], _effective_people(summary)
     variance = f"The answers' own (inherent) variance is {number(summary['inherent_variance'])}."
     if not _noisy(summary):
         return f"{variance} Nobody added noise."
-    return (
-        f"{variance} The noise cost {percent(1 - worth / heard)} of the sample: under GLS the "
+    text = (
+        f"{variance} The noise cost {percent(1 - worth / heard)} of the sample: the "
         f"{_reports(summary)} hold as much information as {number(worth, 3)} honest answers."
     )
+    if summary["reason"] in ("same", "stated"):
+        return text
+    under_gls = number(summary["effective_people"], 3)
+    return f"{text} GLS makes that {under_gls}, if the noise does not depend on the answer."
 
 
 def _privacy(summary: FitSummary) -> str:
@@ -146,6 +153,8 @@ def _privacy(summary: FitSummary) -> str:
         return (
             "To see the ε that people had, set privacy.answer_range to the questionnaire's scale."
         )
+    if summary["epsilon_withheld"]:
+        return "No ε is given, since the checks of the noise speak against it."
     return one_report_paragraph(privacy, summary["answer_type"])
 
 
@@ -156,25 +165,35 @@ def _method(summary: FitSummary) -> str:
         "model": "model-based",
     }[summary["variance"]]
     freedom = summary["degrees_of_freedom"]
-    law = (
-        "the normal distribution"
-        if freedom is None
-        else f"t with {counted(freedom, 'degree')} of freedom"
-    )
+    if freedom is None:
+        law = "the normal distribution"
+    elif summary["variance"] == "design":
+        law = "t with Bell and McCaffrey's correction for few clusters"
+    else:
+        law = f"t with {counted(freedom, 'degree')} of freedom"
+    intervals = f"Intervals use {law}."
+    if summary["prevalences"]:
+        exact = "Korn and Graubard" if summary["variance"] == "design" else "Clopper and Pearson"
+        own = f"{exact}'s binomial interval" if summary["binomial"] else f"an interval by {law}"
+        others = len(summary["prevalences"]) < len(summary["coefficients"] | summary["contrasts"])
+        rest = f" Other intervals use {law}." if others else ""
+        intervals = f"A prevalence has {own}, cut to [0, 1].{rest}"
+    for key, effect in summary["effects"].items():
+        errors += f", with a {key.replace('_', ' ')} of {effect:g}"
     model = (
         "Linear probability model" if summary["answer_type"] == "yes_no" else "Linear regression"
     )
     fits = (
         "The estimates are those of least squares."
         if summary["reason"] == "same"
-        else "GLS weights each report by the inverse of its declared variance plus the inherent "
-        "variance (Paule-Mandel estimate), and OLS ignores the declared noise."
+        else "OLS ignores the declared noise, and GLS weights each report by the inverse of its "
+        "declared variance plus the inherent variance (Paule-Mandel estimate)."
     )
     flips = summary["privacy"] and summary["privacy"]["noise"] == "randomised_response"
     corrected = ", corrected for randomised response" if flips and _noisy(summary) else ""
     return (
         f'{model} of "{summary["answer"]}", from {_reports(summary)} ({summary["refused"]:,} '
-        f"refused){corrected}. {fits} Standard errors (SE) are {errors}, and intervals use {law}."
+        f"refused){corrected}. {fits} Standard errors (SE) are {errors}. {intervals}"
     )
 
 
@@ -185,9 +204,8 @@ def _table(frame: pd.DataFrame, summary: FitSummary) -> pd.DataFrame:
     for label, prefix in fits_of(summary).items():
         estimate, se, low, high = (text[prefix + key] for key in ("estimate", "se", "low", "high"))
         columns[f"{label} (SE)"] = estimate + " (" + se + ")"
-        columns[f"{label} {level} interval".removeprefix("Estimate ")] = (
-            "[" + low + ", " + high + "]"
-        )
+        interval = ("[" + low + ", " + high + "]").mask(low == NOT_AVAILABLE, NOT_AVAILABLE)
+        columns[f"{label} {level} interval".removeprefix("Estimate ")] = interval
     if summary["reason"] == "same":
         columns["p"] = frame["p_value"].map(lambda p: _p(p).removeprefix("p ").removeprefix("= "))
     table = pd.DataFrame(columns).reset_index(names="Coefficient")
@@ -197,7 +215,8 @@ def _table(frame: pd.DataFrame, summary: FitSummary) -> pd.DataFrame:
 
 def _rounded(row: pd.Series) -> pd.Series:
     """Return a coefficient's figures as text, to three digits of its standard error."""
-    size = row["se"] if row["se"] > 1e-9 * abs(row["estimate"]) else abs(row["estimate"]) or 1
+    sizes = (row["se"], (row["high"] - row["low"]) / 4, abs(row["estimate"]))
+    size = next((each for each in sizes if each > 1e-9 * row[["estimate", "high"]].abs().max()), 1)
     places = max(0, 2 - math.floor(math.log10(size)))
     return row.map(f"{{:z,.{places}f}}".format).where(row.notna(), NOT_AVAILABLE)
 
@@ -226,7 +245,7 @@ def _latex(table: pd.DataFrame) -> str:
 
 
 def _noisy(summary: FitSummary) -> bool:
-    return not math.isclose(summary["effective_people"], summary["people"] - summary["refused"])
+    return not math.isclose(summary["ols_effective_people"], summary["people"] - summary["refused"])
 
 
 def _reports(summary: FitSummary) -> str:
@@ -234,4 +253,6 @@ def _reports(summary: FitSummary) -> str:
 
 
 def _p(value: float) -> str:
+    if math.isnan(value):
+        return NOT_AVAILABLE
     return "p < 0.001" if value < 0.001 else f"p = {number(value, 2)}"

@@ -15,6 +15,7 @@ from noisegame._common import (
     per_person,
     read_only,
     real_number,
+    weighted_median,
 )
 from noisegame._game.costs.curves import Costs, take
 from noisegame._game.costs.custom import CustomCosts
@@ -23,7 +24,6 @@ from noisegame._game.design import DesignMatrix, as_matrix
 from noisegame._game.prior import Prior
 
 PerPerson = float | Array  # a number stands for everyone
-_TIE = 1e-13  # a running sum of counts this near to half of them is half
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,12 +104,7 @@ class People:
 
     def median(self, values: ArrayLike) -> float:
         """Return the median over people. For whole counts it is that of the repeated rows."""
-        values, counts = (np.broadcast_to(np.asarray(x), len(self)) for x in (values, self.counts))
-        order = np.argsort(values)
-        passed = np.cumsum(counts[order])
-        half = passed[-1] / 2
-        middle = np.searchsorted(passed, [half * (1 - _TIE), half * (1 + _TIE)])
-        return float(values[order[middle]].mean())
+        return weighted_median(np.broadcast_to(np.asarray(values), len(self)), self.counts)
 
     def take(self, rows: Indices, features: ArrayLike | None = None) -> "People":
         """Return the people of these rows, who may repeat. They may be given other features."""

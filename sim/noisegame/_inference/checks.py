@@ -23,6 +23,8 @@ def selection_check(fitted: FittedReports) -> float | None:
 
     If it does, GLS is biased and OLS is not, so the two differ by more than their Taylor variance.
     """
+    if fitted.same_noise:
+        return None
     gls, ols, whiten = fitted.gls, fitted.ols, fitted.features.from_coefficients
     gls_residuals, ols_residuals = fitted.residuals(gls), fitted.residuals(ols)
     covariance = fitted.design.taylor(
@@ -34,7 +36,9 @@ def selection_check(fitted: FittedReports) -> float | None:
     rank, freedom = int(free.sum()), _freedom(fitted)
     if not rank or freedom < len(whiten):
         return None
-    difference = whiten @ (fitted.beta - ols.estimates(fitted.values)) @ directions[:, free]
+    difference = (
+        whiten @ (gls.estimates(fitted.values) - ols.estimates(fitted.values)) @ directions[:, free]
+    )
     wald, left = np.sum(difference**2 / variances[free]), freedom - rank + 1
     return float(fdtrc(rank, left, wald * left / (freedom * rank)))
 
@@ -44,7 +48,7 @@ def declared_noise_check(fitted: FittedReports) -> Slope | None:
 
     By Frisch and Waugh, the slope is that of what the features and a constant leave of the two.
     """
-    weights, squares = fitted.precisions**2, fitted.residuals(fitted.gls) ** 2
+    weights, squares = fitted.heard * fitted.precisions**2, fitted.residuals(fitted.gls) ** 2
     columns = np.array([np.ones(len(weights)), fitted.added_variances, squares])
     ones, declared, squares = weighted_residuals(fitted.features, columns, weights)
     if (size := weights @ ones**2) > _ROUNDING * weights.sum():  # the features hold no constant

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from noisegame._common import Array, InputError, counted
 from noisegame._game import DesignMatrix, inverse_root, reciprocal
@@ -29,36 +29,54 @@ class FittedReports:
     added_variances: Array
     inherent_variance: float
     precisions: Array  # 1/(σ² + s²)
+    counts: Array | float = 1.0  # how many people sent each row's report
+    estimator: Literal["ols", "gls"] = "ols"  # the headline's
 
     @cached_property
     def gls(self) -> Fit:
-        # Only ratios matter, and so equal precisions give OLS to the last bit on any processor.
+        if self.same_noise:
+            return self.ols
         return self._fit(self.precisions / self.precisions.max())
 
     @cached_property
     def ols(self) -> Fit:
         return self._fit(np.sign(self.precisions))
 
+    @property
+    def headline(self) -> Fit:
+        return self.gls if self.estimator == "gls" else self.ols
+
     @cached_property
     def beta(self) -> Array:
-        """The GLS estimate."""
-        return self.gls.estimates(self.values)
+        """The headline's estimate."""
+        return self.headline.estimates(self.values)
 
-    @property
-    def kept(self) -> Array:
-        """σ²/(σ² + s²): what each report is worth, in honest answers."""
-        honest = (self.added_variances == 0) & (self.precisions > 0)
-        return np.where(honest, 1.0, self.inherent_variance * self.precisions)
+    @cached_property
+    def heard(self) -> Array:
+        """How many people in each row reported."""
+        return np.sign(self.precisions) * self.counts
+
+    @cached_property
+    def same_noise(self) -> bool:
+        return not np.ptp(self.precisions[self.heard > 0])
+
+    def effective_people(self, estimator: str) -> float:
+        """Return how many honest answers would estimate a mean as well as the reports do."""
+        heard, added, variance = self.heard, self.added_variances, self.inherent_variance
+        if estimator == "gls" or not added.any():
+            return float(heard @ np.where(added == 0, 1.0, variance * self.precisions))
+        return float(heard.sum() * variance / (variance + np.average(added, weights=heard)))
 
     def residuals(self, fit: Fit) -> Array:
         return fit.residuals(self.values, fit.estimates(self.values)) * (self.precisions > 0)
 
     def _fit(self, trusted: Array) -> Fit:
-        trusted = self.design.weighted(trusted)
+        trusted = self.design.weighted(trusted * self.counts)
         root = _root(self.features, trusted)
         weights = self.features.to_coefficients @ root @ root.T @ self.features.rows.T
         weights *= trusted
-        return Fit(self.features.features, weights, reciprocal(self.precisions), self.design)
+        variances = reciprocal(self.precisions)
+        return Fit(self.features.features, weights, variances, self.design, self.counts)
 
 
 def fit_reports(
@@ -66,19 +84,23 @@ def fit_reports(
     values: Array,
     added_variances: Array,
     design: SurveyDesign | None = None,
+    counts: Array | float = 1.0,
+    estimator: Literal["ols", "gls"] = "ols",
 ) -> FittedReports:
     """Fit unbiased reports, of which NaN is a refusal, given the variance that each one added."""
     heard, coefficients = ~np.isnan(values), features.rows.shape[1]
-    if (count := int(heard.sum())) <= coefficients:
+    if (count := round(np.sum(heard * counts))) <= coefficients:
         raise InputError(
             f"Only {counted(count, 'person', 'people')} reported, which is too few to estimate "
             f"{counted(coefficients, 'coefficient')} and their errors. Use fewer features, or "
             "check that the answer's column is the right one."
         )
     values, added = np.where(heard, values, 0), np.where(heard, added_variances, 0)
-    variance, precisions = _paule_mandel(features, values, added, heard)
-    design = design or SurveyDesign(len(values))
-    return FittedReports(features, design, values, added, variance, precisions)
+    variance, precisions = _paule_mandel(features, values, added, heard * np.float64(counts))
+    design = design or SurveyDesign(
+        len(values), counts=np.asarray(counts) if np.ndim(counts) else None
+    )
+    return FittedReports(features, design, values, added, variance, precisions, counts, estimator)
 
 
 def weighted_residuals(features: DesignMatrix, values: Array, weights: Array) -> Array:
@@ -91,7 +113,7 @@ def weighted_residuals(features: DesignMatrix, values: Array, weights: Array) ->
 
 
 def _paule_mandel(
-    features: DesignMatrix, values: Array, added: Array, heard: NDArray[np.bool_]
+    features: DesignMatrix, values: Array, added: Array, heard: Array
 ) -> tuple[float, Array]:
     """Return the σ² ≥ 0 at which Q = Σeᵢ²/(σ² + sᵢ²) is n − d, and the precisions there.
 
@@ -99,21 +121,22 @@ def _paule_mandel(
     residuals minimise Q, so holding them for several steps changes it only to second order.
     """
     target = heard.sum() - features.rows.shape[1]
-    squares = weighted_residuals(features, values, heard.astype(float)) ** 2
-    variance = squares.sum() / target
-    least = _LEAST_VARIANCE * (variance + added[heard].mean()) or 1.0
+    squares = weighted_residuals(features, values, heard) ** 2
+    variance = squares @ heard / target
+    least = _LEAST_VARIANCE * (variance + np.average(added, weights=heard)) or 1.0
     for refits in range(_MOST_REFITS):
         before = variance
         for _ in range(_STEPS):
-            precisions = heard / np.maximum(variance + added, least)
-            total, slope = squares @ precisions, squares @ precisions**2
+            precisions = 1 / np.maximum(variance + added, least)
+            terms = heard * squares * precisions
+            total, slope = terms.sum(), terms @ precisions
             variance = max(variance + (total / target - 1) * total / slope, 0) if total else 0
         if refits and abs(variance - before) <= _TOLERANCE * before + least:
             break
         precisions = heard / np.maximum(variance + added, least)
         squares = weighted_residuals(features, values, precisions) ** 2
     variance = float(variance) if variance > 2 * least else 0.0
-    return variance, heard / np.maximum(variance + added, least)
+    return variance, np.sign(heard) / np.maximum(variance + added, least)
 
 
 def _root(features: DesignMatrix, weights: Array) -> Array:
@@ -124,6 +147,6 @@ def _root(features: DesignMatrix, weights: Array) -> Array:
     try:
         DesignMatrix.of(features.features[weights > 0], names=features.names)
     except InputError as error:
-        problem = f"{problem}, once refusals and weights of 0 are left out. {error}"
+        problem = f"{problem}, once refusals are left out. {error}"
         raise InputError(problem) from None
     raise InputError(f"{problem}: a few outweigh the rest. Check the noise and the weights.")

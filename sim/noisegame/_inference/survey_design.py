@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,6 +26,8 @@ class SurveyDesign:
     strata: Indices | None = None  # codes from 0, a row each
     clusters: Indices | None = None  # likewise, and no code is in two strata
     counts: Array | None = None  # how many people each row stands for
+    # For each stratum, the clusters (or people) that were sampled and have no row here.
+    outside: Array | None = None
 
     @classmethod
     def of(
@@ -38,8 +40,12 @@ class SurveyDesign:
         counts: Array | None = None,
         names: Mapping[str, str] | None = None,
         source_rows: NDArray | None = None,
+        others: Mapping[str, NDArray] | None = None,
     ) -> SurveyDesign:
-        """Check a design's columns. `names` (by key) and `source_rows` serve the messages."""
+        """Check a design's columns. `names` (by key) and `source_rows` serve the messages.
+
+        `others` has the "counts", and the labels by key, of rows outside the subpopulation.
+        """
 
         def place(key: str, row: int | np.integer) -> str:
             column = f'design.{key} (column "{printable(names[key])}")' if names else key
@@ -58,15 +64,19 @@ class SurveyDesign:
                     f"{place('weights', 0)}: this weight is 0, and so is every other. Name the "
                     "column of sampling weights, or remove the key."
                 )
-        codes, labels = {}, {}
+        codes, labels, others = {}, {}, others or {"counts": np.zeros(0)}
         for key, column in {"strata": strata, "clusters": clusters}.items():
             if column is not None:
-                codes[key], labels[key] = pd.factorize(np.asarray(column))
+                whole = np.append(column, others[key]) if key in others else np.asarray(column)
+                codes[key], labels[key] = pd.factorize(whole)
                 if (codes[key] < 0).any():
                     raise InputError(f"{place(key, codes[key].argmin())} is blank. Fill it in.")
         if len(codes) == 2:  # a cluster's label counts within its stratum
-            codes["clusters"] = pd.factorize(codes["strata"] * rows + codes["clusters"])[0]
-        design = cls(rows, weights, codes.get("strata"), codes.get("clusters"), counts)
+            cells = codes["strata"] * len(labels["clusters"]) + codes["clusters"]
+            codes["clusters"] = pd.factorize(cells)[0]
+        own = {key: each[:rows] for key, each in codes.items()}
+        outside = _outside(rows, codes, others["counts"])
+        design = cls(rows, weights, own.get("strata"), own.get("clusters"), counts, outside)
         if codes and design._stratum_sizes.min() < 2:
             unit = "person" if clusters is None else "cluster"
             if strata is None:
@@ -77,7 +87,7 @@ class SurveyDesign:
             lone = design._stratum_sizes.argmin()
             raise InputError(
                 f"{place('strata', np.argmax(codes['strata'] == lone))}: the stratum "
-                f'"{printable(labels["strata"][lone])}" has only one {unit} among the rows in use, '
+                f'"{printable(labels["strata"][lone])}" has only one {unit}, '
                 "so its variance is unknown. Merge it with a similar stratum by giving both one "
                 "label, or remove design.strata."
             )
@@ -95,7 +105,7 @@ class SurveyDesign:
     def degrees_of_freedom_among(self, heard: NDArray[np.bool_]) -> int:
         """Count only the clusters and strata in which somebody with a weight was heard."""
         heard = heard if self.weights is None else heard & (self.weights > 0)
-        units = self._unit_counts * (self._unit_totals(heard) > 0)
+        units = self._unit_counts * (self._unit_totals(1.0 * heard) > 0)
         return round(units.sum()) - np.count_nonzero(np.bincount(self._unit_strata, units))
 
     def weighted(self, values: Array) -> Array:
@@ -111,7 +121,8 @@ class SurveyDesign:
             None if codes is None else pd.factorize(codes[rows])[0]
             for codes in (self.strata, self.clusters)
         )
-        return SurveyDesign(len(rows), weights, strata, clusters, counts)
+        outside = None if self.outside is None else self.outside[pd.unique(self._row_strata[rows])]
+        return SurveyDesign(len(rows), weights, strata, clusters, counts, outside)
 
     def taylor(self, influences: Iterable[Array]) -> Array:
         """Return T(u), the covariance of some totals, given what each row adds to each of them."""
@@ -123,7 +134,7 @@ class SurveyDesign:
 
         Several totals, a column each, give a column each.
         """
-        totals = influence if self.clusters is None else self._in_cluster @ influence
+        totals = self._unit_totals(influence)
         if self.strata is None:
             means = totals.sum(axis=0, keepdims=True).T / self._stratum_sizes
         else:
@@ -134,8 +145,9 @@ class SurveyDesign:
         """Return ΣD, tr(CB) and tr((CB)²), for totals whose covariance is B = D + ST' + TS'.
 
         Taylor's variance is the form C in the clusters' totals, so it has the mean tr(CB) and the
-        variance 2·tr((CB)²). Each argument has a row for each cluster.
+        variance 2·tr((CB)²). Each argument has a row for each cluster in use.
         """
+        d, s, t = map(self._padded, (d, s, t))
         counts, strata, sizes = self._unit_counts, self._unit_strata, self._stratum_sizes
         scaled, roots = d * self._inflation[strata] ** 2, self._scales * counts
         s, t = (
@@ -163,10 +175,16 @@ class SurveyDesign:
 
         Returns the rows drawn and their design, in which each draw is a cluster of its own.
         """
-        sizes = np.bincount(self._unit_strata)
-        strata = np.repeat(np.arange(len(sizes)), np.rint(multiple * sizes).clip(2).astype(int))
-        places = (sizes.cumsum() - sizes)[strata] + rng.integers(sizes[strata])
-        units = np.argsort(self._unit_strata, kind="stable")[places]
+        # People outside the subpopulation are not drawn, but whole clusters are, and bring nobody.
+        outside = 0 if self.clusters is None or self.outside is None else self.outside.astype(int)
+        sizes = np.bincount(self._own_strata)
+        draws = np.rint(multiple * (sizes + outside)).clip(2).astype(int)
+        strata = np.repeat(np.arange(len(sizes)), draws)
+        places = rng.integers((sizes + outside)[strata])
+        places = ((sizes.cumsum() - sizes)[strata] + places)[inside := places < sizes[strata]]
+        if not inside.any():
+            return self.resample(rng, multiple)
+        units = np.argsort(self._own_strata, kind="stable")[places]
         if self.clusters is None:
             return units, self.take(units)
         members = np.bincount(self.clusters)
@@ -174,13 +192,20 @@ class SurveyDesign:
         clusters = np.repeat(np.arange(len(units)), drawn)
         shifts = members.cumsum()[units] - drawn.cumsum()
         rows = self._by_cluster[np.arange(len(clusters)) + shifts[clusters]]
-        taken = self.take(rows)
-        return rows, SurveyDesign(len(rows), taken.weights, taken.strata, clusters, taken.counts)
+        missed = np.bincount(strata, ~inside)[pd.unique(strata[inside])]
+        taken = replace(self.take(rows), clusters=clusters)
+        return rows, replace(taken, outside=missed if missed.any() else None)
 
-    # A unit is a cluster, or without clusters a row, which counts as all of its people.
+    # A unit is a cluster, or without clusters a row, which counts as all of its people. Last comes
+    # a unit for each stratum that counts as all those `outside`, whose totals are 0.
 
-    def _unit_totals(self, values: NDArray) -> NDArray:
-        return values if self.clusters is None else np.bincount(self.clusters, values)
+    def _unit_totals(self, values: Array) -> Array:
+        return self._padded(values if self.clusters is None else self._in_cluster @ values)
+
+    def _padded(self, totals: Array) -> Array:
+        if self.outside is None:
+            return totals
+        return np.concatenate([totals, np.zeros((len(self.outside), *totals.shape[1:]))])
 
     @cached_property
     def _in_cluster(self) -> csc_array:
@@ -195,7 +220,7 @@ class SurveyDesign:
         return np.zeros(self.rows, np.intp) if self.strata is None else self.strata
 
     @cached_property
-    def _unit_strata(self) -> Indices:
+    def _own_strata(self) -> Indices:
         if self.clusters is None:
             return self._row_strata
         strata = np.empty(self.clusters.max() + 1, np.intp)
@@ -203,10 +228,16 @@ class SurveyDesign:
         return strata
 
     @cached_property
+    def _unit_strata(self) -> Indices:
+        if self.outside is None:
+            return self._own_strata
+        return np.append(self._own_strata, np.arange(len(self.outside)))
+
+    @cached_property
     def _unit_counts(self) -> Array:
-        if self.clusters is None and self.counts is not None:
-            return np.broadcast_to(self.counts, self.rows)
-        return np.broadcast_to(1.0, len(self._unit_strata))
+        counts = self.counts if self.clusters is None and self.counts is not None else 1.0
+        own = np.broadcast_to(counts, len(self._own_strata))
+        return own if self.outside is None else np.append(own, self.outside)
 
     @cached_property
     def _stratum_sizes(self) -> Array:
@@ -226,6 +257,16 @@ class SurveyDesign:
     @cached_property
     def _by_cluster(self) -> Indices:
         return np.argsort(np.asarray(self.clusters), kind="stable")
+
+
+def _outside(rows: int, codes: Mapping[str, Indices], counts: Array) -> Array | None:
+    """Count the units that come only after the first rows, in each stratum of those rows."""
+    strata = codes.get("strata", np.zeros(rows + len(counts), np.intp))
+    if (clusters := codes.get("clusters")) is not None:  # codes come in the order of appearance
+        counts = (clusters[rows:] > clusters[:rows].max()) & ~pd.Index(clusters[rows:]).duplicated()
+    in_use = strata[:rows].max() + 1
+    outside = np.bincount(strata[rows:], counts, in_use)[:in_use]
+    return outside if outside.any() else None
 
 
 def _membership(codes: Indices) -> csc_array:

@@ -48,7 +48,7 @@ def summary(played: SolvedRun, people: pd.DataFrame) -> dict[str, Any] | None:
     """Return what the summary holds under "privacy"."""
     if (guarantee := played.survey.guarantee) is None or people.empty:
         return None
-    counts = None if played.rounds else people_of(played.game)
+    counts = 1.0 if played.rounds else people_of(played.game).counts
     every = people.get("epsilon_all_rounds")
     return {
         **questionnaire_figures(guarantee.questionnaire),

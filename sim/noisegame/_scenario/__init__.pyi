@@ -10,6 +10,7 @@ from .keys.play import MixtureKeys as MixtureKeys
 from .keys.regression import CostKeys as CostKeys
 from .keys.settings import Settings as Settings
 from .market import MarketSetup as MarketSetup
+from .reading import headline_estimator as headline_estimator
 from .resolved import ResolvedScenario as ResolvedScenario
 from .scenario import Scenario as Scenario
 from .scenario import ScenarioLike as ScenarioLike

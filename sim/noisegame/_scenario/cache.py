@@ -7,6 +7,7 @@ from noisegame._common import user_path
 from noisegame._scenario.building import source_of
 from noisegame._scenario.examples import example_path
 from noisegame._scenario.keys.settings import Settings
+from noisegame._scenario.reading import headline_estimator
 from noisegame._survey import Source
 from noisegame._tables import READING_KEYS, Table, answers_yes_or_no, read_table
 
@@ -66,6 +67,7 @@ class Cache:
 def _population_key(settings: Settings) -> str:
     seed = settings.seed if settings.data.synthetic else None
     reports = settings.reports and (settings.reports.noise, settings.privacy, settings.noise.name)
+    reports = reports and (*reports, headline_estimator(settings))
     columns = settings.columns, settings.design.columns
     stated = settings.data.model_dump_json(exclude=_NOT_OF_THE_POPULATION)
     return stated + repr((seed, columns, reports))

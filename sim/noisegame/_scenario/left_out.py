@@ -26,11 +26,9 @@ _LEFT_OUT: dict[str, dict[tuple[str, ...], str]] = {
         ("violations",): "it takes the model's assumptions to hold. A study shows what they do",
     },
     "fit": {
-        ("design.design_effect", "design.cluster_effect"): _DESIGN_EFFECT,
         ("data.inherent_variance", "data.beta", "data.people"): (
             "it estimates everything from the reports in the table"
         ),
-        ("analyst.estimator",): "it gives both GLS and OLS, and says which to trust",
         ("violations",): "it fits the reports as they are, and corrects for no violation",
     },
 }

@@ -1,10 +1,10 @@
 """A table's people, with the further columns and the blurred reports that keys describe."""
 
-from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
-from noisegame._common import Array, InputError, check_size
+from noisegame._common import Array, InputError, printable
 from noisegame._game import DesignMatrix
 from noisegame._inference import SurveyDesign
 from noisegame._privacy import NOISES, Flips
@@ -41,6 +41,8 @@ def table_population(table: Table, settings: Settings) -> Population:
         reserved=tuple(filter(None, (design.weights, keys.counts))),
         yes_no=settings.yes_no and (blurred is None or blurred.noise_sd is None),
         refusals=blurred is not None,
+        weights=design.weights,
+        counts=keys.counts,
     )
     for key, column in (numbers | noise).items():
         _check_bounds(table, data, key, column, settings)
@@ -51,14 +53,14 @@ def table_population(table: Table, settings: Settings) -> Population:
             "name the column that says how many people each row stands for."
         )
     if blurred and keys.counts:
-        data, counts = _one_report_a_row(table, data, keys.counts), None
+        _require_whole(table, data, keys.counts)
     return Population(
         design=DesignMatrix.of(data.features, names=data.coefficient_names),
         coefficient_names=data.coefficient_names,
         answer_name=data.answer_name,
         counts=1.0 if counts is None else counts,
         table_answers=None if blurred else data.answers,
-        reports=_reports(table, data, settings) if blurred else None,
+        reports=_reports(table, data, counts, settings) if blurred else None,
         survey_design=_survey_design(data, counts, settings),
         columns=data.extra,
         columns_read=data.columns,
@@ -85,23 +87,20 @@ def _survey_design(
 ) -> SurveyDesign | None:
     if not (columns := settings.design.columns):
         return None
-    labels = {
-        key: np.asarray(data.labels[column].levels, dtype=object)[data.labels[column].codes]
-        for key, column in columns.items()
-        if key != "weights"
-    }
+    labels = {key: data.labels[name] for key, name in columns.items() if key != "weights"}
+    others = {key: data.others.labels[columns[key]] for key in labels}
     return SurveyDesign.of(
         len(data.answers),
         weights=data.extra[columns["weights"]] if "weights" in columns else None,
         counts=counts,
         names=columns,
         source_rows=data.source_rows,
+        others=others | {"counts": data.others.counts},
         **labels,
     )
 
 
-def _one_report_a_row(table: Table, data: ModelData, column: str) -> ModelData:
-    """Repeat the rows of a table that counts equal reports."""
+def _require_whole(table: Table, data: ModelData, column: str) -> None:
     counts = data.extra[column]
     if (faulty := counts % 1 != 0).any():
         raise InputError(
@@ -109,20 +108,9 @@ def _one_report_a_row(table: Table, data: ModelData, column: str) -> ModelData:
             f"{counts[faulty][0]:g}, but real reports come from whole people. If the column holds "
             "sampling weights, name it in design.weights instead."
         )
-    check_size(int(counts.sum()), len(data.coefficient_names))
-    rows = np.repeat(np.arange(len(counts)), counts.astype(int))
-    labels = {name: replace(each, codes=each.codes[rows]) for name, each in data.labels.items()}
-    return replace(
-        data,
-        features=data.features[rows],
-        answers=data.answers[rows],
-        extra={name: values[rows] for name, values in data.extra.items()},
-        labels=labels,
-        source_rows=data.source_rows[rows],
-    )
 
 
-def _reports(table: Table, data: ModelData, settings: Settings) -> Reports:
+def _reports(table: Table, data: ModelData, counts: Array | None, settings: Settings) -> Reports:
     assert settings.reports is not None
     sent, refused = data.answers, np.isnan(data.answers)
     if refused.all():
@@ -131,11 +119,21 @@ def _reports(table: Table, data: ModelData, settings: Settings) -> Reports:
         np.where(refused, 0.0, data.extra[value] if isinstance(value, str) else value)
         for value in settings.reports.noise.values()
     ]
+    if data.answer_stretch is None and any(level.any() for level in levels):
+        raise InputError(
+            f'data.formula: "{printable(data.answer_name)}" is not a linear function of the '
+            "reports. Only a linear function of a noisy report is unbiased for that of the answer. "
+            f'Fit "{printable(data.columns[0].name)}" as it came. If the noise was added after '
+            "this calculation, put its result in a column of its own, and fit that."
+        )
+    flips = None
     if settings.reports.noise_sd is None:
         flips = Flips(levels[0], levels[-1])
         _require_information(flips, table, data, settings)
-        values = flips.unbiased(sent)
-        prevalence = float(np.nanmean(values).clip(0, 1))
+        values, people = flips.unbiased(sent), 1.0 if counts is None else counts
+        prevalence = np.average(np.nan_to_num(values), weights=~refused * np.float64(people)).clip(
+            0, 1
+        )
         noise, added, epsilons = (
             NOISES["randomised_response"],
             flips.variance(prevalence),
@@ -146,9 +144,15 @@ def _reports(table: Table, data: ModelData, settings: Settings) -> Reports:
         noise = settings.noise if settings.noise.additive else NOISES["gaussian"]
         if (span := settings.answer_range) is not None:
             epsilons = noise.epsilon(added, span[1] - span[0], settings.privacy.delta)
-    return Reports(
-        values, added, None if epsilons is None else np.where(refused, 0, epsilons), noise
-    )
+        added = added * (data.answer_stretch or 1.0) ** 2
+    epsilons = None if epsilons is None else np.where(refused, 0, epsilons)
+    return Reports(values, added, epsilons, noise, flips, headline_estimator(settings))
+
+
+def headline_estimator(settings: Settings) -> Literal["ols", "gls"]:
+    """GLS is the game's default, but real reports get it only when the scenario says so."""
+    analyst = settings.analyst
+    return "gls" if analyst.given("estimator") and analyst.estimator == "gls" else "ols"
 
 
 def _require_information(flips: Flips, table: Table, data: ModelData, settings: Settings) -> None:

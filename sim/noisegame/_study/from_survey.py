@@ -125,7 +125,7 @@ def _resampling(survey: Survey, options: StudyOptions) -> tuple[Respondents, Sur
     if design is not None and people.reports is not None:
         fitted = people.fitted
         correlation = within_cluster_correlation(
-            fitted.residuals(fitted.gls), fitted.precisions, design, people.inherent_variance
+            fitted.residuals(fitted.headline), fitted.precisions, design, people.inherent_variance
         )
     table = Surveyed(people.gls_game(), np.arange(len(people)), design, shifts)
     resample = Resample(size, lambda rows: survey.sample(singles.take(rows)).game, correlation)

@@ -11,6 +11,7 @@ from noisegame._scenario import (
     ResolvedScenario,
     Settings,
     changed,
+    headline_estimator,
     play_of,
     sampling_of,
     validate_section,
@@ -47,6 +48,9 @@ class RegressionStudy(StudyKind):
             "beta": settings.assumed_beta or None,
             "goal.contrast": goal.label if goal and goal.contrast else None,
             "goal.sides": one_sided or None,
+            "truth": "the GLS fit"
+            if settings.reports and headline_estimator(settings) == "gls"
+            else None,
         }
 
     def scenario_caveats(self, scenario: ResolvedScenario) -> Iterable[Caveat]:

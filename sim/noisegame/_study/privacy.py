@@ -37,7 +37,7 @@ class Privacy:
         facts = {"delta": guarantee.questionnaire.delta, "clipped_share": guarantee.clipped_share}
         if choice is not None:
             epsilons = guarantee.for_one_report(choice.precisions, variance)
-            return spread_of(epsilons, people_of(choice.game)) | facts
+            return spread_of(epsilons, people_of(choice.game).counts) | facts
         values = [math.nan] * 3
         if guarantee.fails_because is not None:
             values = [math.inf, math.nan, people]

@@ -154,7 +154,8 @@ def _of_the_promise(survey: Survey) -> Iterator[Caveat]:
     reports, promised = survey.population.reports, survey.questionnaire.max_epsilon
     if reports is None or reports.epsilons is None or promised is None:
         return
-    if exposed := int((reports.epsilons > promised * (1 + _ROUNDED_LEVELS)).sum()):
+    too_little = reports.epsilons > promised * (1 + _ROUNDED_LEVELS)
+    if exposed := round(survey.population.row_counts @ too_little):
         yield Caveat(
             "broken_promise",
             f"privacy.max_epsilon promises ε ≤ {promised:g}, but in the table "

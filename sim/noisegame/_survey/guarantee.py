@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._common import InputError
-from noisegame._game import People
+from noisegame._common import InputError, weighted_median
 from noisegame._privacy import Accountant, added_variance
 from noisegame._simulation import Violations
 from noisegame._survey.pool import Pool
@@ -61,15 +60,15 @@ class Guarantee:
         return self.questionnaire.total_epsilons(accountant)
 
 
-def spread_of(epsilons: NDArray, people: People | None = None) -> dict[str, float]:
+def spread_of(epsilons: NDArray, counts: NDArray | float = 1.0) -> dict[str, float]:
     """Summarise people's ε. The median counts everyone, and the largest is of the finite ones.
 
-    `people` says how many each row stands for, if that is not one.
+    `counts` says how many people each row stands for.
     """
-    counts, finite = 1.0 if people is None else people.counts, np.isfinite(epsilons)
+    finite = np.isfinite(epsilons)
     protected = epsilons[finite & (counts > 0)]
     return {
-        "median_epsilon": float(np.median(epsilons)) if people is None else people.median(epsilons),
+        "median_epsilon": weighted_median(epsilons, counts),
         "largest_epsilon": float(protected.max()) if len(protected) else math.nan,
         "unprotected": math.ceil(np.sum(counts * ~finite)),
     }

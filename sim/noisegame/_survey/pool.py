@@ -144,7 +144,11 @@ def _copied(baseline: Respondents, people: int, seed: int) -> Respondents:
     clusters = design.clusters
     if clusters is not None:  # a larger survey has more clusters, and not larger ones
         clusters = clusters + np.arange(people) // len(baseline) * len(baseline)
-    design = SurveyDesign.of(
-        people, weights=design.weights, strata=design.strata, clusters=clusters
-    )
+    if design.outside is None:
+        design = SurveyDesign.of(
+            people, weights=design.weights, strata=design.strata, clusters=clusters
+        )
+    else:  # a subpopulation's strata may have a single cluster in use
+        outside = np.ceil(design.outside * people / len(baseline))
+        design = replace(design, clusters=clusters, outside=outside).take(np.arange(people))
     return replace(copies, survey_design=design)

@@ -1,17 +1,17 @@
 """People before costs come into it: a table's rows, or a population that is drawn or assumed."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from noisegame._common import Array, Caveat, Flags, Indices, InputError
 from noisegame._game import DesignMatrix, PerPerson
 from noisegame._inference import FittedReports, SurveyDesign, fit_reports
-from noisegame._privacy import Noise
+from noisegame._privacy import Flips, Noise
 from noisegame._tables import ColumnSummary
 
 
@@ -23,6 +23,8 @@ class Reports:
     added_variances: Array  # 0 for a refusal
     epsilons: Array | None  # None if the answers' range is unknown
     noise: Noise
+    flips: Flips | None = None  # each row's chances, if the reports are flipped
+    estimator: Literal["ols", "gls"] = "ols"  # the one whose fit leads, and is later jobs' truth
 
     @property
     def refused(self) -> Flags:
@@ -30,7 +32,11 @@ class Reports:
 
     def take(self, rows: Indices) -> "Reports":
         epsilons = None if self.epsilons is None else self.epsilons[rows]
-        return Reports(self.values[rows], self.added_variances[rows], epsilons, self.noise)
+        flips = self.flips and Flips(
+            np.take(self.flips.false_yes, rows), np.take(self.flips.false_no, rows)
+        )
+        values, added = self.values[rows], self.added_variances[rows]
+        return replace(self, values=values, added_variances=added, epsilons=epsilons, flips=flips)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +87,8 @@ class Population:
         """The model fitted to the real reports."""
         reports = self.reports
         assert reports is not None
-        return fit_reports(self.design, reports.values, reports.added_variances, self.survey_design)
+        values, added, design = reports.values, reports.added_variances, self.survey_design
+        return fit_reports(self.design, values, added, design, self.counts, reports.estimator)
 
     def per_person(self, value: float | str) -> PerPerson:
         """Return a key's number, or the column that it names."""

@@ -18,4 +18,8 @@ class LawChange(NamedTuple):
 # A folder's `law` is how many of these it began with, so only ever append.
 LAW_CHANGES: list[LawChange] = [
     LawChange("your own classes came to play all their rounds", lambda v: v["own_classes"]),
+    LawChange(
+        "the truth of a table of reports became its least-squares fit", lambda v: v["reports"]
+    ),
+    LawChange("rows of weight 0 left the population", lambda v: v["design.weights"]),
 ]

@@ -7,17 +7,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._common import MAX_COEFFICIENTS, Caveat, InputError, check_size
-from noisegame._tables.column import Categories, Column, read_column
+from noisegame._tables.column import Column, read_column
 from noisegame._tables.data_warnings import Use, data_warnings
 from noisegame._tables.expressions import Interpreter, numbers_of
 from noisegame._tables.formula import parse_formula, quote
 from noisegame._tables.keys import TableKeys, check_names
+from noisegame._tables.linearity import answer_stretch
 from noisegame._tables.matrix import feature_matrix
 from noisegame._tables.messages import Cure, TableError, listed, shown
 from noisegame._tables.stray_rows import refuse_extra_headers, summary_row
 from noisegame._tables.summary import ColumnSummary
 from noisegame._tables.table import Numbers, Rows, Table, texts_of
 from noisegame._tables.yes_no import is_yes_no, not_yes_no, with_truths
+
+
+@dataclass(frozen=True, eq=False)
+class OtherRows:
+    """Those that are dropped or have the weight 0. They were sampled, and so stay in the design."""
+
+    labels: dict[str, NDArray]
+    counts: Numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +38,13 @@ class ModelData:
     answers: Numbers  # NaN for a refusal
     answer_name: str
     extra: dict[str, Numbers]
-    labels: dict[str, Categories]
+    labels: dict[str, NDArray]
     source_rows: NDArray[np.int64]
     rows_dropped: int
     columns: tuple[ColumnSummary, ...]
     caveats: tuple[Caveat, ...]  # values that were used, though they look wrong
+    answer_stretch: float | None  # its units in one of its column; None if it is not linear in that
+    others: OtherRows
 
 
 def model_data(
@@ -47,10 +58,14 @@ def model_data(
     reserved: Sequence[str] = (),
     yes_no: bool = False,
     refusals: bool = False,
+    weights: str | None = None,
+    counts: str | None = None,
 ) -> ModelData:
     """Apply a formula, and keep the same rows of further columns of numbers and of labels.
 
     With `refusals`, a row without an answer stays, and its `noise_columns` may be blank too.
+    `weights` and `counts` are among `extra_columns`. Rows of weight 0 are passed over, and so are
+    reports that nobody sent.
     A dot in the formula passes over the labels, the noise and the `reserved`.
     """
     table = table.without(keys.skip_rows)  # a DataFrame comes whole
@@ -63,10 +78,14 @@ def model_data(
     always = [*in_features, *map(table.find, extra_columns), *labelling.values()]
     columns, total = _read(table, [*in_answer, *always, *numeric.values()], keys)
     target = parsed.columns.get(parsed.answer)
+    inside = np.ones(len(table), bool)
+    for name in filter(None, (weights, counts if refusals else None)):
+        if (nonzero := inside & (columns[numeric[name]].numbers != 0)).any():
+            inside = nonzero
     if yes_no and target is not None:
         columns[target] = with_truths(columns[target])
-        if not is_yes_no(columns[target].numbers):
-            raise not_yes_no(columns[target])
+        if not is_yes_no((sent := columns[target].take(inside)).numbers):
+            raise not_yes_no(sent)
     # An error explains more than the gaps that come with it.
     bare = [parsed.columns[f] for f in (parsed.answer, *parsed.factors) if f in parsed.columns]
     for column in (columns[i] for i in (*bare, *numeric.values())):
@@ -74,9 +93,10 @@ def model_data(
             raise column.error
 
     answered = ~np.logical_or.reduce([columns[i].gaps & refusals for i in in_answer])
-    kept = _complete_rows(table, columns, keys, answered, always)
+    kept = _complete_rows(table, columns, keys, answered, always, inside)
     answered &= kept
-    given = Interpreter(parsed, {i: columns[i].take(answered) for i in in_answer}).answer()
+    sources = {i: columns[i].take(answered) for i in in_answer}
+    given = Interpreter(parsed, sources).answer()
     name, rows = parsed.label(parsed.answer), table.source_rows[kept]
     if yes_no and not is_yes_no(given):
         computed = Column(table, name, np.isnan(given), given, kept=answered)
@@ -88,15 +108,44 @@ def model_data(
     interpreter = Interpreter(parsed, taken)
     features, names = feature_matrix(parsed, interpreter.feature, len(rows))
     extra = {name: numbers_of(taken[i]) for name, i in numeric.items()}
-    labels = {name: taken[i].groups() for name, i in labelling.items()}
+    labels = {name: _labels(taken[i]) for name, i in labelling.items()}
     grouped = {*labelling.values(), *interpreter.grouped} - {*in_answer}
     summaries = tuple(ColumnSummary.of(c, kept, grouped=i in grouped) for i, c in columns.items())
     use = Use({*in_answer, *in_features}, grouped, None if yes_no else target)
     caveats = data_warnings(table, columns, kept, keys, use, total)
-    dropped = len(table) - len(rows)
-    return ModelData(
-        features, names, answers, name, extra, labels, rows, dropped, summaries, caveats
+    dropped, stretch = int(inside.sum()) - len(rows), answer_stretch(parsed, sources, given)
+    others = _other_rows(
+        {name: columns[i] for name, i in labelling.items()},
+        columns[numeric[counts]].numbers if counts else None,
+        ~kept,
     )
+    return ModelData(
+        features,
+        names,
+        answers,
+        name,
+        extra,
+        labels,
+        rows,
+        dropped,
+        summaries,
+        caveats,
+        stretch,
+        others,
+    )
+
+
+def _other_rows(labels: Mapping[str, Column], counts: Numbers | None, rows: Rows) -> OtherRows:
+    counts = np.ones(len(rows)) if counts is None else counts
+    rows = np.logical_and.reduce([rows, counts > 0, *(~each.gaps for each in labels.values())])
+    return OtherRows(
+        {name: _labels(each.take(rows)) for name, each in labels.items()}, counts[rows]
+    )
+
+
+def _labels(column: Column) -> NDArray:
+    found = column.groups()
+    return np.asarray(found.levels, dtype=object)[found.codes]
 
 
 def numeric_column(
@@ -126,15 +175,17 @@ def _complete_rows(
     keys: TableKeys,
     answered: Rows,
     always: Collection[int],
+    inside: Rows,
 ) -> Rows:
     """The rows with no gap. One that was not `answered` needs only the columns in `always`."""
     for column in columns.values():
         if column.gaps.all():
             raise InputError(f"{column.place()} has no values. Use another column.")
-    gaps = {i: c.gaps if i in always else c.gaps & answered for i, c in columns.items()}
+    gaps = {i: c.gaps & (inside if i in always else inside & answered) for i, c in columns.items()}
     complete: Rows = ~np.logical_or.reduce(list(gaps.values()))
     if keys.missing == "stop" and not complete.all():
         raise _gaps_error(table, gaps, ~complete)
+    complete &= inside
     if not (complete & answered).any():
         gappy = [shown(column.name) for column in columns.values() if column.gaps.any()]
         raise InputError(

@@ -59,8 +59,10 @@ def _costs_show_answers(survey: Survey) -> bool:
 def honest_fit(sample: Sample, model: Simulation) -> HonestFit:
     """Return the fit to the same answers with no noise added."""
     everyone = np.full(len(model.answers), 1 / sample.game.inherent_variance)
-    fit = Fit.of(sample.game, "ols", everyone, sample.design)
-    estimate = fit.estimates(model.answers) if fit else np.full(len(model.beta), np.nan)
+    fit = Fit.of(sample.game, "gls", everyone, sample.design)
+    estimate = np.full(len(model.beta), np.nan)
+    if fit:
+        estimate = fit.estimates(model.answers, model.prior_mean)
     return HonestFit(estimate, float(np.square(estimate - model.beta).sum()))
 
 

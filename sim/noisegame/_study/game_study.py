@@ -24,7 +24,15 @@ from noisegame._common import (
     warn,
     whole_number,
 )
-from noisegame._game import ESTIMATORS, Estimator, Game, one_row_each, take_people
+from noisegame._game import (
+    ESTIMATORS,
+    Estimator,
+    Game,
+    check_gls,
+    one_row_each,
+    people_of,
+    take_people,
+)
 from noisegame._privacy import NOISES, Noise
 from noisegame._simulation import NumberAnswer, YesNoAnswer, truth_and_answers
 from noisegame._study.answers import AnswerLaw
@@ -81,7 +89,8 @@ def monte_carlo(
     """Repeat the survey at the game's equilibrium: draw answers and noise, and fit.
 
     Args:
-        game: Who takes part. They respond to its announced estimator.
+        game: Who takes part. They respond to its announced estimator. If it has a prior, each
+            replicate draws its own prior mean around the truth.
         beta: The true coefficients, around which each replicate draws answers. Zero by default.
         answers: Everyone's own answer, in place of `beta`. The truth is their least-squares fit,
             and only the added noise varies.
@@ -216,6 +225,7 @@ def _fits(game: Game, fit: Fits) -> dict[str, FitChoice]:
     for _, each in pairs:
         if not isinstance(each, Estimator):
             choice(each, (*ESTIMATORS, "best"), "fit")
+        check_gls(people_of(game).prior, each)
     return dict(pairs)
 
 
@@ -230,6 +240,6 @@ def _resample(
             'Announce "gls" or "ols", and fit these or "best".'
         )
     coefficients = game.features.shape[1]
-    count = whole_number(people, "resample", at_least=coefficients)
+    count = whole_number(people, "resample", at_least=1 if people_of(game).prior else coefficients)
     check_size(count, coefficients)
     return Resample(count, partial(take_people, game.replace(counts=1)))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from noisegame._common import Array, Indices
+from noisegame._common import Array, Indices, InputError
 from noisegame._game import Game
 from noisegame._simulation import cycle_length_of, has_game, is_over, play_out, rows_of, start_of
 from noisegame._study.response import Choice
@@ -71,6 +71,11 @@ def play(
     kept: dict[str, Round] = {}
 
     def keep(model: Simulation) -> None:
+        if not np.array_equal(model.prior_mean, known):
+            raise InputError(
+                "A study measures errors from one truth and one prior, so it cannot follow "
+                "new_wave() or a prior that is announced in play. Use ng.experiment for that."
+            )
         if model.round == late:
             kept["late"] = Round.of(model)
         if "late" in kept and (model.outcome or _game_of(model) is not kept["late"].game):
@@ -79,6 +84,7 @@ def play(
             kept["last"] = Round.of(model)
 
     model = build(model_reporters={"_study": keep})
+    known = model.prior_mean
     play_out(model, max_rounds, exact=exact)
     history, last = model.datacollector.model_vars, kept.get("last")
     measures = {"rounds": float(model.round), "converged": float(model.outcome == "converged")}

@@ -122,10 +122,15 @@ class Sample:
             covariance = fit.covariance(sampling.cluster_effect * own + added)
         if covariance is None:
             return np.full(2 * game.features.shape[1:], np.inf)
-        return sampling.design_effect * covariance
+        covariance = sampling.design_effect * covariance
+        if people_of(game).prior:  # its own error, which no design inflates
+            fit = Fit.announced(game, precisions if declared is None else declared, self.design)
+            assert fit is not None
+            covariance += fit.prior_covariance
+        return covariance
 
     def honest_covariance(self) -> Array:
-        """Return that of least squares, when nobody adds any noise."""
+        """Return that of least squares, with any prior, when nobody adds any noise."""
         game = self.game if self.game.estimator == "gls" else self.game.replace(estimator="gls")
         honest = replace(self, game=game, violations=None)
         return honest.covariance(np.full(len(self.rows), 1 / game.inherent_variance))

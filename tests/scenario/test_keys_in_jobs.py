@@ -29,6 +29,7 @@ REPORTS = {"data.formula": "drinks_reported ~ night", "reports.noise_sd": "noise
 SMALL_EFFECT = {"goal.effect": 0.3}
 FLIPS = SMALL_EFFECT | {"data.formula": "used_reported ~ night", "reports.noise_sd": None}
 UNEQUAL = FLIPS | {"reports.false_yes": 0.02, "reports.false_no": 0.02}
+FORCED = FLIPS | {"reports.design": "forced", "reports.p_yes": 0.02, "reports.p_no": 0.02}
 RANGE = {"privacy.answer_range": [-60, 60]}
 PRICE = {"cost.honest_price": 20}
 UNDERSTATED = {"violations.understating_share": 0.5}
@@ -65,6 +66,10 @@ CHANGES = {
     "reports.flip_chance": (0.05, FLIPS | {"reports.flip_chance": 0.02}),
     "reports.false_yes": (0.05, UNEQUAL),
     "reports.false_no": (0.05, UNEQUAL),
+    "reports.design": ("warner", FLIPS | {"reports.design": "triangular", "reports.p": 0.02}),
+    "reports.p": (0.05, FLIPS | {"reports.design": "triangular", "reports.p": 0.02}),
+    "reports.p_yes": (0.05, FORCED),
+    "reports.p_no": (0.05, FORCED),
     "reports.alpha": (0.2, REPORTS),
     "cost.family": ("exponential", {}),
     "cost.exponent": (3, {}),

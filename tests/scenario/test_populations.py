@@ -200,7 +200,7 @@ def test_reports_that_break_the_promise_are_counted():
 @pytest.mark.parametrize(
     ("column", "value", "settings", "message"),
     [
-        ("flip_chance", 0.5, {}, 'column "flip_chance", row 8.*below ½.*25% as 0.25'),
+        ("flip_chance", 0.5, {}, 'column "flip_chance", row 8.*says nothing.*below ½'),
         ("flip_chance", -0.1, {}, 'column "flip_chance", row 8.*negative.*Correct'),
         ("weight", -1, DESIGN, 'column "weight", row 8.*negative.*Correct'),
         ("used_reported", 2, {}, 'column "used_reported", row 8'),

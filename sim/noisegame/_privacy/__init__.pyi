@@ -1,4 +1,9 @@
 from .accountant import Accountant as Accountant
+from .designs import DISOBEDIENCE as DISOBEDIENCE
+from .designs import RESPONSE_DESIGNS as RESPONSE_DESIGNS
+from .designs import UNNAMED_DESIGNS as UNNAMED_DESIGNS
+from .designs import Disobedience as Disobedience
+from .designs import ResponseDesign as ResponseDesign
 from .flips import Flips as Flips
 from .flips import flip_chance as flip_chance
 from .flips import suspicion as suspicion

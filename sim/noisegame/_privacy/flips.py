@@ -8,14 +8,26 @@ from numpy.typing import ArrayLike, NDArray
 
 @dataclass(frozen=True, eq=False)
 class Flips:
-    """The chances that a no is sent as a yes, and a yes as a no. They add up to less than 1."""
+    """The chances that a no is sent as a yes, and a yes as a no.
+
+    They may add up to more than 1, as in the usual crosswise design, but not to 1.
+    """
 
     false_yes: float | NDArray
     false_no: float | NDArray
 
+    @property
+    def slope(self) -> float | NDArray:
+        """How much likelier a report of 1 is for a yes than for a no: 1 − a − b."""
+        return 1 - self.false_yes - self.false_no
+
+    def chance_of_one(self, prevalence: float | NDArray) -> float | NDArray:
+        """Return the chance of a report of 1 from someone with this chance of a yes."""
+        return self.false_yes + self.slope * prevalence
+
     def unbiased(self, sent: NDArray) -> NDArray:
         """Return, for the 0s and 1s that were sent, reports whose means are the answers."""
-        return (sent - self.false_yes) / (1 - self.false_yes - self.false_no)
+        return (sent - self.false_yes) / self.slope
 
     def variance(self, prevalence: float) -> NDArray:
         """Return the variance that an unbiased report adds, averaged over yes and no.
@@ -27,10 +39,11 @@ class Flips:
 
     @property
     def epsilon(self) -> NDArray:
-        """The ε of one report, which is infinite if either chance is 0."""
+        """The ε of one report, which is infinite if some report rules an answer out."""
         a, b = np.asarray(self.false_yes), np.asarray(self.false_no)
+        rarest = np.where(a + b < 1, np.minimum(a, b), 1 - np.maximum(a, b))
         with np.errstate(divide="ignore"):
-            return np.log1p((1 - a - b) / np.minimum(a, b))
+            return np.log1p(np.abs(self.slope) / rarest)
 
 
 def flip_chance(added_variances: ArrayLike) -> NDArray:

@@ -66,7 +66,7 @@ class Cache:
 
 def _population_key(settings: Settings) -> str:
     seed = settings.seed if settings.data.synthetic else None
-    reports = settings.reports and (settings.reports.noise, settings.privacy, settings.noise.name)
+    reports = settings.reports and (settings.reports, settings.privacy, settings.noise.name)
     reports = reports and (*reports, headline_estimator(settings))
     columns = settings.columns, settings.design.columns
     stated = settings.data.model_dump_json(exclude=_NOT_OF_THE_POPULATION)

@@ -12,6 +12,7 @@ import tomli  # tomllib, but with the faulty line's number, which Python has onl
 
 from noisegame._common import InputError
 from noisegame._game import COST_FAMILIES
+from noisegame._scenario.keys.noise import displaced_noise
 from noisegame._survey import POLICIES
 from noisegame._tables import TableKeys
 
@@ -27,12 +28,12 @@ TABLE_VALUED = (
 
 _SCALE_KEYS = ("cost.scale", "cost.mean_kept", "cost.chosen_precision", "cost.chosen_noise_sd")
 _WITHOUT_TABLE = ("data.synthetic", "data.assumed")
+_OF_NOISE = ("reports",)  # the sections that have the keys of NoiseKeys
 # Setting one key of a group takes the others out of the scenario.
 _ALTERNATIVES = (
     _SCALE_KEYS,
     ("data.file", "data.example", *_WITHOUT_TABLE),
     ("data.assumed.prevalence", "data.assumed.sd"),
-    *(("reports.noise_sd", "reports.flip_chance", f"reports.false_{x}") for x in ("yes", "no")),
     ("goal.coefficient", "goal.contrast"),
     *((key, *policy.excludes) for key, policy in POLICIES.items()),
     ("goal.margin", "goal.effect"),
@@ -120,7 +121,10 @@ def _displaced(document: Document, key: str, value: object) -> list[str]:
     old = [
         other for group in _ALTERNATIVES if own & {*group} for other in group if other not in own
     ]
-    if key == "cost.mean_kept" and isinstance(_get(document, "cost.scale"), str):
+    section, _, name = key.partition(".")
+    if section in _OF_NOISE:
+        old += [f"{section}.{other}" for other in displaced_noise(name, value)]
+    elif key == "cost.mean_kept" and isinstance(_get(document, "cost.scale"), str):
         old.remove("cost.scale")  # the column goes on saying how people differ
     elif key.startswith("cost.chosen_"):
         old += ["cost.spread", "cost.at_people"]

@@ -127,9 +127,14 @@ def _reports(table: Table, data: ModelData, counts: Array | None, settings: Sett
             "this calculation, put its result in a column of its own, and fit that."
         )
     flips = None
-    if settings.reports.noise_sd is None:
-        flips = Flips(levels[0], levels[-1])
-        _require_information(flips, table, data, settings)
+    if design := settings.reports.response_design:
+        chances = dict(zip(settings.reports.noise, levels, strict=True))
+        for faulty, fault in design.faults({k: v[~refused] for k, v in chances.items()}):
+            column = next(v for v in settings.reports.noise.values() if isinstance(v, str))
+            place = table.place(column, data.source_rows[~refused][faulty])
+            raise InputError(f"{place}: in [reports], {fault}")
+        flips = design.flips(chances)
+        flips = Flips(*(np.where(refused, 0.0, x) for x in (flips.false_yes, flips.false_no)))
         values, people = flips.unbiased(sent), 1.0 if counts is None else counts
         prevalence = np.average(np.nan_to_num(values), weights=~refused * np.float64(people)).clip(
             0, 1
@@ -153,23 +158,3 @@ def headline_estimator(settings: Settings) -> Literal["ols", "gls"]:
     """GLS is the game's default, but real reports get it only when the scenario says so."""
     analyst = settings.analyst
     return "gls" if analyst.given("estimator") and analyst.estimator == "gls" else "ols"
-
-
-def _require_information(flips: Flips, table: Table, data: ModelData, settings: Settings) -> None:
-    """Refuse chances at which a yes is sent no more often for a yes than for a no."""
-    assert settings.reports is not None
-    totals, stated = np.asarray(flips.false_yes + flips.false_no), settings.reports.noise
-    if not (faulty := totals >= 1).any():
-        return
-    columns = [value for value in stated.values() if isinstance(value, str)]
-    place = f"{table.place(columns[0], data.source_rows[faulty])}: " if columns else ""
-    found = totals[faulty][0]
-    fault = (
-        f"reports.flip_chance is {found / 2:g}, but must be below ½"
-        if len(stated) == 1
-        else f"reports.false_yes and reports.false_no add up to {found:g}, but must stay below 1"
-    )
-    raise InputError(
-        f"{place}{fault}: there a report says nothing of the answer. Give the chance of sending "
-        "the wrong answer, with 25% as 0.25. Leave the report blank for someone who told nothing."
-    )

@@ -145,33 +145,3 @@ class DesignKeys(Section):
     def columns(self) -> dict[str, str]:
         """The columns that are named, by key."""
         return {key: getattr(self, key) for key in self.given("weights", "strata", "clusters")}
-
-
-class ReportKeys(Section):
-    """The noise in a table whose answers were really blurred. A blank answer is a refusal."""
-
-    noise_sd: NotNegative | Column | None = None
-    """The standard deviation of the noise that was added: a number or a column."""
-    flip_chance: NotNegative | Column | None = None
-    """The chance, below ½, with which a yes/no answer was flipped: a number or a column."""
-    false_yes: NotNegative | Column | None = None
-    """The chance that a no was sent as a yes, where that differs from `false_no`."""
-    false_no: NotNegative | Column | None = None
-    """The chance that a yes was sent as a no. The two add up to less than 1."""
-    alpha: float = Field(default=0.05, gt=0, lt=1)
-    """The intervals of `fit` have level 1 − alpha."""
-
-    @model_validator(mode="after")
-    def _one_kind_of_noise(self) -> Self:
-        if list(self.noise) not in (["noise_sd"], ["flip_chance"], ["false_yes", "false_no"]):
-            raise ValueError(
-                "say how the answers were blurred, with noise_sd, or flip_chance, or both "
-                f"false_yes and false_no (found {' and '.join(self.noise) or 'none'})"
-            )
-        return self
-
-    @property
-    def noise(self) -> dict[str, float | str]:
-        """The numbers or columns that describe the noise, by key."""
-        stated = self.given("noise_sd", "flip_chance", "false_yes", "false_no")
-        return {key: getattr(self, key) for key in stated}

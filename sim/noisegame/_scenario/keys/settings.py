@@ -8,9 +8,10 @@ from pydantic import Field, field_validator
 from noisegame._common import Section
 from noisegame._game import PER_PERSON
 from noisegame._privacy import NOISES, Noise
-from noisegame._scenario.keys.data import DataKeys, DesignKeys, ReportKeys
+from noisegame._scenario.keys.data import DataKeys, DesignKeys
 from noisegame._scenario.keys.goal import BudgetKeys, GoalKeys
 from noisegame._scenario.keys.market import MarketKeys
+from noisegame._scenario.keys.noise import ReportKeys
 from noisegame._scenario.keys.play import DynamicsKeys, MixtureKeys, NetworkKeys
 from noisegame._scenario.keys.regression import (
     AnalystKeys,
@@ -72,7 +73,9 @@ class Settings(Section):
         """Return the bounds on the column that a key names."""
         name = key.rpartition(".")[2]
         known = PER_PERSON | {self.cost.kind.shape_key: self.cost.kind.shape_bounds}
-        return (known | {"noise_sd": {"at_least": 0, "at_most": 1e100}}).get(name, {"at_least": 0})
+        if key.startswith("reports."):
+            return {"at_least": 0, "at_most": 1e100 if name == "noise_sd" else 1}
+        return known.get(name, {"at_least": 0})
 
     @property
     def yes_no(self) -> bool:

@@ -65,3 +65,15 @@ def test_the_one_directors_income_is_not_in_the_report(job, answers, tmp_path):
 )
 def test_what_rests_on_fewer_than_five_is_withheld(arguments, withheld):
     assert list(resolve(staff(**arguments)).survey.withheld_truths) == withheld
+
+
+def test_a_market_draws_no_real_valuation(tmp_path):
+    valuations = np.random.default_rng(0).uniform(1, 9, 23)
+    pd.DataFrame({"worth": valuations}).to_csv(tmp_path / "buyers.csv", index=False)
+    keys = 'file = "buyers.csv"\ncolumn = "worth"\nmax_valuation = 10'
+    (tmp_path / "sale.toml").write_text(f"[market]\n{keys}")
+    figures = ng.run(tmp_path / "sale.toml").figures()
+    lines = [line for name in ("prices", "gains") for line in figures[name].axes[0].lines]
+    drawn = np.concatenate([line.get_xdata() for line in lines])
+    assert len(drawn) > 10
+    assert not np.isclose(drawn[:, None], valuations).any()

@@ -214,7 +214,7 @@ def test_a_folder_of_format_2_opens_whole_with_no_work(old, name, no_work):
 
 @pytest.mark.parametrize(
     ("name", "as_released"),
-    [("table", {"contributors.criterion": "trace"}), ("prevalence", {}), ("market", {})],
+    [("table", {"contributors.criterion": "trace"}), ("market", {})],
 )
 def test_a_folder_of_format_2_extends_under_its_defaults(old, name, as_released, ols_by_default):
     larger = {"study.replicates": 300}
@@ -247,6 +247,12 @@ def test_a_folder_of_format_2_refuses_another_scenario(old, name, change, messag
     with pytest.raises(ng.InputError, match=message):
         ng.study(ng.Scenario.load(old / f"{name}.toml", settings=change), folder=old / name)
     assert (old / name / "study.json").read_bytes() == (FORMAT_2 / name / "study.json").read_bytes()
+
+
+def test_replicates_with_the_former_intervals_are_not_pooled_with_todays(old):
+    larger = ng.Scenario.load(old / "prevalence.toml", settings={"study.replicates": 300})
+    with pytest.raises(ng.InputError, match=r"cannot be extended.*intervals"):
+        ng.study(larger, folder=old / "prevalence")
 
 
 def test_a_folder_of_format_2_refuses_other_data(old):

@@ -13,11 +13,20 @@ from noisegame.market import Market
 _MOST_MARKED = 60
 
 
-def _draw_revenue_curve(axes: Axes, market: Market) -> None:
+def _group_means(values: np.ndarray, fewest: int) -> np.ndarray:
+    """Return the means of runs of at least so many values."""
+    groups = min(len(values) // fewest, _MOST_MARKED)
+    return np.array([run.mean() for run in np.array_split(values, groups)] if groups else [])
+
+
+def _draw_revenue_curve(axes: Axes, market: Market, fewest: int) -> None:
     """Draw what each price earns, the best price, and what the mechanism earns on average."""
     prices, revenues = revenue_curve(market)
+    if fewest > 1:  # each of its drops is a valuation
+        prices = np.append(0, _group_means(np.sort(market.valuations), fewest))
+        revenues = prices * [np.sum(market.valuations >= price) for price in prices]
     axes.plot(prices, revenues, color=GREY, lw=1.3, label="Any price")
-    if market.mechanism != "continuous" and len(market.prices) <= _MOST_MARKED:
+    if fewest == 1 and market.mechanism != "continuous" and len(market.prices) <= _MOST_MARKED:
         axes.plot(market.prices, market.revenues(), "o", color=BLUE, ms=5, label="Candidates")
     axes.plot(market.best_price(), market.best_revenue(), "*", color=INK, ms=13, label="Best")
     axes.axhline(market.expected_revenue(), color=BLUE, ls="--", lw=1.3, label="Expected")
@@ -48,16 +57,17 @@ def _draw_price_distribution(axes: Axes, market: Market, table: pd.DataFrame) ->
 
 
 @theme()
-def prices(market: Market, table: pd.DataFrame) -> Figure:
+def prices(market: Market, table: pd.DataFrame, fewest: int) -> Figure:
+    """Draw what prices earn and how likely they are, with at least `fewest` buyers to a point."""
     figure, (curve, distribution) = new_figure(2, height=3.9)
-    _draw_revenue_curve(curve, market)
+    _draw_revenue_curve(curve, market, fewest)
     _draw_price_distribution(distribution, market, table)
     _legends_below(curve, distribution)
     return figure
 
 
 @theme()
-def gains(market: Market, baseline: Market) -> Figure:
+def gains(market: Market, baseline: Market, fewest: int) -> Figure:
     """Draw each buyer's gain from their best lie, beside that in a market without privacy."""
     figure, (axes,) = new_figure(height=3.6)
     order = np.argsort(market.valuations)
@@ -69,8 +79,12 @@ def gains(market: Market, baseline: Market) -> Figure:
     for each, style in series:
         gained = each.gains_from_lying()[order]
         shown = highest_in_each_part(gained)
-        axes.plot(market.valuations[order[shown]], gained[shown], "o", **style)  # type: ignore[arg-type]
-    axes.set(title="What each buyer gains by lying", xlabel="Valuation", ylabel="Expected gain")
+        points = market.valuations[order[shown]], gained[shown]
+        if fewest > 1:
+            points = _group_means(market.valuations[order], fewest), _group_means(gained, fewest)
+        axes.plot(*points, "o", **style)  # type: ignore[arg-type]
+    who = "each buyer gains" if fewest == 1 else "buyers gain, as means of small groups,"
+    axes.set(title=f"What {who} by lying", xlabel="Valuation", ylabel="Expected gain")
     axes.set_xlim(np.array([-0.05, 1.05]) * market.max_valuation)
     highest = max(each.gains_from_lying().max() for each, _ in series)
     axes.set_ylim(np.array([-0.07, 1.08]) * (highest or 1))

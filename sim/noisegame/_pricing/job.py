@@ -11,6 +11,7 @@ from noisegame._common import InputError, Progress, jsonable
 from noisegame._pricing import words as market_words
 from noisegame._report import FORMAT, Brief, ScenarioResult
 from noisegame._scenario import MarketSetup, ResolvedScenario
+from noisegame._survey import FEWEST_SHOWN
 from noisegame.market import Market, MarketRun, caveats_of
 
 if TYPE_CHECKING:
@@ -42,9 +43,10 @@ class MarketResult(ScenarioResult):
         market, summary = self._market, self.summary
         chosen = None if market.mechanism == "best_price" else market.epsilon
         tradeoff = pd.DataFrame(summary["tradeoff"])
+        fewest = 1 if self._scenario.table is None else FEWEST_SHOWN  # a table's buyers are real
         figures = {
-            "prices": market_figures.prices(market, self.prices),
-            "gains": market_figures.gains(market, self._baseline),
+            "prices": market_figures.prices(market, self.prices, fewest),
+            "gains": market_figures.gains(market, self._baseline, fewest),
             "tradeoff": market_figures.tradeoff(tradeoff, chosen, summary["best_revenue"]),
         }
         if len(self.history) > 1:

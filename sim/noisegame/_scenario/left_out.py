@@ -12,15 +12,11 @@ Job = Literal["run", "study", "plan", "fit"]
 
 _ROUNDS = ("dynamics.damping", "dynamics.start", "dynamics.rounds", "behaviours", "network")
 _IN_TURN = ("dynamics.order", "dynamics.max_rounds")  # a refusable minimum is played by these
-_DESIGN_EFFECT = (
-    "its errors are those of people who are sampled independently. A plan applies that "
-    "factor. To test a design, name its columns"
-)
 _SIMULATE = 'To see what play does, run a study with study.play = "simulated"'
 # For each job: keys that would change its answer if it read them, and what it does instead.
 _LEFT_OUT: dict[str, dict[tuple[str, ...], str]] = {
     "run": {},
-    "study": {("design.design_effect", "design.cluster_effect"): _DESIGN_EFFECT},
+    "study": {},
     "plan": {
         (*_ROUNDS, *_IN_TURN): f"it takes everyone to play the equilibrium. {_SIMULATE}",
         ("violations",): "it takes the model's assumptions to hold. A study shows what they do",
@@ -42,7 +38,7 @@ def left_out(job: Job, settings: Settings, survey: Survey, *, simulated: bool) -
         stated += settings.sweep
         if not simulated:
             rules[*_ROUNDS, *_IN_TURN] = f"it is of the equilibrium. {_SIMULATE}"
-        if settings.goal and settings.goal.alpha != settings.study.alpha:
+        if settings.goal and settings.goal.alpha != settings.study_alpha:
             rules["goal.alpha",] = (
                 f"its tests have the level study.alpha = {settings.study.alpha:g}"
             )

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from noisegame._common import Array
+from noisegame._common import Array, Flags
 from noisegame._game import people_of
-from noisegame._privacy import Noise
+from noisegame._inference import Fit
+from noisegame._privacy import Flips, Noise
 from noisegame._simulation import NumberAnswer, Violations
 from noisegame._study.answers import AnswerLaw
 from noisegame._study.performance import ReplicateLog, Targets, measures
@@ -22,6 +23,7 @@ from noisegame._sweep import Block, Draws, Experiment, Moments, mean_columns
 
 ANSWERS, NOISE = 0, 1  # Separate streams: another noise leaves the answers as they were.
 _CACHED_NUMBERS, _MOST_NUMBERS = 2**16, 2**23
+_NEGLIGIBLE = 1e-6
 _FULL_SPEED_ROWS = 8  # BLAS multiplies fewer rows more slowly.
 
 
@@ -145,7 +147,17 @@ class RegressionExperiment(Experiment):
         if sample.shifts is not None:
             reports = reports + sample.shifts
         for index, fit in response.fits.items():
-            record.add_fit(rows, index, fit, reports)
+            if index not in response.inferences:
+                response.inferences[index] = self.targets.inferences(fit, self._flips(response))
+            record.add_fit(rows, index, response.inferences[index], reports)
+
+    def _flips(self, response: Response) -> Flips | None:
+        """Return the chances with which yes/no answers are flipped, unless noise is added."""
+        variances = response.choice.added_variances
+        if not self.targets.yes_no or (self.noise.additive and variances.any()):
+            return None
+        chances = self.noise.setting(variances)
+        return Flips(chances, chances)
 
     @cached_property
     def exact_moments(self) -> tuple[Array, Array]:
@@ -155,11 +167,18 @@ class RegressionExperiment(Experiment):
         response, own = self.fixed_response, self.answers.variances
         if response is None or own is None or self.violations.clip_reports:
             return bias, covariance
+        choice = response.choice
+        if self.play is play_equilibrium and not choice.certified:
+            return bias, covariance
         # Every fit is unbiased for means on the regression, and this makes that exactly 0.
         departures = self.answers.means - self.table.game.features @ self.targets.beta
         for index, fit in response.fits.items():
-            covariance[index] = fit.covariance(response.choice.added_variances + own)
+            covariance[index] = fit.covariance(choice.added_variances + own)
             bias[index] = fit.estimates(departures)
+            if np.any(choice.vanishing):
+                unsure = _rests_on(choice.vanishing, fit, choice, covariance[index].diagonal())
+                bias[index, unsure] = np.nan
+                covariance[index][unsure[:, None] | unsure] = np.nan
         return bias, covariance
 
     def _exact_measures(self) -> dict[str, Array]:
@@ -189,6 +208,12 @@ class RegressionExperiment(Experiment):
             draws = self.noise.draw(rng, shape)
             reports = self.noise.added(draws, choice.added_variances, answers) + answers
         return self.violations.recorded(reports)
+
+
+def _rests_on(people: Flags | bool, fit: Fit, choice: Choice, variances: Array) -> Flags:
+    """Return which variances owe a digit that is shown to these people's noise."""
+    theirs = fit.covariance(choice.added_variances * people).diagonal()
+    return ~(theirs <= _NEGLIGIBLE * variances)
 
 
 def _replicates_at_once(people: int) -> int:

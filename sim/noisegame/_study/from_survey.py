@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from noisegame._common import Array, Indices
+from noisegame._common import Array, Indices, InputError
 from noisegame._game import Game, one_row_each
 from noisegame._inference import SurveyDesign
 from noisegame._study.answers import AnswerLaw
@@ -32,6 +32,12 @@ if TYPE_CHECKING:
 
 def experiment_of(survey: Survey, options: StudyOptions) -> RegressionExperiment:
     """Return the survey ready to be repeated, or refuse it with the cause."""
+    for key in survey.sampling.effects:
+        raise InputError(
+            f"A study cannot simulate design.{key}, which says how much a design adds to the "
+            "variance and not how people are drawn. Remove it, or name the table's "
+            "design.weights, design.strata and design.clusters in its place."
+        )
     play = survey.play
     fits = {name: None if name == play.estimator else name for name in options.fit}
     people = survey.baseline if options.resamples else survey.players
@@ -157,7 +163,13 @@ def _shifts(survey: Survey, people: Respondents, size: int, *, in_model: bool) -
 def _targets(people: Respondents, options: StudyOptions, *, robust: bool) -> Targets:
     names, goal = people.coefficient_names, options.goal
     targets = Targets(
-        names=names, beta=people.beta, alpha=options.alpha, hc3=options.hc3, robust=robust
+        names=names,
+        beta=people.beta,
+        effect=options.tested_effect,
+        alpha=options.alpha,
+        yes_no=people.answer_kind.yes_no,
+        hc3=options.hc3,
+        robust=robust,
     )
     if goal is None or not (goal.is_contrast or goal.one_sided):
         return targets

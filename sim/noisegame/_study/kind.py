@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from noisegame._common import Caveat, InputError
+from noisegame._report import withheld_note
 from noisegame._scenario import (
     ResolvedScenario,
     Settings,
@@ -21,6 +22,8 @@ from noisegame._study.from_survey import experiment_of
 from noisegame._study.options import Hypothesis, Outline, OwnCode, StudyOptions
 from noisegame._sweep import CostEstimate, Details, Drawing, Experiment, Measure, StudyKind
 
+_OF_THE_FIT = ("data", "design", "reports")
+_TELL_THE_TRUTH = ("truth", "power", "exact_power", "hc3_power")  # a power gives truth / SE
 _ROUNDS_OF_BEST_RESPONSES = 10
 _BYTES_PER_FEATURE = 64  # A solve and its fits hold about eight copies of the features.
 
@@ -48,6 +51,7 @@ class RegressionStudy(StudyKind):
             "beta": settings.assumed_beta or None,
             "goal.contrast": goal.label if goal and goal.contrast else None,
             "goal.sides": one_sided or None,
+            "goal.effect": _tested_effect(settings),
             "truth": "the GLS fit"
             if settings.reports and headline_estimator(settings) == "gls"
             else None,
@@ -55,6 +59,17 @@ class RegressionStudy(StudyKind):
 
     def scenario_caveats(self, scenario: ResolvedScenario) -> Iterable[Caveat]:
         return scenario.caveats_for("study", simulated=True if self.code else None)
+
+    def shareable(
+        self, results: pd.DataFrame, scenario: ResolvedScenario
+    ) -> tuple[pd.DataFrame, list[Caveat]]:
+        hidden = results["coefficient"].isin(_withheld(scenario, results["coefficient"]))
+        if not hidden.any():
+            return results, []
+        shown = results.copy()
+        shown.loc[hidden, shown.columns.intersection(_TELL_THE_TRUTH)] = float("nan")
+        note = withheld_note(results["coefficient"][hidden].unique().tolist())
+        return shown, [Caveat("withheld", note, routine=True)]
 
     def size(self, scenario: ResolvedScenario) -> tuple[int, int]:
         return scenario.survey.population.features.shape
@@ -131,7 +146,7 @@ def _options(settings: Settings, code: OwnCode | None) -> StudyOptions:
     return StudyOptions(
         fit=settings.study.fit or (),
         hc3=settings.study.hc3,
-        alpha=settings.study.alpha,
+        alpha=settings.study_alpha,
         goal=None if goal is None else Hypothesis(
             goal.label, goal.vector, bool(goal.contrast), goal.sides == 1,
             goal.effect, goal.power, goal.alpha,
@@ -139,9 +154,39 @@ def _options(settings: Settings, code: OwnCode | None) -> StudyOptions:
         code=code,
         simulated=code is not None or settings.simulated,
         plays_alike=alike,
+        tested_effect=_tested_effect(settings),
         resamples=resamples,
         keeps_residuals=keeps,
     )  # fmt: skip
+
+
+def _tested_effect(settings: Settings) -> float | None:
+    """Return how far the truth of one group lies from the tested value, unless that value is 0."""
+    data, goal = settings.data, settings.goal
+    one_group = (
+        (data.assumed and not data.assumed.treated_share)
+        or (data.synthetic and not data.synthetic.features)
+        or (data.formula or "").rpartition("~")[2].strip() == "1"
+    )
+    if not (one_group and goal and goal.effect):
+        return None
+    effect = goal.effect / sum(goal.weights.values() or [1])
+    return None if data.beta is None and settings.assumed_beta == [effect] else effect
+
+
+def _withheld(scenario: ResolvedScenario, names: Iterable[str]) -> set[str]:
+    """Return the truths that some cell takes from a few real people: all, if that is unknown."""
+    settings = scenario.settings
+    swept = {key: each for key, each in settings.sweep.items() if key.startswith(_OF_THE_FIT)}
+    if settings.data.without_table and not swept.keys() & {"data.file", "data.example"}:
+        return set()
+    cells = (dict(zip(swept, values, strict=True)) for values in product(*swept.values()))
+    try:
+        found = {n for cell in cells for n in scenario.with_settings(cell).survey.withheld_truths}
+    except InputError:  # A finished study opens even if its table is refused today.
+        return set(names)
+    goal = settings.goal
+    return found | ({goal.label} if goal and found & goal.weights.keys() else set())
 
 
 def _outline(settings: Settings, code: OwnCode | None) -> Outline:

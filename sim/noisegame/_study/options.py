@@ -49,6 +49,7 @@ class StudyOptions:
     code: OwnCode | None
     simulated: bool
     plays_alike: bool  # whether simulated play depends on neither the seed nor the answers
+    tested_effect: float | None  # in one group, the test is of the truth less this, and not of 0
     resamples: bool  # whether each replicate draws its people from the table
     keeps_residuals: bool  # whether answers are the model's means plus the table's own residuals
 

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from noisegame._inference import Fit, FitVariance, critical_value
+from noisegame._inference import Fit, FitVariance, Inference, critical_value
+from noisegame._privacy import Flips
 from noisegame._sweep import Draws, Moments, mean_columns, root_mcse
 
 # Arrays here are (replicates, estimators, coefficients), or the same without the first axis.
@@ -23,7 +24,9 @@ class Targets:
     beta: NDArray
     contrasts: NDArray | None = None  # a row each
     one_sided: str | None = None  # whose test looks only in the direction of the truth
+    effect: float | None = None  # by how much the truth exceeds the tested value, if that is not 0
     alpha: float = 0.05
+    yes_no: bool = False
     robust: bool = False  # whether the analyst's own errors come from the residuals
     hc3: bool = False
 
@@ -37,20 +40,33 @@ class Targets:
         own: FitVariance = "design" if self.robust else "model"
         return {"declared": own, "hc3": "hc3"} if self.hc3 else {"declared": own}
 
+    @cached_property
+    def tested(self) -> NDArray:
+        """The value that each test tries to reject."""
+        return self.extended(0 * self.beta if self.effect is None else self.beta - self.effect)
+
+    @cached_property
+    def test_tails(self) -> NDArray:
+        return np.array([self.alpha / (1 if name == self.one_sided else 2) for name in self.names])
+
+    def inferences(self, fit: Fit, flips: Flips | None) -> dict[str, Inference]:
+        """Return how each kind of interval is made. The analyst's own is the one `fit` gives."""
+        return {
+            name: Inference(fit, variance, self.alpha, self.yes_no and name == "declared", flips)
+            for name, variance in self.intervals.items()
+        }
+
     def extended(self, coefficients: NDArray) -> NDArray:
         """Return the coefficients, and then their contrasts."""
         if self.contrasts is None:
             return coefficients
         return np.append(coefficients, self.contrasts @ coefficients)
 
-    def rejection_bounds(
-        self, errors: NDArray, freedom: NDArray | float = np.inf
-    ) -> tuple[NDArray, NDArray]:
-        """Return the estimates below and above which the test of zero rejects."""
+    def accepted(self, low: NDArray, high: NDArray) -> tuple[NDArray, NDArray]:
+        """Return the ends between which a test accepts: a one-sided test has only one."""
         one_sided = np.array([name == self.one_sided for name in self.names])
-        reach = errors * critical_value(np.where(one_sided, self.alpha, self.alpha / 2), freedom)
-        below = np.where(one_sided & (self.truth >= 0), -np.inf, -reach)
-        return below, np.where(one_sided & (self.truth < 0), np.inf, reach)
+        above = self.truth >= self.tested
+        return np.where(one_sided & ~above, -np.inf, low), np.where(one_sided & above, np.inf, high)
 
     def exact_measures(self, bias: NDArray, sd: NDArray, errors: NDArray) -> dict[str, NDArray]:
         """Return the closed forms. The reported `errors` are NaN unless they are fixed, and the
@@ -61,12 +77,14 @@ class Targets:
                 return ndtr((high - centre) / sd) - ndtr((low - centre) / sd)
 
         mean_squares, reach = bias**2 + sd**2, errors * critical_value(self.alpha / 2)
+        tested_reach = errors * critical_value(self.test_tails)
+        low, high = self.accepted(-tested_reach, tested_reach)
         return {
             "bias": bias,
             "se": sd,
             "rmse": np.sqrt(mean_squares),
             "coverage": between(-reach, reach, bias),
-            "power": 1 - between(*self.rejection_bounds(errors), self.truth + bias),
+            "power": 1 - between(-high, -low, self.truth + bias - self.tested),
             "total_squared_error": self.total(mean_squares),
         }
 
@@ -85,7 +103,8 @@ class ReplicateLog:
         self._targets = targets
         self.estimates = np.full(shape, np.nan)
         self._errors = {name: np.full(shape, np.nan) for name in targets.intervals}
-        self._freedom = {name: np.full((*shape[:2], 1), np.nan) for name in targets.intervals}
+        # The ends of the interval and of the test's, less the estimate, which a user's may replace.
+        self._ends = {name: np.full((4, *shape), np.nan) for name in targets.intervals}
         self.play = {name: np.full(replicates, np.nan) for name in of_play}
         self.failures: Counter[str] = Counter()
 
@@ -93,12 +112,17 @@ class ReplicateLog:
         for name in self.play.keys() & measures.keys():
             self.play[name][rows] = measures[name]
 
-    def add_fit(self, rows: slice, index: int, fit: Fit, reports: NDArray) -> None:
-        place = (rows, index)
-        self.estimates[place] = estimates = fit.estimates(reports)
-        for name, variance in self._targets.intervals.items():
-            self._errors[name][place] = fit.errors(variance, reports, estimates)
-            self._freedom[name][place] = fit.freedom(variance)
+    def add_fit(
+        self, rows: slice, index: int, inferences: Mapping[str, Inference], reports: NDArray
+    ) -> None:
+        targets = self._targets
+        for name, inference in inferences.items():
+            found = inference.of(reports)
+            ends = found.interval()
+            of_test = found.interval(targets.test_tails) if targets.one_sided else ends
+            self.estimates[rows, index] = found.values
+            self._errors[name][rows, index] = found.errors
+            self._ends[name][:, rows, index] = np.array([*ends, *of_test]) - found.values
 
     def draws(self) -> Draws:
         targets = self._targets
@@ -114,16 +138,15 @@ class ReplicateLog:
 
     def _intervals(self, kind: str) -> dict[str, NDArray]:
         """Score the intervals and the tests. One that does not exist scores NaN."""
-        targets, estimates = self._targets, self.estimates
-        errors, freedom = self._errors[kind], self._freedom[kind]
-        reach = errors * critical_value(targets.alpha / 2, freedom)
-        below, above = targets.rejection_bounds(errors, freedom)
+        targets, (low, high, *of_test) = self._targets, self._ends[kind]
+        truth, tested = targets.truth - self.estimates, targets.tested - self.estimates
+        least, most = targets.accepted(*of_test)
         scores = {
-            "se": errors,
-            "covers": np.abs(estimates - targets.truth) <= reach,
-            "rejects": (estimates < below) | (estimates > above),
+            "se": self._errors[kind],
+            "covers": (low <= truth) & (truth <= high),
+            "rejects": (tested < least) | (tested > most),
         }
-        missing = np.isnan(reach + estimates)
+        missing = np.isnan(low + truth)
         return {f"{kind}_{name}": np.where(missing, np.nan, each) for name, each in scores.items()}
 
 

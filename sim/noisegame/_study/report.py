@@ -41,6 +41,7 @@ _HEADINGS = {
 
 def measures(results: pd.DataFrame, outline: Outline) -> list[Measure]:
     promised, hc3, simulated = levels(results, outline), outline.hc3, outline.simulated
+    tested = "the truth less goal.effect" if outline.options.tested_effect else "zero"
     of_each = partial(Measure, by_coefficient=True)
     of_play = Measure(
         "estimation_cost",
@@ -79,7 +80,7 @@ def measures(results: pd.DataFrame, outline: Outline) -> list[Measure]:
         of_each(
             "power",
             "Power",
-            "How often the test of zero rejects.",
+            f"How often the test rejects {tested}.",
             "exact_power",
             beside=("hc3_power", "HC3") if hc3 else None,
             share=True,

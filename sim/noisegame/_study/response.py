@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from noisegame._common import Array, Indices
 from noisegame._game import Estimator, Game, is_balanced, people_of, vanishing
-from noisegame._inference import Fit
+from noisegame._inference import Fit, Inference
 from noisegame._privacy import added_variance
 from noisegame._study.answers import variance_of_mean
 from noisegame._study.samples import Surveyed
@@ -69,6 +69,7 @@ class Response:
     fits: dict[int, Fit]  # by position; one that fails is left out
     failures: dict[int, str]
     doubtful: bool  # whether vanishing precisions decide one of the fits
+    inferences: dict[int, dict[str, Inference]] = field(default_factory=dict)  # filled on first use
 
     @classmethod
     def of(

@@ -69,8 +69,9 @@ def _of_the_goal(results: pd.DataFrame, outline: Outline) -> str:
     if goal is None or goal.effect is None or outline.swept or goal.alpha != outline.options.alpha:
         return ""
     rows = results[results["coefficient"] == (goal.label or results["coefficient"].iloc[0])]
-    rows = rows[np.isclose(rows["truth"].abs(), abs(goal.effect), atol=0)].dropna(subset="power")
-    if rows.empty:
+    if outline.options.tested_effect is None:
+        rows = rows[np.isclose(rows["truth"].abs(), abs(goal.effect), atol=0)]
+    if (rows := rows.dropna(subset="power")).empty:
         return ""
     row = rows.iloc[0]
     return (

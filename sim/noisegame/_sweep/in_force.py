@@ -25,6 +25,7 @@ COMPUTED: dict[str, Callable[[ResolvedScenario], Any]] = {
     "cost.mean_kept": lambda scenario: scenario.settings.mean_kept,
     "contributors.noise": lambda scenario: scenario.typed_settings.noise.name,
     "contributors.criterion": lambda scenario: scenario.settings.criterion,
+    "study.alpha": lambda scenario: scenario.settings.study_alpha,
     "study.play": lambda scenario: "simulated" if scenario.settings.simulated else "equilibrium",
 }
 TABLE = "table"  # A digest stands for the file's name, so that a table may be moved or renamed.
@@ -53,7 +54,7 @@ class InForce:
         for key in FILE_KEYS:
             del values[key]
         for key, computed in COMPUTED.items() if settings.market is None else ():
-            del values[key]
+            values.pop(key, None)
             with suppress(InputError):  # If the table is refused now, the stored value stands.
                 values[key] = computed(scenario)
         return values | self._kind.implied(settings)

@@ -121,13 +121,19 @@ class StudyResult(Result):
 
         parquet, csv, report = RESULT_FILES
         results, details, kind = self.results, self._details, self._grid.kind
+        shown, notes = self._shareable
+        caveats = [*self.caveats, *notes]
         drawings = self._drawings().values()
         return {
             parquet: lambda path: results.to_parquet(path, index=False),
             csv: results,
-            report: study_page(results, details, self._grid.scenario, kind, self.caveats, drawings),
+            report: study_page(shown, details, self._grid.scenario, kind, caveats, drawings),
             **{f"{name}.csv": details.get(name) for name in DETAILS},
         }
+
+    @cached_property
+    def _shareable(self) -> tuple[pd.DataFrame, list[Caveat]]:
+        return self._grid.kind.shareable(self.results, self._grid.scenario)
 
     def _inputs(self) -> tuple[Path, ...]:
         return self._grid.scenario.inputs
@@ -142,7 +148,7 @@ class StudyResult(Result):
         from noisegame._sweep import figures  # workers, and callers who draw nothing, are spared it
 
         kind, settings = self._grid.kind, self._grid.scenario.settings
-        measures = figures.study_figures(self.results, settings, kind)
+        measures = figures.study_figures(self._shareable[0], settings, kind)
         return kind.drawings(self._details, list(settings.sweep)) | measures
 
 

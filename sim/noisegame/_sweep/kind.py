@@ -82,6 +82,12 @@ class StudyKind(ABC):
         """Return what a reader must know of one cell's data and keys."""
         return scenario.caveats
 
+    def shareable(
+        self, results: pd.DataFrame, scenario: ResolvedScenario
+    ) -> tuple[pd.DataFrame, list[Caveat]]:
+        """Return the results without what gives real answers away, and a note if any did."""
+        return results, []
+
     def size(self, scenario: ResolvedScenario) -> tuple[int, int]:
         """Return the people and coefficients of a cell's table, if `cost` needs them."""
         return 0, 0

@@ -22,4 +22,14 @@ LAW_CHANGES: list[LawChange] = [
         "the truth of a table of reports became its least-squares fit", lambda v: v["reports"]
     ),
     LawChange("rows of weight 0 left the population", lambda v: v["design.weights"]),
+    LawChange(
+        "the intervals for a yes/no answer or a design became those of fit",
+        lambda v: (
+            v["data.answer_type"] == "yes_no"
+            or any(v[f"design.{key}"] for key in ("weights", "strata", "clusters"))
+        ),
+    ),
+    LawChange(
+        "one group came to be tested against the planned value", lambda v: v.get("goal.effect")
+    ),
 ]

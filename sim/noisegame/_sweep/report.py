@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 import pandas as pd
 
-from noisegame._common import Caveat, number
+from noisegame._common import Caveat, InputError, number
 from noisegame._report import render_page
 from noisegame._scenario import ResolvedScenario
 from noisegame._sweep.kind import Drawing, Measure, StudyKind
@@ -25,6 +26,8 @@ def study_page(
     drawings: Iterable[Drawing],
 ) -> str:
     settings = scenario.settings
+    with suppress(InputError):  # A finished study opens even if its table is refused today.
+        settings = scenario.typed_settings
     swept, shown = list(settings.sweep), results.head(_MOST_ROWS)
     details = {name: numbered(table, shown, swept) for name, table in details.items()}
     shown = numbered(shown, shown, swept)

@@ -119,6 +119,11 @@ class Settings(Section):
         return self.study.play == "simulated"
 
     @property
+    def study_alpha(self) -> float:
+        """The level of a study's tests, which check the goal's unless told otherwise."""
+        return self.goal.alpha if self.goal and not self.study.given("alpha") else self.study.alpha
+
+    @property
     def recovers_costs(self) -> bool:
         """Whether the costs come from the noise that people chose."""
         from_reports = self.reports is not None and not self.cost.given("scale", "mean_kept")

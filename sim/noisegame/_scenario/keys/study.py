@@ -23,7 +23,7 @@ class StudyKeys(Section):
     """Also judge HC3 intervals, which estimate the variances from the residuals."""
 
     alpha: float = Field(default=0.05, gt=0, lt=1, strict=True)
-    """Intervals have level 1 − alpha, and power is that of the two-sided test of zero."""
+    """Intervals have level 1 − alpha, and tests the level alpha. If left out, any `goal.alpha`."""
 
     play: Literal["equilibrium", "simulated"] | None = None
     """Whether people play the certified `"equilibrium"`, or each replicate is `"simulated"` in

@@ -47,7 +47,7 @@ def measure(small: bool) -> Iterator[Row]:
 
     result = ng.fit(read(plain))
     precisions = 1 / (result.summary["inherent_variance"] + table["noise_sd"].to_numpy() ** 2)
-    np.testing.assert_allclose(result.coefficients["se"], statsmodels(), rtol=1e-8)
+    np.testing.assert_allclose(result.coefficients["gls_se"], statsmodels(), rtol=1e-8)
     for name, settings in {"HC3": plain, "weights, strata and clusters": plain | design}.items():
         # Each fit gets a scenario of its own, so that none finds anything remembered.
         scenarios = [read(settings) for _ in range(3)]

@@ -251,3 +251,17 @@ def test_a_stated_effect_widens_the_errors_and_the_interval(key, variance):
     row = fit(totals(40_000, 100_000), "z ~ 1", **keys).coefficients.iloc[0]
     assert row["se"] == pytest.approx(np.sqrt(variance / 1e5), rel=1e-4)
     assert row["high"] - row["low"] == pytest.approx(2 * 1.96 * row["se"], rel=0.01)
+
+
+@pytest.mark.parametrize("formula", ["y ~ 0 + g", "y ~ g"])
+@pytest.mark.parametrize(
+    "keys", [{}, {"goal__contrast": {"g[a]": 1, "g[b]": 1e-9}, "goal__effect": 1}]
+)
+def test_the_report_shows_no_coefficient_of_a_few_people(formula, keys, tmp_path):
+    table = surveyed()
+    table.loc[:1, ["g", "y"]] = "a", 487_250
+    result = fit(table, formula, reports__noise_sd="sd", **keys)
+    page = (result.save(tmp_path) / "report.html").read_text("utf-8")
+    assert "Withheld" in page
+    assert "487,2" not in page
+    assert result.coefficients["estimate"].iloc[0] == pytest.approx(487_250)

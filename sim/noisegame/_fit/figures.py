@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from noisegame._inference import FittedReports
 from noisegame._report import BLUE, INK, ORANGE, new_figure, plain, theme
+from noisegame._survey import FEWEST_SHOWN
 
 _MOST_COEFFICIENTS = 24
 _MOST_GROUPS = 12
@@ -62,8 +63,16 @@ def noise_against_declared(fitted: FittedReports) -> Figure:
     sizes = people["count"].groupby(groups.to_numpy()).sum()
     means = totals.div(sizes, axis="index")
     errors = np.sqrt((means["fourth"] - means["square"] ** 2).clip(lower=0) / (sizes - 1))
+    shown = sizes >= FEWEST_SHOWN
     figure, (axes,) = new_figure(height=3.6)
-    axes.errorbar(means["declared"], means["square"], 2 * errors, fmt="o", c=BLUE, label="Observed")
+    axes.errorbar(
+        means["declared"][shown],
+        means["square"][shown],
+        2 * errors[shown],
+        fmt="o",
+        c=BLUE,
+        label="Observed",
+    )
     declared = np.geomspace(1e-6, 1, 100) * means["declared"].max()
     expected = fitted.inherent_variance + declared
     axes.plot(declared, expected, "--", c=INK, lw=1.2, label="If declarations are true")

@@ -41,7 +41,8 @@ class FitResult(ScenarioResult):
         from noisegame._fit import figures  # matplotlib is slow to import
 
         fits, level = words.fits_of(self.summary), words.level_of(self.summary)
-        drawn = {"coefficients": figures.coefficient_plot(self.coefficients, fits, level)}
+        shown = self.coefficients.drop(index=self.summary["withheld"])
+        drawn = {"coefficients": figures.coefficient_plot(shown, fits, level)} if len(shown) else {}
         if self.summary["noise_slope"] is not None:
             drawn["noise"] = figures.noise_against_declared(self._scenario.survey.population.fitted)
         return drawn
@@ -50,10 +51,10 @@ class FitResult(ScenarioResult):
         return {"coefficients.csv": self.coefficients.reset_index()}
 
     def _words(self) -> dict[str, Any]:
-        return words.describe(self.summary)
+        return words.describe(self.summary, self.summary["withheld"])
 
     def _brief(self) -> Brief:
-        said = self._words()
+        said = words.describe(self.summary)
         passages = [said["coefficients"], *said["explanations"].values()]
         return Brief(said["finding"], passages)
 

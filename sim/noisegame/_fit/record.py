@@ -36,6 +36,7 @@ class FitSummary(TypedDict):
     prevalences: list[str]
     binomial: list[str]
     failed_design: list[str]
+    withheld: list[str]
     checks: Checks
     noise_slope: float | None
     recommended: Literal["gls", "ols"]

@@ -39,6 +39,8 @@ def summarize(survey: Survey, alpha: float, label: str, weights: Mapping[str, fl
     fits = {"": headline, "ols_": ols, "gls_": gls}
     table = pd.concat([_frame(each, rows).add_prefix(key) for key, each in fits.items()], axis=1)
     slopes = [name for name in names if name != "Intercept"] or names
+    private = {*survey.withheld}
+    private |= {label} if any(weights.get(name) for name in private) else set()
     slope = declared_noise_check(fitted)
     checks = Checks(
         noise_depends_on_answer=None if same else selection_check(fitted),
@@ -71,6 +73,7 @@ def summarize(survey: Survey, alpha: float, label: str, weights: Mapping[str, fl
             "prevalences": [*compress(rows, headline.inference.is_share)],
             "binomial": [rows[place] for place in headline.inference.groups],
             "failed_design": [*compress(rows, headline.impossible)],
+            "withheld": [row for row in rows if row in private],
             "checks": checks,
             "noise_slope": slope.value if slope else None,
             "recommended": fitted.estimator,

@@ -1,13 +1,14 @@
 """A fit's summary in a user's words, for the terminal, the notebook and the report alike."""
 
 import math
+from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
 
 from noisegame._common import NOT_AVAILABLE, counted, number, percent, printable
 from noisegame._fit.record import FitSummary, fires, unit_of
-from noisegame._report import epsilon_card, one_report_paragraph
+from noisegame._report import epsilon_card, one_report_paragraph, withheld_note
 
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
@@ -23,13 +24,15 @@ def coefficient_frame(summary: FitSummary) -> pd.DataFrame:
     return frame.rename_axis("coefficient")
 
 
-def describe(summary: FitSummary) -> dict[str, Any]:
-    """Return the finding, its table, and paragraphs that explain it."""
+def describe(summary: FitSummary, withheld: Collection[str] = ()) -> dict[str, Any]:
+    """Return the finding, its table without the `withheld` figures, and what explains them."""
     frame = coefficient_frame(summary)
+    frame.loc[list(withheld)] = math.nan
     table = _table(frame, summary)
     return {
         "finding": _finding(summary, frame),
         "headlines": _headlines(summary),
+        "withheld": withheld_note(withheld),
         "two_fits": len(fits_of(summary)) > 1,
         "coefficients": table,
         "latex": _latex(table),
@@ -63,7 +66,7 @@ def _finding(summary: FitSummary, frame: pd.DataFrame) -> str:
             "followed, or is misdescribed."
         )
     by_gls = " This is the GLS fit, as asked." if summary["reason"] == "stated" else ""
-    if focus is None:
+    if focus is None or math.isnan(frame.loc[focus, "estimate"]):
         worth = f"are worth {number(_effective_people(summary), 3)} honest answers"
         reports = f'The {_reports(summary)} of "{answer}"'
         return f"{reports} {worth if _noisy(summary) else 'hold no noise'}.{by_gls}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from noisegame._common import Caveat, percent
+from noisegame._common import Caveat, counted, percent
 from noisegame._game import (
     BestEstimator,
     Efficiency,
@@ -54,8 +54,14 @@ def of_the_play(played: SolvedRun) -> Iterator[Caveat]:
             routine=True,
         )
         return
-    from noisegame._simulation import Analyst, has_game
+    from noisegame._simulation import Analyst, disclosed, has_game
 
+    if played.survey.guarantee and (people := int(disclosed(rounds.model).sum())):
+        yield Caveat(
+            "answers_disclosed",
+            f"No ε is claimed for {counted(people, 'person', 'people')}: your own code reports "
+            "for them, or reads their answer during play, and so could give it away.",
+        )
     if rounds.changed_game:
         when = "end" if has_game(rounds.model) else "start, as too few are left for one"
         yield Caveat(

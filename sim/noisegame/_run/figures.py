@@ -58,21 +58,21 @@ def of_a_run(
 def convergence(history: pd.DataFrame, summary: RunSummary) -> Figure:
     """Draw the share kept, and the way to the equilibrium, round by round."""
     figure, (kept, gap) = new_figure(2, height=4.0)
-    _by_round(kept, history, history["mean_kept"], "As played")
+    by_round(kept, history, history["mean_kept"], "As played")
     if optimum := summary["social_optimum"]:
         kept.axhline(summary["mean_kept"], color=TRUTH, ls="--", lw=1.2, label="Equilibrium")
         kept.axhline(optimum["mean_kept"], color=OPTIMUM, ls=":", lw=2, label="Social optimum")
-        _by_round(gap, history, history["gap_share"], "Above its minimum")
+        by_round(gap, history, history["gap_share"], "Above its minimum")
         if summary["best_responses"]:
             proven = history["relative_gap"].clip(lower=SMALLEST_GAP)
-            _by_round(gap, history, proven, "Proven bound", color=GREY)
+            by_round(gap, history, proven, "Proven bound", color=GREY)
             gap.axhline(CERTIFIED_GAP, color=TRUTH, ls="--", lw=1.2, label="Certified below")
         gap.set(title="How far from the equilibrium", ylabel="Relative gap in the potential")
         gap.set_yscale("log")
         plain_log_ticks(gap.yaxis)
         gap.yaxis.set_major_formatter("{x:g}")  # typesetting powers of ten takes 0.2 s
     else:
-        _by_round(gap, history, history["opted_out"] / history["people"], "As played")
+        by_round(gap, history, history["opted_out"] / history["people"], "As played")
         gap.set(title="Who opts out", ylabel="Share of people", ylim=(-0.03, 1.03))
         gap.yaxis.set_major_formatter(as_percent)
     kept.set(title="How much people keep", ylabel="Mean share kept")
@@ -89,7 +89,7 @@ def error_by_round(history: pd.DataFrame, honest_squared_error: float) -> Figure
     """Draw each round's squared error beside its exact expectation."""
     figure, (axes,) = new_figure(height=3.4)
     expected = history["expected_squared_error"]
-    _by_round(axes, history, expected, "Expected, given the answers")
+    by_round(axes, history, expected, "Expected, given the answers")
     observed = history["squared_error"].where(np.isfinite)
     size = 7 if len(history) <= _MOST_MARKED_ROUNDS else 3
     axes.plot(history["round"], observed, "o", ms=size, mfc="none", c=TRUTH, label="This round's")
@@ -242,9 +242,7 @@ def epsilons(people: pd.DataFrame, promise: float | None) -> Figure:
     return figure
 
 
-def _by_round(
-    axes: Axes, history: pd.DataFrame, values: pd.Series, label: str, **line: Any
-) -> None:
+def by_round(axes: Axes, history: pd.DataFrame, values: pd.Series, label: str, **line: Any) -> None:
     style: dict[str, Any] = {
         "color": STRATEGIC,
         "marker": "o" if len(history) <= _MOST_MARKED_ROUNDS else "",

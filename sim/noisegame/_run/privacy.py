@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from noisegame._common import Array, Caveat, percent
@@ -33,12 +34,13 @@ def columns(played: SolvedRun) -> dict[str, Array | float]:
     one_report = guarantee.for_one_report(played.precisions, played.game.inherent_variance)
     if played.rounds is None:
         return {"epsilon": one_report, "delta": guarantee.questionnaire.delta}
-    from noisegame._simulation import accountant_of
+    from noisegame._simulation import accountant_of, disclosed
 
     accountant = accountant_of(played.rounds.model)
+    bare = disclosed(played.rounds.model)
     return {
-        "epsilon": one_report,
-        "epsilon_all_rounds": guarantee.for_all_reports(accountant),
+        "epsilon": np.where(bare, np.inf, one_report),
+        "epsilon_all_rounds": np.where(bare, np.inf, guarantee.for_all_reports(accountant)),
         "delta": guarantee.questionnaire.delta,
         "rounds_reported": accountant.reports,
     }

@@ -14,6 +14,8 @@ from .fieldwork import Fieldwork as Fieldwork
 from .horizon import Horizon as Horizon
 from .inspection import accountant_of as accountant_of
 from .inspection import cycle_length_of as cycle_length_of
+from .inspection import disclosed as disclosed
+from .inspection import equilibrium_kept_of as equilibrium_kept_of
 from .inspection import has_game as has_game
 from .inspection import is_over as is_over
 from .inspection import path_of as path_of

@@ -69,7 +69,7 @@ class Activation:
             play.play_in_turn(self.turns(play.problem.people), self.damping)
 
     def stopping_rule(
-        self, play: ProfileInPlay, *, best_responses: bool, potential: bool
+        self, play: ProfileInPlay, *, best_responses: bool, potential: bool, rough: bool = False
     ) -> StoppingRule:
         """Return the rule for play from here on. Without a `potential` there is no certificate."""
         return StoppingRule(
@@ -77,6 +77,7 @@ class Activation:
             damping=self.damping,
             convex=potential and not play.minimum,
             descends=best_responses and not self.simultaneous,
+            rough=rough,
         )
 
 

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from noisegame._common import InputError, float_array
 from noisegame._inference import Fit
 from noisegame._simulation.base import AssignmentError, RoundModel
-from noisegame._simulation.overrides import FIXED, METHODS
+from noisegame._simulation.overrides import FIXED, METHODS, RULES, check_rule_assigned
 from noisegame._simulation.state import Period, PlayState, state_of
 
 
@@ -112,7 +112,7 @@ class Contributor(mesa.Agent):
 
     def report(self) -> Report:
         """Return the answer with this round's noise added, and the precision that it declares."""
-        return Report(self._answer + self._state.added.item(self._person), self.precision)
+        return Report(self.answer + self._state.added.item(self._person), self.precision)
 
     def privacy_cost(self, precision: float) -> float:
         """Return cᵢ(λ), what it costs this person to answer with a given precision."""
@@ -145,7 +145,8 @@ class Contributor(mesa.Agent):
 
     @property
     def answer(self) -> float:
-        """yᵢ, which is private, and the same in every round."""
+        """yᵢ, which is private. If play reads it, no ε is claimed for this person."""
+        self._state.disclosures.note(self._person)
         return self._answer
 
     @property
@@ -177,12 +178,20 @@ class Contributor(mesa.Agent):
     def __setattr__(self, name: str, value: object) -> None:
         if name in FIXED:
             raise AssignmentError(f"A contributor's {name} cannot be assigned. {FIXED[name]}")
+        if name in RULES and not self._sets_up_own_choice():
+            check_rule_assigned(self, name)
         if name in METHODS:
             if not callable(value):
                 raise AssignmentError(f"A contributor's {name} is a method, and not {value!r}.")
             self._state.note_behaviour(type(self), Contributor, name)
             self._state.end_period()
         object.__setattr__(self, name, value)
+
+    def _sets_up_own_choice(self) -> bool:
+        building = "_state" not in vars(self) or self._state.building
+        return building and any(
+            getattr(type(self), name) is not getattr(Contributor, name) for name in METHODS
+        )
 
     # What the built-in behaviours share.
 
@@ -242,6 +251,11 @@ class Analyst(mesa.Agent):
     def __init__(self, model: RoundModel) -> None:
         super().__init__(model)
         self.estimate: NDArray | None = None
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if type(self) is Analyst:
+            check_rule_assigned(self, name)
+        object.__setattr__(self, name, value)
 
     def fit(self, reports: NDArray, precisions: NDArray) -> NDArray | None:
         """Set `estimate` to Lỹ. Under GLS, L = (X'ΛX)⁻¹X'Λ for the declared precisions Λ.

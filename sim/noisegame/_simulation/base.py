@@ -60,6 +60,19 @@ class RoundModel(mesa.Model):
         # Once a step has raised, Mesa 3.5 would let every later one pass without playing.
         if self._stepping:
             raise RuntimeError("An earlier round stopped part way. Build a new model.")
+        self._check_agents()
+        self._stepping = self.running = True
+        before = self.round
+        self._mesa_step()
+        self._stepping = False
+        if self.round == before and self.running:
+            raise InputError(
+                f"{type(self).__name__}.step() played no round. Call super().step() in it, which "
+                "gives everyone their turn and collects the data."
+            )
+        self.running = self.running and not self._is_over()
+
+    def _check_agents(self) -> None:
         edited = self._listed is not None and len(self._listed[0]) != self._listed[1]
         if edited or len(self.agents) != self._registered - self._deregistered:
             self._listed = None
@@ -67,10 +80,6 @@ class RoundModel(mesa.Model):
                 "One of the model's sets of agents was edited in place, which takes nobody out "
                 "of the game. Call agent.remove() for that."
             )
-        self._stepping = self.running = True
-        self._mesa_step()
-        self._stepping = False
-        self.running = self.running and not self._is_over()
 
     def _is_over(self) -> bool:
         return self.outcome is not None

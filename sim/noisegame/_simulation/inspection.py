@@ -46,6 +46,17 @@ def accountant_of(model: Simulation) -> Accountant:
     return accountant
 
 
+def disclosed(model: Simulation) -> NDArray:
+    """Return who has no ε, since a user's code reported for them or read their answer in play."""
+    state = state_of(model)
+    return state.disclosures.among(state.population.present)
+
+
+def equilibrium_kept_of(model: Simulation) -> float:
+    """Return the mean share kept at the equilibrium of the game as it stands."""
+    return state_of(model).now.equilibrium_kept
+
+
 def rows_of(model: Simulation) -> NDArray:
     """Return each person's row in the game that was given. A newcomer has that of their like."""
     state = state_of(model)

@@ -14,8 +14,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from noisegame._common import (
     InputError,
+    Progress,
     Seed,
     Streams,
+    as_progress,
     choice,
     float_array,
     read_only,
@@ -33,7 +35,8 @@ from noisegame._simulation.fieldwork import Fieldwork, check_chances
 from noisegame._simulation.horizon import Horizon
 from noisegame._simulation.mixture import Factory, Mixture, factories_of
 from noisegame._simulation.networks import numbered
-from noisegame._simulation.records import Run
+from noisegame._simulation.overrides import check_model_assigned, same
+from noisegame._simulation.records import Collector, Run
 from noisegame._simulation.state import PlayState
 from noisegame._simulation.waves import PriorMean, begin_wave
 
@@ -90,11 +93,14 @@ class Simulation(RoundModel):
         ('converged', array([0.5, 0.5]))
     """
 
+    beta: NDArray
     stops_at_rest: bool | None = None
     _horizon = Horizon()
+    _announced: list[dict[str, Any]] | None = None  # during a round, what waits
     _FIXED: ClassVar[dict[str, str]] = {
         "game": "Call model.announce() with what changes, as in announce(pay=0.1).",
         "prior_mean": "Give Simulation(prior_mean=...), or call model.new_wave().",
+        "beta": "Give Simulation(beta=...), or call model.new_wave(drift=...).",
         "answers": "Give Simulation(answers=...).",
         "precisions": "Give Simulation(start=...), or override Contributor.choose().",
         "contributors": "Call agent.remove() or model.add_contributor().",
@@ -144,7 +150,8 @@ class Simulation(RoundModel):
         bare = Fieldwork(YesNoAnswer()) if kind.yes_no_only else Fieldwork()
         self._fieldwork = fieldwork or bare
         answer_kind, rng = self._fieldwork.answer_kind, self._streams.answers
-        self.beta, own = truth_and_answers(game, beta, answers, rng, answer_kind)
+        beta, own = truth_and_answers(game, beta, answers, rng, answer_kind)
+        vars(self)["beta"] = read_only(beta)
         if answers is None and fieldwork is None:  # a scenario has its own caveat
             check_chances(answer_kind, game.features @ self.beta)
         game = self._fieldwork.violations.game_given(game, own)
@@ -156,28 +163,37 @@ class Simulation(RoundModel):
         self.network = network
         self._factories = factories_of(contributor, problem.floor >= problem.ceiling, seed)
         if choice(engine, ENGINES, "engine") == "agents":
-            for person in range(len(rows)):
-                self._build(person)
+            with self._state.disclosures.watching():
+                for person in range(len(rows)):
+                    self._build(person)
         else:
             _check_needs_no_agents(self._factories, agent_reporters)
             self._factories = []
-        self._announced: list[dict[str, Any]] | None = None  # during a round, what waits
-        self.datacollector = records.Collector(
+        self._collector = Collector(
             len(self.beta), model_reporters, agent_reporters, record_people=record_people
         )
-        self.analyst = _built(analyst, "analyst", Analyst, self)
+        with self._state.disclosures.watching():
+            self._analyst = _built(analyst, "analyst", Analyst, self)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if "_analyst" in vars(self):  # until then a subclass is setting itself up
+            check_model_assigned(self, name, value)
+        super().__setattr__(name, value)
 
     def step(self) -> None:
         """Play one round. After an outcome, play can still go on, and is judged afresh."""
         self.datacollector.keep_start(self._state.now)
-        with self._holding_announcements():
+        watching = self._state.disclosures.watching
+        with self._holding_announcements(), watching():
             by_chance = rounds.move(self)
             reports = rounds.gather_reports(self, self._streams.noise, self._fieldwork.violations)
             rounds.fit(self, reports)
             self.round += 1
             self.outcome, status = rounds.judge(self, reports, by_chance=by_chance)
-            self.datacollector.record(self, status, reports)
-        rounds.let_others_act(self)
+            with watching(False):  # a reporter only looks on
+                self.datacollector.record(self, status, reports)
+        with watching():
+            rounds.let_others_act(self)
 
     def run(
         self,
@@ -197,7 +213,7 @@ class Simulation(RoundModel):
         """
         if rounds is not None and max_rounds is not None:
             raise InputError("Give rounds for exactly so many, or max_rounds, but not both.")
-        self._play_to(self._horizon_for(max_rounds, rounds), on_round)
+        self._play_to(self._horizon_for(max_rounds, rounds), on_round, as_progress(None))
         return records.run_of(self)
 
     def announce(self, **changes: Any) -> None:
@@ -211,7 +227,7 @@ class Simulation(RoundModel):
         state.activation.minimum(problem_of(game))
         if self._announced is not None:
             self._announced.append(changes)
-        elif not all(_same(getattr(game, name), getattr(before, name)) for name in changes):
+        elif not all(same(getattr(game, name), getattr(before, name)) for name in changes):
             state.announce(changes)
             self._reopen()
 
@@ -282,6 +298,31 @@ class Simulation(RoundModel):
         return game
 
     @property
+    def analyst(self) -> Analyst:
+        """The one agent who fits. Another who is assigned takes their place in the model."""
+        return self._analyst
+
+    @analyst.setter
+    def analyst(self, analyst: Analyst) -> None:
+        if not (isinstance(analyst, Analyst) and analyst.model is self):
+            raise InputError(f"model.analyst must be an Analyst(model), not {analyst!r}.")
+        if analyst is not self._analyst:
+            self._analyst.remove()
+            self._analyst = analyst
+            self._reopen()
+
+    @property
+    def datacollector(self) -> Collector:
+        """Mesa's collector. Assigning one adds its reporters and tables to those of the history."""
+        return self._collector
+
+    @datacollector.setter
+    def datacollector(self, collector: mesa.DataCollector) -> None:
+        if "_collector" not in vars(self) or self.round:
+            raise InputError("Assign a DataCollector after super().__init__(), and before play.")
+        self._collector.adopt(collector, has_agents=bool(self._state.agents))
+
+    @property
     def contributors(self) -> AgentSet:
         """The contributors who are present, without the analyst. Empty under the array engine."""
         return self._players(self._state.agents)
@@ -299,6 +340,7 @@ class Simulation(RoundModel):
     @property
     def answers(self) -> NDArray:
         """The private answer of each person present."""
+        self._state.disclosures.note_everyone()
         return read_only(self._state.answers[self._state.population.present])
 
     @property
@@ -320,6 +362,8 @@ class Simulation(RoundModel):
     @property
     def people(self) -> pd.DataFrame:
         """A row for each person present, as of the latest round."""
+        if self._announced is not None:  # people are choosing, and it has the answers
+            self._state.disclosures.note_everyone()
         return records.people(self._state)
 
     def _horizon_for(self, max_rounds: int | None, rounds: int | None) -> Horizon:
@@ -328,17 +372,28 @@ class Simulation(RoundModel):
         most = MAX_ROUNDS if max_rounds is None else whole_number(max_rounds, "max_rounds")
         return Horizon(self.round + most)
 
-    def _play_to(self, horizon: Horizon, on_round: Callable[[Self], object] | None) -> None:
+    def _play_to(
+        self,
+        horizon: Horizon,
+        on_round: Callable[[Self], object] | None,
+        progress: Progress | None = None,
+    ) -> None:
         before, self._horizon = self._horizon, horizon
         try:
             self.running = not self._is_over()
             while self.running and self.round < horizon.last_round:
                 self.step()
+                if progress is not None:
+                    progress("Playing rounds", self.round, int(horizon.last_round))
                 if on_round is not None:
                     on_round(self)
         finally:
             self._horizon = before
         self.outcome, self.running = self.outcome or "max_rounds", False
+
+    def _check_agents(self) -> None:
+        super()._check_agents()
+        rounds.check_one_analyst(self)
 
     def _is_over(self) -> bool:
         ended = self.outcome not in (None, "max_rounds") and self._horizon.ends_early(self)
@@ -354,8 +409,11 @@ class Simulation(RoundModel):
             self.announce(**changes)
 
     def _build(self, person: int) -> Contributor:
-        self._state.expected = person
-        return _built(self._factories[person], "contributor", Contributor, self, person)
+        state = self._state
+        state.expected, state.building = person, True
+        agent = _built(self._factories[person], "contributor", Contributor, self, person)
+        state.building = False
+        return agent
 
 
 def _built(factory: Any, name: str, kind: type, *arguments: object) -> Any:
@@ -382,7 +440,7 @@ def _check_needs_no_agents(factories: list[Factory], agent_reporters: object) ->
             f'The "arrays" engine has no agents, so it cannot play {name}. Use engine="agents".'
         )
     if agent_reporters:
-        raise InputError('The "arrays" engine has no agents to report on. Use engine="agents".')
+        raise InputError(records.NO_AGENTS_TO_REPORT)
 
 
 def _each(values: Any, given_rows: int, rows: NDArray) -> Any:
@@ -391,7 +449,3 @@ def _each(values: Any, given_rows: int, rows: NDArray) -> Any:
         return values
     array = float_array(values, "answers or start")
     return array[rows] if array.shape == (given_rows,) else values
-
-
-def _same(new: object, old: object) -> bool:
-    return new is old or np.array_equal(new, old)  # type: ignore[arg-type]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import mesa
 import numpy as np
@@ -22,6 +22,9 @@ from noisegame._simulation.base import RoundModel
 from noisegame._simulation.rounds import RoundReports
 from noisegame._simulation.state import Period, PlayState, state_of
 from noisegame._simulation.stopping import Status
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MEASURES = (
     "round",
@@ -41,6 +44,7 @@ _MEASURES = (
     "reports_received",
     "payments",
 )
+NO_AGENTS_TO_REPORT = 'The "arrays" engine has no agents to report on. Use engine="agents".'
 _MEANINGS = {
     "converged": "a certified equilibrium",
     "settled": "nobody moves, but there is no certificate",
@@ -71,6 +75,12 @@ class Run:
     history: pd.DataFrame
     people: pd.DataFrame
     people_history: pd.DataFrame | None
+
+    def figures(self) -> dict[str, Figure]:
+        """Return matplotlib figures by name: play, error, people, and for a mixture behaviours."""
+        from noisegame._run import figures_of_play  # matplotlib is slow to import
+
+        return figures_of_play(self.history, self.people)
 
     def __repr__(self) -> str:
         last = self.history.iloc[-1]
@@ -111,10 +121,7 @@ class Collector(mesa.DataCollector):
         own = _reporters(model_reporters, "model_reporters")
         self._estimates = [f"estimate_{index}" for index in range(coefficients)]
         columns = [*_MEASURES, *self._estimates]
-        if taken := sorted(set(columns) & set(own)):
-            raise InputError(
-                f'The history has a column "{taken[0]}" already. Give your reporter another name.'
-            )
+        _check_unused(own, columns)
         self._row: dict[str, float] = {}
         super().__init__(
             model_reporters={column: partial(self._latest, column) for column in columns} | own,
@@ -141,8 +148,29 @@ class Collector(mesa.DataCollector):
         return empty | _costs(now, Status.of(play)) | {"round": 0, "reports_received": 0}
 
     def collect(self, model: RoundModel) -> None:
-        """Add a row for how things stand. The model does so after each round."""
-        self.record(model, Status.of(state_of(model).now.play), None)
+        """Add a row for how things stand, or ask the reporters again if this round has its row."""
+        if self._row.get("round") != model.round:
+            return self.record(model, Status.of(state_of(model).now.play), None)
+        # Mesa 3.5 also lists the time of each row.
+        for values in (*self.model_vars.values(), vars(self).get("_collection_steps", [0])):
+            values.pop()
+        return self._ask_reporters(model)
+
+    def adopt(self, other: mesa.DataCollector, *, has_agents: bool) -> None:
+        """Take over a user's reporters and tables. Their collector then shows the same data."""
+        if type(other) is not mesa.DataCollector or self._row:
+            raise InputError(
+                "model.datacollector takes a plain mesa.DataCollector, before anything is "
+                f"collected, and adds its reporters to the history. It cannot take {other!r}."
+            )
+        if other.agent_reporters and not has_agents:
+            raise InputError(NO_AGENTS_TO_REPORT)
+        _check_unused(other.model_reporters, self.model_reporters)
+        _check_unused(other.tables, self.tables)
+        for name, theirs in vars(other).items():
+            if isinstance(theirs, dict):
+                vars(self)[name].update(theirs)
+        other.__dict__ = vars(self)
 
     def record(self, model: RoundModel, status: Status, reports: RoundReports | None) -> None:
         state = state_of(model)
@@ -163,12 +191,7 @@ class Collector(mesa.DataCollector):
             "reports_received": int(np.count_nonzero(~np.isnan(state.reports[persons]))),
             **dict(zip(self._estimates, estimate.tolist(), strict=True)),
         }
-        self._check_attributes(model)
-        super().collect(model)
-        if self.agent_reporters and not hasattr(self, "_collection_steps"):
-            # Mesa 3.3's batch_run looks agents up by the place of the model's row, not by the step.
-            place = model.steps - self.model_vars["round"][0]
-            self._agent_records[place] = self._agent_records.pop(model.steps)
+        self._ask_reporters(model)
         if self._record_people:
             # One row of arrays: Mesa's agent rows would take over five times more memory.
             chosen = status.chosen
@@ -183,6 +206,14 @@ class Collector(mesa.DataCollector):
         table = self.tables["people"].copy()
         rounds = np.repeat(table.pop("round"), [len(each) for each in table["person"]])
         return pd.DataFrame({"round": rounds} | {k: np.concatenate(v) for k, v in table.items()})
+
+    def _ask_reporters(self, model: RoundModel) -> None:
+        self._check_attributes(model)
+        super().collect(model)
+        if self.agent_reporters and not hasattr(self, "_collection_steps"):
+            # Mesa 3.3's batch_run looks agents up by the place of the model's row, not by the step.
+            place = model.steps - self.model_vars["round"][0]
+            self._agent_records[place] = self._agent_records.pop(model.steps)
 
     def _latest(self, column: str, model: RoundModel) -> float:
         return self._row[column]
@@ -261,6 +292,13 @@ def _costs(now: Period, status: Status) -> dict[str, float]:
         "people": len(kept),
         "payments": received.payments,
     }
+
+
+def _check_unused(names: Iterable[str], used: Iterable[str]) -> None:
+    if taken := sorted(set(names) & set(used)):
+        raise InputError(
+            f'The model records a column "{taken[0]}" already. Give yours another name.'
+        )
 
 
 def _reporters(reporters: object, name: str) -> dict[str, Any]:

@@ -26,6 +26,17 @@ class RoundReports(NamedTuple):
     linear: bool  # each report is the answer plus that noise
 
 
+def check_one_analyst(model: RoundModel) -> None:
+    """Refuse an analyst who would never be asked to fit."""
+    kinds = (group for kind, group in model.agents_by_type.items() if issubclass(kind, Analyst))
+    if others := [each for group in kinds for each in group if each is not model.analyst]:
+        raise InputError(
+            f"The model has a second analyst, a {type(others[0]).__name__}, and only model.analyst "
+            "fits. Assign yours to model.analyst, or remove it. To compare estimators, compute the "
+            "other in a model reporter."
+        )
+
+
 def move(model: RoundModel) -> bool:
     """Give everyone a turn. Return whether what they did may have been by chance."""
     state = state_of(model)
@@ -72,8 +83,6 @@ def gather_reports(
 def fit(model: RoundModel, reports: RoundReports) -> None:
     """Have the analyst estimate the coefficients, if there is an analyst and a game."""
     state, analyst, now = state_of(model), model.analyst, reports.period
-    if not isinstance(analyst, Analyst):
-        raise InputError(f"model.analyst must be an Analyst(model), not {analyst!r}.")
     state.fit, estimate = None, None
     if now.determined and analyst in model.agents:
         with explained(f"{type(analyst).__name__}.fit()", f"in round {model.round + 1}"):
@@ -137,10 +146,15 @@ def _has_own_reports(model: RoundModel) -> bool:
 
 def _ask(model: RoundModel, persons: NDArray) -> tuple[NDArray, NDArray]:
     # Kept as plain numbers: holding every Report would set off the garbage collector.
-    agents, sent, stated = state_of(model).agents, [], []
+    state, sent, stated = state_of(model), [], []
     for person in persons.tolist():
         answer, precision = math.nan, 0.0
-        if (agent := agents[person]) is not None:
+        if (agent := state.agents[person]) is not None:
+            if getattr(agent.report, "__func__", None) is _PLAIN_REPORT:
+                sent.append(state.answers.item(person) + state.added.item(person))
+                stated.append(agent.precision)
+                continue
+            state.disclosures.note(person)
             try:
                 report = agent.report()
             except Exception as error:

@@ -23,14 +23,20 @@ from noisegame._game import (
 from noisegame._privacy import Accountant, Noise
 from noisegame._simulation.activation import Activation
 from noisegame._simulation.base import RoundModel
-from noisegame._simulation.overrides import check_overrides
+from noisegame._simulation.disclosures import Disclosures
+from noisegame._simulation.overrides import check_overrides, is_built_in
 from noisegame._simulation.participants import Participants
+from noisegame._simulation.temperature import temperature_scale
 from noisegame._simulation.waves import PriorMean
 
 if TYPE_CHECKING:
     import networkx as nx
 
     from noisegame._inference import Fit, SurveyDesign
+
+
+# Someone who would keep less than this share gives nothing, before errors overflow.
+_NEGLIGIBLE = 1e-100
 
 
 class Period:
@@ -55,8 +61,13 @@ class Period:
         )
         self.play = ProfileInPlay(problem, allowed * self.here, minimum=minimum)
         self.stopping_rule = activation.stopping_rule(
-            self.play, best_responses=state.best_responses, potential=state.has_potential
+            self.play,
+            best_responses=state.best_responses,
+            potential=state.has_potential,
+            rough=state.rough,
         )
+        # Best responses may be this small at an equilibrium. Other choices only decay to it.
+        self.negligible = 0.0 if state.best_responses else _NEGLIGIBLE * problem.cap
         self._state = state
 
     @cached_property
@@ -81,11 +92,9 @@ class Period:
         return self.game.equilibrium() if self.determined else None
 
     @cached_property
-    def typical(self) -> tuple[float, float]:
-        """The mean privacy cost and the mean share kept at the equilibrium, if there is one."""
-        if (solution := self.equilibrium) is None:
-            return math.nan, 1.0
-        return solution.privacy_cost / len(solution.kept), float(solution.kept.mean())
+    def equilibrium_kept(self) -> float:
+        """The mean share kept at the equilibrium, or NaN if there is none."""
+        return float(self.equilibrium.kept.mean()) if self.equilibrium else math.nan
 
     @cached_property
     def design(self) -> SurveyDesign | None:
@@ -110,7 +119,8 @@ class PlayState:
         self.population, self._given_rows = Participants(game), given_rows
         self.activation, self.noise, self.design = activation, noise, design
         self._damping, self._simultaneous = activation.damping, activation.simultaneous
-        self.answers = answers
+        self._first_game = game
+        self.answers, self.disclosures = answers, Disclosures()
         self.carried = start  # the precisions with which the next period starts
         self.added = np.zeros(len(start))  # the latest noise
         self.reports = np.full(len(start), np.nan)
@@ -121,9 +131,11 @@ class PlayState:
         self.network: nx.Graph | None = None
         self._former_links: dict[int, list[int]] = {}  # for a newcomer in a leaver's place
         self.agents: list[Any] = []  # contributors: None once gone, and none on the array engine
+        self.building = False  # whether a contributor is being built
         self.expected: int | None = None  # the person whose agent is being built
         self.overridden: set[str] = set()  # the methods that someone has of their own
         self.has_potential = True
+        self.rough = False  # whether a user's code chooses, which may be by a numerical search
         self._behaviours: set[tuple[type, str | None]] = set()  # those already noted
         self._chosen: dict[int, float] = {}  # simultaneous moves that are yet to be made
 
@@ -131,6 +143,11 @@ class PlayState:
     def now(self) -> Period:
         """Built when first needed, so that many people can come or go for the price of one."""
         return Period(self)
+
+    @cached_property
+    def temperature_scale(self) -> float:
+        """Fixed by the first game, whatever is announced and whoever comes or goes."""
+        return temperature_scale(self._first_game)
 
     @property
     def best_responses(self) -> bool:
@@ -143,6 +160,7 @@ class PlayState:
         if (kind, assigned) not in self._behaviours:
             self.overridden |= check_overrides(kind, base, assigned)
             self.has_potential &= potential
+            self.rough |= assigned is not None or not is_built_in(kind)
             self._behaviours.add((kind, assigned))
             self.end_period()  # an agent built earlier may have begun one, under another rule
 
@@ -196,6 +214,8 @@ class PlayState:
             choice = self._checked(person, row, choice)
         if self._damping != 1:
             choice = damped(now.play.precisions.item(row), choice, self._damping, now.play.minimum)
+        if choice < now.negligible and not now.lowest[row]:
+            choice = 0.0
         if self._simultaneous:
             self._chosen[person] = choice
         else:

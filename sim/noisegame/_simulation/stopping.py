@@ -15,6 +15,9 @@ from noisegame._game import ROUNDING, Profile, ProfileInPlay, Solution, describe
 
 # A round in which nobody moves by more than this share of their precision is still.
 _STILL = 1e-10
+# A numerical search errs by about this share. Such steps are still if, over so many rounds, they
+# lead no further than two of them would.
+_JITTER, _JITTER_ROUNDS = 1e-4, 4
 # Play has come back if it is nearer to an earlier profile than this share of its last step.
 _RETURNED = 1e-7
 # Play has arrived once its gap is this share of f, and no variance is off by more than this.
@@ -54,11 +57,17 @@ class Status(NamedTuple):
 class StoppingRule:
     """Claims no more than the evidence shows: `converged` needs the certificate."""
 
-    def __init__(self, start: NDArray, *, damping: float, convex: bool, descends: bool) -> None:
-        """`descends` says that no move raises the potential, so that play cannot cycle."""
+    def __init__(
+        self, start: NDArray, *, damping: float, convex: bool, descends: bool, rough: bool
+    ) -> None:
+        """`descends` says that no move raises the potential, so that play cannot cycle.
+
+        `rough` says that choices may have the errors of a numerical search.
+        """
         memory = min(max(_REMEMBERED_NUMBERS // len(start), 4), _LONGEST_CYCLE)
         self._earlier = deque([start.copy()], maxlen=1 if descends else memory)
         self._tolerance = _STILL * damping
+        self._jitter = _JITTER * damping if rough else 0.0
         self._convex = convex
         self._least_gap = math.inf
         self._still_rounds = self._repeated_rounds = 0
@@ -68,7 +77,8 @@ class StoppingRule:
         """Return the outcome, or None. Choices made `by_chance` may yet change."""
         chosen, now = status.chosen, status.chosen.precisions
         steps = np.abs(now - self._earlier[-1])
-        still = bool(np.all(steps <= self._tolerance * np.maximum(now, now.mean())))
+        sizes = np.maximum(now, now.mean())
+        still = bool(np.all(steps <= self._tolerance * sizes)) or self._jitters(now, steps, sizes)
         closing_in = self._convex and chosen.relative_gap < _CLOSER * self._least_gap
         self._least_gap = min(self._least_gap, chosen.relative_gap)
         self.period = None if still or by_chance else self._rounds_since(now, steps.max())
@@ -84,6 +94,11 @@ class StoppingRule:
         elif not steps.any() or self._still_rounds >= _PATIENCE:
             return _at_rest(status)
         return "cycle" if self._repeated_rounds >= _PATIENCE else None
+
+    def _jitters(self, now: NDArray, steps: NDArray, sizes: NDArray) -> bool:
+        if len(self._earlier) < _JITTER_ROUNDS or np.any(steps > self._jitter * sizes):
+            return False
+        return bool(np.abs(now - self._earlier[-_JITTER_ROUNDS]).max() <= 2 * steps.max())
 
     def _rounds_since(self, now: NDArray, step: float) -> int | None:
         for rounds in range(2, len(self._earlier) + 1):

@@ -103,6 +103,7 @@ def _simulated(
         simulation_of=simulation_of,
         max_rounds=dynamics.last_round,
         exact=dynamics.rounds is not None,
+        own_code=options.code is not None,
         deterministic=options.plays_alike,
         behaviours=sorted(trial.people["behaviour"].unique()),
         equilibrium=RegressionExperiment(**fields),

@@ -9,10 +9,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from noisegame._common import Array, Indices, InputError
 from noisegame._game import Game
-from noisegame._simulation import cycle_length_of, has_game, is_over, play_out, rows_of, start_of
+from noisegame._simulation import (
+    cycle_length_of,
+    disclosed,
+    equilibrium_kept_of,
+    has_game,
+    is_over,
+    play_out,
+    rows_of,
+    start_of,
+)
 from noisegame._study.response import Choice
 
 if TYPE_CHECKING:
@@ -31,19 +41,20 @@ class Round:
     rows: Indices
     people: pd.DataFrame
     estimate: Array | None
+    disclosed: NDArray[np.bool_]  # who has no ε
 
     @classmethod
     def of(cls, model: Simulation) -> Round:
         game, estimate = _game_of(model), model.analyst.estimate
         estimate = None if estimate is None else estimate.copy()
-        return cls(model.round, game, rows_of(model), model.people, estimate)
+        return cls(model.round, game, rows_of(model), model.people, estimate, disclosed(model))
 
 
 @dataclass(frozen=True, eq=False)
 class PlayedOut:
     round: Round
     measures: dict[str, float]
-    history: Array  # a row for each of the curves, from round 0 on
+    history: Array  # a row for each of the curves, and the equilibrium's share kept, from round 0
     period: int | None  # 1 for play at rest, and None for play that never ended
 
     @cached_property
@@ -70,7 +81,7 @@ def play(
     late = None if exact else max_rounds - int(lateness * ((max_rounds + 1) // 2))
     kept: dict[str, Round] = {}
 
-    def keep(model: Simulation) -> None:
+    def keep(model: Simulation) -> float:
         if not np.array_equal(model.prior_mean, known):
             raise InputError(
                 "A study measures errors from one truth and one prior, so it cannot follow "
@@ -82,9 +93,11 @@ def play(
             del kept["late"]
         if is_over(model) or not model.running:
             kept["last"] = Round.of(model)
+        return equilibrium_kept_of(model)
 
     model = build(model_reporters={"_study": keep})
     known = model.prior_mean
+    start = {"_study": equilibrium_kept_of(model)}
     play_out(model, max_rounds, exact=exact)
     history, last = model.datacollector.model_vars, kept.get("last")
     measures = {"rounds": float(model.round), "converged": float(model.outcome == "converged")}
@@ -97,8 +110,9 @@ def play(
     chosen = kept.get("late", kept["last"]) if unending else kept["last"]
     measured = {name: history[name][chosen.number - 1] for name in OF_THE_HISTORY}
     measures |= {name: value for name, value in measured.items() if value < np.inf}
-    start = start_of(model)
-    return PlayedOut(chosen, measures, np.array([[start[c], *history[c]] for c in CURVES]), period)
+    start |= start_of(model)
+    curves = np.array([[start[name], *history[name]] for name in (*CURVES, "_study")])
+    return PlayedOut(chosen, measures, curves, period)
 
 
 def _game_of(model: Simulation) -> Game | None:

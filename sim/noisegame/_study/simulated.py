@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 
 from noisegame._common import Array
+from noisegame._game import people_of
+from noisegame._study.answers import AnswerLaw
 from noisegame._study.experiment import ANSWERS, NOISE, RegressionExperiment
 from noisegame._study.performance import ReplicateLog
-from noisegame._study.played import CURVES, OF_THE_HISTORY, PlayedOut, play
-from noisegame._study.response import OWN_ANALYST, Response
+from noisegame._study.played import CURVES, OF_THE_HISTORY, PlayedOut, Round, play
+from noisegame._study.response import OWN_ANALYST, Response, play_equilibrium
 from noisegame._study.samples import ReplicateFailed, Surveyed
 from noisegame._sweep import Block, Draws, Moments, mean_columns
 
@@ -33,6 +35,7 @@ class SimulatedExperiment(RegressionExperiment):
     simulation_of: Callable[..., Simulation]  # given a sample, its answers, and further keywords
     max_rounds: int
     exact: bool  # whether all of those are played, whatever the outcome
+    own_code: bool = False  # a user's classes may change the game, and so its equilibrium
     deterministic: bool  # whether play depends on neither the seed nor the answers
     behaviours: Sequence[str]
     equilibrium: RegressionExperiment  # the same cell with no play, to compare with
@@ -48,8 +51,9 @@ class SimulatedExperiment(RegressionExperiment):
 
     def draw(self, block: Block) -> Draws:
         record, size = self.new_record(block), block.replicates
-        paths = np.full((size, len(CURVES), len(self._curve_rounds)), np.nan)
+        paths = np.full((size, len(CURVES) + 1, len(self._curve_rounds)), np.nan)
         borne = np.full((size, 1 + len(BORNE), len(self.behaviours) + 1), np.nan)
+        benchmarks = np.full((size, *self._benchmark(self.equilibrium).shape), np.nan)
         for place, replicate in enumerate(block.numbers):
             answer_rng, play_rng = (block.replicate_rng(replicate, s) for s in (ANSWERS, _PLAY))
             seed, lateness = int(play_rng.integers(2**63)), play_rng.random()
@@ -71,15 +75,20 @@ class SimulatedExperiment(RegressionExperiment):
             record.add_play(rows, played.measures)
             paths[place] = played.curves_at(self._curve_rounds)
             borne[place] = self._by_behaviour(played.round.people)
+            if self._follows_the_game and played.round.game is not None:
+                benchmarks[place] = self._benchmark(self._equilibrium_in(sample, played.round))
         draws = record.draws()
-        return replace(draws, values={**draws.values, "paths": paths, "borne": borne})
+        values = {**draws.values, "paths": paths[:, :-1], "borne": borne}
+        if self._follows_the_game:
+            values |= {"benchmark": benchmarks, "equilibrium_path": paths[:, -1]}
+        return replace(draws, values=values)
 
     def play_columns(self, moments: Mapping[str, Moments]) -> dict[str, Any]:
-        bias, covariance = self.equilibrium.exact_moments
-        variances = np.einsum("eii->ei", covariance)
-        cost = np.nan
-        if response := self.equilibrium.fixed_response:
-            cost = response.choice.game.evaluate(response.choice.precisions).estimation_cost
+        cost, variances, squared_errors = (
+            moments["benchmark"].mean
+            if self._follows_the_game
+            else self._benchmark(self.equilibrium)
+        )
         return super().play_columns(moments) | {
             **mean_columns("rounds", moments["rounds"]),
             **mean_columns("converged_share", moments["converged"]),
@@ -87,7 +96,7 @@ class SimulatedExperiment(RegressionExperiment):
             **mean_columns("estimation_cost", moments["estimation_cost"]),
             "equilibrium_estimation_cost": cost,
             "equilibrium_se": np.sqrt(variances),
-            "equilibrium_total_squared_error": self.targets.total(bias**2 + variances),
+            "equilibrium_total_squared_error": self.targets.total(squared_errors),
         }
 
     def details(self, moments: Mapping[str, Moments]) -> dict[str, dict[str, list[Any]]]:
@@ -98,6 +107,8 @@ class SimulatedExperiment(RegressionExperiment):
         curves, paths = {"round": self._curve_rounds}, moments["paths"]
         for name, mean, sd in zip(CURVES, paths.mean, np.nan_to_num(paths.sd), strict=True):
             curves |= {name: mean, f"{name}_sd": sd}
+        if self._follows_the_game and self.play is play_equilibrium:
+            at_equilibrium = moments["equilibrium_path"].mean
         curves["equilibrium_kept"] = np.full(len(self._curve_rounds), at_equilibrium)
         kinds = {"behaviour": np.array([*self.behaviours, "other"])}
         for name, sums in zip(
@@ -112,6 +123,29 @@ class SimulatedExperiment(RegressionExperiment):
                 name: each[kinds["people"] > 0].tolist() for name, each in kinds.items()
             },
         }
+
+    @property
+    def _follows_the_game(self) -> bool:
+        """Whether each replicate is compared with the equilibrium of the game that it came to."""
+        return self.own_code and self.equilibrium.fixed_response is not None
+
+    def _equilibrium_in(self, sample: Surveyed, last: Round) -> RegressionExperiment:
+        assert last.game is not None
+        answers = AnswerLaw(last.people["answer"].to_numpy())
+        if self.answers.kind is not None:
+            answers = AnswerLaw.of(self.answers.kind, last.game, self.targets.beta)
+        violations = replace(self.violations, extreme_sensitivity=0.0)  # its costs have that
+        table = _present(sample, last)
+        return replace(self.equilibrium, table=table, answers=answers, violations=violations)
+
+    @staticmethod
+    def _benchmark(equilibrium: RegressionExperiment) -> Array:
+        """Return the estimation cost, each estimate's variance, and its mean squared error."""
+        bias, covariance = equilibrium.exact_moments
+        cost, variances = np.nan, np.einsum("eii->ei", covariance)
+        if response := equilibrium.fixed_response:
+            cost = response.choice.game.evaluate(response.choice.precisions).estimation_cost
+        return np.array(np.broadcast_arrays(cost, variances, bias**2 + variances))
 
     @cached_property
     def _phases(self) -> list[PlayedOut]:
@@ -130,17 +164,15 @@ class SimulatedExperiment(RegressionExperiment):
         if last.game is None:
             record.failures["so many people left that no estimate exists"] += 1
             return
-        design = sample.design and sample.design.take(last.rows)
-        shifts = None if sample.shifts is None else sample.shifts[last.rows]
-        present, declared = (
-            Surveyed(last.game, last.rows, design, shifts),
-            last.people["declared_precision"].to_numpy(),
-        )
+        present, declared = _present(sample, last), last.people["declared_precision"].to_numpy()
         response = Response.of(present, played.choice, declared, self.fits, self.targets.contrasts)
         own = list(self.fits).index(OWN_ANALYST) if OWN_ANALYST in self.fits else None
         if own is not None:
             response.failures.pop(own, None)
         self.fit(record, rows, present, response, reports)
+        if self.privacy and last.disclosed.any():  # as if they added no noise
+            bare = np.where(last.disclosed, people_of(last.game).cap, played.choice.precisions)
+            record.add_play(rows, self.privacy.measures(replace(played.choice, precisions=bare)))
         if own is None:
             return
         # The analyst's estimate replaces the announced estimator's, and keeps its errors.
@@ -149,7 +181,7 @@ class SimulatedExperiment(RegressionExperiment):
             record.failures["the analyst gave no estimate"] += 1
             record.estimates[rows, own] = np.nan
         else:
-            shift = 0 if fit is None or shifts is None else fit.estimates(shifts)
+            shift = 0 if fit is None or present.shifts is None else fit.estimates(present.shifts)
             record.estimates[rows, own] = self.targets.extended(estimate) + shift
 
     def _by_behaviour(self, people: pd.DataFrame) -> Array:
@@ -166,3 +198,11 @@ class SimulatedExperiment(RegressionExperiment):
         later = np.linspace(_FIRST_ROUNDS, max(self.max_rounds, _FIRST_ROUNDS), _LATER_ROUNDS + 1)
         rounds = np.union1d(np.arange(_FIRST_ROUNDS), later.round().astype(int))
         return rounds[rounds <= self.max_rounds]
+
+
+def _present(sample: Surveyed, last: Round) -> Surveyed:
+    """Return those who took part in a round."""
+    assert last.game is not None
+    design = sample.design and sample.design.take(last.rows)
+    shifts = None if sample.shifts is None else sample.shifts[last.rows]
+    return Surveyed(last.game, last.rows, design, shifts)

@@ -32,4 +32,22 @@ LAW_CHANGES: list[LawChange] = [
     LawChange(
         "one group came to be tested against the planned value", lambda v: v.get("goal.effect")
     ),
+    LawChange(
+        "the temperature came to be measured in the game with no policy",
+        lambda v: (
+            (v["behaviours.logit.share"] or v["behaviours.imitator.share"])
+            and (
+                any(v[f"policy.{key}"] for key in ("min_kept", "honest_share", "pay"))
+                or v["privacy.max_epsilon"]
+                or v["analyst.estimator"] != "gls"
+            )
+        ),
+    ),
+    LawChange(
+        "people who decay to almost nothing came to give nothing",
+        lambda v: (
+            (ratio := v["behaviours.reciprocator.ratio"])
+            and min(ratio, 1) ** v["dynamics.max_rounds"] < 1e-100
+        ),
+    ),
 ]

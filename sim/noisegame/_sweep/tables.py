@@ -68,7 +68,7 @@ def with_error(value: float, error: float, sign: str = "") -> str:
         return NOT_AVAILABLE
     if not error > 1e-9 * abs(value):  # no more than rounding
         return number(int(value) if value % 1 == 0 and abs(value) < 1e15 else value, 3)
-    decimals = max(1 - math.floor(math.log10(error)), 0)
+    decimals = max(1 - math.floor(math.log10(min(error, 1e9))), 0)  # a vast error may be infinite
     if decimals > 8 or abs(value) > 1e9:
         return f"{value:.3g}\u00a0({sign}{error:.2g})"
     return f"{value:z,.{decimals}f}\u00a0({sign}{error:,.{decimals}f})"

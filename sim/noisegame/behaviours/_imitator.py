@@ -10,7 +10,7 @@ class Imitator(Contributor):
     """Looks at one neighbour at random, and tends to copy their share if they are better off.
 
     The chance is 1/(1 + exp((their cost − own cost)/T)), which is known as the Fermi rule. T is
-    `temperature` times the mean privacy cost at the equilibrium.
+    `temperature` times the mean privacy cost at the equilibrium of the first game, with no policy.
 
     Args:
         model: The `Simulation`.
@@ -42,7 +42,7 @@ class Imitator(Contributor):
         if own == math.inf or (other := self._pick()) is None:
             return precision
         excess = other.cost_at(other.precision) - own
-        heat = self.temperature * self._state.now.typical[0]
+        heat = self.temperature * self._state.temperature_scale
         # 1/(1 + eˣ) by way of tanh, which cannot overflow.
         chance = (1 - math.tanh(excess / heat / 2)) / 2 if heat else float(excess < 0)
         return self._allowed(other.precision) if self.random.random() < chance else precision

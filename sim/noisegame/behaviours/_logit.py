@@ -19,9 +19,10 @@ _LEAST_MEAN = 1e-12  # which keeps the levels under 700
 class Logit(Contributor):
     """Draws one of several levels, with chances ∝ exp(−own cost/T).
 
-    T is `temperature` times the mean privacy cost at the equilibrium. If everyone does so in turn,
-    and values accuracy at 1, the long-run law of the precisions is ∝ exp(−potential/T). This is the
-    logit response of Blume, "The Statistical Mechanics of Strategic Interaction" (1993).
+    T is `temperature` times the mean privacy cost at the equilibrium of the first game, with no
+    policy. If everyone does so in turn, and values accuracy at 1, the long-run law of the
+    precisions is ∝ exp(−potential/T). This is the logit response of Blume, "The Statistical
+    Mechanics of Strategic Interaction" (1993).
 
     Args:
         model: The `Simulation`.
@@ -73,14 +74,14 @@ class Logit(Contributor):
     def choose(self) -> float:
         """Return a precision drawn by its cost. While none gives an estimate, stay put."""
         now, row = self._place()
-        (mean_cost, mean_kept), play = now.typical, now.play
+        mean_kept, play = now.equilibrium_kept if now.determined else 1.0, now.play
         rules = play.problem.floor.item(row), play.minimum, now.highest[row]
         precisions = _choices(self._levels, mean_kept, play.problem.cap, *rules)
         costs = np.asarray(self.cost_at(precisions))
         best = costs.argmin()
         if costs[best] == math.inf:
             return self.precision
-        if not (heat := self.temperature * mean_cost):
+        if not (heat := self.temperature * self._state.temperature_scale):
             return precisions.item(best)
         # Clipped, since nothing that dear is ever drawn, and the quotient could overflow.
         odds = np.exp(np.maximum(costs[best] - costs, -700 * heat) / heat).cumsum()

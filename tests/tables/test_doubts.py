@@ -163,7 +163,7 @@ def test_levels_of_a_dose_a_price_or_a_contrast_are_no_codes(levels):
     assert codes_among(np.resize(np.array(levels, float), 240), ()) == []
 
 
-@pytest.mark.parametrize("total", [Y.sum().round(2), Y.mean().round(4)])
+@pytest.mark.parametrize("total", [Y.sum().round(2), round(Y.sum()), Y.mean().round(4)])
 def test_a_total_without_a_label(load, total):
     message, cured = stopped(load, "y\n" + "\n".join(map(str, [*Y, total])), "y ~ 1")
     assert "skip_rows = [402]" in message
@@ -250,3 +250,34 @@ def test_a_study_from_before_the_stop_opens_and_goes_on_once_confirmed(
     with pytest.raises(ng.InputError, match=r"cannot be extended.*as_read"):
         study(200)
     assert study(200, as_read=["y"])["replicates"].tolist() == [200]
+
+
+@pytest.mark.parametrize("job", [ng.run, ng.plan, ng.study])
+def test_counts_that_add_up_past_a_machines_integers_are_refused(job):
+    frame = pd.DataFrame({"y": Y[:30], "n": 9e17})
+    settings = {"data.counts": "n", "goal.margin": 0.1}
+    with pytest.raises(ng.InputError, match=r'column "n".* adds up to more than'):
+        job(ng.Scenario.from_frame(frame, formula="y ~ 1", settings=settings))
+
+
+def test_a_workbook_and_its_scenario_as_windows_saves_them(tmp_path):
+    """With a title, numbers as text, a filter, a sum below, and a byte-order mark."""
+    book = openpyxl.Workbook()
+    rows = [[f"{y} ", age] for y, age in zip(Y[:40], AGES.tolist(), strict=False)]
+    for row in [["Pilot, wave 1"], [], ["Score ", "Age"], *rows, [], [Y[:40].sum()]]:
+        book.active.append(row)
+    book.active.row_dimensions[4].hidden = True
+    book.create_sheet("Sheet2")
+    book.save(tmp_path / "Pilot 1.XLSX")
+
+    def fit(line):
+        text = "[reports]\nnoise_sd = 1\n[data]\nfile = 'Pilot 1.XLSX'\nformula = 'score ~ 1'\n"
+        (tmp_path / "s.toml").write_text(text + line, encoding="utf-8-sig", newline="\r\n")
+        return ng.fit(tmp_path / "s.toml").coefficients["estimate"].item()
+
+    with pytest.raises(DoubtError, match=r"row 4: hidden.*row 45: .* a total"):
+        fit("")
+    assert fit("skip_rows = [4, 45]") == pytest.approx(Y[1:40].mean())
+    assert fit("skip_rows = [45]\nas_read = ['score']") == pytest.approx(Y[:40].mean())
+    with pytest.raises(ng.InputError, match=r"as_read.* list"):
+        fit("as_read = 'score'")

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 # What a report says in place of a caveat that quotes a value from the table.
 _UNQUOTED = {
     "outlying_value": (
-        "A value in the table is used as a number, but lies apart from the rest, as a code for no "
-        "answer would. The terminal names it, and this report does not, as it may be an answer."
+        "A value in the table is used as a number, but lies apart from the rest, as a slip of "
+        "typing would. The terminal names it, and this report does not, as it may be an answer."
     ),
 }
 

@@ -80,6 +80,11 @@ def _check_bounds(table: Table, data: ModelData, key: str, column: str, settings
                 f"{data.extra[column][faulty][0]:g} was found. Correct the table, or {key}. If "
                 "the value marks a gap, list it in data.missing_codes."
             )
+        if (key, bound) == ("data.counts", "at_most") and data.extra[column].sum() > limit:
+            raise InputError(
+                f"{table.place(column)}: data.counts adds up to more than the limit of {limit:g} "
+                "people. If the column holds sampling weights, name it in design.weights instead."
+            )
 
 
 def _survey_design(

@@ -106,8 +106,9 @@ def _summarises(value: float, above: Numbers) -> int:
         return 0
     total, largest, many = above.sum(), np.abs(above).max(), len(above) > 5
     decimals = len(np.format_float_positional(value).partition(".")[2])
-    if np.isclose(value, total, rtol=1e-6, atol=0):
-        return 1 + (many and (abs(value) > 3 * largest or decimals > 1))
+    is_huge = many and abs(value) > 3 * largest  # then a total may have been saved rounded
+    if np.isclose(value, total, rtol=1e-6, atol=0.5 * 10.0**-decimals if is_huge else 0):
+        return 1 + (is_huge or (many and decimals > 1))
     rounding = 0.51 * 10.0**-decimals if decimals else 0
     if abs(value - above.mean()) > rounding + 1e-12 * largest:
         return 0

@@ -14,6 +14,7 @@ from timing import Row, duration
 SCENARIO = """
 data = {{ file = "{file}", formula = "{formula}" }}
 goal = {{ coefficient = "x0", effect = 0.05 }}
+cost = {{ at_people = {rows} }}
 """
 
 
@@ -23,7 +24,7 @@ def planned(*arguments: str) -> tuple[float, float]:
 
 
 def of_a_pilot(rows: int, coefficients: int) -> tuple[float, float]:
-    """Time a plan from a table of this shape, with every other key at its default."""
+    """Time a plan for chosen noise from a table of this shape."""
     features, _ = timing.population(rows, coefficients)
     table = pd.DataFrame(features[:, 1:]).add_prefix("x")
     formula = "y ~ " + " + ".join(table)
@@ -31,7 +32,7 @@ def of_a_pilot(rows: int, coefficients: int) -> tuple[float, float]:
     with TemporaryDirectory() as folder:
         table.round(6).to_csv(Path(folder, "pilot.csv"), index=False)
         scenario = Path(folder, "pilot.toml")
-        scenario.write_text(SCENARIO.format(file="pilot.csv", formula=formula))
+        scenario.write_text(SCENARIO.format(file="pilot.csv", formula=formula, rows=rows))
         return planned(str(scenario))
 
 

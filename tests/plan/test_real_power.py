@@ -18,7 +18,7 @@ from noisegame._cli.options import parse_assignments
 from noisegame._plan.tables import options
 from planned_surveys import pilot_table, scenario_of
 
-pytestmark = pytest.mark.filterwarnings("ignore:No privacy guarantee")
+pytestmark = pytest.mark.filterwarnings("ignore:No privacy guarantee", "ignore:The table holds")
 SPANNED = norm.ppf(0.975) + norm.ppf(0.8)
 GOAL = {"goal.coefficient": "t", "goal.effect": 0.4}
 
@@ -234,3 +234,14 @@ def test_the_paragraphs_claim_no_more_than_holds():
 def test_what_cannot_be_meant_is_refused(frame, keys, cause):
     with pytest.raises(ng.InputError, match=cause):
         ng.plan(scenario_of(pd.DataFrame(frame), "y ~ 1", **{"goal.margin": 0.1} | keys))
+
+
+@pytest.mark.filterwarnings("ignore:Since this study began")
+@pytest.mark.parametrize("name, then", [("anes96", None), ("prevalence", 1000), ("two_arms", 1000)])
+def test_a_study_of_a_built_in_scenario_outlives_the_change_to_its_costs(name, then, tmp_path):
+    keys = {"sweep": None, "study.replicates": 100}
+    former = assumed(name, keys | {"cost.mean_kept": 0.25, "cost.at_people": then})
+    stored = ng.study(former, folder=tmp_path).results
+    assert ng.study(assumed(name, keys), folder=tmp_path).results.equals(stored)
+    with pytest.raises(ng.InputError, match=r"cost\.at_people was"):
+        ng.study(assumed(name, keys | {"cost.at_people": 500}), folder=tmp_path)

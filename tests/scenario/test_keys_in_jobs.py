@@ -150,9 +150,11 @@ FIGURES = {
 @cache
 def outcome(job, stated):
     """Return a job's figures as text, and its caveats."""
-    settings = COMMON | (REPORTS if job == "fit" else {})
+    settings = COMMON | {"fit": REPORTS, "plan": {"cost.at_people": 40}}.get(job, {})
     scenario = ng.Scenario.from_frame(TABLE, formula="drinks ~ night", settings=settings)
     for changes in json.loads(stated):
+        if job == "plan" and any(key.startswith("reports.") for key in changes):
+            changes["cost.at_people"] = None  # the costs are then recovered
         scenario = scenario.with_settings(changes)
     if job == "plan":  # its comparisons take most of a plan's time
         answer, resolved = planner_of(resolve(scenario)).answer, resolve(scenario)

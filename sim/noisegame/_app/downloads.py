@@ -41,6 +41,10 @@ def file(
             "These answers are not blurred, so there is nothing to fit. Upload the reports that "
             "came back, and give their noise under “The answers were already blurred”."
         )
+    if kind == "plan" and scenario.speaks_of_chosen_noise:
+        # The share kept was set on the page, where it holds among the people who play.
+        size = scenario.survey.people.at_people
+        scenario = scenario.with_settings({"cost.at_people": size and max(round(size), 1)})
     return report(kind, scenario if goal is None else _with_goal(scenario, **goal))
 
 

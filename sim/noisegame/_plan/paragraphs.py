@@ -12,6 +12,7 @@ from noisegame._plan.goal import NORMAL
 from noisegame._plan.summary import PlanSummary
 from noisegame._plan.tables import at_least, headcount, in_people, roughly
 from noisegame._privacy import NOISES, suspicion
+from noisegame._report import unquoted
 from noisegame._survey import MOST_FRESH, Survey
 
 _SUSPECTED = 0.1  # the chance of a yes that an onlooker starts from, if no prevalence is assumed
@@ -28,7 +29,7 @@ def paragraphs(summary: PlanSummary, analysis: Analysis, formula: str | None) ->
     doubts = [each for each in summary["caveats"] if isinstance(each, Caveat) and not each.routine]
     proposal = [*filter(None, _proposal(summary, analysis, formula))]
     if doubts:
-        proposal += ["These figures are subject to the following.", *doubts]
+        proposal += ["These figures are subject to the following.", *unquoted(doubts)]
     return {
         "proposal": " ".join(proposal),
         "ethics_board": " ".join(_ethics(summary, analysis.survey)),

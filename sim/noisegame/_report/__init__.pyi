@@ -12,6 +12,7 @@ from .result import Brief as Brief
 from .result import Result as Result
 from .result import ScenarioResult as ScenarioResult
 from .result import brief_of as brief_of
+from .sharing import unquoted as unquoted
 from .sharing import withheld_note as withheld_note
 from .style import BLUE as BLUE
 from .style import GREY as GREY

@@ -82,6 +82,7 @@ def fit(scenario: ScenarioLike, *, progress: Progress | None = None) -> FitResul
         0.3
     """
     resolved, progress = resolve(scenario), as_progress(progress)
+    resolved.refuse_prior("fit")
     keys, goal = resolved.settings.reports, resolved.settings.goal
     if keys is None or resolved.survey.population.reports is None:
         raise InputError(

@@ -1,6 +1,7 @@
 """What the analyst knows before anyone answers: an estimate m ~ N(β, P⁻¹)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,12 +22,15 @@ class Prior:
         rows = square_root(precision, coefficients, "prior_precision")
         return cls(read_only(rows)) if len(rows) else None
 
-    def draw_means(self, rng: np.random.Generator, beta: Array, count: int) -> Array:
-        """Return so many rows m. Where a singular prior says nothing, they have no effect."""
+    def draw_mean(self, rng: np.random.Generator, beta: Array) -> Array:
+        """Return an m. Where a singular prior says nothing, it has no effect."""
+        return beta + rng.standard_normal(len(self.rows)) @ self._spread
+
+    @cached_property
+    def _spread(self) -> Array:
         lengths = np.linalg.norm(self.rows, axis=0)
         units = np.where(lengths > 0, lengths, 1.0)
-        spread = np.linalg.pinv(self.rows / units).T / units
-        return beta + rng.standard_normal((count, len(self.rows))) @ spread
+        return np.linalg.pinv(self.rows / units).T / units
 
 
 def square_root(matrix: ArrayLike, size: int, name: str) -> Array:

@@ -53,6 +53,17 @@ class Inference:
 
     @cached_property
     def correction(self) -> Correction:
+        found, freedom = own = self._correction_of_reports()
+        if self.fit.prior is None:
+            return own
+        # The prior's part of the variance is known, and only the rest is estimated (Satterthwaite).
+        share = 1 - self.fit.prior_covariance.diagonal() / self.fit.declared_errors**2
+        heard, whole = share > _ROUNDING, 1 - share * (1 - found)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            freedom = freedom * (whole / (share * found)) ** 2
+        return Correction(np.where(heard, whole, 1.0), np.where(heard, freedom, np.inf))
+
+    def _correction_of_reports(self) -> Correction:
         if self.by_design:
             return few_cluster_correction(self.fit)
         ones = np.ones(len(self.fit.weights))

@@ -25,6 +25,7 @@ def planner_of(scenario: ResolvedScenario) -> Planner:
     settings = scenario.settings
     if settings.market is not None:
         raise InputError(f"{scenario.name} is a market, and a plan is for a survey. Use `run`.")
+    scenario.refuse_prior("plan")
     names = scenario.survey.population.coefficient_names
     goal = goal_of(settings.goal, names, settings.budget.per_person if settings.budget else None)
     survey, chosen = scenario.survey, scenario.speaks_of_chosen_noise

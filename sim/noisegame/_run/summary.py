@@ -9,7 +9,7 @@ import pandas as pd
 from noisegame._common import jsonable
 from noisegame._game import BestEstimator, Game, Solution, people_of
 from noisegame._report import FORMAT
-from noisegame._run import caveats, privacy
+from noisegame._run import caveats, prior, privacy
 from noisegame._run.played import SolvedRun
 
 
@@ -68,6 +68,7 @@ class RunSummary(ProfileFigures):
     optimal_pay: OptimalPay | None
     best_estimator: EstimatorFigures | None
     share_leaving: float | None
+    prior: prior.PriorFigures | None
     outcome: str
     rounds: int
     best_responses: bool
@@ -113,6 +114,7 @@ def summarize(played: SolvedRun, people: pd.DataFrame) -> RunSummary:
             "optimal_pay": _optimal_pay(played),
             "best_estimator": best,
             "share_leaving": played.share_leaving,
+            "prior": prior.summary(played),
             "outcome": rounds.run.outcome if rounds else "not_played",
             "rounds": rounds.run.rounds if rounds else 0,
             "best_responses": rounds is None or rounds.best_responses,

@@ -9,7 +9,7 @@ import pandas as pd
 from noisegame._common import NOT_AVAILABLE, counted, number, percent
 from noisegame._game import BEST_MEANS, PAY_CAVEAT
 from noisegame._report import epsilon_card, withheld_note
-from noisegame._run import privacy
+from noisegame._run import prior, privacy
 from noisegame._run.summary import EstimatorFigures, ProfileFigures, RunSummary
 from noisegame._survey import Survey
 
@@ -55,6 +55,7 @@ def describe(summary: RunSummary, survey: Survey) -> dict[str, Any]:
         "withheld": withheld_note(survey.withheld_truths),
         "privacy": privacy.explanation(summary["privacy"], summary["answer_type"]),
         "worth": _worth(summary, lead, ratios),
+        "prior": prior.explanation(summary["prior"], summary["mean_kept"]),
         "estimator": _best_estimator(summary["best_estimator"]),
         "efficiency": _efficiency(summary, frame),
         "pay": _pay(summary, survey),
@@ -147,7 +148,10 @@ def _headlines(
 def _worth(summary: RunSummary, lead: ProfileFigures, ratios: pd.Series) -> str:
     if lead["estimation_cost"] is None or _is_honest(lead["mean_kept"]) or not ratios.median() > 0:
         return ""
-    worth = summary["people"] / ratios.median() ** 2
+    known = summary["prior"]["honest_people"] if summary["prior"] else 0
+    worth = (summary["people"] + known) / ratios.median() ** 2 - known
+    if not lead["mean_kept"] or worth <= 0:
+        return ""
     typical = "For the median coefficient, the" if len(ratios) > 1 else "The"
     leavers = f", {number(lead['opted_out'])} of whom send nothing," if lead["opted_out"] else ""
     return (

@@ -46,7 +46,13 @@ def survey_of(name: str, settings: Settings, source: Source) -> Survey:
     return Survey(
         name=name,
         size=settings.data.people,
-        people=Pool(source, answers, _costs(settings), settings.seed),
+        people=Pool(
+            source,
+            answers,
+            _costs(settings),
+            settings.seed,
+            prior_people=settings.prior.honest_people,
+        ),
         questionnaire=Questionnaire(
             noise=settings.noise,
             answer_kind=answers.kind,

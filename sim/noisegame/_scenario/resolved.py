@@ -146,6 +146,14 @@ class ResolvedScenario:
             self.survey.check()
         return self
 
+    def refuse_prior(self, job: Job) -> None:
+        """Refuse public data, for a job that cannot count it."""
+        if self.settings.prior.honest_people:
+            raise InputError(
+                f"{job} cannot use [prior], which says how precise the public data is and not what "
+                "it found. Remove the section, or see what it does with run or study."
+            )
+
     @property
     def table(self) -> Table | None:
         return self.cache.table(self.settings)

@@ -42,7 +42,7 @@ class PriorMean:
             return None
         if self.given is not None:
             return self.given
-        return read_only(prior.draw_means(stream(self.seed, "prior"), beta, 1)[0])
+        return read_only(prior.draw_mean(stream(self.seed, "prior"), beta))
 
 
 def begin_wave(

@@ -22,6 +22,7 @@ from noisegame._study.samples import ReplicateFailed, Resample, Surveyed
 from noisegame._sweep import Block, Draws, Experiment, Moments, mean_columns
 
 ANSWERS, NOISE = 0, 1  # Separate streams: another noise leaves the answers as they were.
+_PRIOR = 3  # and simulated play has 2
 _CACHED_NUMBERS, _MOST_NUMBERS = 2**16, 2**23
 _NEGLIGIBLE = 1e-6
 _FULL_SPEED_ROWS = 8  # BLAS multiplies fewer rows more slowly.
@@ -119,7 +120,11 @@ class RegressionExperiment(Experiment):
         return self.privacy.columns(choice, moments, self.people) if self.privacy else {}
 
     def new_record(self, block: Block) -> ReplicateLog:
-        return ReplicateLog(block.replicates, len(self.fits), self.targets, self.of_play)
+        means = None
+        if prior := people_of(self.table.game).prior:
+            rngs = (block.replicate_rng(number, _PRIOR) for number in block.numbers)
+            means = np.array([prior.draw_mean(rng, self.targets.beta) for rng in rngs])
+        return ReplicateLog(block.replicates, len(self.fits), self.targets, self.of_play, means)
 
     def ask(self, rng: np.random.Generator, count: int) -> tuple[Surveyed, Array]:
         """Return those who are asked, and their honest answers in `count` replicates."""
@@ -173,7 +178,7 @@ class RegressionExperiment(Experiment):
         # Every fit is unbiased for means on the regression, and this makes that exactly 0.
         departures = self.answers.means - self.table.game.features @ self.targets.beta
         for index, fit in response.fits.items():
-            covariance[index] = fit.covariance(choice.added_variances + own)
+            covariance[index] = fit.covariance(choice.added_variances + own) + fit.prior_covariance
             bias[index] = fit.estimates(departures)
             if np.any(choice.vanishing):
                 unsure = _rests_on(choice.vanishing, fit, choice, covariance[index].diagonal())

@@ -97,10 +97,16 @@ class ReplicateLog:
     """A block's replicates as they come in. Whatever fails stays NaN."""
 
     def __init__(
-        self, replicates: int, estimators: int, targets: Targets, of_play: Sequence[str]
+        self,
+        replicates: int,
+        estimators: int,
+        targets: Targets,
+        of_play: Sequence[str],
+        prior_means: NDArray | None = None,
     ) -> None:
         shape = (replicates, estimators, len(targets.names))
         self._targets = targets
+        self.prior_means = prior_means  # a row for each replicate, if the game has a prior
         self.estimates = np.full(shape, np.nan)
         self._errors = {name: np.full(shape, np.nan) for name in targets.intervals}
         # The ends of the interval and of the test's, less the estimate, which a user's may replace.
@@ -116,8 +122,9 @@ class ReplicateLog:
         self, rows: slice, index: int, inferences: Mapping[str, Inference], reports: NDArray
     ) -> None:
         targets = self._targets
+        known = None if self.prior_means is None else self.prior_means[rows]
         for name, inference in inferences.items():
-            found = inference.of(reports)
+            found = inference.of(reports, known)
             ends = found.interval()
             of_test = found.interval(targets.test_tails) if targets.one_sided else ends
             self.estimates[rows, index] = found.values

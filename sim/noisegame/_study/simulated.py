@@ -68,7 +68,8 @@ class SimulatedExperiment(RegressionExperiment):
                 noise_rng = block.replicate_rng(replicate, NOISE)
                 reports = self.reports(noise_rng, answers, played.choice, 1)
             else:
-                build = partial(self.simulation_of, sample, answers.ravel(), seed)
+                known = None if record.prior_means is None else record.prior_means[place]
+                build = partial(self.simulation_of, sample, answers.ravel(), seed, prior_mean=known)
                 played = play(build, self.max_rounds, replicate, lateness, exact=self.exact)
                 reports = np.nan_to_num(played.round.people["reported"])[None]
             self._fit_round(record, rows, sample, played, reports)

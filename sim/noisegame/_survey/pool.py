@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from noisegame._common import Array, InputError
-from noisegame._game import money_value, scale_for_mean_kept
+from noisegame._game import gram, money_value, scale_for_mean_kept
 from noisegame._inference import SurveyDesign
 from noisegame._survey.answers import Answers, table_fit
 from noisegame._survey.costs import CostModel
@@ -17,16 +17,22 @@ from noisegame._survey.population import Population, apportioned
 from noisegame._survey.respondents import Respondents
 from noisegame._survey.sources import MOST_FRESH, Source, TableSource, copied_rows
 
+_PRIOR_CONDITION = 1e6  # X'X squares it, which leaves four digits of its smallest part
+
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """The people on whom a survey can draw. Their costs are fixed once, under no policy."""
+    """The people on whom a survey can draw. Their costs are fixed once, under no policy.
+
+    Nor does a prior enter them, so that more public data meets the same people.
+    """
 
     source: Source
     answers: Answers
     costs: CostModel
     seed: int
     cost_factor: float = 1.0  # on every cost, once the scale is found
+    prior_people: float = 0.0  # the honest answers that the analyst's public data is worth
 
     @property
     def population(self) -> Population:
@@ -72,6 +78,8 @@ class Pool:
             people = people.at_scale(self._cost_scale(costs.mean_kept))
         if costs.honest_price is not None:
             people = replace(people, money_value=money_value(people.gls_game(), costs.honest_price))
+        if self.prior_people:
+            people = people.changed(prior_precision=self._prior_precision(people))
         return people if self.cost_factor == 1 else people.at_scale(self.cost_factor)
 
     def of_size(self, people: float) -> Respondents:
@@ -84,6 +92,8 @@ class Pool:
         if people in (None, baseline.headcount) and (self.from_table or baseline.one_each):
             return baseline
         people = people or len(baseline)
+        if people < len(baseline.beta) and not self.from_table:  # too few to stand without a prior
+            return baseline.take(np.arange(people)).changed(counts=1.0)
         if (drawn := self.source.drawn(people)) is not None:
             return self._like(baseline, drawn)
         try:
@@ -106,6 +116,16 @@ class Pool:
             model = self._like(model, drawn)
         return model.in_proportion(people)
 
+    def _prior_precision(self, people: Respondents) -> Array:
+        """Return P = k·X'X/(nσ²), for the source's own people, whatever the survey's size."""
+        if people.design.condition > _PRIOR_CONDITION:
+            raise InputError(
+                "The features are too nearly collinear for prior.honest_people. Centre columns "
+                "that lie far from zero, such as years, before you take their powers."
+            )
+        moments = gram(people.features, people.row_counts / people.headcount)
+        return self.prior_people * moments / people.inherent_variance
+
     def _cost_scale(self, mean_kept: float) -> float:
         people, costs, known = self.uncalibrated, self.costs, self.source.cost_scales
         depends_on = replace(costs, honest_price=None), costs.spread and self.seed
@@ -120,6 +140,8 @@ class Pool:
         people = self._respondents(population, model.beta, model.inherent_variance)
         if self.costs.mean_kept and model.cost_scale:
             people = people.at_scale(model.cost_scale)
+        if self.prior_people:
+            people = people.changed(prior_precision=model.contributors.prior_precision)
         return replace(people, money_value=model.money_value)
 
     def _respondents(self, population: Population, beta: Array, variance: float) -> Respondents:

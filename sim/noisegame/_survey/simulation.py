@@ -46,7 +46,7 @@ def simulation_arguments(
         network = build_network(play.network.kind, headcount, play.network.degree, seed)
     return {name: given for name, given in classes.items() if given is not None} | {
         "game": sample.game,
-        "beta": people.beta if drawn else None,
+        "beta": people.beta if drawn or people.design.prior_rows is not None else None,
         "answers": None if drawn else people.table_answers,
         "rng": seed,
         "order": dynamics.order,

@@ -133,7 +133,7 @@ class Survey:
         coefficients = len(population.coefficient_names)
         if population.one_each or not self.people.from_table:
             check_size(self.size, coefficients)
-        if self.size < coefficients:
+        if self.size < coefficients and not self.people.prior_people:
             raise InputError(
                 f"data.people = {self.size} is fewer people than the {coefficients} "
                 "coefficients, so no estimate exists. Raise it, or shorten the formula."

@@ -23,7 +23,7 @@ def conflicts(settings: Settings) -> Iterator[str]:
     yield from _of_the_data(settings)
     if not settings.table_decides_type:
         yield from conflicts_of_the_type(settings)
-    for group in (_of_the_reports, _of_the_costs, _of_the_play):
+    for group in (_of_the_reports, _of_the_costs, _of_the_play, _of_the_prior):
         yield from group(settings)
 
 
@@ -152,6 +152,16 @@ def _of_the_promise(settings: Settings) -> Iterator[str]:
             f"privacy.max_epsilon cannot be promised: {settings.noise.fails_because}. Set "
             'contributors.noise = "laplace".'
         )
+
+
+def _of_the_prior(settings: Settings) -> Iterator[str]:
+    asked = {"analyst.estimator": [settings.analyst.estimator], "study.fit": settings.study.fit}
+    for key, estimators in asked.items():
+        if settings.prior.honest_people and set(estimators or ()) - {"gls", None}:
+            yield (
+                "Only GLS can weigh prior.honest_people against the reports, and "
+                f"{key} asks for another estimator. Remove one of them."
+            )
 
 
 def _of_the_play(settings: Settings) -> Iterator[str]:

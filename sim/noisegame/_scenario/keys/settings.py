@@ -13,6 +13,7 @@ from noisegame._scenario.keys.goal import BudgetKeys, GoalKeys
 from noisegame._scenario.keys.market import MarketKeys
 from noisegame._scenario.keys.noise import ReportKeys
 from noisegame._scenario.keys.play import DynamicsKeys, MixtureKeys, NetworkKeys
+from noisegame._scenario.keys.prior import PriorKeys
 from noisegame._scenario.keys.regression import (
     AnalystKeys,
     ContributorKeys,
@@ -40,6 +41,7 @@ class Settings(Section):
     contributors: ContributorKeys = ContributorKeys()
     policy: PolicyKeys = PolicyKeys()
     analyst: AnalystKeys = AnalystKeys()
+    prior: PriorKeys = PriorKeys()
     dynamics: DynamicsKeys = DynamicsKeys()
     behaviours: MixtureKeys = MixtureKeys()
     network: NetworkKeys | None = None

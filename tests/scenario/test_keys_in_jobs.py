@@ -89,6 +89,7 @@ CHANGES = {
     "policy.honest_share": (0.5, {}),
     "policy.pay": (5, PRICE),
     "analyst.estimator": ("ols", {"cost.spread": 1, "cost.mean_kept": 0.25}),
+    "prior.honest_people": (20, {}),
     "dynamics.order": ("simultaneous", {}),
     "dynamics.damping": (0.2, {}),
     "dynamics.start": ("random", {}),

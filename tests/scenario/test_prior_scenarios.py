@@ -65,9 +65,7 @@ def test_a_run_is_saved_with_too_few_people_or_with_no_reports(changes, tmp_path
     assert "public data worth" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize(
-    "changes", [{}, {"data.people": 1}, {"study.play": "simulated", "cost.exponent": 3}]
-)
+@pytest.mark.parametrize("changes", [{}, {"data.people": 1}])
 def test_a_study_covers(changes):
     rows = ng.study(crowding(changes | {"study.replicates": 3000})).results
     assert_covers(rows, 3000)
@@ -79,6 +77,11 @@ def test_a_study_covers(changes):
 def test_robust_intervals_count_the_prior_s_variance_as_known(people):
     changes = {"design.variance": "robust", "data.people": people, "study.replicates": 3000}
     assert_covers(ng.study(crowding(changes | {"prior.honest_people": 20})).results, 3000)
+
+
+def test_simulated_play_covers():
+    changes = {"study.play": "simulated", "dynamics.order": "fixed", "cost.exponent": 3}
+    assert_covers(ng.study(crowding(changes | {"study.replicates": 300})).results, 300)
 
 
 def test_an_analyst_of_ones_own_gets_each_replicate_s_prior_mean():

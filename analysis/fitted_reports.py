@@ -196,7 +196,10 @@ def run(experiment: Experiment) -> None:
         f"{alarms.min(axis=None):.1%} to {alarms.max(axis=None):.1%}",
     )
     hard = pd.Series(
-        {each.__name__: np.mean([each(rng) for _ in range(replicates)]) for each in HARD_SURVEYS}
+        {
+            each.__name__: np.mean([each(rng) for _ in range(min(replicates, 2000))])
+            for each in HARD_SURVEYS
+        }
     )
     experiment.table(hard.rename_axis("survey").reset_index(name="coverage"), "hard_surveys")
     experiment.claim(

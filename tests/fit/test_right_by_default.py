@@ -190,6 +190,13 @@ def test_later_jobs_take_a_subpopulation_too():
     inside = sm.OLS.from_formula("y ~ x", table[table["w"] > 0]).fit()
     assert survey.game().inherent_variance == pytest.approx(inside.scale)
     assert ng.run(survey).coefficients.notna().all(axis=None)
+    near, nearer = (
+        ng.plan(survey.with_settings({"goal.coefficient": "x", "goal.margin": margin})).summary[
+            "people_needed"
+        ]
+        for margin in (0.02, 0.01)
+    )
+    assert nearer == pytest.approx(4 * near, rel=0.01)
 
 
 @pytest.mark.parametrize(

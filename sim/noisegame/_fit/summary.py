@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -57,7 +56,7 @@ def summarize(survey: Survey, alpha: float, label: str, weights: Mapping[str, fl
             "answer": population.answer_name,
             "answer_type": survey.answers.kind.name,
             "people": round(population.headcount),
-            "refused": round(population.row_counts @ reports.refused),
+            "refused": round(population.row_counts[reports.refused].sum()),
             "rows_dropped": population.rows_dropped,
             "inherent_variance": fitted.inherent_variance,
             "effective_people": fitted.effective_people("gls"),
@@ -70,9 +69,9 @@ def summarize(survey: Survey, alpha: float, label: str, weights: Mapping[str, fl
             "coefficients": table.loc[names].to_dict("index"),
             "contrasts": table.drop(index=names).to_dict("index"),
             "focus": focus or (slopes[0] if len(slopes) == 1 else None),
-            "prevalences": [*compress(rows, headline.inference.is_share)],
+            "prevalences": [*table.index[headline.inference.is_share]],
             "binomial": [rows[place] for place in headline.inference.groups],
-            "failed_design": [*compress(rows, headline.impossible)],
+            "failed_design": [*table.index[headline.impossible]],
             "withheld": [row for row in rows if row in private],
             "checks": checks,
             "noise_slope": slope.value if slope else None,

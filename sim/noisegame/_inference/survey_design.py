@@ -105,7 +105,7 @@ class SurveyDesign:
     def degrees_of_freedom_among(self, heard: NDArray[np.bool_]) -> int:
         """Count only the clusters and strata in which somebody with a weight was heard."""
         heard = heard if self.weights is None else heard & (self.weights > 0)
-        units = self._unit_counts * (self._unit_totals(1.0 * heard) > 0)
+        units = self._unit_counts * (self._unit_totals(heard.astype(float)) > 0)
         return round(units.sum()) - np.count_nonzero(np.bincount(self._unit_strata, units))
 
     def weighted(self, values: Array) -> Array:
@@ -159,7 +159,11 @@ class SurveyDesign:
         products, across = np.einsum("ij,ij->i", s, t), s.T @ t
         mean = sums @ (1 - 1 / sizes) + 2 * products.sum()
         square = squares @ (1 - 2 / sizes) + np.sum((sums / sizes) ** 2) + 4 * scaled @ products
-        return counts @ d, mean, square + 2 * np.sum(across * across.T + (s.T @ s) * (t.T @ t))
+        return (
+            float(counts @ d),
+            mean,
+            square + 2 * np.sum(across * across.T + (s.T @ s) * (t.T @ t)),
+        )
 
     def inflated(self, residuals: Array) -> Array:
         """Return residuals whose resampled clusters vary by T, rather than (nₕ − 1)/nₕ of it."""
@@ -265,7 +269,7 @@ def _outside(rows: int, codes: Mapping[str, Indices], counts: Array) -> Array | 
     if (clusters := codes.get("clusters")) is not None:  # codes come in the order of appearance
         counts = (clusters[rows:] > clusters[:rows].max()) & ~pd.Index(clusters[rows:]).duplicated()
     in_use = strata[:rows].max() + 1
-    outside = np.bincount(strata[rows:], counts, in_use)[:in_use]
+    outside = np.bincount(strata[rows:], counts, in_use)[:in_use].astype(float)
     return outside if outside.any() else None
 
 

@@ -66,7 +66,7 @@ class Bootstrap:
             terms = np.bincount(self._design.clusters, terms)
             counts = np.ones(len(terms))
         if robust:
-            terms += own * self._of_residuals
+            terms += own * self._of_residuals[: len(terms)]  # without those outside a subpopulation
         rng = stream(self._survey.seed, "pilot's bootstrap")
         low = _lower_bound(terms * reciprocal(counts), counts, self._design.degrees_of_freedom, rng)
         # With few clusters 1 + low can be negative, so the lower end is taken on the log scale.

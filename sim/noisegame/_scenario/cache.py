@@ -67,7 +67,7 @@ class Cache:
 def _population_key(settings: Settings) -> str:
     seed = settings.seed if settings.data.synthetic else None
     reports = settings.reports and (settings.reports, settings.privacy, settings.noise.name)
-    reports = reports and (*reports, headline_estimator(settings))
+    estimator = settings.reports and headline_estimator(settings)
     columns = settings.columns, settings.design.columns
     stated = settings.data.model_dump_json(exclude=_NOT_OF_THE_POPULATION)
-    return stated + repr((seed, columns, reports))
+    return stated + repr((seed, columns, reports, estimator))

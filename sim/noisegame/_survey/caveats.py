@@ -155,7 +155,7 @@ def _of_the_promise(survey: Survey) -> Iterator[Caveat]:
     if reports is None or reports.epsilons is None or promised is None:
         return
     too_little = reports.epsilons > promised * (1 + _ROUNDED_LEVELS)
-    if exposed := round(survey.population.row_counts @ too_little):
+    if exposed := round(survey.population.row_counts[too_little].sum()):
         yield Caveat(
             "broken_promise",
             f"privacy.max_epsilon promises ε ≤ {promised:g}, but in the table "

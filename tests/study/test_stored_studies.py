@@ -158,11 +158,11 @@ def test_a_default_that_cannot_be_restored_stops_only_extending(tmp_path, monkey
 def test_a_key_that_is_new_since_changes_no_cell(tmp_path, monkeypatch, no_work):
     path, out = write_pilot(tmp_path), tmp_path / "out"
     with monkeypatch.context() as earlier:
-        earlier.setattr(in_force, "_NOT_OF_A_CELL", (*in_force._NOT_OF_A_CELL, "study.alpha"))
+        earlier.setattr(in_force, "_NOT_OF_A_CELL", (*in_force._NOT_OF_A_CELL, "study.hc3"))
         ng.study(path, folder=out)
-    assert "study.alpha" not in json.loads((out / "study.json").read_text())["values"]
-    with pytest.raises(ng.InputError, match=r"study\.alpha was 0\.05 and is now 0\.1"):
-        ng.study(load(path, study__alpha=0.1), folder=out)
+    assert "study.hc3" not in json.loads((out / "study.json").read_text())["values"]
+    with pytest.raises(ng.InputError, match=r"study\.hc3 was false and is now true"):
+        ng.study(load(path, study__hc3=True), folder=out)
     no_work()
     ng.study(path, folder=out)
 

@@ -68,6 +68,8 @@ def test_a_code_in_a_feature_stops_unless_it_is_a_category_or_unused(load):
     message, cured = stopped(load, frame, "y ~ age", as_read=["y"])
     assert 'as_read = ["y", "age"]' in message
     assert cured('Take "99" as no answer').features[:, 1].tolist() == AGES[20:].tolist()
+    _, cured = stopped(load, frame, "y ~ age", missing_codes=[-9])
+    assert cured('Take "99" as no answer in every column').rows_dropped == 20
     assert load(frame, "y ~ C(age)").coefficient_names[-1].endswith("99]")
     assert len(load(frame, "y ~ 1").answers) == 400
     with pytest.raises(ng.InputError, match='no column "agee"'):

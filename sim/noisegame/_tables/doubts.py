@@ -35,6 +35,13 @@ def refuse_doubts(table: Table, doubts: Sequence[Doubt], keys: TableKeys, answer
         lines.append(" ".join([*(doubt.text for doubt in own), confirm]))
         cures += [cure for doubt in own for cure in doubt.cures]
         cures.append(Cure(f"{shown(name)} is right as read", {"as_read": (name,)}))
+    if keys.missing_codes and isinstance(keys.missing_codes, tuple):  # which a new code joins
+        cures = [
+            Cure(f"{cure.label} in every column", cure.keys)
+            if "missing_codes" in cure.keys
+            else cure
+            for cure in cures
+        ]
     if lines:
         raise DoubtError("\n".join(lines), *cures)
 

@@ -95,9 +95,10 @@ def _objection(column: Column) -> str:
         return "empty"
     given = column.take(~column.gaps)
     if given.categories is None:
-        if np.min(np.asarray(given.numbers)) == np.max(np.asarray(given.numbers)):
+        numbers = np.asarray(given.numbers)
+        if numbers.min() == numbers.max():
             return "constant"
-        if len(table) >= 10 and np.array_equal(given.numbers, np.arange(len(table)) + 1):
+        if len(table) >= 10 and np.array_equal(numbers, np.arange(len(table)) + 1):
             return "an identifier: it numbers the rows"
         hint = f"named like a code, not a quantity; if it marks groups, use C({quote(column.name)})"
         return hint if named_as_identifier(column.name) else ""

@@ -42,7 +42,7 @@ def two_workers(small: bool) -> Row:
         "data.synthetic.size": 200 if small else 10_000,
         "data.synthetic.features": 9,
         "data.people": None,
-        "study.replicates": 100 if small else 50_000,
+        "study.replicates": 100 if small else 150_000,
         "sweep.cost.exponent": [1.5, 2, 3],
         "sweep.cost.mean_kept": [0.1, 0.25, 0.5],
         "sweep.analyst.estimator": ["gls", "ols"],
@@ -57,6 +57,31 @@ def two_workers(small: bool) -> Row:
         f"gain {ceiling(1 if small else 100):.2f}"
     )
     return Row("A sweep on two workers", "one worker", alone / together, at_least=1.7, note=note)
+
+
+def fickle(rng: int, people: int) -> ng.Simulation:
+    game = ng.Game(np.ones((people, 1)), cost=ng.PowerCost())
+    return ng.Simulation(game, contributor=Fickle, rng=rng)
+
+
+class Fickle(ng.Contributor):
+    def choose(self) -> float:
+        return self.best_response() * self.random.uniform(0.5, 1)
+
+
+def one_cell(small: bool) -> Row:
+    """Fewer replicates than a block, of a class whose cost nobody has estimated."""
+    grid, size = {"people": 10 if small else 400}, {"replicates": 60, "rounds": 2 if small else 200}
+    ng.experiment(fickle, grid, replicates=1, rounds=1)
+    (alone, serial), (together, parallel) = (
+        timed(lambda n=workers: ng.experiment(fickle, grid, workers=n, **size).replicates)
+        for workers in (1, 2)
+    )
+    pd.testing.assert_frame_equal(serial, parallel, check_exact=True)
+    note = f"{duration(alone)} against {duration(together)}"
+    return Row(
+        "One cell of 60 replicates on two workers", "one worker", alone / together, note=note
+    )
 
 
 def many_cells(cells: int) -> Row:
@@ -79,6 +104,7 @@ def many_cells(cells: int) -> Row:
 
 def measure(small: bool) -> Iterator[Row]:
     yield two_workers(small)
+    yield one_cell(small)
     yield many_cells(20 if small else 500)
 
 

@@ -77,6 +77,18 @@ def has_ended(process):
         return True
 
 
+def drifting(**options):
+    class Drifter(ng.Contributor):
+        def choose(self):
+            return self.random.uniform(0.1, 0.9)
+
+    def build(rng, people):
+        game = ng.Game([[1]] * people, cost=ng.PowerCost())
+        return ng.Simulation(game, contributor=Drifter, rng=rng)
+
+    return ng.experiment(build, {"people": [2, 3]}, replicates=6, rounds=2, **options)
+
+
 def test_a_script_without_a_main_guard_gets_the_serial_results_from_workers(path, serial, tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
@@ -136,6 +148,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_serial_results(path, seria
         victim, _ = (start("worker", address, "--no-nanny", "--nthreads", 1) for _ in range(2))
         with Client(address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=180)
+        assert_identical(drifting(scheduler=address).replicates, drifting().replicates)
         killed_at = []
 
         def kill_midway(stage, done, total):
@@ -151,7 +164,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_serial_results(path, seria
 def test_a_worker_sends_on_no_cell_and_shares_none_between_threads(path):
     grid = Grid(ResolvedScenario.load(path), RegressionStudy())
     grid.check()
-    worker, (cell, _) = Worker(Experiments(grid.base, grid.kind)), next(grid.cells())
+    worker, cell = Worker(Experiments(grid.base, grid.kind)), grid.cells("ab")[0]
     before = pickle.dumps(worker)
     own = worker.experiment(cell)
     with ThreadPoolExecutor(1) as other_thread:
@@ -160,6 +173,14 @@ def test_a_worker_sends_on_no_cell_and_shares_none_between_threads(path):
     assert b"RegressionExperiment" not in pickle.dumps(worker)
     # The table is sent, and not the matrices made from it.
     assert b"noisegame._game" not in before and b"noisegame._survey.respondents" not in before
+
+
+def test_workers_start_with_accelerate_held_to_one_thread():
+    def build(rng):
+        game, threads = ng.Game([[1]], cost=ng.PowerCost()), os.getenv("VECLIB_MAXIMUM_THREADS", 0)
+        return ng.Simulation(game, rng=rng, model_reporters={"threads": lambda _: int(threads)})
+
+    assert ng.experiment(build, replicates=2, rounds=1, workers=2).results["threads"][0] == 1
 
 
 def test_an_unreachable_scheduler_is_refused(path, monkeypatch):

@@ -111,7 +111,7 @@ def _grid(parameters: Mapping[str, Any]) -> dict[str, Any]:
                     "must be text. To give the dict itself as a value, put it in a list."
                 )
             columns[name] = values
-        elif isinstance(values, _LISTS) and getattr(values, "ndim", 1):
+        elif isinstance(values, _LISTS) and getattr(values, "shape", None) != ():
             columns[name] = values if isinstance(values, range) else list(values)
         else:
             columns[name] = [values]
@@ -122,7 +122,7 @@ def _table(points: Any) -> dict[str, Any]:
     if isinstance(points, pd.DataFrame):
         if not points.columns.is_unique:
             raise InputError("The design has two columns of one name. Keep one.")
-        return {name: column.tolist() for name, column in points.items()}  # type: ignore[misc]
+        return {name: column.tolist() for name, column in points.items()}
     rows = list(points) if isinstance(points, Iterable) else [points]
     if not all(isinstance(row, Mapping) and row.keys() == rows[0].keys() for row in rows):
         raise InputError(

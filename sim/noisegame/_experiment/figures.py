@@ -18,6 +18,7 @@ from noisegame._sweep import Drawing
 _BAR = 1.96
 _MOST_SERIES, _MOST_PANELS, _MOST_PATHS = 6, 6, 8
 _MOST_POINTS, _MOST_TICKS = 500, 12
+_COLOURS = [PALETTE[i] for i in (0, 1, 2, 3, 4, 9, 7, 5)]  # the most distinct first
 
 
 @theme()
@@ -55,7 +56,7 @@ def _against_parameters(
             shift = (order - (series.nunique() - 1) / 2) * 0.1
             x = _places(shown[across], shift)[rows.index].sort_values()
             line = "-" if _is_numeric(shown[across]) else ""
-            _points(panels[0], x, rows.loc[x.index], measure, f"o{line}", PALETTE[order], label)
+            _points(panels[0], x, rows.loc[x.index], measure, f"o{line}", _COLOURS[order], label)
         _legend(figure, panels[0])
     else:
         count = min(len(varied), _MOST_PANELS)
@@ -85,7 +86,7 @@ def _by_round(
     figure, (panel,) = new_figure()
     paths = [trajectories.iloc[cell * rounds : (cell + 1) * rounds] for cell in cells]
     names = [name for name in design.names if name in varied]
-    for cell, rows, colour in zip(cells, paths, PALETTE, strict=False):
+    for cell, rows, colour in zip(cells, paths, _COLOURS, strict=False):
         label, marker = plain(design.label(cell, names), 60), "o" if rounds == 1 else ""
         panel.plot(rows["round"], rows[measure], color=colour, label=label, lw=1.6, marker=marker)
         band = rows[f"{measure}_low"], rows[f"{measure}_high"]

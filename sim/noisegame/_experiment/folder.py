@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from noisegame import __version__
@@ -24,6 +26,7 @@ FORMAT = 1
 JOB = "experiment"
 RESULT_FILES = ("results.csv", "replicates.csv", "trajectories.csv", "summary.json", "report.html")
 _RECORD, _STORE = "experiment.json", "progress.sqlite"
+_CURE = "To start again, choose another folder."
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,11 @@ class Provenance:
     parameters: list[str]
     build: str  # its fingerprint
     objects: dict[str, dict[str, str]]  # the fingerprint of what each label stands for
-    # Fingerprints hold for one version of each, and `build` may rely on any default.
-    python: str
+    # `build` may rely on any default, and fingerprints depend on Python's code and on ours.
     noisegame: str
     law: int
+    python: str
+    source: str
 
     @classmethod
     def of(cls, procedure: Procedure) -> Provenance:
@@ -50,19 +54,23 @@ class Provenance:
         }
         return cls(
             procedure.seed, procedure.rounds, procedure.burn_in, sorted(design.names),
-            fingerprint(procedure.build), objects, PYTHON, __version__, len(LAW_CHANGES),
+            fingerprint(procedure.build), objects, __version__, len(LAW_CHANGES), PYTHON, _source(),
         )  # fmt: skip
 
-    @property
-    def software(self) -> tuple[str, str, int]:
-        return self.python, self.noisegame, self.law
-
     def changes(self, today: Provenance) -> Iterator[str]:
+        """Say what is certain to differ."""
         for name in ("rng", "rounds", "burn_in", "parameters"):
             if (before := getattr(self, name)) != (now := getattr(today, name)):
                 yield f"{name} was {before} and is now {now}"
-        if self.software != today.software:
-            return
+        if (self.python, self.source) == (today.python, today.source):
+            yield from self._other_fingerprints(today)
+
+    def confirms(self, today: Provenance) -> bool:
+        """Say whether today's replicates would be of the same model."""
+        same_release = (self.noisegame, self.law) == (today.noisegame, today.law)
+        return same_release and not any(self._other_fingerprints(today))
+
+    def _other_fingerprints(self, today: Provenance) -> Iterator[str]:
         if self.build != today.build:
             yield "the code of build changed, or a class or a value that it reads"
         for name, values in today.objects.items():
@@ -80,13 +88,13 @@ class ExperimentFolder:
     @property
     def unconfirmed(self) -> Caveat | None:
         """Why no replicates can be added, though finished ones open."""
-        if self.stored is None or self.stored.software == self.today.software:
+        if self.stored is None or self.stored.confirms(self.today):
             return None
         return Caveat(
             "unconfirmed_build",
-            f"The experiment in {self.path} began under noisegame {self.stored.noisegame} and "
-            f"Python {self.stored.python}, so build cannot be confirmed as the same model. Its "
-            "results are of the model as it was then.",
+            f"The experiment in {self.path} began under another release of noisegame or Python "
+            f"({self.stored.noisegame}, on {self.stored.python}), so build cannot be confirmed as "
+            "the same model. Its results are of the model as it was then.",
         )
 
     def refuse_additions(self) -> None:
@@ -109,9 +117,6 @@ class ExperimentFolder:
                 (self.path / name).unlink()
 
 
-_CURE = "To start again, choose another folder."
-
-
 @contextmanager
 def claimed_folder(path: Path, today: Provenance) -> Iterator[ExperimentFolder]:
     """Lock the folder, and refuse it if it holds another experiment."""
@@ -124,6 +129,13 @@ def claimed_folder(path: Path, today: Provenance) -> Iterator[ExperimentFolder]:
                 f"the cells may change. {_CURE}"
             )
         yield ExperimentFolder(path, stored, today)
+
+
+@cache
+def _source() -> str:
+    """Return a digest of noisegame's own code, which can change while its version does not."""
+    files = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:32]
 
 
 def _read(path: Path) -> Provenance:

@@ -1,7 +1,7 @@
 """One cell of a sweep, as the store and the workers know it."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -46,6 +46,13 @@ def naming_cell(values: Mapping[str, Any]) -> Iterator[None]:
 def value_text(value: Any) -> str:
     """Return a value as a scenario file would have it."""
     return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def merged(parts: Iterable[Values]) -> Values:
+    whole: Values = {}
+    for part in parts:
+        whole |= part
+    return whole
 
 
 def is_number(value: Any) -> bool:

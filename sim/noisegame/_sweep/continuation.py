@@ -5,18 +5,20 @@ from __future__ import annotations
 import json
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from noisegame._common import Caveat, InputError
 from noisegame._scenario import SECTIONS, ResolvedScenario, example_paths
-from noisegame._sweep.cell import Cell, Values, naming_cell, overlaps, value_text
+from noisegame._sweep.cell import Cell, Values, merged, overlaps, value_text
 from noisegame._sweep.folder import ANOTHER_FOLDER, Stored
 from noisegame._sweep.format_2 import EarlierIdentities, migrated
 from noisegame._sweep.grid import Grid
-from noisegame._sweep.in_force import FILE_KEYS, TABLE, field_default, stated_keys, table_name
+from noisegame._sweep.in_force import FILE_KEYS, TABLE, Part, field_default, stated_keys, table_name
 from noisegame._sweep.laws import LAW_CHANGES
-from noisegame._sweep.manifest import PYTHON, Manifest
+from noisegame._sweep.manifest import PYTHON, Manifest, identity_of
 from noisegame._sweep.user_code import fingerprint
 
 _CODE_CHANGED = "the code of the contributor or the analyst changed, or a value that it reads"
@@ -125,17 +127,22 @@ def _with_cells(
 ) -> Continuation:
     """Identify each cell as it would be with the defaults that are `lost`."""
     earlier = manifest.earlier and EarlierIdentities(manifest, grid.base, grid.sweep)
-    later_laws, cells = LAW_CHANGES[manifest.law :], []
-    broken = {}
-    for cell, scenario in grid.cells():
-        with naming_cell(cell.values):
-            values = manifest.values | grid.in_force(scenario)
-        values |= {key: manifest.values[key] for key in lost if values[key] == lost[key]}
-        identity = (earlier and earlier(values)) or manifest.identity(values)
-        cells.append(replace(cell, identity=identity))
+
+    def of_part(part: Part, scenario: ResolvedScenario) -> tuple[Values, Values]:
+        values = part(scenario)
+        values = values | {k: manifest.values[k] for k in lost if values.get(k, ...) == lost[k]}
+        return values, manifest.differences(values)
+
+    parts = [grid.variants.each(partial(of_part, part)) for part in grid.in_force.parts]
+    later_laws, identities, broken = LAW_CHANGES[manifest.law :], [], {}
+    for cell in zip(*parts, strict=True):
+        differences = merged(filter(None, map(itemgetter(1), cell)))
+        values = merged([manifest.values, *(v for v, _ in cell)]) if earlier or later_laws else {}
+        identities.append((earlier and earlier(values)) or identity_of(differences))
         for change in later_laws:
             if change.affects(values | {"own_classes": bool(manifest.code)}):
                 broken[change] = Caveat("former_law", f"Since this study began, {change.because}.")
+    cells = grid.cells(identities)
     tables = {
         name: sorted({*manifest.tables.get(name, ()), *digests})
         for name, digests in grid.in_force.files.items()

@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -17,6 +18,7 @@ from noisegame._sweep.cell import Cell, CostEstimate, is_number, naming_cell, va
 from noisegame._sweep.experiment import Experiment
 from noisegame._sweep.in_force import InForce
 from noisegame._sweep.kind import StudyKind
+from noisegame._sweep.variants import Variants
 
 _MOST_CORNERS = 256
 _SECONDS_TO_TRY_ALL = 5
@@ -46,7 +48,6 @@ class Grid:
         self.base = scenario.with_settings({"sweep": None}).unsolved()
         self.in_force = InForce(kind)
         self._document = self.base.settings.model_dump(exclude_unset=True, exclude_none=True)
-        self._sections: dict[tuple[Any, ...], Any] = {}
         self._check_the_goal_matters()
 
     def variant(self, values: Mapping[str, Any]) -> ResolvedScenario:
@@ -63,30 +64,17 @@ class Grid:
             self.base.check()
             raise
 
-    def cells(self) -> Iterator[tuple[Cell, ResolvedScenario]]:
-        """Yield each cell, with no identity or cost yet. The last key changes fastest.
+    @cached_property
+    def variants(self) -> Variants:
+        return Variants(self.variant(self.first_values), self.sweep, self._section)
 
-        Each section's variants are checked once, however many cells share them.
-        """
-        keys, lists = list(self.sweep), list(self.sweep.values())
-        places: dict[str, list[int]] = {}
-        for place, key in enumerate(keys):
-            places.setdefault(key.partition(".")[0], []).append(place)
-        first = self.variant(self.first_values)
-        for position, choice in enumerate(product(*(range(len(each)) for each in lists))):
-            values = {key: each[i] for key, each, i in zip(keys, lists, choice, strict=True)}
-            sections = {}
-            for name, own in places.items():
-                known_as = (name, *(choice[place] for place in own))
-                if known_as not in self._sections:
-                    changes = {keys[place]: values[keys[place]] for place in own}
-                    self._sections[known_as] = self._section(name, changes)
-                sections[name] = self._sections[known_as]
-            settings = first.settings.model_copy(update=sections)
-            cell = Cell(
-                position, values, "", settings.seed, settings.study.replicates, _NOT_ESTIMATED
-            )
-            yield cell, ResolvedScenario(first.name, settings, first.cache, first.source)
+    def cells(self, identities: Iterable[str]) -> list[Cell]:
+        """Return the cells, with no cost yet."""
+        variants = self.variants
+        seeds = variants.each(lambda scenario: scenario.settings.seed)
+        sizes = variants.each(lambda scenario: scenario.settings.study.replicates)
+        fields = zip(variants.values, identities, seeds, sizes, strict=True)
+        return [Cell(position, *each, _NOT_ESTIMATED) for position, each in enumerate(fields)]
 
     def check(self) -> tuple[list[CostEstimate], list[Caveat]]:
         """Refuse what only the data can. Return each cell's cost, and the caveats that were met.
@@ -98,9 +86,9 @@ class Grid:
             warnings.simplefilter("always", NoisegameWarning)
             with self.naming_first_cell():
                 size = self.kind.size(self.base.with_settings(self.first_values).check())
-            costs = [self.kind.cost(scenario.settings, *size) for _, scenario in self.cells()]
+            costs = self.variants.each(lambda scenario: self.kind.cost(scenario.settings, *size))
             quick = sum(cost.setup for cost in costs) <= _SECONDS_TO_TRY_ALL
-            for values in [c.values for c, _ in self.cells()] if quick else _corners(self.sweep):
+            for values in self.variants.values if quick else _corners(self.sweep):
                 with naming_cell(values):
                     scenario = self.base.with_settings(values).check()
                     self.kind.experiment(scenario)

@@ -6,6 +6,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -13,12 +14,12 @@ from pydantic_core import to_jsonable_python
 
 from noisegame._common import InputError, Section
 from noisegame._scenario import SECTIONS, ResolvedScenario, Settings, sampling_of
-from noisegame._sweep.cell import Values
+from noisegame._sweep.cell import Values, merged
 from noisegame._sweep.kind import StudyKind
 from noisegame._tables import Table, file_digest, parse_formula
 
 # Keys whose default depends on other keys or on the table, and the value that a study takes.
-# Stating that value must give the same study. Each runs for every cell, so it must be quick.
+# Stating that value must give the same study. Each may run for every cell, so it must be quick.
 COMPUTED: dict[str, Callable[[ResolvedScenario], Any]] = {
     "data.answer_type": lambda scenario: "yes_no" if scenario.typed_settings.yes_no else "number",
     "design.variance": lambda scenario: sampling_of(scenario.typed_settings).variance,
@@ -33,6 +34,8 @@ FILE_KEYS = ("data.file", "market.file")
 OF_A_MARKET = ("seed", "market", "study")
 _NOT_OF_A_CELL = ("format", "sweep", "goal", "study.replicates", "data.as_read", "market.as_read")
 
+Part = Callable[[ResolvedScenario], Values]
+
 
 class InForce:
     """Reads the values in force in a scenario's variants, without judging their table."""
@@ -45,38 +48,58 @@ class InForce:
 
     def __call__(self, scenario: ResolvedScenario) -> Values:
         """Return every key's value. It is None in a section that is absent or does not apply."""
-        settings = scenario.settings
-        values: Values = {}
-        for name in Settings.model_fields:
-            applies = settings.market is None or name in OF_A_MARKET
-            values |= self._section(name, getattr(settings, name) if applies else None)
-        values[TABLE] = self._table(scenario, values)
-        for key in FILE_KEYS:
-            del values[key]
-        for key, computed in COMPUTED.items() if settings.market is None else ():
-            values.pop(key, None)
-            with suppress(InputError):  # If the table is refused now, the stored value stands.
-                values[key] = computed(scenario)
-        return values | self._kind.implied(settings)
+        return merged(part(scenario) for part in self.parts)
 
-    def _section(self, name: str, section: Any) -> Values:
+    @property
+    def parts(self) -> list[Part]:
+        """Functions that each give some of the keys, and read as few sections as they can."""
+        return [
+            *(partial(self._stated, name) for name in Settings.model_fields),
+            lambda scenario: {TABLE: self._table(scenario)},
+            *(partial(_computed, key) for key in COMPUTED),
+            lambda scenario: self._kind.implied(scenario.settings),
+        ]
+
+    def _stated(self, name: str, scenario: ResolvedScenario) -> Values:
+        apart = {*FILE_KEYS, *(COMPUTED if scenario.settings.market is None else ())}
+        values = self._section(name, scenario.settings)
+        return {key: value for key, value in values.items() if key not in apart}
+
+    def _section(self, name: str, settings: Settings) -> Values:
         """A sweep's cells share their sections. Each is held here, so that its id stays its own."""
+        applies = settings.market is None or name in OF_A_MARKET
+        section = getattr(settings, name) if applies else None
         if (name, id(section)) not in self._sections:
             self._sections[name, id(section)] = section, dict(_values(name, section))
         return self._sections[name, id(section)][1]
 
-    def _table(self, scenario: ResolvedScenario, values: Values) -> str | None:
-        keys = scenario.settings.market or scenario.settings.data
+    def _table(self, scenario: ResolvedScenario) -> str | None:
+        settings = scenario.settings
+        in_file = scenario.cache.table_path(settings) is not None
+        if not in_file and scenario.table is None:
+            return None
+        # Any key may name a frame's column, while a file counts whole.
+        holder = "market" if settings.market else "data"
+        sections = [holder] if in_file else Settings.model_fields
+        values = merged(self._section(name, settings) for name in sections)
         texts = tuple(value for value in values.values() if isinstance(value, str))
+        keys = getattr(settings, holder)
         if (known_as := (texts, keys.sheet, keys.skip_rows)) not in self._digests:
-            digest = None
-            if scenario.cache.table_path(scenario.settings) is not None:
+            if in_file:
                 digest = _file_digest(scenario)
                 self.files.setdefault(table_name(scenario), set()).add(digest)
-            elif (table := scenario.table) is not None:
-                digest = _frame_digest(table, scenario.settings.data.formula, texts)
+            else:
+                assert scenario.table is not None
+                digest = _frame_digest(scenario.table, settings.data.formula, texts)
             self._digests[known_as] = digest
         return self._digests[known_as]
+
+
+def _computed(key: str, scenario: ResolvedScenario) -> Values:
+    if scenario.settings.market is None:
+        with suppress(InputError):  # If the table is refused now, the stored value stands.
+            return {key: COMPUTED[key](scenario)}
+    return {}
 
 
 def _values(key: str, value: Any) -> Iterator[tuple[str, Any]]:

@@ -15,6 +15,7 @@ from noisegame._sweep.laws import LAW_CHANGES
 
 FORMAT = 3
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+_SORTED = json.JSONEncoder(sort_keys=True)
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,9 @@ class Manifest:
     def document(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}
 
-    def identity(self, values: Values) -> str:
-        """Return a digest of a cell's values, which a key that is added later does not change."""
-        first = self.values
-        return _digest({key: value for key, value in values.items() if value != first.get(key)})
+    def differences(self, values: Values) -> Values:
+        """Return those of a cell's values that the first cell does not share."""
+        return {key: value for key, value in values.items() if value != self.values.get(key)}
 
     def with_caveats(self, cells: Iterable[str], caveats: Iterable[Caveat]) -> Manifest:
         """Keep what was found of these cells' data and games, so that opening them solves none."""
@@ -52,5 +52,10 @@ class Manifest:
         return list(dict.fromkeys(Caveat(**kept) for grid in grids for kept in grid))
 
 
+def identity_of(differences: Values) -> str:
+    """Return what a cell is stored under, which a key that is added later does not change."""
+    return _digest(differences)
+
+
 def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+    return hashlib.sha256(_SORTED.encode(value).encode()).hexdigest()[:32]

@@ -114,7 +114,8 @@ def test_a_changed_frame_is_refused(tmp_path):
 def test_a_finished_study_repeats_its_caveats(scenario, tmp_path):
     lopsided = {"data.formula": "y ~ I(x + 100)", "contributors.criterion": "trace"}
     for _ in range(2):
-        ng.study(scenario.with_settings(lopsided), folder=tmp_path / "out")
+        with pytest.warns(ng.NoisegameWarning, match="of the trace"):
+            ng.study(scenario.with_settings(lopsided), folder=tmp_path / "out")
         assert (tmp_path / "out/report.html").read_text().count("of the trace") == 1
 
 

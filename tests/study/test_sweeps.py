@@ -52,7 +52,7 @@ def test_cells_share_their_random_numbers():
 def test_how_the_work_is_cut_up_changes_nothing(monkeypatch):
     scenario = swept({"study.replicates": 730, "study.hc3": True}, cost__exponent=[2, 3])
     whole = ng.study(scenario).results
-    monkeypatch.setattr(schedule, "_chunk_length", lambda cell: 200)
+    monkeypatch.setattr(schedule.Schedule, "_length", lambda *_: 200)
     assert_identical(ng.study(scenario).results, whole)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -147,9 +149,10 @@ def _scale_upwards(panel: Axes, values: pd.Series) -> None:
 def _legend(figure: Figure, panel: Axes) -> None:
     handles, labels = panel.get_legend_handles_labels()
     if labels:
-        columns = max(1, min(len(labels), 105 // (max(map(len, labels)) + 7)))
+        lines = math.ceil(len(labels) / max(1, 105 // (max(map(len, labels)) + 7)))
+        columns = math.ceil(len(labels) / lines)
         figure.legend(handles, labels, loc="outside upper left", ncols=columns)
-        figure.set_figheight(figure.get_figheight() + 0.22 * -(-len(labels) // columns))
+        figure.set_figheight(figure.get_figheight() + 0.22 * lines)
 
 
 def _spans_decades(values: pd.Series) -> bool:

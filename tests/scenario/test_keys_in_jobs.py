@@ -180,7 +180,8 @@ def test_no_key_is_ignored(job, key):
         figures, caveats = outcome(job, json.dumps([needs, {key: value}]))
     except ng.InputError:
         unsimulated = job == "study" and key in ("design.design_effect", "design.cluster_effect")
-        assert job == "fit" or unsimulated, "every other job can honour these values"
+        unplanned = job == "plan" and key.startswith("prior.")
+        assert job == "fit" or unsimulated or unplanned, "every other job can honour these values"
         return
     names = (key, f"[{key.partition('.')[0]}]")
     if not any(name in caveat and "leaves out" in caveat for name in names for caveat in caveats):

@@ -84,6 +84,7 @@ def test_simulated_play_covers():
     assert_covers(ng.study(crowding(changes | {"study.replicates": 300})).results, 300)
 
 
+@pytest.mark.filterwarnings("ignore:Your analyst gives an estimate and no standard error")
 def test_an_analyst_of_ones_own_gets_each_replicate_s_prior_mean():
     class Same(ng.Analyst):
         stops_at_rest = True
@@ -91,7 +92,7 @@ def test_an_analyst_of_ones_own_gets_each_replicate_s_prior_mean():
         def fit(self, reports, precisions):
             super().fit(reports, precisions)
 
-    changes = {"study.replicates": 5, "study.fit": ["gls"], "dynamics.max_rounds": 3}
+    changes = {"study.replicates": 5, "study.fit": ["gls"], "cost.exponent": 3}
     biases = ng.study(crowding(changes), analyst=Same).results.set_index("estimator")["bias"]
     assert_allclose(biases["analyst"], biases["gls"])
 

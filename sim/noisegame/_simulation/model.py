@@ -36,9 +36,10 @@ from noisegame._simulation.horizon import Horizon
 from noisegame._simulation.mixture import Factory, Mixture, factories_of
 from noisegame._simulation.networks import numbered
 from noisegame._simulation.overrides import check_model_assigned, same
+from noisegame._simulation.prior_mean import PriorMean
 from noisegame._simulation.records import Collector, Run
 from noisegame._simulation.state import PlayState
-from noisegame._simulation.waves import PriorMean, begin_wave
+from noisegame._simulation.waves import begin_wave
 
 if TYPE_CHECKING:
     import networkx as nx

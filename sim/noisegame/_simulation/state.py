@@ -26,8 +26,8 @@ from noisegame._simulation.base import RoundModel
 from noisegame._simulation.disclosures import Disclosures
 from noisegame._simulation.overrides import check_overrides, is_built_in
 from noisegame._simulation.participants import Participants
+from noisegame._simulation.prior_mean import PriorMean
 from noisegame._simulation.temperature import temperature_scale
-from noisegame._simulation.waves import PriorMean
 
 if TYPE_CHECKING:
     import networkx as nx

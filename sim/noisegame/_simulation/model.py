@@ -152,7 +152,7 @@ class Simulation(RoundModel):
         self._fieldwork = fieldwork or bare
         answer_kind, rng = self._fieldwork.answer_kind, self._streams.answers
         beta, own = truth_and_answers(game, beta, answers, rng, answer_kind)
-        vars(self)["beta"] = read_only(beta)
+        self.__dict__["beta"] = read_only(beta)
         if answers is None and fieldwork is None:  # a scenario has its own caveat
             check_chances(answer_kind, game.features @ self.beta)
         game = self._fieldwork.violations.game_given(game, own)
@@ -244,7 +244,7 @@ class Simulation(RoundModel):
         if self._announced is not None:
             raise InputError("A wave cannot begin during a round. Call it from Analyst.step().")
         rng, estimate = self._streams.answers, self.analyst.estimate
-        vars(self)["beta"] = begin_wave(
+        self.__dict__["beta"] = begin_wave(
             self._state, self._fieldwork, rng, self.beta, estimate, drift
         )
         self._reopen()

@@ -82,7 +82,7 @@ def play(
     kept: dict[str, Round] = {}
 
     def keep(model: Simulation) -> float:
-        if not np.array_equal(model.prior_mean, known):
+        if not np.array_equal(np.asarray(model.prior_mean), np.asarray(known)):
             raise InputError(
                 "A study measures errors from one truth and one prior, so it cannot follow "
                 "new_wave() or a prior that is announced in play. Use ng.experiment for that."

@@ -104,7 +104,7 @@ class SimulatedExperiment(RegressionExperiment):
         if not (rounds := moments["rounds"]).count:
             return {}
         response = self.equilibrium.fixed_response
-        at_equilibrium = response.choice.measures["mean_kept"] if response else np.nan
+        at_equilibrium: Any = response.choice.measures["mean_kept"] if response else np.nan
         curves, paths = {"round": self._curve_rounds}, moments["paths"]
         for name, mean, sd in zip(CURVES, paths.mean, np.nan_to_num(paths.sd), strict=True):
             curves |= {name: mean, f"{name}_sd": sd}

@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import betainc, stdtrit
 
-from noisegame._common import Array, Flags
+from noisegame._common import Array
 from noisegame._game import reciprocal
 from noisegame._inference.few_clusters import LEAST_FOUND, Correction, few_cluster_correction
 from noisegame._inference.intervals import clopper_pearson, critical_value, p_value
@@ -70,7 +71,7 @@ class Inference:
         return Correction(ones, ones * self.fit.freedom(self.variance))
 
     @cached_property
-    def is_share(self) -> Flags:
+    def is_share(self) -> NDArray[np.bool_]:
         """Which estimates are prevalences: means of a yes/no over people with the same features."""
         return np.array([self.yes_no and self._is_mean(row) for row in self.fit.weights])
 
@@ -120,7 +121,7 @@ class Estimates:
         return np.where(is_share, low.clip(0, 1), low), np.where(is_share, high.clip(0, 1), high)
 
     @property
-    def impossible(self) -> Flags:
+    def impossible(self) -> NDArray[np.bool_]:
         """Which are prevalences whose whole interval lay outside [0, 1] before it was cut."""
         low, high = self._ends(None)
         return self.inference.is_share & ((high < -_ROUNDING) | (low > 1 + _ROUNDING))
@@ -172,5 +173,5 @@ class Estimates:
         return share * size, size
 
 
-def _members(weights: Array) -> Flags:
+def _members(weights: Array) -> NDArray[np.bool_]:
     return weights > _ROUNDING * weights.max()

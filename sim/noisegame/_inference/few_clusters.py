@@ -39,15 +39,19 @@ def few_cluster_correction(fit: Fit) -> Correction:
         return csc_array((factors, design.clusters, starts)) @ rows
 
     starts, ones = np.arange(design.rows + 1), np.ones((design.rows, 1))
-    own_totals = totals(ones[:, 0], own)
+    own_totals = totals(ones[:, 0], own) if rho else np.zeros((1, len(whiten)))
     h = (1 - rho) * gram(own, per_person) + rho * own_totals.T @ own_totals
+    # SH/2 − K is made of the totals of these rows, which take the place of `own` to save memory.
+    own *= -(1 - rho) * per_person[:, None]
+    own += features @ (whiten @ h / 2)
     moments = []
     for z in fit.weights:
-        each, z_totals = z * per_person, totals(z, ones)
-        d = ((1 - rho) * totals(z * each, ones) + rho * z_totals**2)[:, 0]
-        k = (1 - rho) * totals(each, own) + rho * z_totals * own_totals
-        s = totals(z, features) @ whiten
-        moments.append(design.taylor_moments(d, s, s @ h / 2 - k))
+        z_totals, s, t = totals(z, ones), totals(z, features) @ whiten, totals(z, own)
+        d = ((1 - rho) * totals(z * z * per_person, ones) + rho * z_totals**2)[:, 0]
+        if rho:
+            t -= rho * z_totals * own_totals
+        moments.append(design.taylor_moments(d, s, t))
+        del s, t
     variances, means, squares = np.transpose(moments)
     with np.errstate(divide="ignore", invalid="ignore"):
         return Correction(means / variances, means**2 / squares)

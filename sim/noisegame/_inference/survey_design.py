@@ -146,15 +146,15 @@ class SurveyDesign:
 
         Taylor's variance is the form C in the clusters' totals, so it has the mean tr(CB) and the
         variance 2·tr((CB)²). Each argument has a row for each cluster in use.
+        S and T are overwritten.
         """
         d, s, t = map(self._padded, (d, s, t))
         counts, strata, sizes = self._unit_counts, self._unit_strata, self._stratum_sizes
         scaled, roots = d * self._inflation[strata] ** 2, self._scales * counts
-        s, t = (
-            (x - (self._in_stratum @ (x * counts[:, None]) / sizes[:, None])[strata])
-            * roots[:, None]
-            for x in (s, t)
-        )
+        averages = self._in_stratum * (counts / sizes[strata])
+        for x in (s, t):
+            x -= averages @ x if self.strata is None else (averages @ x)[strata]
+            x *= roots[:, None]
         sums, squares = (np.bincount(strata, counts * scaled**power) for power in (1, 2))
         products, across = np.einsum("ij,ij->i", s, t), s.T @ t
         mean = sums @ (1 - 1 / sizes) + 2 * products.sum()

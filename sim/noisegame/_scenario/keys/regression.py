@@ -114,7 +114,8 @@ class AnalystKeys(Section):
 
     estimator: Literal["gls", "ols", "best"] = "gls"
     """`"gls"` weights reports by their declared precisions, `"ols"` ignores them, and `"best"`
-    uses the fixed weights that give the least error once people have responded."""
+    uses the fixed weights that give the least error once people have responded. Real reports
+    are fitted by OLS unless `"gls"` is stated."""
 
 
 class PrivacyKeys(Section):

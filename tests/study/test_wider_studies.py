@@ -84,9 +84,9 @@ def test_flipped_answers_have_the_variance_of_randomised_response():
     assert (row["exact_se"], row["largest_epsilon"]) == pytest.approx((exact, np.log(3)))
     assert within_error(row, "empirical_se", exact)
     assert within_error(row, "bias", 0)
-    shares = np.arange(401) / 400  # HC3 for a mean is the sample's variance times n/(n − 1)
-    reach = stats.t.isf(0.025, 399) * np.sqrt(shares * (1 - shares) * 400) / 399
-    coverage = stats.binom.pmf(range(401), 400, sent_yes) @ (np.abs(shares - sent_yes) <= reach)
+    yeses = stats.binom(400, sent_yes)  # the exact interval covers unless a tail is under 2.5%
+    tails = np.minimum(yeses.cdf(range(401)), yeses.sf(range(-1, 400)))
+    coverage = yeses.pmf(range(401)) @ (tails >= 0.025)
     assert within_error(row, "coverage", coverage)
 
 
@@ -166,15 +166,9 @@ def test_a_goal_that_changes_the_results_is_part_of_the_study(tmp_path):
         ng.study(scenario.with_settings({"sweep.goal.power": [0.8, 0.9]}))
 
 
-@pytest.mark.parametrize(
-    ("keys", "key"),
-    [
-        ({"design.design_effect": 2}, "design.design_effect"),
-        ({"goal": {"coefficient": "x", "effect": 1, "alpha": 0.01}}, "goal.alpha"),
-    ],
-)
-def test_what_a_study_leaves_out_of_a_plan_is_said(keys, key):
-    with warns("keys_left_out", key):
+def test_a_study_at_another_level_than_the_goals_says_so():
+    keys = {"goal": {"coefficient": "x", "effect": 1, "alpha": 0.01}, "study.alpha": 0.05}
+    with warns("keys_left_out", "goal.alpha"):
         ng.study(pilot(keys | {"study.replicates": 2}))
 
 

@@ -103,8 +103,8 @@ def test_a_step_that_plays_no_round_is_refused():
 
 def test_a_collector_of_ones_own_adds_to_the_history_and_a_round_keeps_one_row():
     class Counting(ng.ScenarioModel):
-        def __init__(self):
-            super().__init__("cycle", **{"dynamics.rounds": 3})
+        def __init__(self, rng=None):
+            super().__init__("cycle", rng, **{"dynamics.rounds": 3})
             self.count = 0
             self.datacollector = self.mine = mesa.DataCollector(
                 {"count": "count"}, {"share": "kept"}, tables={"notes": ["text"]}

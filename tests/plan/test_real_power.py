@@ -18,7 +18,9 @@ from noisegame._cli.options import parse_assignments
 from noisegame._plan.tables import options
 from planned_surveys import pilot_table, scenario_of
 
-pytestmark = pytest.mark.filterwarnings("ignore:No privacy guarantee", "ignore:The table holds")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:No privacy guarantee", "ignore:The table holds", "ignore:.cost. sets"
+)
 SPANNED = norm.ppf(0.975) + norm.ppf(0.8)
 GOAL = {"goal.coefficient": "t", "goal.effect": 0.4}
 
@@ -155,6 +157,15 @@ def test_assigned_noise_is_planned_as_it_was_fielded():
     assert plan.summary["people_needed"] == approx(variance * (SPANNED / 0.1) ** 2, rel=0.005)
     assert (fielded["flip_chance"], fielded["epsilon"]) == approx((0.2, math.log(4)))
     assert honest["people_needed"] < fielded["people_needed"] and not codes(plan)
+
+
+def test_a_named_design_is_fielded_at_its_own_chances():
+    frame, goal = flipped_reports(), {"goal.effect": 0.1}
+    crosswise = {"reports.design": "crosswise", "reports.p": 0.2}
+    named = ng.plan(scenario_of(frame.assign(y=1 - frame.y), "y ~ 1", **goal | crosswise)).summary
+    true = (frame.y.mean() - 0.2) / 0.6
+    powers = [exact_power(named["people_needed"] - less, true, true - 0.1, 0.2) for less in (1, 0)]
+    assert powers[0] < 0.8 <= powers[1]
 
 
 def test_unequal_chances_are_fielded_too_and_a_promise_leads_before_them():

@@ -51,7 +51,7 @@ CHANGES = {
     "data.people": (60, {}),
     "data.synthetic.size": (25, SYNTHETIC),
     "data.synthetic.features": (1, SYNTHETIC),
-    "data.synthetic.correlation": (0.5, SYNTHETIC),
+    "data.synthetic.correlation": (0.5, SYNTHETIC | {"goal.coefficient": "x1"}),
     "data.assumed.prevalence": (0.3, ASSUMED),
     "data.assumed.sd": (2, ASSUMED),
     "data.assumed.treated_share": (0.3, ASSUMED),

@@ -32,20 +32,11 @@ _NOBODY_CHOOSES = {"policy.honest_share": 1}  # all add the least noise that the
 _FAR_BELOW = 1e-3  # people who would keep this part of a floor all stay on it
 
 
-class Fielded(NamedTuple):
-    """The noise that a table's people were assigned."""
-
-    reports: Reports
-    one_level: bool
-    flips: Flips | None  # if all had one pair of chances
-    gls: bool  # whether the fit weights the reports by their precisions
-
-
 class Asked(NamedTuple):
     """What a scenario asks of a plan, beside its goal."""
 
     chosen_noise: bool
-    fielded: Fielded | None
+    fielded: Reports | None  # the table's, if their noise was assigned
     keys: Keys  # that a study needs to check any of the designs
 
 
@@ -213,7 +204,7 @@ def designs_of(
         )
         blurring = Blurring(noise, variance, promise or math.inf, promise or math.inf)
         yield WayToAsk(f"fixed_{noise.name}", curve, analysis, fixed | keys, blurring, flips)
-    if asked.fielded:
+    if asked.fielded and asked.fielded.added_variances.any():  # or else it is the honest design
         yield _as_fielded(unruled, analysis, asked.fielded, fixed | no_promise)
     if own is None:
         return
@@ -223,18 +214,23 @@ def designs_of(
     yield WayToAsk(CHOSEN_PAID if play.pay else CHOSEN, own, analysis, asked.keys)
 
 
-def _as_fielded(recruits: Recruits, analysis: Analysis, fielded: Fielded, fixed: Keys) -> WayToAsk:
-    reports, flips, people = fielded.reports, fielded.flips, recruits.survey.baseline
+def _as_fielded(recruits: Recruits, analysis: Analysis, reports: Reports, fixed: Keys) -> WayToAsk:
+    people, flips = recruits.survey.baseline, None
     heard, inherent = ~reports.refused, people.inherent_variance
+    one_setting = not np.ptp(reports.added_variances[heard])
+    if reports.flips is not None:
+        a, b = (np.asarray(c)[heard] for c in (reports.flips.false_yes, reports.flips.false_no))
+        flips = None if np.ptp(a) or np.ptp(b) else Flips(float(a[0]), float(b[0]))
+        one_setting = flips is not None and math.isclose(a[0], b[0])
     # Sizes count completed answers, so a refusal stands for a report with the mean noise.
     mean = float(np.average(reports.added_variances, weights=heard * people.row_counts))
     added = np.where(heard, reports.added_variances, mean)
-    curve = Fixed(recruits.asking(reports.noise, flips), added, ols=not fielded.gls)
+    curve = Fixed(recruits.asking(reports.noise, flips), added, ols=reports.estimator == "ols")
     epsilons = []
     if reports.epsilons is not None:
         epsilons = [float(end(reports.epsilons[heard])) for end in (np.max, np.median)]
     keys = None
-    if one_setting := fielded.one_level and (flips is None or flips.false_yes == flips.false_no):
+    if one_setting:  # a floor that nobody would pass holds everyone at this noise
         kept = inherent / (inherent + mean)
         keys = {key: value for key, value in fixed.items() if key != "cost.scale"}
         keys |= {"contributors.noise": reports.noise.name, "policy.honest_share": 0}

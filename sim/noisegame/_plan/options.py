@@ -7,13 +7,12 @@ import numpy as np
 
 from noisegame._common import InputError
 from noisegame._plan.analysis import Analysis
-from noisegame._plan.designs import Asked, Fielded
+from noisegame._plan.designs import Asked
 from noisegame._plan.goal import Goal
 from noisegame._plan.policies import Keys
 from noisegame._plan.recruits import Recruits
 from noisegame._plan.refusals import refuse_what_cannot_be_meant
 from noisegame._plan.summary import Planner
-from noisegame._privacy import Flips
 from noisegame._scenario import GoalKeys, ResolvedScenario, Settings
 from noisegame._survey import Survey
 
@@ -37,29 +36,10 @@ def planner_of(scenario: ResolvedScenario) -> Planner:
     analysis = Analysis(survey, goal)
     refuse_what_cannot_be_meant(analysis)
     patient = not settings.dynamics.given("max_rounds")
-    asked = Asked(chosen, _fielded(scenario), _keys_of_a_check(settings, survey, analysis))
+    fielded = survey.population.reports if scenario.noise_was_assigned else None
+    asked = Asked(chosen, fielded, _keys_of_a_check(settings, survey, analysis))
     recruits = Recruits(survey, goal.contrast, patient, analysis)
     return Planner(recruits, analysis, asked, scenario.with_settings)
-
-
-def _fielded(scenario: ResolvedScenario) -> Fielded | None:
-    """Return the table's noise, if it was assigned."""
-    settings, population = scenario.settings, scenario.survey.population
-    if settings.reports is None or not scenario.noise_was_assigned:
-        return None
-    assert population.reports is not None
-    if not population.reports.added_variances.any():  # that is the honest design
-        return None
-    heard, flips = ~population.reports.refused, None
-    levels = [
-        np.unique(np.broadcast_to(population.per_person(level), len(heard))[heard])
-        for level in settings.reports.noise.values()
-    ]
-    one_level = all(len(level) == 1 for level in levels)
-    if one_level and settings.reports.noise_sd is None:
-        flips = Flips(float(levels[0][0]), float(levels[-1][0]))
-    gls = bool(settings.analyst.given("estimator")) and settings.analyst.estimator == "gls"
-    return Fielded(population.reports, one_level, flips, gls)
 
 
 def _keys_of_a_check(settings: Settings, survey: Survey, analysis: Analysis) -> Keys:
@@ -68,7 +48,7 @@ def _keys_of_a_check(settings: Settings, survey: Survey, analysis: Analysis) -> 
     keys: Keys = {}
     if not settings.design.variance and (survey.sampling.robust or not survey.people.from_table):
         keys["design.variance"] = "robust"  # which gives a study the interval of `fit`
-    if settings.study.alpha not in (None, goal.alpha):
+    if settings.study.given("alpha") and settings.study.alpha != goal.alpha:
         keys["study.alpha"] = goal.alpha
     if settings.data.answers != "model":
         keys["data.answers"] = "model"

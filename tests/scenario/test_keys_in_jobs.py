@@ -176,6 +176,8 @@ def test_every_key_is_tried():
 )
 def test_no_key_is_ignored(job, key):
     value, needs = CHANGES[key]
+    if job == "fit" and key == "data.answer_type":  # noisy reports are numbers anyway
+        needs = needs | {"reports.noise_sd": 0}
     try:
         figures, caveats = outcome(job, json.dumps([needs, {key: value}]))
     except ng.InputError:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from noisegame._common import Array, Flags
 from noisegame._game import people_of
@@ -215,7 +216,7 @@ class RegressionExperiment(Experiment):
         return self.violations.recorded(reports)
 
 
-def _rests_on(people: Flags | bool, fit: Fit, choice: Choice, variances: Array) -> Flags:
+def _rests_on(people: Flags, fit: Fit, choice: Choice, variances: Array) -> NDArray[np.bool_]:
     """Return which variances owe a digit that is shown to these people's noise."""
     theirs = fit.covariance(choice.added_variances * people).diagonal()
     return ~(theirs <= _NEGLIGIBLE * variances)

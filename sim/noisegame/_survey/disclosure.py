@@ -3,8 +3,9 @@
 from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
-from noisegame._common import Array, Flags
+from noisegame._common import Array
 from noisegame._game import DesignMatrix, squared_norms
 from noisegame._survey.population import Population
 from noisegame._survey.sources import copied_rows
@@ -27,7 +28,7 @@ def withheld(population: Population, size: int | None = None, seed: int = 0) -> 
     return tuple(compress(population.coefficient_names, _rest_on_few(population.design, counts)))
 
 
-def _rest_on_few(design: DesignMatrix, counts: Array) -> Flags:
+def _rest_on_few(design: DesignMatrix, counts: Array) -> NDArray[np.bool_]:
     """Return which coefficients move with the answers of a category of too few people.
 
     That is its own coefficient, and if it is the reference level, all that are measured from it.

@@ -44,6 +44,12 @@ def flipped_reports(**columns):
     return frame.assign(y=((rng.random(2000) < 0.2 + 0.1 * frame.t) ^ (rng.random(2000) < 0.2)) * 1)
 
 
+def reports_with_the_planned_effect():
+    """Prevalences of 0.2 and 0.32, flipped at 0.2. A yes/no variance depends on the effect."""
+    t = np.repeat([0, 1], 1000)
+    return pd.DataFrame({"t": t, "y": (np.arange(2000) % 1000 < np.where(t, 392, 320)) * 1})
+
+
 def villages(count=40, treated=20):
     rng, village = np.random.default_rng(0), np.repeat(np.arange(count), 10)
     y = rng.normal(0, 0.4, count)[village] + rng.normal(size=len(village))
@@ -200,7 +206,10 @@ CHECKED = {
         villages(), "y ~ t", **GOAL | {"goal.effect": 0.55, "design.clusters": "village"}
     ),
     "fielded": lambda: scenario_of(
-        flipped_reports(), "y ~ t", reports__flip_chance=0.2, **GOAL | {"goal.effect": 0.12}
+        reports_with_the_planned_effect(),
+        "y ~ t",
+        reports__flip_chance=0.2,
+        **GOAL | {"goal.effect": 0.12},
     ),
 }
 

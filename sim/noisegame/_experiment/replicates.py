@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import random
+import threading
 import warnings
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -154,7 +155,7 @@ class CellExperiment(Experiment):
         repeats = replicate > 0 or self._follows_from_its_seed(model)
         before = model.round
         run = model.run(rounds=procedure.rounds)
-        if shared is not None and not (repeats and shared == _shared_generators()):
+        if replicate == 0 and not (repeats and shared == _shared_generators()):
             warnings.warn(_UNREPEATABLE, NoisegameWarning, stacklevel=1)
         if model.round < before + procedure.rounds:
             warnings.warn(_STOPPED, NoisegameWarning, stacklevel=1)
@@ -209,6 +210,8 @@ def _seed(model: Simulation) -> object:
 
 def _shared_generators() -> object:
     """Return the state of the generators behind `random.random` and `numpy.random.rand`."""
+    if threading.current_thread() is not threading.main_thread():
+        return None  # A Dask worker's own threads draw from them too.
     return random.getstate(), repr(np.random.get_state(legacy=False))  # noqa: NPY002
 
 

@@ -12,6 +12,7 @@ from noisegame._survey import (
     CostModel,
     Dynamics,
     Evidence,
+    FixedNoise,
     Network,
     Play,
     Pool,
@@ -58,10 +59,20 @@ def survey_of(name: str, settings: Settings, source: Source) -> Survey:
             answer_kind=answers.kind,
             allowed_delta=settings.privacy.delta,
             max_epsilon=settings.privacy.max_epsilon,
+            levels=_levels(settings),
         ),
         sampling=sampling_of(settings),
         play=play_of(settings),
     )
+
+
+def _levels(settings: Settings) -> tuple[FixedNoise, ...]:
+    if (keys := settings.questionnaire) is None:
+        return ()
+    if keys.levels:
+        return tuple(FixedNoise.at(level, yes_no=settings.yes_no) for level in sorted(keys.levels))
+    stated = {key: float(value) for key, value in keys.noise.items()}
+    return (FixedNoise(stated, keys.response_design),) if stated else ()
 
 
 def sampling_of(settings: Settings) -> Sampling:

@@ -12,7 +12,7 @@ import tomli  # tomllib, but with the faulty line's number, which Python has onl
 
 from noisegame._common import InputError
 from noisegame._game import COST_FAMILIES
-from noisegame._scenario.keys.noise import displaced_noise
+from noisegame._scenario.keys.noise import NoiseKeys, displaced_noise
 from noisegame._survey import POLICIES
 from noisegame._tables import TableKeys
 
@@ -23,17 +23,19 @@ MAX_SCENARIO_BYTES = 20_000_000
 TABLE_VALUED = (
     "data.beta",
     "goal.contrast",
+    "questionnaire.words",
     *(f"{section}.{key}" for section in ("data", "market") for key in ("missing_codes", "recode")),
 )
 
 _SCALE_KEYS = ("cost.scale", "cost.mean_kept", "cost.chosen_precision", "cost.chosen_noise_sd")
 _WITHOUT_TABLE = ("data.synthetic", "data.assumed")
-_OF_NOISE = ("reports",)  # the sections that have the keys of NoiseKeys
+_OF_NOISE = ("reports", "questionnaire")  # the sections that have the keys of NoiseKeys
 # Setting one key of a group takes the others out of the scenario.
 _ALTERNATIVES = (
     _SCALE_KEYS,
     ("data.file", "data.example", *_WITHOUT_TABLE),
     ("data.assumed.prevalence", "data.assumed.sd"),
+    *(("questionnaire.levels", f"questionnaire.{key}") for key in NoiseKeys.model_fields),
     ("goal.coefficient", "goal.contrast"),
     *((key, *policy.excludes) for key, policy in POLICIES.items()),
     ("goal.margin", "goal.effect"),

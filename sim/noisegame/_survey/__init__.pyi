@@ -19,6 +19,7 @@ from .pool import Pool as Pool
 from .population import Population as Population
 from .population import Reports as Reports
 from .population import by_coefficient as by_coefficient
+from .questionnaire import FixedNoise as FixedNoise
 from .questionnaire import Questionnaire as Questionnaire
 from .respondents import Respondents as Respondents
 from .sampling import Sample as Sample

@@ -1,11 +1,48 @@
 """How an answer becomes a report, and at what variance and ε."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._privacy import NOISES, Accountant, Noise
+from noisegame._common import InputError
+from noisegame._privacy import NOISES, UNNAMED_DESIGNS, Accountant, Flips, Noise, ResponseDesign
 from noisegame._simulation import AnswerKind
+
+_ROUNDING = 1e-9  # noise that is worked out from the promise keeps it, whatever its last digit
+
+
+@dataclass(frozen=True)
+class FixedNoise:
+    """Noise that the questionnaire sets: a design for a yes/no answer, or Laplace's on a number."""
+
+    stated: Mapping[str, float]  # the design's chances, or noise_sd, by the keys of [reports]
+    design: ResponseDesign | None = None
+
+    @classmethod
+    def at(cls, level: float, *, yes_no: bool) -> "FixedNoise":
+        """Return the noise of this flip chance, or of this standard deviation."""
+        if yes_no:
+            return cls({"flip_chance": level}, UNNAMED_DESIGNS[0])
+        return cls({"noise_sd": level})
+
+    @property
+    def noise(self) -> Noise:
+        return NOISES["randomised_response" if self.design else "laplace"]
+
+    @property
+    def flips(self) -> Flips | None:
+        return self.design.flips(self.stated) if self.design else None
+
+    def variance(self, prevalence: float) -> float:
+        """Return what an unbiased report adds. Only unequal chances make the prevalence matter."""
+        flips = self.flips
+        return float(flips.variance(prevalence)) if flips else self.stated["noise_sd"] ** 2
+
+    def epsilon(self, width: float) -> float:
+        """Return the ε of one report of an answer whose range is this wide."""
+        flips = self.flips
+        return float(flips.epsilon if flips else self.noise.epsilon(self.variance(0), width, 0))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,6 +53,27 @@ class Questionnaire:
     answer_kind: AnswerKind
     allowed_delta: float
     max_epsilon: float | None = None
+    levels: tuple[FixedNoise, ...] = ()  # of [questionnaire]: one, or a choice from least to most
+
+    def __post_init__(self) -> None:
+        if self.max_epsilon is None or not self.levels:
+            return
+        weakest = self.levels[0]
+        if (epsilon := weakest.epsilon(self._width)) > self.max_epsilon * (1 + _ROUNDING):
+            found = " and ".join(f"{key} = {value:g}" for key, value in weakest.stated.items())
+            noise = weakest.noise
+            least = noise.setting(noise.least_variance(self.max_epsilon, self._width, 0))
+            raise InputError(
+                f"[questionnaire] breaks the promise: {'its level ' if self.levels[1:] else ''}"
+                f"{found} gives ε = {epsilon:.6g}, and privacy.max_epsilon is "
+                f"{self.max_epsilon:g}. Add more noise (a {noise.setting_name} above {least:.6g} "
+                "keeps it), or promise less."
+            )
+
+    @property
+    def fixed(self) -> FixedNoise | None:
+        """The noise to plan for: the noisiest level, which is enough whatever people pick."""
+        return self.levels[-1] if self.levels else None
 
     @property
     def answer_range(self) -> tuple[float, float] | None:

@@ -31,6 +31,7 @@ def conflicts_of_the_type(settings: Settings) -> Iterator[str]:
     """Yield those that depend on whether the answer is yes/no, which may need the table."""
     yield from _of_the_answer(settings)
     yield from _of_the_promise(settings)
+    yield from _of_the_questionnaire(settings)
 
 
 def _of_the_data(settings: Settings) -> Iterator[str]:
@@ -151,6 +152,26 @@ def _of_the_promise(settings: Settings) -> Iterator[str]:
         yield (
             f"privacy.max_epsilon cannot be promised: {settings.noise.fails_because}. Set "
             'contributors.noise = "laplace".'
+        )
+
+
+def _of_the_questionnaire(settings: Settings) -> Iterator[str]:
+    if (keys := settings.questionnaire) is None:
+        return
+    if keys.response_design and not settings.yes_no:
+        yield (
+            "[questionnaire] has chances that blur a yes/no answer, and this answer is a number. "
+            'Give questionnaire.noise_sd, or set data.answer_type = "yes_no".'
+        )
+    if keys.noise_sd is not None and settings.yes_no:
+        yield (
+            "questionnaire.noise_sd is added to a number, and this answer is yes/no. Give "
+            "questionnaire.flip_chance, or a design."
+        )
+    if settings.yes_no and (most := max(keys.levels or [0])) >= 1 / 2:
+        yield (
+            f"questionnaire.levels has {most:g}, but the levels of a yes/no answer are the chances "
+            "of flipping it. Keep each below 0.5, at which a report says nothing."
         )
 
 

@@ -14,6 +14,7 @@ from noisegame._scenario.keys.market import MarketKeys
 from noisegame._scenario.keys.noise import ReportKeys
 from noisegame._scenario.keys.play import DynamicsKeys, MixtureKeys, NetworkKeys
 from noisegame._scenario.keys.prior import PriorKeys
+from noisegame._scenario.keys.questionnaire import QuestionnaireKeys
 from noisegame._scenario.keys.regression import (
     AnalystKeys,
     ContributorKeys,
@@ -37,6 +38,7 @@ class Settings(Section):
     data: DataKeys = DataKeys()
     design: DesignKeys = DesignKeys()
     reports: ReportKeys | None = None
+    questionnaire: QuestionnaireKeys | None = None
     cost: CostKeys = CostKeys()
     contributors: ContributorKeys = ContributorKeys()
     policy: PolicyKeys = PolicyKeys()

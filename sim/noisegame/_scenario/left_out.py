@@ -13,6 +13,11 @@ Job = Literal["run", "study", "plan", "fit"]
 _ROUNDS = ("dynamics.damping", "dynamics.start", "dynamics.rounds", "behaviours", "network")
 _IN_TURN = ("dynamics.order", "dynamics.max_rounds")  # a refusable minimum is played by these
 _SIMULATE = 'To see what play does, run a study with study.play = "simulated"'
+_OF_PLAY = (
+    "cost", "contributors", "policy", "dynamics", "behaviours", "network", "privacy.delta",
+    "violations.understating_share", "violations.declared_fraction",
+    "violations.extreme_sensitivity",
+)  # fmt: skip
 # For each job: keys that would change its answer if it read them, and what it does instead.
 _LEFT_OUT: dict[str, dict[tuple[str, ...], str]] = {
     "run": {},
@@ -28,6 +33,17 @@ _LEFT_OUT: dict[str, dict[tuple[str, ...], str]] = {
         ("violations",): "it fits the reports as they are, and corrects for no violation",
     },
 }
+
+
+def keys_of_play(settings: Settings) -> list[str]:
+    """Return those of the keys and sections about people's own choice of noise that are stated."""
+    stated = flattened(settings.model_dump(exclude_defaults=True, exclude={"sweep"}))
+    found = [key for key, value in stated.items() if value not in (0, {})] + [*settings.sweep]
+    found += ["contributors"] if settings.contributors.given("noise") else []
+    keys = [key for key in _OF_PLAY if any(f"{each}.".startswith(f"{key}.") for each in found)]
+    keys += ["study.play"] if settings.study.play == "simulated" else []
+    keys += ["analyst.estimator"] if settings.analyst.estimator == "best" else []
+    return keys + (["study.fit"] if "best" in (settings.study.fit or ()) else [])
 
 
 def left_out(job: Job, settings: Settings, survey: Survey, *, simulated: bool) -> Iterator[Caveat]:

@@ -16,7 +16,7 @@ from noisegame._scenario.cache import Cache
 from noisegame._scenario.document import changed, read_document
 from noisegame._scenario.examples import example_path, example_paths
 from noisegame._scenario.keys.settings import FORMAT, Settings
-from noisegame._scenario.left_out import Job, left_out
+from noisegame._scenario.left_out import Job, keys_of_play, left_out
 from noisegame._scenario.validation import validate, validate_type, with_changes
 from noisegame._survey import Survey, report_caveats, simulation_arguments, survey_caveats
 from noisegame._tables import SUFFIXES, ColumnSummary, Table, summarise_column
@@ -145,6 +145,24 @@ class ResolvedScenario:
         elif self.survey.population.reports is None:  # those can be fitted where no game exists
             self.survey.check()
         return self
+
+    @property
+    def keys_of_play(self) -> list[str]:
+        """The stated keys and sections that mean nothing where a questionnaire sets the noise."""
+        return keys_of_play(self.settings)
+
+    def survey_for(self, job: Job) -> Survey:
+        """Return the survey as `run` and `study` field it: with a questionnaire, nobody plays."""
+        if self.survey.questionnaire.fixed is None:
+            return self.survey
+        if keys := self.keys_of_play:
+            raise InputError(
+                f"[questionnaire] sets the noise, so in a {job} nobody plays, and these would have "
+                f"no effect: {', '.join(keys)}. Remove them, as with "
+                f"{' '.join(f'--set {key}=' for key in keys)}, or remove [questionnaire] to let "
+                "people choose."
+            )
+        return self.survey.unplayed
 
     def refuse_prior(self, job: Job) -> None:
         """Refuse public data, for a job that cannot count it."""

@@ -30,4 +30,5 @@ from .networks import build_network as build_network
 from .records import Run as Run
 from .records import is_built_in_column as is_built_in_column
 from .records import run_of as run_of
+from .violations import Reporting as Reporting
 from .violations import Violations as Violations

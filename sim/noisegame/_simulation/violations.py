@@ -1,4 +1,4 @@
-"""Three ways in which a real survey breaks the model's assumptions."""
+"""Ways in which a real survey breaks the model's assumptions."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from noisegame._game import with_costs_times
 from noisegame._inference import Fit
+from noisegame._privacy import DISOBEDIENCE, Flips, Noise
 
 if TYPE_CHECKING:
     from noisegame._game import Game, Solution
@@ -21,6 +22,34 @@ _UNDERSTATERS_STREAM = int.from_bytes(b"understaters")
 _MOST_EXTREME = 5.0
 
 
+@dataclass(frozen=True, eq=False)
+class Reporting:
+    """How yes/no answers become reports: sent with the `true` chances, and read by the `stated`.
+
+    `chances` are people's chances of a yes, a prevalence, or their answers themselves.
+    """
+
+    stated: Flips
+    true: Flips
+
+    def means(self, chances: float | NDArray) -> NDArray:
+        """Return the mean of each report, once the analyst has undone the stated flips."""
+        return np.asarray(chances + self.bias(chances))
+
+    def bias(self, chances: float | NDArray) -> NDArray:
+        excess = self.true.chance_of_one(chances) - self.stated.chance_of_one(chances)
+        return np.asarray(excess / self.stated.slope)
+
+    def variances(self, chances: float | NDArray) -> NDArray:
+        """Return the whole variance of each such report, the answer's own included."""
+        ones = self.true.chance_of_one(chances)
+        return np.asarray(ones * (1 - ones) / self.stated.slope**2)
+
+    def sent(self, uniforms: NDArray, answers: NDArray) -> NDArray:
+        """Return the 0s and 1s that people send, given a uniform draw for each."""
+        return (uniforms < self.true.chance_of_one(answers)).astype(float)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Violations:
     """What really happens, where it differs from the model. The default breaks nothing."""
@@ -29,7 +58,33 @@ class Violations:
     declared_fraction: float = 0.0
     extreme_sensitivity: float = 0.0
     clip_reports: tuple[float, float] | None = None
+    disobedience: str | None = None
+    disobeying_share: float = 0.0
+    direct_denial: float = 0.0
     seed: int = 0
+
+    @property
+    def misreports(self) -> bool:
+        """Whether some people send a yes/no answer otherwise than they are told to."""
+        return bool(self.direct_denial or (self.disobedience and self.disobeying_share))
+
+    def reporting(self, stated: Flips, direct: ArrayLike | None = None) -> Reporting:
+        """Return what becomes of a design. Those asked `direct` deny, and the others disobey.
+
+        By default people are asked directly if nothing is flipped.
+        """
+        if direct is None:
+            direct = np.equal(stated.false_yes, 0) & np.equal(stated.false_no, 0)
+        denied = DISOBEDIENCE["deny"].flips(stated, self.direct_denial)
+        kind = self.disobedience
+        true = DISOBEDIENCE[kind].flips(stated, self.disobeying_share) if kind else stated
+        false_yes = np.where(direct, denied.false_yes, true.false_yes)
+        return Reporting(stated, Flips(false_yes, np.where(direct, denied.false_no, true.false_no)))
+
+    def reporting_at(self, noise: Noise, added_variances: NDArray) -> Reporting:
+        """Return the same for people with this noise. Added noise comes after what they send."""
+        chances = 0.0 if noise.additive else noise.setting(added_variances)
+        return self.reporting(Flips(chances, chances), added_variances == 0)
 
     def game_given(self, game: Game, answers: NDArray) -> Game:
         """Return the game that people play once they know their own answers."""

@@ -118,6 +118,17 @@ class Survey:
         """The same people with no promise and no policy, under GLS."""
         return replace(self.under({}), questionnaire=replace(self.questionnaire, max_epsilon=None))
 
+    @cached_property
+    def unplayed(self) -> "Survey":
+        """The survey with its questionnaire's noise. No game is solved to find people's costs."""
+        fixed = self.questionnaire.fixed
+        assert fixed is not None
+        return replace(
+            self,
+            people=self.people.with_costs(scale=1.0, mean_kept=None, evidence=None),
+            questionnaire=replace(self.questionnaire, noise=fixed.noise),
+        )
+
     def check(self) -> None:
         """Refuse whatever can be refused without solving a game."""
         people = self.people.uncalibrated

@@ -32,6 +32,7 @@ def conflicts_of_the_type(settings: Settings) -> Iterator[str]:
     yield from _of_the_answer(settings)
     yield from _of_the_promise(settings)
     yield from _of_the_questionnaire(settings)
+    yield from _of_disobedience(settings)
 
 
 def _of_the_data(settings: Settings) -> Iterator[str]:
@@ -173,6 +174,24 @@ def _of_the_questionnaire(settings: Settings) -> Iterator[str]:
             f"questionnaire.levels has {most:g}, but the levels of a yes/no answer are the chances "
             "of flipping it. Keep each below 0.5, at which a report says nothing."
         )
+
+
+def _of_disobedience(settings: Settings) -> Iterator[str]:
+    keys = settings.violations
+    swept = {key.removeprefix("violations.") for key in settings.sweep}
+    if not settings.yes_no:
+        for key in [key for key in ("disobedience", "direct_denial") if getattr(keys, key)][:1]:
+            yield (
+                f"violations.{key} is of a yes/no answer, and this answer is a number. Remove it, "
+                'or set data.answer_type = "yes_no".'
+            )
+    if keys.disobeying_share and not (keys.disobedience or "disobedience" in swept):
+        yield (
+            "violations.disobeying_share needs violations.disobedience to say what those people "
+            'do: "deny", "say_no" or "random".'
+        )
+    if keys.disobedience and not (keys.given("disobeying_share") or "disobeying_share" in swept):
+        yield "violations.disobedience needs violations.disobeying_share, such as 0.1."
 
 
 def _of_the_prior(settings: Settings) -> Iterator[str]:

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from noisegame._common import Section
+from noisegame._scenario.keys.noise import Chance, DisobedienceName
 
 MAX_REPLICATES = 10**9
 
@@ -57,6 +58,16 @@ class ViolationKeys(Section):
 
     clip_reports: tuple[float, float] | None = None
     """The questionnaire's scale, as [lowest, highest]. Noisy answers are clipped to it."""
+
+    disobedience: DisobedienceName | None = None
+    """What people do who [ignore a yes/no design](studies.md#people-who-disobey): `"deny"`,
+    `"say_no"` or `"random"`."""
+
+    disobeying_share: Chance = 0.0
+    """The share who do so: of those with the trait for `"deny"`, and otherwise of everyone."""
+
+    direct_denial: Chance = 0.0
+    """The share of those with the trait who deny it when they are asked with no noise."""
 
     @field_validator("clip_reports")
     @classmethod

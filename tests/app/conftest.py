@@ -41,21 +41,23 @@ def require(present, reason):
 
 
 class Server:
-    def __init__(self, folder, *arguments):
+    def __init__(self, folder, *arguments, prelude=""):
         require(find_spec("solara"), "The viz extra is not installed.")
         self.log = folder / "server.log"
-        command = ["-c", WATCHED_COMMAND, "serve", *arguments, "--port", "0", "--no-open"]
+        command = ["-c", prelude + WATCHED_COMMAND, "serve", *arguments, "--port", "0", "--no-open"]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [sys.executable, *command], cwd=folder, stdout=subprocess.PIPE, stderr=log
             )
         try:
-            found = re.search(r"http://\S+", self.process.stdout.readline().decode())
+            found = re.search(
+                r"(http://\S+)/\?token=(\S+)", self.process.stdout.readline().decode()
+            )
             assert found, self.log.read_text()
         except BaseException:
             self.stop()
             raise
-        self.address = found[0]
+        self.address, self.token = found.groups()
 
     def stop(self):
         """Press Ctrl-C, and return the exit status."""
@@ -67,7 +69,7 @@ class Server:
             self.process.stdout.close()
 
     def complaints(self):
-        expected = ("Starting the server", "Press Ctrl-C", "Compiling")
+        expected = ("Starting the server", "Press ", "Compiling")
         return [line for line in self.log.read_text().splitlines() if not line.startswith(expected)]
 
 
@@ -86,7 +88,7 @@ class Visitor:
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("request", lambda request: self.requests.append(request.url))
         page.on("websocket", lambda socket: self.requests.append(socket.url))
-        page.goto(server.address + path)
+        page.goto(f"{server.address}{path}?token={server.token}")
         page.wait_for_selector('.ng[data-busy="false"] [data-figure]')
 
     def does(self, action):
@@ -216,8 +218,8 @@ def server(chromium, tmp_path_factory):
 def start_server(tmp_path):
     started = []
 
-    def start(*arguments):
-        started.append(Server(tmp_path, *arguments))
+    def start(*arguments, **options):
+        started.append(Server(tmp_path, *arguments, **options))
         return started[-1]
 
     yield start

@@ -45,8 +45,8 @@ def test_a_bad_scenario_is_refused_before_serving():
 @pytest.mark.parametrize("local", [True, False])
 def test_listening_beyond_loopback_warns(monkeypatch, local):
     monkeypatch.setattr(_app, "is_local", lambda listener: local)
-    monkeypatch.setattr(_app, "serve", lambda *arguments: None)
-    assert ("no password" in serve("--port", "0").stderr) != local
+    monkeypatch.setattr(_app, "serve", lambda *arguments, **options: None)
+    assert ("no encryption" in serve("--port", "0").stderr) != local
 
 
 def through_the_check(kind, headers, texts=()):

@@ -8,12 +8,13 @@ import solara
 import traitlets
 
 from noisegame._app import presets
+from noisegame._app.invitation import invitation_props
 from noisegame._app.session import ServerOptions, Session
 from noisegame._app.upload import MAX_UPLOAD_BYTES, ROLES, TOO_LARGE, USES
 from noisegame._tables import SUFFIXES
 
 _TEMPLATES = Path(__file__).with_name("vue")
-_PARTS = ("chart", "bars", "control", "dialog", "guide", "upload", "downloads")
+_PARTS = ("chart", "bars", "control", "dialog", "guide", "upload", "downloads", "invite")
 _FIXED = {
     "pages": list(presets.PAGES.items()),
     "max_bytes": MAX_UPLOAD_BYTES,
@@ -30,13 +31,15 @@ class PageWidget(ipyvue.VueTemplate):
     template_file = str(_TEMPLATES / "page.vue")
     first_page = traitlets.Unicode()
     fixed = traitlets.Dict(_FIXED).tag(sync=True)
+    invitations = traitlets.List().tag(sync=True)
     panel = traitlets.Dict().tag(sync=True)
     view = traitlets.Dict().tag(sync=True)
     playing = traitlets.Bool(False).tag(sync=True)
 
     def __init__(self, **traits: Any) -> None:
         parts = {f"ng-{p}": (_TEMPLATES / f"{p}.vue").read_text(encoding="utf-8") for p in _PARTS}
-        super().__init__(components=parts, **traits)
+        invitations = list(map(invitation_props, self.options.invitations))
+        super().__init__(components=parts, invitations=invitations, **traits)
         self._session = Session(self.options, self.first_page, self.set_trait, self._save)
 
     def vue_ask(self, request: dict[str, Any]) -> None:

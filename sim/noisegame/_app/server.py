@@ -7,16 +7,17 @@ import socket
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from noisegame._common import InputError, NoisegameWarning
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
+    from noisegame._app.session import ServerOptions
     from noisegame._scenario import ResolvedScenario
 
-MODULES = ("solara", "solara_assets", "ipyvue", "uvicorn", "starlette")
+MODULES = ("solara", "solara_assets", "ipyvue", "uvicorn", "starlette", "segno")
 # Solara reads these when it is imported.
 _ENVIRONMENT = {
     "SOLARA_APP": "noisegame._app.page",
@@ -30,6 +31,14 @@ _ENVIRONMENT = {
     "SOLARA_THEME_LOADER": "plain",
     "SOLARA_THEME_SHOW_BANNER": "false",
 }
+
+
+class Addresses(NamedTuple):
+    """Each holds a token."""
+
+    own: str
+    once: str | None  # for the browser that the command opens
+    for_others: tuple[str, ...]  # one for each network on which the server listens
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -53,37 +62,50 @@ def is_local(listener: socket.socket) -> bool:
 
 
 def serve(
-    scenario: "ResolvedScenario", listener: socket.socket, on_ready: Callable[[str], None]
+    scenario: "ResolvedScenario",
+    listener: socket.socket,
+    on_ready: Callable[[Addresses], None],
+    *,
+    opens_browser: bool,
 ) -> None:
-    """Serve until Ctrl-C. `on_ready` is given the page's address."""
+    """Serve until Ctrl-C."""
     import uvicorn
 
+    from noisegame._app.invitation import address, hosts_for_others
+    from noisegame._app.origin_check import OriginCheck
     from noisegame._app.page_state import PageState
+    from noisegame._app.session import ServerOptions
+    from noisegame._app.token_check import TokenCheck, new_token
     from noisegame._app.upload import MAX_UPLOAD_BYTES
 
     # A fault then shows in the terminal, and no visitor waits for numba.
     PageState(scenario).view.step()
+    (host, port), local = listener.getsockname()[:2], is_local(listener)
+    token, once = new_token(), new_token() if opens_browser else None
+    here = "localhost" if ipaddress.ip_address(host).is_unspecified else host
+    for_others = tuple(address(each, port, token) for each in hosts_for_others(host))
+    addresses = Addresses(
+        address(here, port, token), once and address(here, port, once), for_others
+    )
+    app = _application(ServerOptions(scenario, local, for_others))
     config = uvicorn.Config(
-        _application(scenario, listener),
+        OriginCheck(TokenCheck(app, port, token, once), {"localhost", host} if local else None),
         log_level="warning",
         loop="asyncio",
         ws_max_size=MAX_UPLOAD_BYTES * 3 // 2,  # base64 adds a third
         ws_ping_timeout=None,  # a long solve must not look like a lost connection
         timeout_graceful_shutdown=3,
     )
-    host, port = listener.getsockname()[:2]
-    if ipaddress.ip_address(host).is_unspecified:
-        host = "localhost"
 
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             await super().startup(sockets)
-            on_ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+            on_ready(addresses)
 
     Server(config).run(sockets=[listener])
 
 
-def _application(scenario: "ResolvedScenario", listener: socket.socket) -> "ASGIApp":
+def _application(options: "ServerOptions") -> "ASGIApp":
     os.environ.update(_ENVIRONMENT)
     warnings.filterwarnings("ignore", "Cookies with samesite")  # only matters inside an iframe
     warnings.simplefilter("ignore", NoisegameWarning)  # each visitor sees their own, on the page
@@ -93,17 +115,13 @@ def _application(scenario: "ResolvedScenario", listener: socket.socket) -> "ASGI
     from starlette.routing import Mount
     from starlette.staticfiles import StaticFiles
 
-    from noisegame._app.origin_check import OriginCheck
     from noisegame._app.page import PageWidget
-    from noisegame._app.session import ServerOptions
 
-    local = is_local(listener)
-    PageWidget.options = ServerOptions(scenario, local)
+    PageWidget.options = options
     settings.main.root_path = ""  # or the first visitor's headers would set it for everyone
     settings.assets.extra_locations = [str(Path(__file__).with_name("assets"))]
     # Solara's own route downloads any script that a visitor asks for and it does not have.
     scripts = Mount("/_solara/cdn", StaticFiles(directory=settings.assets.proxy_cache_dir))
     unwanted = (scripts.path, "/resourcez", "/static/public")
     routes = [r for r in solara_server.routes if getattr(r, "path", None) not in unwanted]
-    app = Starlette(routes=[scripts, *routes], lifespan=solara_server.lifespan)
-    return OriginCheck(app, {"localhost", listener.getsockname()[0]} if local else None)
+    return Starlette(routes=[scripts, *routes], lifespan=solara_server.lifespan)

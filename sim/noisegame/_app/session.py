@@ -33,6 +33,7 @@ class ServerOptions:
 
     scenario: ResolvedScenario
     local: bool = True  # whether all visitors are on this machine
+    invitations: tuple[str, ...] = ()  # the addresses at which those on others get in
 
 
 class Session:

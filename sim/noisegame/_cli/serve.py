@@ -27,7 +27,7 @@ def serve(
     ] = 8765,
     host: Annotated[
         str,
-        typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines in."),
+        typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets a class in."),
     ] = "127.0.0.1",
     open_browser: Annotated[
         bool, typer.Option("--open/--no-open", help="Open the page in a browser.")
@@ -37,18 +37,24 @@ def serve(
     """Watch a scenario in the browser, change it, and try your own table."""
     require_extra("viz", *_app.MODULES, purpose="The visual server")
 
-    def announce(address: str) -> None:
-        say(f"noisegame is at {address}")
+    def announce(addresses: _app.Addresses) -> None:
+        say(f"noisegame is at {addresses.own}")
+        for address in addresses.for_others:
+            say(f"Others can join at {address}")
+        if addresses.for_others:
+            tell("Press Invite on the page, to show that as a QR code.")
         tell("Press Ctrl-C to stop it.")
-        if open_browser:
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        if addresses.once:
+            threading.Thread(target=webbrowser.open, args=[addresses.once], daemon=True).start()
 
     with suppress(KeyboardInterrupt), _app.listen(host, port) as listener:
         if not _app.is_local(listener):
             tell(
-                "Warning: there is no password. Whoever can reach this machine can see the "
-                "scenario's data, and keep the machine busy.",
+                "Warning: there is no encryption. Whoever has the address, or can read this "
+                "network's traffic, can see the scenario's data and keep the machine busy.",
                 style="yellow",
             )
         tell("Starting the server...")
-        _app.serve(load_scenario(source, assignments), listener, announce)
+        _app.serve(
+            load_scenario(source, assignments), listener, announce, opens_browser=open_browser
+        )

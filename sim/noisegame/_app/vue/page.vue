@@ -11,6 +11,7 @@
       <button @click="dialog = 'guide'">How it works</button>
       <button @click="dialog = 'upload'">Upload a table</button>
       <button @click="dialog = 'downloads'">Download</button>
+      <button v-if="invitations.length" @click="dialog = 'invite'">Invite</button>
       <div class="working" v-if="busy" role="progressbar" aria-label="Working"></div>
     </header>
 
@@ -84,6 +85,7 @@
     </ng-dialog>
     <ng-dialog v-else-if="dialog" :key="dialog" :title="titles[dialog]" @close="dialog = null">
       <ng-guide v-if="dialog === 'guide'" :page="panel.page" :groups="panel.groups"></ng-guide>
+      <ng-invite v-else-if="dialog === 'invite'" :invitations="invitations"></ng-invite>
       <component v-else :is="'ng-' + dialog" :panel="panel" :fixed="fixed" :busy="busy"
                  :message="busy ? '' : messages[dialog]"
                  @request="request({key: dialog, ...$event})" @done="dialog = null"></component>
@@ -97,7 +99,7 @@ module.exports = {
   data: () => ({
     asked: 0, restarted: 0, dragging: false, unsent: false, pausing: false, lost: false,
     introducing: true, dialog: null,
-    titles: {guide: 'How it works', upload: 'Try your own table', downloads: 'Download'},
+    titles: {guide: 'How it works', upload: 'Try your own table', downloads: 'Download', invite: 'Scan or type to join'},
   }),
   computed: {
     messages() { return this.panel.messages || {}; },

@@ -9,6 +9,7 @@ from ._game import Game as Game
 from ._game import PowerCost as PowerCost
 from ._game import Solution as Solution
 from ._plan import plan as plan
+from ._questionnaire import questionnaire as questionnaire
 from ._run import run as run
 from ._scenario import Scenario as Scenario
 from ._scenario import ScenarioModel as ScenarioModel

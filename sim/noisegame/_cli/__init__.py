@@ -12,7 +12,7 @@ from noisegame import __version__
 from noisegame._cli.examples import examples
 from noisegame._cli.failures import guarded
 from noisegame._cli.init import init
-from noisegame._cli.jobs import fit, plan, run
+from noisegame._cli.jobs import fit, plan, questionnaire, run
 from noisegame._cli.serve import serve
 from noisegame._cli.study import study
 
@@ -24,7 +24,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Start with: noisegame run anes96",
 )
-_COMMANDS: list[Callable[..., None]] = [examples, init, run, study, plan, fit, serve]
+_COMMANDS: list[Callable[..., None]] = [examples, init, run, study, plan, questionnaire, fit, serve]
 for _command in _COMMANDS:
     app.command()(guarded(_command))
 

@@ -1,4 +1,4 @@
-"""`noisegame run`, `plan` and `fit`, which take the same arguments."""
+"""`noisegame run`, `plan`, `questionnaire` and `fit`, which take the same arguments."""
 
 from collections.abc import Callable
 from functools import cache
@@ -49,6 +49,17 @@ def plan() -> Steps:
         lambda _: job.FILE_NAMES,
         lambda scenario, progress: planning(resolve(scenario)).opening(progress),
     )
+
+
+@_command
+def questionnaire() -> Steps:
+    """Write a question that adds the noise on the respondent's device.
+
+    Writes form.xlsx for ODK and KoboToolbox, question.html for any web form, and fit.toml.
+    """
+    from noisegame import _questionnaire as job
+
+    return Steps(job.questionnaire, lambda _: job.FILE_NAMES, to_open=("question", "question.html"))
 
 
 @_command

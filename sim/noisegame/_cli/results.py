@@ -18,6 +18,7 @@ class Steps(NamedTuple):
     file_names: Callable[["ResolvedScenario"], Iterable[str]]  # checked before the work starts
     opening: Callable[["Scenario", Progress], str] | None = None  # the finding's start, sooner
     check_first: bool = True  # or the job checks the table itself, if it has work to do
+    to_open: tuple[str, str] = ("report", "report.html")  # what it is, and its file
 
 
 def perform(
@@ -49,7 +50,8 @@ def perform(
                 result.save(folder)
     if as_json:  # only now, so that a script that reads it finds the files too
         print_result(result, as_json=True)
-    tell(f"\nThe report is {folder / 'report.html'}")
+    what, file = steps.to_open
+    tell(f"\nThe {what} is {folder / file}")
 
 
 def print_result(result: "Result", *, as_json: bool = False, shown: str = "") -> None:

@@ -7,6 +7,7 @@ from .examples import example_path as example_path
 from .examples import example_paths as example_paths
 from .keys.goal import GoalKeys as GoalKeys
 from .keys.play import MixtureKeys as MixtureKeys
+from .keys.questionnaire import QuestionnaireKeys as QuestionnaireKeys
 from .keys.regression import CostKeys as CostKeys
 from .keys.settings import Settings as Settings
 from .market import MarketSetup as MarketSetup

@@ -38,6 +38,12 @@ class Cache:
 
     def table(self, settings: Settings) -> Table | None:
         """Return the scenario's table, if it has one."""
+        table, data = self._table_as_read(settings), settings.data
+        if table is None or not (data.headers or data.group_prefixes):
+            return table
+        return table.as_exported(data.headers or {}, group_prefixes=bool(data.group_prefixes))
+
+    def _table_as_read(self, settings: Settings) -> Table | None:
         keys = settings.market or settings.data
         path = self.table_path(settings)
         if path is None:

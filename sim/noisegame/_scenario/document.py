@@ -22,6 +22,7 @@ MAX_SCENARIO_BYTES = 20_000_000
 # Keys whose value is a table of the user's own names, as in data.beta.income.
 TABLE_VALUED = (
     "data.beta",
+    "data.headers",
     "goal.contrast",
     "questionnaire.words",
     *(f"{section}.{key}" for section in ("data", "market") for key in ("missing_codes", "recode")),
@@ -44,7 +45,7 @@ _ALTERNATIVES = (
 )
 _TABLE_ONLY = (
     *(f"data.{key}" for key in ("formula", "answers", "answer_type", "counts", "beta")),
-    *(f"data.{key}" for key in TableKeys.model_fields),
+    *(f"data.{key}" for key in ("group_prefixes", "headers", *TableKeys.model_fields)),
     *(f"design.{key}" for key in ("weights", "strata", "clusters")),
     "reports",
 )

@@ -23,3 +23,4 @@ from .stray_rows import extra_headers as extra_headers
 from .summary import ColumnSummary as ColumnSummary
 from .summary import summarise_column as summarise_column
 from .table import Table as Table
+from .true_answers import TRUE_ANSWERS_EXPORTED as TRUE_ANSWERS_EXPORTED

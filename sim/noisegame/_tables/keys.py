@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, StrictFloat, StrictInt, StrictStr
 
 from noisegame._common import Section
-from noisegame._tables.messages import code_key, folded
+from noisegame._tables.messages import code_key
 from noisegame._tables.numbers import R_GAP, as_number
 from noisegame._tables.table import Table
 
@@ -93,5 +93,5 @@ def check_names(table: Table, keys: TableKeys) -> None:
 
 
 def _entries(table: Table, position: int, by_column: Mapping[str, Entry]) -> list[Entry]:
-    own = (name for name in by_column if folded(name) == folded(table.columns[position]))
+    own = (name for name in by_column if position in table.positions(name))
     return [by_column[name] for name in own if table.find(name) == position]

@@ -18,6 +18,7 @@ from noisegame._tables.messages import Cure, TableError, listed, shown
 from noisegame._tables.stray_rows import refuse_extra_headers, summary_row
 from noisegame._tables.summary import ColumnSummary
 from noisegame._tables.table import Numbers, Rows, Table, texts_of
+from noisegame._tables.true_answers import TrueAnswers
 from noisegame._tables.yes_no import is_yes_no, not_yes_no, with_truths
 
 
@@ -69,6 +70,8 @@ def model_data(
     A dot in the formula passes over the labels, the noise and the `reserved`.
     """
     table = table.without(keys.skip_rows)  # a DataFrame comes whole
+    private = TrueAnswers.of(table) if refusals else TrueAnswers(table, {})
+    reserved = [*reserved, *(table.columns[i] for i in private.beside_reports)]
     parsed = parse_formula(formula, table, [*label_columns, *noise_columns, *reserved])
     check_size(len(table), max(len(parsed.terms), min(len(parsed.factors), MAX_COEFFICIENTS)))
     in_answer = parsed.columns_in(parsed.answer)
@@ -76,7 +79,9 @@ def model_data(
     numeric = {name: table.find(name) for name in (*extra_columns, *noise_columns)}
     labelling = {name: table.find(name) for name in label_columns}
     always = [*in_features, *map(table.find, extra_columns), *labelling.values()]
-    columns, total = _read(table, [*in_answer, *always, *numeric.values()], keys)
+    used = [*in_answer, *always, *numeric.values()]
+    leaks = private.caveats(used)
+    columns, total = _read(table, used, keys)
     target = parsed.columns.get(parsed.answer)
     inside = np.ones(len(table), bool)
     for name in filter(None, (weights, counts if refusals else None)):
@@ -112,7 +117,7 @@ def model_data(
     grouped = {*labelling.values(), *interpreter.grouped} - {*in_answer}
     summaries = tuple(ColumnSummary.of(c, kept, grouped=i in grouped) for i, c in columns.items())
     use = Use({*in_answer, *in_features}, grouped, None if yes_no else target)
-    caveats = data_warnings(table, columns, kept, keys, use, total)
+    caveats = (*leaks, *data_warnings(table, columns, kept, keys, use, total))
     dropped, stretch = int(inside.sum()) - len(rows), answer_stretch(parsed, sources, given)
     others = _other_rows(
         {name: columns[i] for name, i in labelling.items()},

@@ -55,6 +55,7 @@ class Table:
     quotes_words: bool = False  # as R does, so that an NA in quotes is a word
     doubts: tuple[Doubt, ...] = ()  # about rows, whichever columns are used
     caveats: tuple[Caveat, ...] = ()  # about rows that may have been misread, each from "line N:"
+    group_prefixes: bool = False  # whether a name may follow its groups', as in "health/used"
 
     def __post_init__(self) -> None:
         if not len(self) or not self.columns:
@@ -102,16 +103,36 @@ class Table:
                 faults[i] = ColumnError(reason, message, *ENCODINGS)
         return replace(self, faults=faults)
 
+    def as_exported(self, headers: Mapping[str, str], *, group_prefixes: bool) -> "Table":
+        """A survey platform's table, with each column under one of `headers` given its name."""
+        table, columns = replace(self, group_prefixes=group_prefixes), list(self.columns)
+        for name, header in headers.items():
+            for position in () if table.positions(name) else table.positions(header):
+                columns[position] = tidy(name)
+        return replace(table, columns=tuple(columns))
+
+    def positions(self, column: str) -> list[int]:
+        """The columns of this name. Case and groups matter only where they tell two apart."""
+        exact, wanted = tidy(column), folded(column)
+        endings = (f"/{wanted}", f"-{wanted}") if self.group_prefixes else ()
+        return (
+            [i for i, name in enumerate(self.columns) if name == exact]
+            or [i for i, name in enumerate(self.columns) if name.casefold() == wanted]
+            or [i for i, name in enumerate(self.columns) if name.casefold().endswith(endings)]
+        )
+
     def find(self, column: str) -> int:
-        """The position of a column. Letter case matters only where it tells two apart."""
-        wanted = tidy(column)
-        found = [i for i, name in enumerate(self.columns) if name == wanted] or [
-            i for i, name in enumerate(self.columns) if name.casefold() == folded(wanted)
-        ]
+        """The position of a column."""
+        wanted, found = tidy(column), self.positions(column)
         if not found or not wanted:
             garbled = [self.faults[i] for i in self.faults if "\ufffd" in self.columns[i]]
             hint = garbled[0] if garbled and not wanted.isascii() else self._hint(wanted)
             raise TableError(f"{self.name} has no column {shown(column)}. {hint}", *hint.cures)
+        if len(groups := {self.columns[i].casefold(): self.columns[i] for i in found}) > 1:
+            raise InputError(
+                f"{self.name}: {shown(column)} could be {listed([*map(shown, groups.values())])}. "
+                "Give the whole name of one, in backticks if it is in the formula."
+            )
         if len(found) > 1:
             raise InputError(
                 f"{self.name}: the header has a duplicate name, {shown(column)}, in columns "

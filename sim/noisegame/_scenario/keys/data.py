@@ -68,6 +68,12 @@ class DataKeys(TableKeys):
     holds only 0 and 1, or words for yes and no. Any other is a `"number"`."""
     counts: Column | None = None
     """A column that says how many people each row stands for. They may be fractional."""
+    group_prefixes: bool | None = None
+    """If true, a name such as `used` also finds the column `health/used` or `health-used`, as
+    KoboToolbox and ODK Central export a question in a group."""
+    headers: dict[str, Column] | None = None
+    """For a name that no column has, the header to look for instead, as in
+    `{ age = "How old are you?" }`."""
     inherent_variance: Positive | None = None
     """The variance of an honest answer. By default the table's residual variance, or 1."""
     beta: list[float] | dict[str, float] | None = None
@@ -84,7 +90,9 @@ class DataKeys(TableKeys):
         if len(sources := self.given("file", "example", "synthetic", "assumed")) > 1:
             raise ValueError(f"{' and '.join(sources)} are both given. Keep one of them")
         if kind := self.without_table:
-            if unused := self.given("formula", "counts", *TableKeys.model_fields):
+            if unused := self.given(
+                "formula", "counts", "group_prefixes", "headers", *TableKeys.model_fields
+            ):
                 raise ValueError(f"{kind} has no use for {unused[0]}. Remove it")
             if self.answers != "model":
                 raise ValueError(

@@ -1,0 +1,5 @@
+"""`questionnaire`: the forms that add the noise, and the scenario that fits their export."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

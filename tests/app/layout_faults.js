@@ -27,8 +27,14 @@ scrolling => {
     labels.forEach((one, index) => labels.slice(index + 1).forEach(other => {
       if (overlap(box(one), box(other))) faults.push(`overlap: ${name(one)} and ${name(other)}`);
     }));
+    for (const tick of all('.x-ticks span', chart)) {
+      if (overlap(box(tick), box(chart.querySelector('.plot')))) faults.push(`on the plot: ${name(tick)}`);
+    }
     const drawn = all('circle:not([r="0em"]), path', chart).length;
     if (!drawn || box(chart.querySelector('.plot')).height < 50) faults.push(`empty: ${name(chart)}`);
+  }
+  for (const note of all('[data-note]')) {
+    if (!note.checkVisibility()) faults.push(`hidden: ${name(note)}`);
   }
   for (const control of all('.control')) {
     if (!control.querySelector('p').textContent) faults.push(`no help: ${name(control)}`);

@@ -52,7 +52,7 @@ def test_load_step_play_and_reset(visitor):
     assert not guide.is_visible()
 
     visitor.play_to("Converged")
-    visitor.expect(visitor.button("Play")).to_be_visible()  # it stops by itself
+    visitor.expect(visitor.button("Play")).to_be_disabled()  # it stops by itself
     assert visitor.figure("kept").inner_text() == "15%"  # the scenario's mean_kept
     assert "people keep 15% of their precision" in visitor.text("h1")
     assert visitor.dots("error", "Observed").count() == int(visitor.figure("round").inner_text())
@@ -124,6 +124,11 @@ def test_controls_change_the_game_and_a_bad_one_changes_nothing(visitor):
     visitor.type_seed("1.5")
     assert "whole number" in visitor.control("seed").get_by_role("alert").inner_text()
     assert visitor.figures() == played
+
+    visitor.control("seed").locator("input").fill("x")
+    visitor.button("Step").click()
+    visitor.expect(visitor.figure("round")).to_have_text("2")
+    visitor.expect(visitor.control("seed").get_by_role("alert")).to_contain_text("still 1")
 
     visitor.choose("scenario", "anes96")
     visitor.slide("data.people", 2)

@@ -172,6 +172,38 @@ def test_a_table_gets_the_reports_of_run_plan_and_fit(visitor, tmp_path):
     assert f"is {mean:.2f} (95% interval" in words(report)
 
 
+def test_the_form_follows_the_server_and_its_buttons_stay_put(visitor, tmp_path):
+    page = visitor.page
+    open_table(visitor, write_survey(tmp_path / "pay.csv"))
+    page.get_by_label("Reading keys").press_sequentially("x")
+    page.keyboard.press("Backspace")  # after which the field never says that it has changed
+    pick(visitor, ANSWER, "income")
+    tick(visitor, "age")
+    assert form(visitor)[:2] == ["income", "income ~ age"]
+
+    visitor.button("Close").click()
+    visitor.button("Download").click()
+    assert re.search("free_riding.*press Use this table", visitor.text("[data-source]"))
+    visitor.button("Close").click()
+    visitor.button("Upload a table").click()
+
+    # Pressing the button sends the formula, and the form has shrunk before it is let go.
+    visitor.type_in("Formula", "income ~ age + height + region + none")
+    page.get_by_label("Formula").fill("income ~ 1")
+    visitor.button("Use this table").hover()
+    visitor.does(page.mouse.down)
+    visitor.does(page.mouse.up)
+    visitor.expect(page.locator("dialog")).to_have_count(0)
+
+    visitor.button("Download").click()
+    assert "pay.csv (60 rows), with income ~ 1" in visitor.text("[data-source]")
+    assert "Use this table" not in visitor.text("[data-source]")
+    page.get_by_label("Size of the goal").fill("0.5")
+    visitor.press("Close")
+    visitor.button("Download").click()
+    assert page.get_by_label("Size of the goal").input_value() == "0.5"
+
+
 def test_serve_opens_a_file_and_ctrl_c_leaves_nothing(visit, start_server, rerun, tmp_path):
     write_survey(tmp_path / "pay.csv")
     scenario = '[data]\nfile = "pay.csv"\nformula = "income ~ age"\nmissing = "drop"\n'

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.optimize import brentq
 
 from noisegame._app import presets
 from noisegame._app.page_state import PageState
@@ -100,3 +101,15 @@ def test_the_teacher_s_table_is_what_the_page_shows():
         changes = {"data.people": int(people.replace(",", "")), "policy.pay": int(pay)}
         bars = PageState(presets.load_preset("pay").with_settings(changes)).view_props()["side"][2]
         assert [row["bars"][0][1] for row in bars["rows"][:2]] == stated
+
+
+def test_public_data_crowds_out():
+    start, without = played("crowding_out"), played("crowding_out", {"prior.honest_people": 0})
+    # Together people give z honest answers' worth, where (z/50)^0.2 ((30 + z)/50)² = 1.
+    given = brentq(lambda z: (z / 50) ** 0.2 * ((30 + z) / 50) ** 2 - 1, 1, 50)
+    assert [start.kept.sum(), without.kept.sum()] == pytest.approx([given, 50], rel=1e-3)
+    assert round(50 / given) == 2
+    page_state = PageState(presets.load_preset("crowding_out"))
+    page_state.set("prior.honest_people", 0)
+    errors = f"from {(30 + given) ** -0.5:.3f} to {50**-0.5:.3f}"
+    assert errors in page_state.view_props()["effect"]

@@ -12,7 +12,10 @@ import noisegame as ng
 from noisegame._app import controls, presets
 from noisegame._app.control import OWN
 from noisegame._app.page_state import PageState
+from noisegame._app.wording import Term, in_page_words
 from noisegame._scenario import ResolvedScenario
+
+KEY = re.compile(r"[a-z]{3}[._][a-z]{3}| = \"|\[[a-z]+]")
 
 
 def page_state_of(name, changes=None):
@@ -106,6 +109,7 @@ def test_play_stops_at_max_rounds_and_claims_nothing():
     view = page_state_of("free_riding", {"dynamics.max_rounds": 2}).view
     assert [view.step(), view.step()] == [True, False]
     assert figures(view.props(None))["outcome"] == "Undecided"
+    assert "still move after 2 rounds" in view.props(None)["sentence"]
 
 
 def test_a_refusable_minimum_is_never_called_certified():
@@ -141,7 +145,7 @@ def moves(listed):
     offered = [
         (control.key, value)
         for control in listed
-        for value in control.choices or [0, 7]
+        for value in control.choices or ["0", "7", "-20 to 20"]
         if control.key not in ("data.people", "market.buyers") or value <= 50
     ]
     return st.lists(st.sampled_from(offered), min_size=1, max_size=4)
@@ -150,7 +154,10 @@ def moves(listed):
 @pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
 @settings(max_examples=40)
 @given(
-    st.tuples(st.sampled_from(["cycle", "gls_loses", "linear_costs"]), moves(controls.REGRESSION))
+    st.tuples(
+        st.sampled_from(["cycle", "gls_loses", "linear_costs", "crowding_out"]),
+        moves(controls.REGRESSION),
+    )
     | st.tuples(st.just("pricing"), moves(controls.MARKET))
 )
 def test_any_moves_draw_a_page_that_the_downloaded_scenario_repeats(tmp_path_factory, case):
@@ -160,8 +167,10 @@ def test_any_moves_draw_a_page_that_the_downloaded_scenario_repeats(tmp_path_fac
         before = page_state.view
         try:
             page_state.set(key, value)
-        except ng.InputError:
+        except ng.InputError as error:
             assert page_state.view is before
+            assert not KEY.search(str(error))
+    assert not KEY.search(str(page_state.view_props()["caveats"]))
     json.dumps([page_state.props(), page_state.view.props(None)], allow_nan=False)
     page_state.view.step()
     json.dumps(page_state.view.props(None), allow_nan=False)
@@ -203,7 +212,125 @@ def test_visitors_on_other_machines_do_not_learn_the_table_s_folder(tmp_path):
     assert tmp_path.name not in page_state.download("scenario", local=False)[1]
 
 
-def test_the_cycle_is_named_and_keeps_playing():
-    view = page_state_of("cycle").view
-    assert all(view.step() for _ in range(60))
-    assert view.props(None)["figures"][1]["value"] == "Cycle"
+def test_play_stops_at_an_outcome_and_only_a_cycle_plays_on():
+    cycle, converging = page_state_of("cycle").view, page_state_of("gls_loses").view
+    for view in (cycle, converging):
+        while view.step():
+            assert view.model.outcome is None
+    assert [figures(view.props(None))["outcome"] for view in (cycle, converging)] == [
+        "Cycle",
+        "Converged",
+    ]
+    assert [view.props(None)["finished"] for view in (cycle, converging)] == [False, True]
+    assert [cycle.step(), converging.step()] == [True, False]
+
+
+def test_a_change_is_compared_with_the_game_played_last():
+    page_state = page_state_of("cycle")
+    for people, rounds in [(5, 1), (10, 2), (20, 3)]:
+        page_state.set("data.people", people)
+        for _ in range(rounds):
+            page_state.view.step()
+    assert "in round 2," in page_state.view_props()["effect"]
+    kept = figures(page_state.view_props())["kept"]
+    page_state.reset()
+    for people in (50, 5):
+        page_state.set("data.people", people)
+        assert f"kept {kept} in round 3," in page_state.view_props()["effect"]
+
+
+def test_a_chance_s_error_is_never_compared_with_a_number_s():
+    page_state = page_state_of("free_riding")
+    page_state.view.step()
+    page_state.set("data.answer_type", "yes_no")
+    assert page_state.view_props()["effect"] == ""
+    unpromised = page_state.view_props()["side"][2]["rows"][1]["bars"][0][1]
+    page_state.set("privacy.max_epsilon", 0.25)
+    before, after = re.findall(r"[\d.]*\d", page_state.view_props()["effect"])[-2:]
+    assert before == unpromised
+    assert float(after) > float(before)
+    page_state.set("data.answer_type", "number")  # whose range is unknown
+    assert page_state.scenario.settings.privacy.max_epsilon is None
+
+
+@pytest.mark.parametrize(
+    ("typed", "ends"),
+    [
+        ("1 to 7", (1, 7)),
+        ("1-7", (1, 7)),
+        ("[1, 7]", (1, 7)),
+        ("−5 to -1", (-5, -1)),
+        ("0 – 100,000", (0, 1e5)),
+        ("0,5 2,5", (0.5, 2.5)),
+    ],
+)
+def test_a_promise_asks_for_the_range(typed, ends):
+    page_state = page_state_of("cycle", {"data.inherent_variance": 1})
+    with pytest.raises(ng.InputError, match="type the Answer range first"):
+        page_state.set("privacy.max_epsilon", 1)
+    for bad in ("7", "7 to 1", "1,7", "low to high", "1.2.3 to 9"):
+        with pytest.raises(ng.InputError, match="as in 1 to 7"):
+            page_state.set("privacy.answer_range", bad)
+    page_state.set("privacy.answer_range", typed)
+    page_state.set("privacy.max_epsilon", 1)
+    assert page_state.scenario.settings.privacy.answer_range == ends
+    laplace = 2 * (ends[1] - ends[0]) ** 2
+    assert page_state.scenario.survey.max_kept == pytest.approx(1 / (1 + laplace))
+    page_state.set("privacy.answer_range", "")
+    assert page_state.scenario.settings.privacy.max_epsilon is None
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "value", "words"),
+    [
+        ("imitation", "policy.honest_share", 0.5, "^Imitator and Honest people add up to 140%"),
+        ("imitation", "data.people", 2, r"neighbours\. With so few people, Network \(Complete\)"),
+        ("anes96", "data.people", 2, r"^People \(2\) is fewer.* People is still 944\.$"),
+        ("prevalence", "policy.min_kept", 0.5, r"^Floor \(50%\).*promise ε \(1.099\).*17.58%"),
+    ],
+)
+def test_a_refusal_has_the_page_s_labels_and_units(name, key, value, words):
+    with pytest.raises(ng.InputError, match=words) as refusal:
+        page_state_of(name).set(key, value)
+    assert not KEY.search(str(refusal.value))
+
+
+def test_rewording_leaves_a_user_s_own_text_alone():
+    message = 'data.csv has "data.people. Set cost.scale" twice. Raise data.people. Set cost.scale.'
+    expected = 'data.csv has "data.people. Set cost.scale" twice. Raise People.'
+    assert in_page_words(message, {"data.people": Term("People")}) == expected
+
+
+def test_no_report_has_the_colour_of_true_answers():
+    view = page_state_of("mixed", {"policy.honest_share": 0.1}).view
+    view.step()
+    dots = [m for m in view.props(None)["main"][0]["marks"] if m["kind"] == "dots"]
+    assert "Report: honest" in [mark["label"] for mark in dots]
+    assert len({mark["colour"] for mark in dots}) == len(dots)
+
+
+def marks_of(page_state):
+    return {m.get("label", "")[:5]: m for m in page_state.view_props()["main"][1]["marks"]}
+
+
+@pytest.mark.parametrize("mechanism", ["exponential", "continuous"])
+def test_binned_shares_meet_chances_in_the_same_bins(mechanism):
+    changes = {"market.prices": 100, "market.epsilon": 5, "market.mechanism": mechanism}
+    page_state = page_state_of("pricing", changes)
+    for _ in range(3000):
+        page_state.view.step()
+    marks = marks_of(page_state)
+    line = np.array(re.findall(r"([-\d.]+) ([-\d.]+)", marks["Avera"]["path"]), float)
+    rings = np.array(marks["Share"]["points"])[:, :2]
+    assert rings[:, 0] == pytest.approx(line[:, 0])
+    assert np.abs(rings - line)[:, 1].sum() < 0.1 * (100 - line[:, 1]).sum()
+
+
+def test_close_prices_are_drawn_apart_and_no_privacy_has_no_epsilon():
+    page_state = page_state_of("pricing")
+    assert np.diff(np.array(marks_of(page_state)["Exact"]["points"])[:, 0]).min() > 3.5
+    page_state.set("market.mechanism", "best_price")
+    idle = [c["key"] for c in dict(page_state.props()["groups"])[""] if c["idle"]]
+    assert idle == ["market.epsilon"]
+    with pytest.raises(ng.InputError, match="no ε"):
+        page_state.set("market.epsilon", 5)

@@ -1,7 +1,9 @@
 """A visitor's requests, while a round is slow or fails."""
 
+import base64
 import queue
 import threading
+import weakref
 
 import pytest
 
@@ -90,3 +92,22 @@ def test_a_failed_round_stops_play_and_the_page_lives_on(window, monkeypatch, ca
     window.session.ask({"action": "step"})
     assert window.until("panel")["messages"] == {}
     assert window.shown["view"]["round"] == 1
+
+
+def test_a_new_lesson_stops_play(window):
+    window.session.ask({"action": "play"})
+    window.until("view")
+    window.session.ask({"action": "set", "key": "scenario", "value": "pay"})
+    window.until("panel")
+    assert (window.shown["playing"], window.shown["view"]["round"]) == (False, 0)
+
+
+def test_a_table_is_let_go_when_its_visitor_leaves(window):
+    content = base64.b64encode(b"y\n1\n2\n4\n")
+    for request in ({"action": "upload", "name": "t.csv", "content": content}, {"action": "use"}):
+        window.session.ask(request)
+        assert window.until("panel")["messages"] == {}
+    table = weakref.ref(window.session._upload.scenario().table)
+    window.session.close()
+    window.thread.join(PATIENCE)
+    assert table() is None

@@ -91,7 +91,7 @@ def test_a_bad_field_names_the_cause_and_leaves_no_scenario(field, value, cause)
 )
 def test_a_typed_formula_decides_the_answer_and_its_kind(formula, yes_no, read):
     upload = filled("used,age\nyes,20\nno,31\nno,45\nyes,52\nno,38\n", formula=formula)
-    assert upload.scenario().settings.yes_no == yes_no
+    assert upload.scenario().typed_settings.yes_no == yes_no
     assert [name for name, _, _ in upload.props()["read"]] == read
 
 
@@ -125,3 +125,47 @@ def test_the_page_picks_no_feature_and_asks_about_a_design(label, weights):
     press(upload, label)
     settings = upload.scenario().settings
     assert (settings.data.formula, settings.design.weights) == ("y ~ 1", weights)
+
+
+CHEATED = "Cheated,Age,Wt\n" + "".join(
+    f"{int(i % 5 == 0)},{20 + i % 7},{1 + i % 2}\n" for i in range(50)
+)
+
+
+def sizes(plan):
+    return [design["people_needed"] for design in plan.summary["designs"]]
+
+
+@pytest.mark.parametrize("formula", ["cheated ~ 1", "CHEATED ~ age", "age ~ cheated"])
+def test_a_typed_formula_is_read_as_a_file_s_is_whatever_was_picked(formula):
+    fields = {"design.weights": "wt", "formula": formula}
+    frame, weighted = pd.read_csv(io.StringIO(CHEATED)), {"design.weights": "Wt"}
+    goal = {"goal.margin": 0.02, "goal.coefficient": "Intercept"}
+    expected = ng.plan(ng.Scenario.from_frame(frame, formula=formula, settings=weighted | goal))
+    forms = []
+    for picked in ({}, {"answer": "Age"}, {"answer": "Wt", "features": ["Cheated", "Age"]}):
+        upload = filled(CHEATED, **picked, **fields)
+        planned = ng.plan(ng.Scenario(upload.scenario().with_settings(goal)))
+        assert sizes(planned) == sizes(expected)
+        assert upload.scenario().typed_settings.yes_no == (formula[:3] != "age")
+        forms.append(upload.props())
+    assert forms[0] == forms[1] == forms[2]
+    assert forms[0]["answer"] == formula.partition(" ")[0].title()
+
+
+def test_totals_are_fitted():
+    fields = {"data.counts": "People", "reports.flip_chance": "1/4"}
+    upload = filled("cheated,people\n1,80\n0,120\n", **fields)
+    estimate = ng.fit(ng.Scenario(upload.scenario())).coefficients["estimate"].item()
+    assert estimate == pytest.approx((80 / 200 - 0.25) / 0.5)
+    assert "30" in upload.fit_report().text
+    assert PageState(upload.scenario()).view_props()["figures"][0]["note"] == "200 people"
+
+
+def test_the_form_speaks_of_its_own_fields():
+    assert "--set" not in json.dumps(filled(CODED.encode("cp1252")).props())
+    problem = filled(CHEATED, **{"design.weights": "Wt", "reports.false_yes": "2"}).props()[
+        "problem"
+    ]
+    assert "Chance of a false yes" in problem
+    assert "reports." not in problem

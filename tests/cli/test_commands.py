@@ -64,7 +64,7 @@ def test_a_table_goes_through_init_to_a_result():
     )
     frame.loc[4, "pay"] = np.nan
     frame.to_csv("pilot.csv", index=False, encoding="cp1252")
-    assert "data.encoding=cp1252" in call("init", "pilot.csv", "--answer", "pay").stdout
+    assert 'encoding = "cp1252"' in call("init", "pilot.csv", "--answer", "pay").stdout
     options = ["--set", "data.encoding=cp1252", "--features", "Âge [ans],group"]
     started = call("init", "pilot.csv", "--answer", "pay", *options)
     assert '"id": an identifier' in started.stdout

@@ -1,4 +1,4 @@
-"""A control of the page: it changes one scenario key, to one of a fixed list of values."""
+"""A control of the page: it sets one scenario key, to a listed value or to what is typed."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,6 +6,7 @@ from functools import reduce
 from typing import Any, Literal
 
 from noisegame._app.chart import Props, as_number
+from noisegame._app.wording import Term
 from noisegame._common import InputError
 from noisegame._scenario import ResolvedScenario
 
@@ -19,7 +20,7 @@ class Control:
     key: str
     label: str
     help: str
-    kind: Literal["slider", "buttons", "menu", "whole"]
+    kind: Literal["slider", "buttons", "menu", "text"]
     choices: Mapping[Any, str] = field(default_factory=dict)
     group: str = ""  # the heading under which it is folded away
     meanings: Mapping[Any, str] = field(default_factory=dict)  # of the choices, in place of `help`
@@ -29,6 +30,9 @@ class Control:
     read: Callable[[ResolvedScenario], object] | None = None
     write: Callable[[Any, ResolvedScenario], Changes] | None = None
     applies: Callable[[ResolvedScenario], object] = lambda scenario: True
+    parse: Callable[[str], object] = str  # what is typed into a "text"
+    idle: Callable[[ResolvedScenario], str] = lambda scenario: ""  # why it would have no effect
+    lacks: Callable[[ResolvedScenario], str] = lambda scenario: ""  # what must be set before it
     live: bool = False  # acts while it is dragged
 
     def value_in(self, scenario: ResolvedScenario) -> Any:
@@ -36,15 +40,13 @@ class Control:
         value = setting(scenario, self.key) if self.read is None else self.read(scenario)
         if value is None:
             return self.unset
-        offered = isinstance(value, str) and value in self.choices
+        offered = isinstance(value, str) and (self.kind == "text" or value in self.choices)
         return value if offered or isinstance(value, int | float) else OWN
 
     def accept(self, value: object, start: Any) -> Any:
         """Return a value that the browser sent, if it is one that this control offers."""
-        if self.kind == "whole":
-            if not (text := str(value).strip()).isdecimal() or len(text) > 18:
-                raise InputError(f"{self.label} must be a whole number of up to 18 digits.")
-            return int(text)
+        if self.kind == "text":
+            return self.parse(str(value).strip())
         for offered in self._offered(start):
             if offered == value:
                 return offered
@@ -54,17 +56,30 @@ class Control:
         """Return the keys that give the scenario `base` this value."""
         return {self.key: value} if self.write is None else self.write(value, base)
 
-    def props(self, value: Any, start: Any) -> Props:
-        whole = self.kind == "whole"
-        offered = {} if whole else self._offered(start, value)
+    @property
+    def term(self) -> Term:
+        def text(value: str) -> str:
+            return (
+                self.text(float(value)) if self.kind == "slider" else self.choices.get(value, value)
+            )
+
+        return Term(self.label, text)
+
+    def shown(self, value: Any) -> str:
+        return (str(value) or "empty") if self.kind == "text" else self._offered(value)[value]
+
+    def props(self, value: Any, start: Any, idle: str = "") -> Props:
+        typed = self.kind == "text"
+        offered = {} if typed else self._offered(start, value)
         return {
             "key": self.key,
             "label": self.label,
-            "help": self.meanings.get(value, self.help),
+            "help": idle or self.meanings.get(value, self.help),
+            "idle": bool(idle),
             "terms": [(self.choices[choice], words) for choice, words in self.meanings.items()],
             "kind": "menu" if self.kind == "buttons" and start == OWN else self.kind,
             "live": self.live,
-            "value": str(value) if whole else value,  # JavaScript would round a long seed
+            "value": str(value) if typed else value,  # JavaScript would round a long seed
             "choices": list(offered.items()),
         }
 

@@ -1,7 +1,7 @@
 """The controls of each page. Those of a table's entries are made from the table."""
 
-import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,16 +9,27 @@ import numpy as np
 from noisegame import behaviours, market
 from noisegame._app.chart import as_number, as_share
 from noisegame._app.control import Changes, Control, setting, slider
+from noisegame._common import InputError
 from noisegame._game import COST_FAMILIES, CRITERIA, CostFamily
 from noisegame._scenario import MixtureKeys, ResolvedScenario
 from noisegame._simulation import NETWORKS
 from noisegame._survey import POLICIES, Policy
 
-_BEHAVIOURS, _COSTS, _RULES = "Behaviours and network", "Costs", "Privacy and other rules"
+_BEHAVIOURS, _COSTS, _RULES = "Behaviours and network", "Costs", "Privacy and public data"
 _ON_TOP = ("cost.exponent", "policy.min_kept", "policy.pay")
 _HONEST_PRICE = 20  # for pay in a scenario that names no money
 
-_SEED = Control("seed", "Seed", "One seed gives the same people and noise.", "whole")
+_NUMBER = r"(-?\d[\d.,]{0,24}?(?:e[-+]?\d\d?)?)"
+_RANGE = re.compile(rf"\[?{_NUMBER}(?: *(?:to|[-–;]|\.\.|, ) *| +){_NUMBER}\]?")
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal() or len(text) > 18:
+        raise InputError("Seed must be a whole number of up to 18 digits.")
+    return int(text)
+
+
+_SEED = Control("seed", "Seed", "One seed gives the same people and noise.", "text", parse=_seed)
 
 
 def _shape(family: type[CostFamily]) -> Control:
@@ -70,26 +81,47 @@ def _behaviour(name: str) -> Iterator[Control]:
     )
 
 
-def _promise(epsilon: float, base: ResolvedScenario) -> Changes:
-    """A promise needs a range. Without one, take round numbers beyond the answers."""
-    changes: Changes = {"privacy.max_epsilon": epsilon or None}
-    if epsilon and base.typed_settings.answer_range is None:
-        answers = base.simulation().answers
-        step = 10 ** math.floor(math.log10(np.ptp(answers) or 1))
-        # Reports show the range, so neither end may be somebody's answer.
-        ends = math.ceil(answers.min() / step) - 1, math.floor(answers.max() / step) + 1
-        changes["privacy.answer_range"] = [round(end * step, 12) for end in ends]
-    return changes
+def _ends(text: str) -> list[float]:
+    """Read "1 to 7" or "1-7". A comma marks thousands where it can, and otherwise decimals."""
+    found = _RANGE.fullmatch(text.lower().replace("−", "-"))
+    try:
+        low, high = (
+            float(end.replace(",", "" if re.match(r"-?[1-9]\d{0,2}(,\d{3})+\b", end) else "."))
+            for end in (found.groups() if found else ())
+        )
+    except ValueError:
+        low = high = 0
+    if low >= high:
+        raise InputError("Give the lowest possible answer and then the highest, as in 1 to 7.")
+    return [low, high]
+
+
+def _range_text(ends: Sequence[float] | None) -> str:
+    return " to ".join(map(as_number, ends or ()))
+
+
+def _range(text: str, base: ResolvedScenario) -> Changes:
+    """With the range goes the promise that rests on it."""
+    if text:
+        return {"privacy.answer_range": _ends(text)}
+    return {"privacy.answer_range": None, "privacy.max_epsilon": None}
+
+
+def _range_lacking(scenario: ResolvedScenario) -> str:
+    """The data's extremes would give answers away, and understate the noise that is needed."""
+    if scenario.typed_settings.answer_range:
+        return ""
+    return "A promise covers every answer that the question allows, so type the Answer range first."
 
 
 def _yes_no(answer_type: str, base: ResolvedScenario) -> Changes:
-    """Coefficients and a range that were meant for numbers make no sense for a chance."""
-    stale = ("data.inherent_variance", "contributors.noise", "privacy.answer_range")
+    """Coefficients and a promise that were meant for numbers make no sense for a chance."""
+    stale = ("data.inherent_variance", "contributors.noise")
     slopes = len(base.survey.players.coefficient_names) - 1
     chances = (
         {"data.beta": [0.5, *[0.1 / max(slopes, 1)] * slopes]} if answer_type == "yes_no" else {}
     )
-    return dict.fromkeys(stale) | {"data.answer_type": answer_type} | chances
+    return dict.fromkeys(stale) | _range("", base) | {"data.answer_type": answer_type} | chances
 
 
 def _buyers(scenario: ResolvedScenario) -> object:
@@ -158,16 +190,6 @@ REGRESSION = (
         own_text="Own weights",
         read=lambda scenario: scenario.settings.criterion,
     ),
-    slider(
-        "privacy.max_epsilon",
-        "Privacy promise ε",
-        "All add the noise that this ε needs. Lower is more private.",
-        [0, 0.25, 0.5, 1, 2, 3, 5, 10, 20, 50, 100],
-        group=_RULES,
-        text=lambda epsilon: as_number(round(epsilon, 3)) if epsilon else "none",
-        unset=0,
-        write=_promise,
-    ),
     Control(
         "data.answer_type",
         "Answers",
@@ -178,6 +200,36 @@ REGRESSION = (
         unset="number",
         write=_yes_no,
         applies=lambda scenario: scenario.settings.data.synthetic,
+    ),
+    Control(
+        "privacy.answer_range",
+        "Answer range",
+        "The ends of the question’s own scale, as in 1 to 7.",
+        "text",
+        group=_RULES,
+        parse=lambda text: text and _range_text(_ends(text)),
+        read=lambda scenario: _range_text(scenario.typed_settings.answer_range),
+        write=_range,
+        idle=lambda s: "A yes or no counts as 1 or 0." if s.typed_settings.yes_no else "",
+    ),
+    slider(
+        "privacy.max_epsilon",
+        "Privacy promise ε",
+        "All add the noise that this ε needs. Lower is more private.",
+        [0, 0.25, 0.5, 1, 2, 3, 5, 10, 20, 50, 100],
+        group=_RULES,
+        text=lambda epsilon: as_number(round(epsilon, 3)) if epsilon else "none",
+        unset=0,
+        write=lambda epsilon, _: {"privacy.max_epsilon": epsilon or None},
+        lacks=_range_lacking,
+    ),
+    slider(
+        "prior.honest_people",
+        "Public data",
+        "What is known already, in honest answers.",
+        [0, 5, 10, 15, 20, 30, 40, 50, 60, 80, 120, 200, 500, 1000, 10_000],
+        group=_RULES,
+        unset=0,
     ),
     Control(
         "analyst.estimator",
@@ -207,6 +259,7 @@ MARKET = (
         "Privacy ε",
         "Low hides the buyers; high follows them.",
         [0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100],
+        idle=lambda s: "No privacy has no ε." if s.market.market.mechanism == "best_price" else "",
         live=True,
     ),
     Control(

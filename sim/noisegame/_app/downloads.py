@@ -10,7 +10,7 @@ from typing import NamedTuple
 from noisegame._app.chart import Props
 from noisegame._app.control import setting
 from noisegame._app.view import View
-from noisegame._common import InputError, printable, write_csv
+from noisegame._common import InputError, counted, printable, write_csv
 from noisegame._fit import fit
 from noisegame._plan import plan
 from noisegame._report import Result
@@ -53,6 +53,14 @@ def report(job: str, scenario: ResolvedScenario) -> Download:
     with _DRAWING, TemporaryDirectory() as folder:
         text = (result.save(folder) / "report.html").read_text(encoding="utf-8")
     return Download(f"{_stem(scenario)}-{job}.html", text)
+
+
+def source_of(scenario: ResolvedScenario) -> str:
+    """Say whose data a download is about."""
+    if (table := scenario.table) is None:
+        return printable(f"the scenario {scenario.name}, which has no table")
+    model = f", with {formula}" if (formula := scenario.settings.data.formula) else ""
+    return printable(f"the table {Path(table.name).name} ({counted(len(table), 'row')}){model}")
 
 
 def goal_props(scenario: ResolvedScenario) -> Props:

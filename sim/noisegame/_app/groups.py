@@ -5,12 +5,13 @@ from itertools import cycle
 
 from numpy.typing import NDArray
 
-from noisegame._report import HONEST, PALETTE, STRATEGIC
+from noisegame._report import PALETTE, STRATEGIC
 from noisegame._simulation import Simulation
 from noisegame.behaviours import BEHAVIOURS, title_of
 
+# None is the blue of true answers, or the green of the optimum.
 _COLOURS = dict(
-    zip(BEHAVIOURS, cycle([STRATEGIC, HONEST, PALETTE[1], "#9b4f96", PALETTE[9], "#7a5230"]))
+    zip(BEHAVIOURS, cycle([STRATEGIC, "#7f8c00", PALETTE[1], "#9b4f96", "#e36fb4", "#7a5230"]))
 )
 
 

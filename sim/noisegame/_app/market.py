@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.optimize import isotonic_regression
 
 from noisegame._app.chart import Axis, Chart, Props, as_number, as_share
 from noisegame._app.view import (
@@ -26,6 +27,7 @@ from noisegame.market import caveats_of, lottery_of
 _EPSILONS = np.logspace(-2, 2, 17)
 _MOST_PAIRS = 20_000  # of buyers and prices, for which the best lies are found at every ε
 _MOST_COUNTED, _BINS = 40, 20  # more prices than this are counted in so many bins
+_LEAST_GAP = 0.04  # between two prices, as a share of their axis
 _FEWEST_DRAWS = 10  # before their shares are shown
 _LYING_PAYS_MORE = (
     "At this ε, lying pays more than with no privacy. With none, a lie pays only if it changes "
@@ -44,6 +46,10 @@ class MarketView(View):
         self._caveats = shown_caveats([*caveats, *caveats_of(market)])
         self._epsilon_chart = self._draw_epsilons()
 
+    @property
+    def played(self) -> int:
+        return self.model.round
+
     def step(self) -> bool:
         self.model.step()  # reports settle at once, but every round draws a fresh price
         return self.model.round % self._setup.keys.max_rounds != 0
@@ -51,8 +57,8 @@ class MarketView(View):
     def history(self) -> pd.DataFrame:
         return self.model.datacollector.get_model_vars_dataframe()
 
-    def effect(self, first: Self, feature: str | None) -> str:
-        moved = shifts(first._if_truthful(), self._if_truthful())
+    def effect(self, before: Self, feature: str | None) -> str:
+        moved = shifts(before._if_truthful(), self._if_truthful())
         return moved and f"Starting from truthful buyers, {moved}."
 
     def props(self, feature: str | None) -> Props:
@@ -67,7 +73,8 @@ class MarketView(View):
         lone, without = short(self._gains.max()), short(self._open_gains.max())
         figures = [
             figure("round", "Round", f"{model.round:,}", sale),
-            outcome_figure(model.outcome, model.round, self._setup.keys.max_rounds),
+            outcome_figure(model.outcome, model.round, self._setup.keys.max_rounds)
+            | ({"note": "prices are still drawn"} if model.outcome else {}),
             figure(
                 "revenue",
                 "Revenue with lies" if len(liars) else "Revenue if truthful",
@@ -145,24 +152,31 @@ class MarketView(View):
         else:
             lottery = lottery_of(market, reports)
             prices, heights, unit = lottery.terms.prices, lottery.probabilities(), 1.0
-        places, shares = _shares_drawn(prices, drawn)
+        at = prices - unit / 2 if continuous else _apart(prices, market.max_valuation)
+        positions = np.searchsorted(prices, drawn)
+        places, shares, chances = _shares_drawn(at, heights, positions)
         tallest = heights.max()  # the axis grows in steps of this
         top = (tallest * np.ceil(2 * shares / (unit * tallest)) / 2).clip(max=1 / unit)
         options = {"label": "Density"} if continuous else {"label": "Probability", "text": as_share}
         title, across = "How likely each price is, given the reports", self._money_axis("Price", 9)
         chart = Chart("prices", title, across, Axis.from_zero(heights, top, **options))
+        if not (continuous or np.allclose(at, prices)):
+            chart.note = "close prices are drawn apart"
+        binned = 0 < len(shares) < len(prices)
         if continuous:
-            chart.band(prices - unit / 2, 0, heights, BLUE, opacity=0.5)
+            chart.band(at, 0, heights, BLUE, opacity=0.2 if binned else 0.5)
         else:
             shown = highest_in_each_part(heights)
             radius = _radius(len(shown))
-            chart.stems(prices[shown], 0, heights[shown], BLUE, width=0.6 * radius, opacity=0.7)
-            chart.dots(prices[shown], heights[shown], BLUE, radius, label="Exact")
+            faint = 0.25 if binned else 1
+            chart.stems(at[shown], 0, heights[shown], BLUE, width=0.6 * radius, opacity=0.7 * faint)
+            chart.dots(at[shown], heights[shown], BLUE, radius, opacity=faint, label="Exact")
+        if binned:
+            chart.line(places, chances, BLUE, width=0.18, label=f"Averaged in {_BINS} bins")
         if len(shares):
-            binned = "" if len(shares) == len(prices) else f", averaged in {_BINS} bins"
-            label = f"Share of the draws so far{binned}"
+            label = f"Share of the draws so far{', in those bins' if binned else ''}"
             chart.dots(places, shares / unit, INK, 0.3, hollow=True, width=0.1, label=label)
-        chart.upright(drawn[-1] if len(drawn) else np.nan, STRATEGIC)
+        chart.upright(at[positions[-1]] if len(drawn) else np.nan, STRATEGIC)
         return chart.props()
 
     def _draw_valuations(self, price: float) -> Props:
@@ -196,7 +210,7 @@ class MarketView(View):
         return chart.props()
 
     def _draw_epsilons(self) -> Props:
-        market = self._market
+        market = self._market if self._private else self._market.replace(mechanism="exponential")
         small = len(market.valuations) * len(market.prices) <= _MOST_PAIRS
         revenues, gains = [], []
         for other in (market.replace(epsilon=epsilon) for epsilon in _EPSILONS):
@@ -209,21 +223,28 @@ class MarketView(View):
         if small:
             chart.line(_EPSILONS, gains, STRATEGIC, label="A lone lie")
         chart.level(market.best_revenue(), INK, dashed=True, label="Best")
+        if not self._private:
+            return chart.props()
         here = market.epsilon if _EPSILONS[0] <= market.epsilon <= _EPSILONS[-1] else np.nan
         now = [market.expected_revenue(), self._gains.max() if small else np.nan]
         chart.dots([here, here], now, INK, 0.28, label="Now")
         return chart.props()
 
 
-def _shares_drawn(prices: NDArray, drawn: NDArray) -> tuple[NDArray, NDArray]:
-    """Return places along the prices, and the share of the draws for each price there."""
-    if len(drawn) < _FEWEST_DRAWS:
-        return np.empty(0), np.empty(0)
-    shares = np.bincount(np.searchsorted(prices, drawn), minlength=len(prices)) / len(drawn)
-    bins = len(prices) if len(prices) <= _MOST_COUNTED else _BINS
-    parts = np.array_split(np.column_stack([prices, shares]), bins)
-    places, means = np.array([part.mean(axis=0) for part in parts]).T
-    return places, means
+def _shares_drawn(places: NDArray, chances: NDArray, positions: NDArray) -> NDArray:
+    """Return places, each one's share of the draws and its chance, averaged in the same bins."""
+    if len(positions) < _FEWEST_DRAWS:
+        return np.empty((3, 0))
+    shares = np.bincount(positions, minlength=len(places)) / len(positions)
+    bins = len(places) if len(places) <= _MOST_COUNTED else _BINS
+    parts = np.array_split(np.column_stack([places, shares, chances]), bins)
+    return np.array([part.mean(axis=0) for part in parts]).T
+
+
+def _apart(prices: NDArray, width: float) -> NDArray:
+    """Move rising prices as little as leaves a gap between their marks."""
+    steps = width * min(_LEAST_GAP, 0.5 / len(prices)) * np.arange(len(prices))
+    return isotonic_regression(prices - steps).x + steps
 
 
 def _radius(points: int) -> float:

@@ -62,6 +62,12 @@ LESSONS = {
         "however far you raise People.",
         ("data.people", "policy.pay"),
     ),
+    "crowding_out": Lesson(
+        "Public data",
+        "The analyst already has data worth 30 honest answers, so people give less. Set Public "
+        "data to 0: they give twice as much, and the standard error hardly rises.",
+        ("prior.honest_people",),
+    ),
     "pricing": Lesson(
         "Pricing an app",
         "Drag Privacy ε up: the seller earns more, and lying starts to pay.",

@@ -26,6 +26,7 @@ class RegressionView(View):
         """`axes` are shared with the views before and after, so that a control's effect shows."""
         self.model = model = Simulation(**simulation_arguments(survey))
         self._survey, self._people, self._play = survey, survey.players, survey.play
+        self._yes_no = survey.answers.kind.yes_no
         self._max_rounds = survey.play.dynamics.last_round
         self._efficiency = efficiency = model.game.efficiency()
         self._sample = sample = survey.as_played(model.game, rows_of(model))
@@ -39,28 +40,35 @@ class RegressionView(View):
         self._network = None if model.network is None else NetworkPicture(model, self._groups)
         self._caveats = shown_caveats([*game_caveats(survey, model.game, efficiency), *caveats])
 
+    @property
+    def played(self) -> int:
+        return self.model.round
+
+    def comparable_with(self, other: Self) -> bool:
+        """The error of a chance and that of a number have different units."""
+        return self._yes_no == other._yes_no
+
     def step(self) -> bool:
         model, before = self.model, self.model.outcome
         model.step()
         self._measure()
-        # A cycle is worth watching, and so is the fresh noise of rounds asked for after the end.
-        ended = model.outcome not in (None, "cycle", before) and not self._play.dynamics.rounds
-        return not ended and model.round % self._max_rounds != 0
+        cycle_begins = model.outcome == "cycle" != before and not self._play.dynamics.rounds
+        return not (self._finished or cycle_begins) and model.round % self._max_rounds != 0
 
     def history(self) -> pd.DataFrame:
         return named_history(self.model.history, self._people.coefficient_names)
 
-    def effect(self, first: Self, feature: str | None) -> str:
+    def effect(self, before: Self, feature: str | None) -> str:
         """Compare equilibria where both plays lead to them, and otherwise what was played."""
-        if self._reaches_equilibrium and first._reaches_equilibrium:
-            moved = shifts(first._at_equilibrium(feature), self._at_equilibrium(feature))
+        if self._reaches_equilibrium and before._reaches_equilibrium:
+            moved = shifts(before._at_equilibrium(feature), self._at_equilibrium(feature))
             return f"At equilibrium, {moved}." if moved else "The equilibrium is as it was."
-        if not first.model.round:
+        if not before.played:
             return ""
-        error = first._against_honest(first._picture.column_of(feature))
+        error = before._against_honest(before._picture.column_of(feature))
         return (
-            f"Before your change, people kept {percent(first._now.kept.mean())} in round "
-            f"{first.model.round:,}, and the error was {_times(error)} the honest one."
+            f"Before your change, people kept {percent(before._now.kept.mean())} in round "
+            f"{before.played:,}, and the error was {_times(error)} the honest one."
         )
 
     def props(self, feature: str | None) -> Props:
@@ -83,6 +91,7 @@ class RegressionView(View):
         history, errors = model.history, [errors[column] for errors in self._solved_errors]
         return {
             "round": model.round,
+            "finished": self._finished,
             "sentence": self._sentence(now.kept, error),
             "figures": figures,
             "features": [(names[j], printable(names[j])) for j in picture.columns],
@@ -100,6 +109,12 @@ class RegressionView(View):
             ],
             "caveats": self._caveats,
         }
+
+    @property
+    def _finished(self) -> bool:
+        """Whether nothing is left to play. A cycle can be watched again."""
+        all_asked_for = self.played >= (self._play.dynamics.rounds or 0)
+        return self.model.outcome not in (None, "cycle") and all_asked_for
 
     @property
     def _reaches_equilibrium(self) -> bool:
@@ -170,8 +185,9 @@ class RegressionView(View):
             )
         if not np.isfinite(error):
             return "Too few people answer, so the analyst has no estimate at all."
+        undecided = f"People still move after {model.round:,} rounds, so there is no outcome: they"
         openings = {
-            None: "People now",
+            None: undecided if model.round >= self._max_rounds else "People now",
             "converged": "Nobody gains by changing: people",
             "cycle": "Everyone overshoots, again and again: people now",
         }

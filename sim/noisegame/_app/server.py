@@ -26,7 +26,7 @@ _ENVIRONMENT = {
     "SOLARA_TELEMETRY_SERVER_USER_ID": "none",
     "SOLARA_ASSETS_PROXY": "true",  # scripts come from this server
     "SOLARA_ASSETS_FONTAWESOME_ENABLED": "false",
-    "SOLARA_KERNEL_CULL_TIMEOUT": "1h",
+    "SOLARA_KERNEL_CULL_TIMEOUT": "15m",  # for a page that has only lost its connection
     "SOLARA_THEME_TITLE": "noisegame",
     "SOLARA_THEME_LOADER": "plain",
     "SOLARA_THEME_SHOW_BANNER": "false",
@@ -109,7 +109,7 @@ def _application(options: "ServerOptions") -> "ASGIApp":
     os.environ.update(_ENVIRONMENT)
     warnings.filterwarnings("ignore", "Cookies with samesite")  # only matters inside an iframe
     warnings.simplefilter("ignore", NoisegameWarning)  # each visitor sees their own, on the page
-    from solara.server import settings
+    from solara.server import server, settings
     from solara.server import starlette as solara_server
     from starlette.applications import Starlette
     from starlette.routing import Mount
@@ -122,6 +122,10 @@ def _application(options: "ServerOptions") -> "ASGIApp":
     settings.assets.extra_locations = [str(Path(__file__).with_name("assets"))]
     # Solara's own route downloads any script that a visitor asks for and it does not have.
     scripts = Mount("/_solara/cdn", StaticFiles(directory=settings.assets.proxy_cache_dir))
-    unwanted = (scripts.path, "/resourcez", "/static/public")
+    # And its route for widgets resolves a path before checking it.
+    files = StaticFiles(follow_symlink=True)
+    files.all_directories = list(server.nbextensions_directories)
+    widgets = Mount("/jupyter/nbextensions", files)
+    unwanted = (scripts.path, widgets.path, "/resourcez", "/static/public")
     routes = [r for r in solara_server.routes if getattr(r, "path", None) not in unwanted]
-    return Starlette(routes=[scripts, *routes], lifespan=solara_server.lifespan)
+    return Starlette(routes=[scripts, widgets, *routes], lifespan=solara_server.lifespan)

@@ -12,8 +12,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from noisegame._app import downloads, presets
+from noisegame._app import presets
 from noisegame._app.chart import Props
+from noisegame._app.memory import release_memory
 from noisegame._app.page_state import UPLOADED, PageState
 from noisegame._app.upload import Upload
 from noisegame._common import InputError, printable
@@ -63,7 +64,7 @@ class Session:
         """Take a request from the browser, without waiting for any computation."""
         with self._changed:
             action = request.get("action")
-            if action in ("play", "pause", "reset", "step", "page", "upload", "download"):
+            if action != "feature":
                 self._set_playing(action == "play")
             if action == "set" and self._waiting and self._waiting[-1].get("key") == request["key"]:
                 self._waiting.pop()  # a slider has moved on
@@ -95,17 +96,28 @@ class Session:
             self._show("playing", playing)
 
     def _work(self) -> None:
-        while (request := self._next()) is not None:
-            asked = request["action"] != "round"
-            if asked:
-                self._messages = {}
-            self._attempt(request)
-            if self._closed:
-                return
-            with self._changed:
-                answered, idle = self._latest, not self._waiting
-            if idle and (asked or self._messages):
-                self._show("panel", self._panel() | {"answered": answered})
+        while not self._closed:
+            self._answer_next()
+        took_table = self._upload is not None
+        # Solara may hold on to the widget, and so to this.
+        self._upload, self._page_states = None, {}
+        self._waiting.clear()
+        if took_table:
+            release_memory()
+
+    def _answer_next(self) -> None:
+        if (request := self._next()) is None:
+            return
+        asked = request["action"] != "round"
+        if request["action"] in ("step", "reset"):  # which may be what sent a refused seed
+            self._messages.pop("play", None)
+        elif asked:
+            self._messages = {}
+        self._attempt(request)
+        with self._changed:
+            answered, idle = self._latest, not (self._waiting or self._closed)
+        if idle and (asked or "play" in self._messages):
+            self._show("panel", self._panel() | {"answered": answered})
 
     def _next(self) -> Props | None:
         with self._changed:
@@ -145,7 +157,8 @@ class Session:
                 self._page_state.reset()
             case "set":
                 self._page_state.set(request["key"], value)
-                self._rounds_in_a_row = 0
+            case "goal":
+                self._page_state.goal = dict(request["goal"])
             case "feature":
                 self._page_state.feature = str(value)
             case "page" if value in presets.PAGES:
@@ -169,10 +182,10 @@ class Session:
         elif request["action"] == "edit":
             self._upload.edit(request["field"], request["value"])
         elif request["action"] == "fit":
-            self._save(*downloads.report("fit", self._upload.scenario()))
+            self._save(*self._upload.fit_report())
         else:
             self._state_of("regression").open(UPLOADED, self._upload.scenario())
-            self._page = "regression"
+            self._page, self._upload.in_use = "regression", True
 
     def _panel(self) -> Props:
         page_state = self._page_states.get(self._page)

@@ -2,26 +2,29 @@
 
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
+from noisegame._app import downloads
 from noisegame._app.chart import Props
 from noisegame._app.view import shown_caveats
+from noisegame._app.wording import Term, in_page_words
 from noisegame._common import InputError, counted, printable
 from noisegame._scenario import ResolvedScenario, read_export, table_keys, toml_value
 from noisegame._tables import (
     SUFFIXES,
     ColumnSummary,
     Cure,
-    Selection,
     Table,
     TableError,
     TableKeys,
     answer_columns,
     design_question,
     objections,
+    parse_formula,
     quote,
     summarise_column,
     take_features,
@@ -46,13 +49,18 @@ ROLES = {
         ("reports.false_yes", "Chance of a false yes", "a column or a number"),
         ("reports.false_no", "Chance of a false no", "a column or a number"),
     ],
+    "Each row stands for several people": [("data.counts", "Number of people", "a column")],
     "The sample has a design": [
         ("design.weights", "Weights", "a column"),
         ("design.strata", "Strata", "a column"),
         ("design.clusters", "Clusters", "a column"),
     ],
 }
-_ROLE_KEYS = [key for roles in ROLES.values() for key, _, _ in roles]
+_ROLE_KEYS = {key: Term(label) for roles in ROLES.values() for key, label, _ in roles}
+_TERMS = _ROLE_KEYS | {
+    "data.formula": Term("Formula"),
+    **{f"data.{key}": Term(f"the reading key {key}") for key in TableKeys.model_fields},
+}
 # Quoted text, which stays, or what a sentence has around its keys: "Set a = 1 and b = 2."
 _WORDING = re.compile(
     r"""("(?:\\.|[^"\\])*"|'[^']*')|(?:(?:[,;]|\b(?:set|and)\b(?!\s*=)|\bdata\.|\.$)\s*)+""", re.I
@@ -106,12 +114,20 @@ class Upload:
             raise InputError(self._problem)
         return self._scenario
 
+    def fit_report(self) -> downloads.Download:
+        scenario = self.scenario()
+        try:
+            return downloads.report("fit", scenario)
+        except InputError as error:
+            raise InputError(self._worded(error)) from None
+
     def props(self) -> Props:
         return self._form | {
             "keys": self._keys_text,
             "roles": self._roles,
             "typed": bool(self._formula),
-            "problem": "\n".join(map(printable, self._problem.splitlines())),
+            "problem": self._problem,
+            "in_use": self.in_use,
             "cures": [printable(cure.label) for cure in self._cures],
             "blurred": self._blurred,
         }
@@ -120,9 +136,8 @@ class Upload:
     def _blurred(self) -> bool:
         return any(text for key, text in self._roles.items() if key.startswith("reports."))
 
-    @property
-    def _typed_answer(self) -> str:
-        return self._formula.partition("~")[0].strip(" `")
+    def _worded(self, message: object) -> str:
+        return in_page_words(str(message), _TERMS, PurePosixPath(self._name).stem)
 
     def _apply(self, cure: Cure) -> None:
         if cure.keys.keys() <= self._roles.keys():  # an answer about the design
@@ -141,14 +156,19 @@ class Upload:
         self._form: Props = {"summary": self._name}
         self._scenario: ResolvedScenario | None = None
         self._problem, self._cures = "", tuple[Cure, ...]()
+        self.in_use = False  # whether the page has played the form as it now stands
         try:
             table = self._read()
-            self._scenario = self._described(table, self._chosen(table))
-            read = self._scenario.survey.population
-            self._form["warnings"] = shown_caveats(read.caveats)
+            self._offer(table)
+            formula = self._form["formula"] = self._formula or self._picked_formula(table)
+            self._check_columns(table, formula)
+            scenario = self._described(table, formula)
+            read, self._scenario = scenario.survey.population, scenario
+            warnings = shown_caveats(read.caveats)
+            self._form["warnings"] = [w | {"text": self._worded(w["text"])} for w in warnings]
             self._show_columns(read.columns_read)
         except InputError as error:
-            self._problem = str(error)
+            self._problem = self._worded(error)
             self._cures = error.cures if isinstance(error, TableError) else ()
 
     def _read(self) -> Table:
@@ -172,61 +192,79 @@ class Upload:
         self._uses = {names[name]: use for name, use in self._uses.items() if name in names}
         self._features = [names[name] for name in self._features if name in names]
 
-    def _chosen(self, table: Table) -> Selection:
-        """Show the columns, and return the answer and the features that are picked among them."""
+    def _offer(self, table: Table) -> None:
+        """Show the columns that can be picked."""
         columns = [name for name in dict.fromkeys(table.columns) if name]
-        if self._typed_answer in columns:
-            self._answer = self._typed_answer
-        answer = self._answer = self._answer or next(iter(self._answers), "")
+        self._answer = self._answer or next(iter(self._answers), "")
         others = [name for name in columns if name not in self._answers]
         self._form |= {
             "columns": columns,
-            "answer": answer,
             "answers": [("Numbers, or yes and no", self._answers), ("Other columns", others)],
-            "features": self._features,
             "formula": self._formula,
         }
-        if not answer:
+        self._show_picks(*(("", []) if self._formula else (self._answer, self._features)))
+
+    def _show_picks(
+        self, answer: str, features: Collection[str], taken: Collection[str] = ()
+    ) -> None:
+        free = [name for name in self._form["columns"] if name != answer and name not in taken]
+        self._form |= {
+            "answer": answer,
+            "offered": [(name, printable(self._objections.get(name, ""))) for name in free],
+            "features": [name for name in free if name in features],
+        }
+
+    def _picked_formula(self, table: Table) -> str:
+        if not (answer := self._answer):
             raise InputError(
                 f"{table.name} has no column of numbers that could be the answer. It needs a "
                 "header, a row for each person, and a column of numbers, or of yes and no, which "
                 "vary. Pick a column to see why it cannot serve."
             )
-        free = [name for name in columns if name not in (answer, *self._roles.values())]
-        features = [name for name in free if name in self._features]
-        self._form |= {
-            "offered": [(name, printable(self._objections.get(name, ""))) for name in free],
-            "features": features,
-        }
+        self._show_picks(answer, self._features, self._role_columns(table))
+        features = self._form["features"]
         self._show_columns([summarise_column(table, n, self._keys) for n in (answer, *features)])
         chosen = take_features(table, answer, features, self._keys)
+        uses = {name: use for name, use in self._uses.items() if use and name in chosen.terms}
+        terms = chosen.terms | {name: f"{use}({quote(name)})" for name, use in uses.items()}
+        return replace(chosen, terms=terms).formula
+
+    def _check_columns(self, table: Table, formula: str) -> None:
+        """Show the columns that the reader finds in the formula, and ask about the others."""
+        roles = self._role_columns(table)
+        parsed = parse_formula(formula, table, roles)
+        used = [table.columns[i] for i in parsed.columns.values()]
+        if self._formula:
+            answer = next((table.columns[i] for i in parsed.columns_in(parsed.answer)), "")
+            self._show_picks(answer, used, roles)
         stated = [key.removeprefix("design.") for key, text in self._roles.items() if text]
-        taken = [*chosen.terms, *self._roles.values()]
-        if not self._design_settled and (ask := design_question(table, self._keys, taken, stated)):
+        ask = design_question(table, self._keys, [*used, *roles], stated)
+        if ask and not self._design_settled:
             raise ask
-        return chosen
+
+    def _role_columns(self, table: Table) -> list[str]:
+        """A role that names no column is a number, or is refused when the scenario is read."""
+        found = []
+        for text in filter(None, self._roles.values()):
+            with suppress(InputError):
+                found.append(table.columns[table.find(text)])
+        return found
 
     def _show_columns(self, columns: Sequence[ColumnSummary]) -> None:
         self._form["read"] = [
             (c.name, printable(c.text), self._uses.get(c.name, "")) for c in columns
         ]
-        if self._formula:
-            self._form["features"] = [column.name for column in columns]
 
-    def _described(self, table: Table, chosen: Selection) -> ResolvedScenario:
-        uses = {name: use for name, use in self._uses.items() if use and name in chosen.terms}
-        terms = chosen.terms | {name: f"{use}({quote(name)})" for name, use in uses.items()}
-        formula = self._form["formula"] = self._formula or replace(chosen, terms=terms).formula
+    def _described(self, table: Table, formula: str) -> ResolvedScenario:
+        """The answer's type is left to the reader, as in a scenario file."""
         # The file's name only stands for the table that is given with it.
-        data = chosen.data_section(self._name, self._keys) | {"formula": formula, "missing": "drop"}
-        if self._formula and self._typed_answer != self._answer:
-            data.pop("answer_type", None)
-        settings = {
-            "seed": 1,
-            "data": data if self._blurred else data | {"answers": "table"},
-            **{key: _number_or_name(text, table) for key, text in self._roles.items() if text},
-        }
-        return ResolvedScenario.from_table(table, settings, name=PurePosixPath(self._name).stem)
+        stated = self._keys.model_dump(exclude_defaults=True)
+        data = {"file": self._name, "formula": formula, **stated, "missing": "drop"}
+        roles = {key: _number_or_name(text, table) for key, text in self._roles.items() if text}
+        settings = {"seed": 1, "data": data if self._blurred else data | {"answers": "table"}}
+        return ResolvedScenario.from_table(
+            table, settings | roles, name=PurePosixPath(self._name).stem
+        )
 
 
 def _number_or_name(text: str, table: Table) -> float | str:

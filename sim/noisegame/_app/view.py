@@ -15,6 +15,14 @@ MOST_DRAWN = 1000  # more people than this are drawn as a sample
 class View(ABC):
     """One scenario's Mesa model, and how it looks now."""
 
+    @property
+    @abstractmethod
+    def played(self) -> int:
+        """The number of rounds so far."""
+
+    def comparable_with(self, other: Self) -> bool:
+        return True
+
     @abstractmethod
     def step(self) -> bool:
         """Play a round, and return whether play should go on."""
@@ -24,8 +32,8 @@ class View(ABC):
         """Return the rounds so far, as `run` writes them."""
 
     @abstractmethod
-    def effect(self, first: Self, feature: str | None) -> str:
-        """Say how the results differ from those before any control was moved."""
+    def effect(self, before: Self, feature: str | None) -> str:
+        """Say how the results differ from those before a change."""
 
     @abstractmethod
     def props(self, feature: str | None) -> Props:
@@ -65,7 +73,7 @@ def outcome_figure(outcome: str | None, played: int, max_rounds: int) -> Props:
     if outcome is not None:
         return figure("outcome", "Outcome", *words[outcome])
     if played >= max_rounds:
-        return figure("outcome", "Outcome", "Undecided", f"after {played:,} rounds")
+        return figure("outcome", "Outcome", "Undecided", f"no rest in {played:,} rounds")
     waiting = ("Under way", "people still move") if played else ("Ready", "press Play")
     return figure("outcome", "Outcome", *waiting)
 

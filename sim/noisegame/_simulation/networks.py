@@ -49,8 +49,8 @@ def build_network(
         return None
     if whole_number(degree, "network.degree") >= people:
         raise InputError(
-            f"network.degree is {degree:,}, but each person has only {people - 1:,} others. "
-            'Lower it, or use kind = "complete".'
+            f"Each of {people:,} people cannot have {degree:,} neighbours. Lower network.degree. "
+            'With so few people, network.kind = "complete" also serves.'
         )
     if people * degree > 2 * MAX_LINKS:
         raise InputError(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from noisegame._common import Array, InputError
+from noisegame._common import Array, InputError, percent
 from noisegame._game import Game
 from noisegame._simulation import Violations
 from noisegame._survey.policies import (
@@ -107,8 +107,8 @@ class Play:
             if POLICIES[key].is_minimum and value > max_kept:
                 raise InputError(
                     f"{key} = {value:g} is above the ceiling: privacy.max_epsilon = "
-                    f"{max_epsilon:g} lets nobody keep more than {max_kept:.4g}. Lower the "
-                    "floor, or raise max_epsilon."
+                    f"{max_epsilon:g} lets nobody keep more than {percent(max_kept, 4)}. Lower "
+                    "the minimum, or raise privacy.max_epsilon."
                 )
 
     def ruling(self, people: Respondents, max_kept: float, *, in_proportion: bool) -> Respondents:

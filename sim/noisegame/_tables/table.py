@@ -99,7 +99,7 @@ class Table:
             if bad.any() or "\ufffd" in "".join([name, *self.value_labels.get(i, {}).values()]):
                 where, what = self.place(name, self.source_rows[bad][:1]), f"not {encoding} text"
                 message = f"{where}: this is {what}. {ENCODING_CURE}"
-                reason = f"{what}; set encoding, as in --set data.encoding=cp1252"
+                reason = f'{what}; read it with encoding = "cp1252", or another'
                 faults[i] = ColumnError(reason, message, *ENCODINGS)
         return replace(self, faults=faults)
 

@@ -1,5 +1,11 @@
 <template>
   <section class="downloads">
+    <p class="source" data-source>
+      These files are about <b>{{ panel.source }}</b>, at the page’s present settings.
+      <template v-if="panel.upload && !panel.upload.in_use">
+        Your latest choices under Upload a table count only once you press Use this table.
+      </template>
+    </p>
     <button :disabled="busy" @click="save('run')">Run report</button>
     <p>What happens at these settings, as a page with figures and tables.</p>
     <template v-if="panel.goal">
@@ -37,6 +43,10 @@ module.exports = {
   data() {
     const {kind, size, coefficient} = this.panel.goal || {};
     return {goal: {kind, size, coefficient}};
+  },
+  beforeDestroy() {
+    const changed = Object.keys(this.goal).some(key => this.goal[key] !== this.panel.goal?.[key]);
+    if (changed) this.$emit('request', {action: 'goal', goal: this.goal});
   },
   methods: {
     save(value, goal) { this.$emit('request', {action: 'download', value, goal}); },

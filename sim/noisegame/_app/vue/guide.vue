@@ -39,6 +39,10 @@
       <dd>The cost to all at equilibrium, divided by that at the social optimum. At 1, nothing is lost.</dd>
       <dt>Honest price</dt>
       <dd>What the median person must be paid to add no noise. It is 20, unless the scenario says otherwise.</dd>
+      <dt>Public data</dt>
+      <dd>An estimate that the analyst has before anyone answers, as precise as so many honest answers.</dd>
+      <dt>Undecided</dt>
+      <dd>People were still moving at the limit of rounds, as some behaviours always do. Play goes on from there.</dd>
       <dt>Potential</dt>
       <dd>One number that falls whenever someone gains by a move. It is least at the equilibrium.</dd>
       <dt>Privacy ε</dt>

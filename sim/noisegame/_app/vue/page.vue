@@ -63,15 +63,15 @@
 
     <aside>
       <div class="playback">
-        <button class="default" title="Key: P" @click="toggle">
+        <button class="default" title="Key: P" :disabled="finished" @click="toggle">
           <svg viewBox="0 0 10 10" aria-hidden="true">
             <path :d="running ? 'M1 0h3v10H1zM6 0h3v10H6z' : 'M1 0l9 5l-9 5z'"/>
           </svg>{{ running ? 'Pause' : 'Play' }}
         </button>
         <button title="Key: S, or Page Down" @click="step">Step</button>
         <button title="Key: R" @click="reset">Reset</button>
+        <p class="message" role="alert" v-if="messages.play">{{ messages.play }}</p>
       </div>
-      <p class="message" role="alert" v-if="messages.play">{{ messages.play }}</p>
       <component v-for="[group, controls] in panel.groups" :key="panel.page + group"
                  :is="group ? 'details' : 'div'" class="group">
         <summary v-if="group">{{ group }}</summary>
@@ -104,12 +104,15 @@ module.exports = {
   computed: {
     messages() { return this.panel.messages || {}; },
     running() { return this.playing && !this.pausing; },  // Pause does not wait for the server
+    finished() { return this.view.finished && !this.busy; },
     busy() { return !(this.panel.answered >= this.asked); },
     stale() { return this.unsent || this.panel.answered < this.restarted; },
   },
   mounted() {
     this.name();
     addEventListener('keydown', this.press);
+    // Solara says goodbye on beforeunload, which phones never fire.
+    addEventListener('pagehide', () => dispatchEvent(new Event('beforeunload')));
   },
   destroyed() { removeEventListener('keydown', this.press); },
   watch: {
@@ -131,6 +134,7 @@ module.exports = {
     step() { this.request({action: 'step'}); },
     reset() { this.restart({action: 'reset'}); },
     toggle() {
+      if (this.finished) return;
       this.pausing = this.running;
       this.ask({action: this.pausing ? 'pause' : 'play'});
     },

@@ -1,5 +1,5 @@
 <template>
-  <section class="upload">
+  <section class="upload" :class="{filled: form}">
     <p v-if="!form">
       A row for each person, as CSV, Excel, Parquet, Stata, SPSS or SAS, up to
       {{ fixed.max_bytes / 1e6 }} MB. No other visitor sees it.
@@ -27,7 +27,7 @@
           </label>
         </fieldset>
         <label class="field">Formula
-          <input type="text" spellcheck="false" v-model="form.formula" @change="edit('formula')">
+          <input type="text" spellcheck="false" :value="text('formula', form.formula)" v-on="typingIn('formula')">
           <small>{{ form.typed ? 'Clear it to pick from the columns again.' : 'Or type your own, such as y ~ age * C(region) + I(age**2)' }}</small>
         </label>
         <div class="read" v-if="form.read">
@@ -47,14 +47,14 @@
         <details v-for="[title, roles] in fixed.roles">
           <summary>{{ title }} <small>{{ roles.map(([key]) => form.roles[key]).filter(Boolean).join(', ') }}</small></summary>
           <label class="field" v-for="[key, label, hint] in roles">{{ label }}
-            <input type="text" list="columns" :placeholder="hint" v-model="form.roles[key]"
-                   @change="edit(key, form.roles[key])">
+            <input type="text" list="columns" :placeholder="hint" :value="text(key, form.roles[key])"
+                   v-on="typingIn(key)">
           </label>
         </details>
         <datalist id="columns"><option v-for="name in form.columns" :value="name"></option></datalist>
       </template>
       <label class="field">Reading keys
-        <input type="text" spellcheck="false" v-model="form.keys" @change="edit('keys')"
+        <input type="text" spellcheck="false" :value="text('keys', form.keys)" v-on="typingIn('keys')"
                placeholder='if needed: encoding = "cp1252", missing_codes = [-99]'>
       </label>
     </template>
@@ -75,19 +75,15 @@
 // The server holds the form. This copy shows a change until the server has answered it.
 module.exports = {
   props: ['panel', 'fixed', 'busy', 'message'],
-  data: () => ({form: null, refusal: '', sent: null, typing: null}),
+  data: () => ({form: null, refusal: '', sent: null, draft: null}),
   computed: {
     problem() { return this.refusal || this.form?.problem || (this.sent && this.message); },
-  },
-  mounted() {
-    this.$el.addEventListener('input', event => { this.typing = event.target; });
-    this.$el.addEventListener('change', () => { this.typing = null; }, {capture: true});
   },
   watch: {
     busy: {
       immediate: true,
       handler(busy) {
-        if (busy || this.typing) return;  // an answer must not wipe out the next field's text
+        if (busy) return;
         this.form = JSON.parse(JSON.stringify(this.panel.upload));
         if (this.sent === 'use' && !this.message) this.$emit('done');
       },
@@ -97,6 +93,19 @@ module.exports = {
     send(action, details) {
       this.sent = action;
       this.$emit('request', {action, ...details});
+    },
+    // What is being typed outlives the server's answer to the field before.
+    text(field, held) { return this.draft?.field === field ? this.draft.text : held; },
+    typingIn(field) {
+      return {
+        input: event => { this.draft = {field, text: event.target.value}; },
+        blur: () => { this.draft = null; },
+        change: ({target: {value}}) => {
+          (field in this.form.roles ? this.form.roles : this.form)[field] = value;
+          this.draft = null;
+          this.edit(field, value);
+        },
+      };
     },
     edit(field, value = this.form[field]) { this.send('edit', {field, value}); },
     choose(file) {

@@ -210,8 +210,8 @@ def _of_the_play(settings: Settings) -> Iterator[str]:
         shares = [f"behaviours.{name}.share" for name in behaviours]
         shares += ["policy.honest_share"] if honest else []
         yield (
-            f"{' and '.join(shares)} add up to {total:g}, "
-            "which is more than everyone. Lower them, to at most 1 in all."
+            f"{' and '.join(shares)} add up to {100 * total:g}%, "
+            "which is more than everyone. Lower one of them."
         )
     if behaviours and settings.dynamics.engine == "arrays":
         yield (

@@ -48,7 +48,9 @@ def measure(small: bool) -> Iterator[Row]:
     result = ng.fit(read(plain))
     precisions = 1 / (result.summary["inherent_variance"] + table["noise_sd"].to_numpy() ** 2)
     np.testing.assert_allclose(result.coefficients["gls_se"], statsmodels(), rtol=1e-8)
-    for name, settings in {"HC3": plain, "weights, strata and clusters": plain | design}.items():
+    weighted = plain | {"design.weights": "weight"}
+    cases = {"HC3": plain, "weights": weighted, "weights, strata and clusters": plain | design}
+    for name, settings in cases.items():
         # Each fit gets a scenario of its own, so that none finds anything remembered.
         scenarios = [read(settings) for _ in range(3)]
         ours, theirs = best_times(lambda left=scenarios: ng.fit(left.pop()), statsmodels, repeats=1)
@@ -61,6 +63,25 @@ def measure(small: bool) -> Iterator[Row]:
         yield Row(
             "Its peak memory", "X", peak / features.nbytes, at_most=6, note=f"{peak / 1e6:.0f} MB"
         )
+    yield from logit(table, names)
+
+
+def logit(table: pd.DataFrame, names: list[str]) -> Iterator[Row]:
+    from statsmodels.api import Logit, add_constant
+
+    rng, features = np.random.default_rng(1), add_constant(table[names].to_numpy())
+    trait = rng.logistic(size=len(table)) < features @ np.linspace(-0.4, 0.3, FEATURES + 1)
+    table = table.assign(z=1 * (trait ^ (rng.random(len(table)) < 1 / 6)))
+    keys = {"reports": {"design": "forced", "p_yes": 1 / 6, "p_no": 1 / 6, "link": "logit"}}
+    formula = "z ~ " + " + ".join(names)
+    scenarios = [ng.Scenario.from_frame(table, formula=formula, settings=keys) for _ in range(2)]
+    ours, theirs = best_times(
+        lambda: ng.fit(scenarios.pop()),
+        lambda: Logit(1.0 * trait, features).fit(disp=False).bse,
+        repeats=1,
+    )
+    work = f"A logit on {len(table):,} forced responses, with its marginal effects"
+    yield Row(work, "statsmodels' plain logit", ours / theirs, at_most=2, note=duration(ours))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Quick forms of the simulations in analysis/fitted_reports.py."""
+"""Quick forms of the simulations in analysis/fitted_reports.py and fitted_designs.py."""
 
 import importlib
 from pathlib import Path
@@ -44,3 +44,16 @@ def test_each_check_fires_on_its_violation(experiment, name):
 def test_the_headline_covers_in_hard_surveys(experiment, name):
     rng, survey = np.random.default_rng(0), getattr(experiment, name)
     assert np.mean([survey(rng) for _ in range(600)]) >= 0.93
+
+
+def test_intervals_cover_for_each_design_link_and_kind(experiment):
+    designs, rng = importlib.import_module("fitted_designs"), np.random.default_rng(0)
+    found = {}
+    for each in designs.settings():
+        covers = designs.coverage(rng, each, 12).mean()
+        for group in (each.design, each.kind, each.model, each.clustered, (each.estimated,)):
+            found.setdefault(group, []).append(covers)
+    assert {group: np.mean(each) for group, each in found.items()} == dict.fromkeys(
+        found, pytest.approx(0.95, abs=0.04)
+    )
+    assert 0.01 <= designs.false_alarms(rng, 200) <= 0.1

@@ -1,6 +1,8 @@
 """`ng.fit` against R, statsmodels and closed forms, and what it says and saves."""
 
 import json
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ from typer.testing import CliRunner
 import noisegame as ng
 from caveat_codes import caveat, codes
 from noisegame._cli import app
+from noisegame._fit.words import describe
 
 pytestmark = pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
 
@@ -208,3 +211,32 @@ def test_labels_stay_text_in_the_report_and_in_latex(tmp_path):
     )
     assert "<script" not in page
     assert r"\$\textbackslash{}input\{x\}\_50\%" in page
+
+
+def test_the_table_stands_alone_with_its_outcome_size_design_and_method(tmp_path):
+    frame = pd.DataFrame({"y": np.arange(60.0) % 7, "w": np.arange(60) % 3 + 1})
+    frame = frame.assign(v=frame.index % 12, s=frame.index % 2)
+    result = ng.fit("y ~ 1", frame, noise_sd=1, weights="w", strata="s", clusters="v")
+    page = (result.save(tmp_path) / "report.html").read_text("utf-8")
+    table, latex = page.split("<table")[1].split("</table>")[0], page.split("<pre>")[1]
+    for text in ("regression of", "60 reports in 12 clusters and 2 strata", "sampling weight"):
+        assert text in table
+        assert text in latex
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
+@pytest.mark.parametrize("keys", [{"link": "logit", "flip_chance": 0.1}, {"flip_chance": "q"}])
+def test_the_latex_compiles_and_fits_a4(keys, tmp_path):
+    labels = ["<18", "≥ 65", "é ß α 東京", "[a]*_#", "a_very_long_label" * 4, *map(str, range(20))]
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"g": labels * 80, "z": rng.integers(2, size=2000)})
+    result = ng.fit("z ~ C(g)", frame.assign(q=rng.choice([0.1, 0.2], 2000)), **keys)
+    body = describe(result.summary)["latex"]
+    (tmp_path / "t.tex").write_text(
+        f"\\documentclass[a4paper]{{article}}\\begin{{document}}\n{body}\n\\end{{document}}",
+        "utf-8",
+    )
+    command = ["pdflatex", "-interaction=nonstopmode", "t.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
+    assert done.returncode == 0, done.stdout[-500:]
+    assert b"Overfull" not in done.stdout

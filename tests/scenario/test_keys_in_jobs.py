@@ -30,6 +30,7 @@ SMALL_EFFECT = {"goal.effect": 0.3}
 FLIPS = SMALL_EFFECT | {"data.formula": "used_reported ~ night", "reports.noise_sd": None}
 UNEQUAL = FLIPS | {"reports.false_yes": 0.02, "reports.false_no": 0.02}
 FORCED = FLIPS | {"reports.design": "forced", "reports.p_yes": 0.02, "reports.p_no": 0.02}
+DISOBEYED = FORCED | {"reports.disobedience": "deny", "reports.disobeying_share": 0.02}
 RANGE = {"privacy.answer_range": [-60, 60]}
 PRICE = {"cost.honest_price": 20}
 UNDERSTATED = {"violations.understating_share": 0.5}
@@ -72,6 +73,10 @@ CHANGES = {
     "reports.p": (0.05, FLIPS | {"reports.design": "triangular", "reports.p": 0.02}),
     "reports.p_yes": (0.05, FORCED),
     "reports.p_no": (0.05, FORCED),
+    "reports.assigned": (False, FORCED | {"reports.link": "logit"}),
+    "reports.link": ("logit", FORCED),
+    "reports.disobedience": ("random", DISOBEYED),
+    "reports.disobeying_share": (0.05, DISOBEYED),
     "reports.alpha": (0.2, REPORTS),
     "cost.family": ("exponential", {}),
     "cost.exponent": (3, {}),

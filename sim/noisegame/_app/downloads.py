@@ -70,8 +70,8 @@ def goal_props(scenario: ResolvedScenario) -> Props:
     return {
         "coefficients": [(name, printable(name)) for name in dict.fromkeys([*names, chosen])],
         "coefficient": chosen,
-        "kind": "effect" if goal and goal.margin is None else "margin",
-        "size": str(goal.margin or goal.effect) if goal else "",
+        "kind": "effect" if goal and goal.effect else "margin",
+        "size": str(goal.margin or goal.effect or "") if goal else "",
     }
 
 

@@ -66,7 +66,7 @@ def questionnaire() -> Steps:
 def fit() -> Steps:
     """Estimate a regression from reports that people really blurred.
 
-    Writes summary.json, report.html and coefficients.csv.
+    Writes summary.json, report.html and coefficients.csv, and for a logit margins.csv.
     """
     from noisegame import _fit as job
 

@@ -6,11 +6,27 @@ from noisegame._inference import FitVariance
 from noisegame._report import ReportPrivacy
 
 _CHECK_LEVEL = 0.05
+EVERYONE = "Everyone"  # the row of the predicted chances that leaves people as they are
 
 
 class Checks(TypedDict):
     noise_depends_on_answer: float | None
     declared_noise_fits: float | None
+
+
+class Disobeyed(TypedDict):
+    kind: str
+    share: float | None
+    estimated: bool
+    se: float | None
+    low: float | None
+    high: float | None
+
+
+class Sensitivity(TypedDict):
+    of: str | None  # a row of the coefficients, or None for the prevalence
+    shares: list[float]
+    estimates: dict[str, list[float]]  # by kind
 
 
 class FitSummary(TypedDict):
@@ -19,6 +35,9 @@ class FitSummary(TypedDict):
     seed: int
     answer: str
     answer_type: Literal["number", "yes_no"]
+    link: str
+    design: str | None
+    assigned: bool
     people: int
     refused: int
     rows_dropped: int
@@ -26,7 +45,9 @@ class FitSummary(TypedDict):
     effective_people: float
     ols_effective_people: float
     variance: FitVariance
-    clustered: bool
+    weights: str | None
+    strata: int | None
+    clusters: int | None
     effects: dict[str, float]
     degrees_of_freedom: int | None
     alpha: float
@@ -37,9 +58,17 @@ class FitSummary(TypedDict):
     binomial: list[str]
     failed_design: list[str]
     withheld: list[str]
+    log_likelihood: float | None
+    at_boundary: list[str]
+    marginal_effects: dict[str, dict[str, float | None]]
+    predicted_chances: dict[str, dict[str, float | None]]
+    disobedience: Disobeyed | None
+    sensitivity: Sensitivity | None
+    arms: int | None
+    arms_agree: float | None
     checks: Checks
     noise_slope: float | None
-    recommended: Literal["gls", "ols"]
+    recommended: Literal["gls", "ols", "likelihood", "equations"]
     reason: Literal["same", "default", "selection", "stated"]
     privacy: ReportPrivacy | None
     epsilon_withheld: bool
@@ -52,4 +81,4 @@ def fires(p: float | None) -> bool:
 
 def unit_of(summary: FitSummary) -> str:
     """Return what the errors take to be drawn independently."""
-    return "cluster" if summary["clustered"] else "report"
+    return "cluster" if summary["clusters"] else "report"

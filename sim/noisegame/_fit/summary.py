@@ -2,52 +2,60 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from noisegame._common import Array, Caveat, jsonable
+from noisegame._common import Caveat, InputError, jsonable
 from noisegame._fit.caveats import fit_caveats
+from noisegame._fit.curved import CurvedModel
+from noisegame._fit.disobedience import require_an_estimable_share, sensitivity
+from noisegame._fit.linear import LinearModel
+from noisegame._fit.model import Model
 from noisegame._fit.record import Checks, FitSummary, fires
-from noisegame._game import reciprocal
-from noisegame._inference import Estimates, Fit, Inference, declared_noise_check, selection_check
-from noisegame._privacy import Flips
+from noisegame._inference import Link, SurveyDesign, arms_of, declared_noise_check, selection_check
 from noisegame._report import FORMAT, questionnaire_figures
 from noisegame._survey import Reports, Survey, spread_of
 
-_SAME = 1e-8  # of the largest weight, within which two fits are one
+
+def model_of(survey: Survey, alpha: float, link: Link) -> Model:
+    """Return the model that a link and the reports call for. Nothing is fitted yet."""
+    linear, curved = LinearModel(survey, alpha, link), CurvedModel(survey, alpha, link)
+    if link.curve and not survey.answers.kind.yes_no:
+        raise InputError(
+            f'reports.link = "{link.name}" is for the chance of a yes, and '
+            f'"{survey.population.answer_name}" is a number. Remove reports.link. If the answer '
+            'was 0 or 1 before noise was added to it, set data.answer_type = "yes_no".'
+        )
+    if (kind := linear.reports.disobedience) and linear.reports.disobeying_share is None:
+        require_an_estimable_share(curved, kind)
+        return curved
+    return curved if link.curve else linear
 
 
-def summarize(survey: Survey, alpha: float, label: str, weights: Mapping[str, float]) -> FitSummary:
+def summarize(model: Model, label: str, weights: Mapping[str, float]) -> FitSummary:
     """Return the summary. It holds no time and no path, and None for what is not finite.
 
     It leads with the sum of the coefficients under `weights`, if any, which is called `label`.
     """
-    population, variance = survey.population, survey.sampling.fit_variance
-    reports, fitted, names = population.reports, population.fitted, [*population.coefficient_names]
-    assert reports is not None
+    survey, reports, names = model.survey, model.reports, model.names
+    population, sampling = survey.population, survey.sampling
     unknown = [name for name in weights if name not in names]
-    focus = label if weights and not unknown else None
-    rows, contrast = names, None
-    if focus and focus not in names:
-        rows, contrast = [*names, focus], np.array([[weights.get(name, 0.0) for name in names]])
-    ols = _estimates(survey, reports, fitted.ols, contrast, alpha)
-    same = _same(fitted.ols, fitted.gls)
-    gls = ols if same else _estimates(survey, reports, fitted.gls, contrast, alpha)
-    headline = gls if fitted.estimator == "gls" else ols
-    fits = {"": headline, "ols_": ols, "gls_": gls}
-    table = pd.concat([_frame(each, rows).add_prefix(key) for key, each in fits.items()], axis=1)
     slopes = [name for name in names if name != "Intercept"] or names
+    focus = label if weights and not unknown else slopes[0] if len(slopes) == 1 else None
+    rows, contrasts = names, np.eye(len(names))
+    if focus and focus not in names:
+        rows = [*names, focus]
+        contrasts = np.vstack([contrasts, [weights.get(name, 0.0) for name in names]])
+    table, found = model.findings(rows, contrasts[len(names) :])
     private = {*survey.withheld}
     private |= {label} if any(weights.get(name) for name in private) else set()
-    slope = declared_noise_check(fitted)
-    checks = Checks(
-        noise_depends_on_answer=None if same else selection_check(fitted),
-        declared_noise_fits=slope.p_value if slope else None,
-    )
-    reason = "selection" if fires(checks["noise_depends_on_answer"]) else "default"
-    doubted = fires(checks["noise_depends_on_answer"]) or fires(checks["declared_noise_fits"])
-    withheld = doubted and not _set_by_stratum(survey)
+    checks = _checks(model)
+    if found["reason"] == "default" and fires(checks["checks"]["noise_depends_on_answer"]):
+        found["reason"] = "selection"
+    contrast = contrasts[rows.index(focus)] if focus else None
+    kind = reports.disobedience
     summary: FitSummary = jsonable(
         {
             "format": FORMAT,
@@ -55,34 +63,35 @@ def summarize(survey: Survey, alpha: float, label: str, weights: Mapping[str, fl
             "seed": survey.seed,
             "answer": population.answer_name,
             "answer_type": survey.answers.kind.name,
+            "link": model.link.name,
+            "design": reports.design and reports.design.name,
+            "assigned": reports.assigned,
             "people": round(population.headcount),
             "refused": round(population.row_counts[reports.refused].sum()),
             "rows_dropped": population.rows_dropped,
-            "inherent_variance": fitted.inherent_variance,
-            "effective_people": fitted.effective_people("gls"),
-            "ols_effective_people": fitted.effective_people("ols"),
-            "variance": variance,
-            "clustered": fitted.design.clusters is not None,
-            "effects": survey.sampling.effects,
-            "degrees_of_freedom": fitted.ols.freedom(variance),
-            "alpha": alpha,
+            "variance": sampling.fit_variance,
+            "weights": sampling.columns.get("weights"),
+            **{key: _distinct(population.survey_design, key) for key in ("strata", "clusters")},
+            "effects": sampling.effects,
+            "alpha": model.alpha,
             "coefficients": table.loc[names].to_dict("index"),
             "contrasts": table.drop(index=names).to_dict("index"),
-            "focus": focus or (slopes[0] if len(slopes) == 1 else None),
-            "prevalences": [*table.index[headline.inference.is_share]],
-            "binomial": [rows[place] for place in headline.inference.groups],
-            "failed_design": [*table.index[headline.impossible]],
+            "focus": focus,
             "withheld": [row for row in rows if row in private],
-            "checks": checks,
-            "noise_slope": slope.value if slope else None,
-            "recommended": fitted.estimator,
-            "reason": "same" if same else "stated" if fitted.estimator == "gls" else reason,
-            "privacy": _privacy(survey, reports, withheld=withheld),
-            "epsilon_withheld": withheld,
+            "disobedience": kind
+            and {"kind": kind.name, "share": reports.disobeying_share, "estimated": False}
+            | dict.fromkeys(("se", "low", "high")),
+            "sensitivity": sensitivity(model, focus, contrast) if checks["arms"] == 1 else None,
+            **{key: [] for key in ("binomial", "failed_design", "at_boundary")},
+            **{key: {} for key in ("marginal_effects", "predicted_chances")},
+            "log_likelihood": None,
+            **found,
+            **checks,
+            "privacy": _privacy(survey, reports, withheld=checks["epsilon_withheld"]),
         }
     )
     summary["caveats"] = [
-        *fit_caveats(summary, survey),
+        *fit_caveats(summary, model),
         *(
             Caveat(
                 "unknown_goal",
@@ -94,42 +103,33 @@ def summarize(survey: Survey, alpha: float, label: str, weights: Mapping[str, fl
     return summary
 
 
-def _estimates(
-    survey: Survey, reports: Reports, fit: Fit, contrast: Array | None, alpha: float
-) -> Estimates:
-    sampling, fitted = survey.sampling, survey.population.fitted
-    fit = fit if contrast is None else fit.with_contrasts(contrast)
-    flips = reports.flips or (None if fitted.added_variances.any() else Flips(0.0, 0.0))
-    inference = Inference(fit, sampling.fit_variance, alpha, survey.answers.kind.yes_no, flips)
-    found = inference.of(fitted.values)
-    if not sampling.effects:
-        return found
-    of_noise = fit.covariance(fitted.added_variances).diagonal()
-    # Reports that show no spread at all cannot say how much of it is the answers' own.
-    own = np.where(found.errors > 0, 1 - of_noise * reciprocal(found.errors**2), 1).clip(0)
-    return found.inflated(sampling.design_effect * (1 + (sampling.cluster_effect - 1) * own))
+def _distinct(design: SurveyDesign | None, key: str) -> int | None:
+    codes = getattr(design, key, None)
+    return None if codes is None else codes.max() + 1
 
 
-def _frame(found: Estimates, rows: list[str]) -> pd.DataFrame:
-    low, high = found.interval()
-    mu, nu = found.inference.correction
-    frame = pd.DataFrame({"estimate": found.values, "se": found.errors}, rows)
-    frame = frame.assign(low=low, high=high, p_value=found.p_values())
-    frame.loc[found.impossible, ["low", "high", "p_value"]] = np.nan
-    if found.inference.by_design:
-        return frame.assign(
-            variance_found=mu.clip(0),
-            degrees_of_freedom=np.where(np.isnan(found.errors), np.nan, nu),
-        )
-    return frame
-
-
-def _same(one: Fit, other: Fit) -> bool:
-    """Whether the noise leaves the weights as they are, as when each group has its own level."""
-    return one is other or all(
-        np.abs(mine - theirs).max() <= _SAME * np.abs(mine).max()
-        for mine, theirs in zip(one.weights, other.weights, strict=True)
-    )
+def _checks(model: Model) -> dict[str, Any]:
+    """Compare assigned chances as arms, and check any other noise against the reports."""
+    reports, survey = model.reports, model.survey
+    arms = agree = selection = slope = None
+    if reports.assigned and reports.flips:
+        arms = arms_of(reports.flips, model.heard).max() + 1
+        estimated = reports.disobedience is not None and reports.disobeying_share is None
+        agree = model.arms_agree() if arms > 1 + estimated else None
+    elif np.ptp(reports.added_variances[model.heard > 0]):
+        fitted = survey.population.fitted
+        selection = None if fitted.same_fits else selection_check(fitted)
+        slope = declared_noise_check(fitted)
+    checks = Checks(noise_depends_on_answer=selection, declared_noise_fits=slope and slope.p_value)
+    return {
+        "checks": checks,
+        "noise_slope": slope and slope.value,
+        "arms": arms,
+        "arms_agree": agree,
+        "epsilon_withheld": fires(selection)
+        and not reports.assigned
+        and not _set_by_stratum(survey),
+    }
 
 
 def _set_by_stratum(survey: Survey) -> bool:

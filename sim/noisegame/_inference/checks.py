@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc
 
-from noisegame._inference.intervals import p_value
+from noisegame._inference.intervals import joint_p_value, p_value
 from noisegame._inference.real_reports import FittedReports, weighted_residuals
 
 _ROUNDING = 1e-14  # a sum of squares this small beside its source's is zero
@@ -39,8 +38,7 @@ def selection_check(fitted: FittedReports) -> float | None:
     difference = (
         whiten @ (gls.estimates(fitted.values) - ols.estimates(fitted.values)) @ directions[:, free]
     )
-    wald, left = np.sum(difference**2 / variances[free]), freedom - rank + 1
-    return float(fdtrc(rank, left, wald * left / (freedom * rank)))
+    return joint_p_value(np.sum(difference**2 / variances[free]), rank, freedom)
 
 
 def declared_noise_check(fitted: FittedReports) -> Slope | None:

@@ -14,6 +14,7 @@ from noisegame._game import gram, reciprocal
 from noisegame._inference.linear_fit import Fit
 
 _CORRELATION = 0.2  # within clusters; intervals then cover for true ones from 0 to 0.5
+_MANY_ROWS, _SLIGHT = 20_000, 2e-3  # with a mean leverage below it, μ is right to about 1e-4
 LEAST_FOUND = 0.25  # below it, an estimate rests on one cluster
 
 
@@ -24,8 +25,11 @@ class Correction(NamedTuple):
     freedom: Array  # ν
 
 
-def few_cluster_correction(fit: Fit) -> Correction:
-    """Return μ and ν for each of a fit's estimates. They do not depend on the reports."""
+def few_cluster_correction(fit: Fit, estimates: Array | None = None) -> Correction:
+    """Return μ and ν for each of a fit's estimates, or for those with these rows of weights.
+
+    They do not depend on the reports.
+    """
     design, per_person = fit.design, reciprocal(np.broadcast_to(fit.counts, len(fit.features)))
     whiten = _whitening(fit.features)
     features = np.ascontiguousarray(fit.features)
@@ -45,7 +49,17 @@ def few_cluster_correction(fit: Fit) -> Correction:
     own *= -(1 - rho) * per_person[:, None]
     own += features @ (whiten @ h / 2)
     moments = []
-    for z in fit.weights:
+    many = not rho and design.rows > _MANY_ROWS
+    pulls = -2 * np.einsum("ij,jk,ik->i", features, whiten, own, optimize=True) if many else None
+    for z in fit.weights if estimates is None else estimates:
+        if pulls is not None and (parts := z * z * per_person) @ abs(pulls) < _SLIGHT * parts.sum():
+            # The terms of second order in the leverages, which cost n·d² each, are negligible.
+            variance, mean, square = design.taylor_moments(
+                parts * per_person, ones[:, :0], ones[:, :0]
+            )
+            kept = 1 - parts @ pulls / variance
+            moments.append((variance, mean * kept, square * kept**2))
+            continue
         z_totals, s, t = totals(z, ones), totals(z, features) @ whiten, totals(z, own)
         d = ((1 - rho) * totals(z * z * per_person, ones) + rho * z_totals**2)[:, 0]
         if rho:

@@ -1,7 +1,7 @@
 """Intervals and tests: binomial ones, and by Student's t, which is the normal at infinity."""
 
 import numpy as np
-from scipy.special import betaincinv, ndtri, stdtr, stdtrit
+from scipy.special import betaincinv, chdtrc, fdtrc, ndtri, stdtr, stdtrit
 
 from noisegame._common import Array
 
@@ -22,6 +22,14 @@ def critical_value(tail: Array | float, freedom: Array | float = np.inf) -> Arra
 def p_value(statistic: Array | float, freedom: Array | float) -> Array:
     """Return the chance of a t statistic at least so far from zero, on either side."""
     return 2 * stdtr(freedom, -np.abs(statistic))
+
+
+def joint_p_value(wald: float, rank: int, freedom: float) -> float:
+    """Return that of a Wald statistic whose covariance has these degrees of freedom (Hotelling)."""
+    if freedom == np.inf:
+        return float(chdtrc(rank, wald))
+    left = freedom - rank + 1
+    return float(fdtrc(rank, left, wald * left / (freedom * rank)))
 
 
 def clopper_pearson(

@@ -178,6 +178,15 @@ class Fit:
         own = (self.hc3_errors if variance == "hc3" else self.robust_errors)(reports, estimates)
         return np.sqrt(own**2 + self.prior_covariance.diagonal()) if self.prior else own
 
+    def stated_covariance(self, variance: FitVariance, reports: Array) -> Array:
+        """Return the matrix behind `errors`, for one replicate and no prior."""
+        if variance == "model":
+            return self.declared_covariance
+        residuals = self.residuals(reports, self.estimates(reports))
+        if variance == "hc3" or self.design.is_plain:
+            return self.covariance((residuals / self._room[0]) ** 2)
+        return self.design.taylor(row * residuals for row in self.weights)
+
     def freedom(self, variance: FitVariance) -> float:
         """Return the degrees of freedom that go with `errors`: infinite for known variances."""
         if variance == "model":

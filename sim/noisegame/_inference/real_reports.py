@@ -17,6 +17,7 @@ _TOLERANCE = 1e-7  # of the last change in σ², whose square is the error that 
 _MOST_REFITS, _STEPS = 100, 3
 # If σ² is estimated at 0, an honest report's variance is taken as this share of the average one.
 _LEAST_VARIANCE = 1e-10
+_SAME = 1e-8  # of the largest weight, within which two fits are one
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +61,14 @@ class FittedReports:
     def same_noise(self) -> bool:
         return not np.ptp(self.precisions[self.heard > 0])
 
+    @cached_property
+    def same_fits(self) -> bool:
+        """Whether the noise leaves the weights as they are, as when each group has one level."""
+        return self.same_noise or all(
+            np.abs(mine - theirs).max() <= _SAME * np.abs(mine).max()
+            for mine, theirs in zip(self.ols.weights, self.gls.weights, strict=True)
+        )
+
     def effective_people(self, estimator: str) -> float:
         """Return how many honest answers would estimate a mean as well as the reports do."""
         heard, added, variance = self.heard, self.added_variances, self.inherent_variance
@@ -88,19 +97,26 @@ def fit_reports(
     estimator: Literal["ols", "gls"] = "ols",
 ) -> FittedReports:
     """Fit unbiased reports, of which NaN is a refusal, given the variance that each one added."""
-    heard, coefficients = ~np.isnan(values), features.rows.shape[1]
-    if (count := round(np.sum(heard * counts))) <= coefficients:
-        raise InputError(
-            f"Only {counted(count, 'person', 'people')} reported, which is too few to estimate "
-            f"{counted(coefficients, 'coefficient')} and their errors. Use fewer features, or "
-            "check that the answer's column is the right one."
-        )
+    heard = ~np.isnan(values)
+    require_enough(features, heard * np.float64(counts))
     values, added = np.where(heard, values, 0), np.where(heard, added_variances, 0)
     variance, precisions = _paule_mandel(features, values, added, heard * np.float64(counts))
     design = design or SurveyDesign(
         len(values), counts=np.asarray(counts) if np.ndim(counts) else None
     )
     return FittedReports(features, design, values, added, variance, precisions, counts, estimator)
+
+
+def require_enough(features: DesignMatrix, heard: Array) -> None:
+    """Refuse reports, so many in each row, that cannot fix the coefficients and their errors."""
+    if (count := round(heard.sum())) <= (coefficients := features.rows.shape[1]):
+        raise InputError(
+            f"Only {counted(count, 'person', 'people')} reported, which is too few to estimate "
+            f"{counted(coefficients, 'coefficient')} and their errors. Use fewer features, or "
+            "check that the answer's column is the right one."
+        )
+    if not heard.all():
+        _root(features, np.sign(heard))
 
 
 def weighted_residuals(features: DesignMatrix, values: Array, weights: Array) -> Array:

@@ -98,6 +98,10 @@ class SurveyDesign:
         return self.weights is None and self.strata is None and self.clusters is None
 
     @property
+    def people(self) -> float:
+        return self.rows if self.counts is None else float(np.sum(self.counts))
+
+    @property
     def degrees_of_freedom(self) -> int:
         """The clusters less the strata."""
         return self.degrees_of_freedom_among(np.ones(self.rows, bool))

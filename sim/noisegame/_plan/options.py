@@ -76,6 +76,11 @@ def goal_of(keys: GoalKeys | None, names: tuple[str, ...], per_person: float | N
             "and an effect or a margin; or use --set goal.coefficient=NAME --set "
             f"goal.effect=0.1. The coefficients are {listed}."
         )
+    if not keys.given("effect", "margin"):
+        raise InputError(
+            "In [goal], there is nothing to reach. Add effect (the smallest worth detecting) or "
+            "margin (half the width of the confidence interval)."
+        )
     if (name := keys.coefficient) is not None and name not in names:
         levels = [known for known in names if name and name in known]
         near = levels or get_close_matches(name, names, 1)

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from noisegame._privacy.flips import Flips
 
 Chances = Mapping[str, float | NDArray]  # by key: one for all, or one for each row
-_NOTHING = 1e-9  # 1 − a − b is 0, but for the rounding of chances such as 1/3
 
 
 @dataclass(frozen=True)
@@ -30,16 +29,16 @@ class ResponseDesign:
 
     def faults(self, stated: Chances) -> Iterator[tuple[NDArray, str]]:
         """Yield the rows at which the chances cannot be meant, with the cause and the cure."""
-        slope = np.atleast_1d(self.flips(stated).slope)
+        flips = self.flips(stated)
         backwards = "a yes is sent less often for a yes than for a no"
         for faulty, cause, cure in (
             (
-                np.abs(slope) < _NOTHING,
+                np.atleast_1d(flips.tells_nothing),
                 "a report says nothing of the answer, since a 1 is as likely for a yes as for a no",
                 "Leave the report blank for someone who told nothing. ",
             ),
             (
-                np.logical_and(slope < 0, not self.may_reverse),
+                np.atleast_1d(flips.slope < 0) & (not self.may_reverse),
                 backwards,
                 'If that is the design, name it, as in design = "crosswise". ',
             ),

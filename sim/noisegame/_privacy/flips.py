@@ -21,15 +21,20 @@ class Flips:
         """How much likelier a report of 1 is for a yes than for a no: 1 − a − b."""
         return 1 - self.false_yes - self.false_no
 
+    @property
+    def tells_nothing(self) -> NDArray:
+        """Whether the slope is 0, but for the rounding of chances such as 1/3."""
+        return np.abs(self.slope) < 1e-9
+
     def chance_of_one(self, prevalence: float | NDArray) -> float | NDArray:
         """Return the chance of a report of 1 from someone with this chance of a yes."""
         return self.false_yes + self.slope * prevalence
 
-    def unbiased(self, sent: NDArray) -> NDArray:
+    def unbiased(self, sent: ArrayLike) -> NDArray:
         """Return, for the 0s and 1s that were sent, reports whose means are the answers."""
-        return (sent - self.false_yes) / self.slope
+        return np.subtract(sent, self.false_yes) / self.slope
 
-    def variance(self, prevalence: float) -> NDArray:
+    def variance(self, prevalence: float | NDArray) -> NDArray:
         """Return the variance that an unbiased report adds, averaged over yes and no.
 
         With unequal chances it depends on the answer, and a report's weight must not.

@@ -50,6 +50,21 @@ def left_out(job: Job, settings: Settings, survey: Survey, *, simulated: bool) -
     """Yield a caveat for the keys that a job does not read, and that would change its answer."""
     stated = [*flattened(settings.model_dump(exclude_defaults=True, exclude={"sweep"}))]
     rules = dict(_LEFT_OUT[job])
+    if job != "fit":
+        rules["reports.link",] = "the game is linear, and only fit reads the link"
+        if settings.reports and settings.reports.disobeying_share is None:
+            rules["reports.disobedience",] = (
+                "only fit estimates the share. Give its estimate as reports.disobeying_share"
+            )
+    elif (blurred := settings.reports) and (
+        blurred.link != "linear" or (blurred.disobedience and blurred.disobeying_share is None)
+    ):
+        stated += [f"analyst.{key}" for key in settings.analyst.given("estimator")]
+        rules["analyst.estimator",] = "that chooses between the fits of least squares"
+    if job in ("run", "study"):
+        rules["reports.assigned",] = (
+            "its people choose their noise, at costs that the table implies"
+        )
     if job == "study":
         stated += settings.sweep
         if not simulated:

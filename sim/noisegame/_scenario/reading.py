@@ -7,7 +7,8 @@ import numpy as np
 from noisegame._common import Array, InputError, printable
 from noisegame._game import DesignMatrix
 from noisegame._inference import SurveyDesign
-from noisegame._privacy import NOISES, Flips
+from noisegame._privacy import DISOBEDIENCE, NOISES, Flips
+from noisegame._scenario.keys.noise import ReportKeys
 from noisegame._scenario.keys.settings import Settings
 from noisegame._survey import Population, Reports
 from noisegame._tables import ModelData, Table, model_data
@@ -64,6 +65,7 @@ def table_population(table: Table, settings: Settings) -> Population:
         survey_design=_survey_design(data, counts, settings),
         columns=data.extra,
         columns_read=data.columns,
+        regressors=data.regressors if blurred else None,
         source_rows=data.source_rows,
         rows_dropped=data.rows_dropped,
         caveats=data.caveats,
@@ -116,13 +118,14 @@ def _require_whole(table: Table, data: ModelData, column: str) -> None:
 
 
 def _reports(table: Table, data: ModelData, counts: Array | None, settings: Settings) -> Reports:
-    assert settings.reports is not None
+    keys = settings.reports
+    assert keys is not None
     sent, refused = data.answers, np.isnan(data.answers)
     if refused.all():
         raise InputError(f'Every answer in "{data.answer_name}" is blank, so nobody reported.')
     levels = [
         np.where(refused, 0.0, data.extra[value] if isinstance(value, str) else value)
-        for value in settings.reports.noise.values()
+        for value in keys.noise.values()
     ]
     if data.answer_stretch is None and any(level.any() for level in levels):
         raise InputError(
@@ -132,23 +135,19 @@ def _reports(table: Table, data: ModelData, counts: Array | None, settings: Sett
             "this calculation, put its result in a column of its own, and fit that."
         )
     flips = None
-    if design := settings.reports.response_design:
-        chances = dict(zip(settings.reports.noise, levels, strict=True))
-        for faulty, fault in design.faults({k: v[~refused] for k, v in chances.items()}):
-            column = next(v for v in settings.reports.noise.values() if isinstance(v, str))
-            place = table.place(column, data.source_rows[~refused][faulty])
-            raise InputError(f"{place}: in [reports], {fault}")
-        flips = design.flips(chances)
-        flips = Flips(*(np.where(refused, 0.0, x) for x in (flips.false_yes, flips.false_no)))
-        values, people = flips.unbiased(sent), 1.0 if counts is None else counts
-        prevalence = np.average(np.nan_to_num(values), weights=~refused * np.float64(people)).clip(
-            0, 1
-        )
-        noise, added, epsilons = (
-            NOISES["randomised_response"],
-            flips.variance(prevalence),
-            flips.epsilon,
-        )
+    kind, share = keys.disobedience and DISOBEDIENCE[keys.disobedience], keys.disobeying_share
+    if keys.response_design:
+        flips = _flips(table, data, keys, levels)
+        in_effect = kind.flips(flips, share) if kind and share else flips
+        if in_effect.tells_nothing.any():
+            raise InputError(
+                f"With reports.disobeying_share = {share:g}, a report says nothing of the answer: "
+                "a 1 is then as likely for a yes as for a no. Check the share and its kind."
+            )
+        values, people = in_effect.unbiased(sent), 1.0 if counts is None else counts
+        prevalence = np.average(np.nan_to_num(values), weights=~refused * np.float64(people))
+        noise, added = NOISES["randomised_response"], in_effect.variance(prevalence.clip(0, 1))
+        epsilons = flips.epsilon
     else:
         values, added, epsilons = sent, levels[0] ** 2, None
         noise = settings.noise if settings.noise.additive else NOISES["gaussian"]
@@ -156,7 +155,32 @@ def _reports(table: Table, data: ModelData, counts: Array | None, settings: Sett
             epsilons = noise.epsilon(added, span[1] - span[0], settings.privacy.delta)
         added = added * (data.answer_stretch or 1.0) ** 2
     epsilons = None if epsilons is None else np.where(refused, 0, epsilons)
-    return Reports(values, added, epsilons, noise, flips, headline_estimator(settings))
+    one_level = not any(np.ptp(level[~refused]) for level in levels)
+    return Reports(
+        values,
+        added,
+        epsilons,
+        noise,
+        flips,
+        headline_estimator(settings),
+        assigned=bool(one_level or keys.design or kind) if keys.assigned is None else keys.assigned,
+        design=keys.response_design if keys.design else None,
+        disobedience=kind,
+        disobeying_share=share,
+    )
+
+
+def _flips(table: Table, data: ModelData, keys: ReportKeys, levels: list[Array]) -> Flips:
+    """Return each row's chances, which are 0 for a refusal."""
+    design, heard = keys.response_design, ~np.isnan(data.answers)
+    assert design is not None
+    chances = dict(zip(keys.noise, levels, strict=True))
+    if columns := [value for value in keys.noise.values() if isinstance(value, str)]:
+        for faulty, fault in design.faults({key: each[heard] for key, each in chances.items()}):
+            place = table.place(columns[0], data.source_rows[heard][faulty])
+            raise InputError(f"{place}: in [reports], {fault}")
+    flips = design.flips(chances)
+    return Flips(flips.false_yes * heard, flips.false_no * heard)
 
 
 def headline_estimator(settings: Settings) -> Literal["ols", "gls"]:

@@ -11,8 +11,8 @@ import numpy as np
 from noisegame._common import Array, Caveat, Flags, Indices, InputError
 from noisegame._game import DesignMatrix, PerPerson
 from noisegame._inference import FittedReports, SurveyDesign, fit_reports
-from noisegame._privacy import Flips, Noise
-from noisegame._tables import ColumnSummary
+from noisegame._privacy import Disobedience, Flips, Noise, ResponseDesign
+from noisegame._tables import ColumnSummary, Regressors
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +23,23 @@ class Reports:
     added_variances: Array  # 0 for a refusal
     epsilons: Array | None  # None if the answers' range is unknown
     noise: Noise
-    flips: Flips | None = None  # each row's chances, if the reports are flipped
+    flips: Flips | None = None  # each row's chances by design, if the reports are flipped
     estimator: Literal["ols", "gls"] = "ols"  # the one whose fit leads, and is later jobs' truth
+    assigned: bool = False  # nobody chose their noise
+    design: ResponseDesign | None = None
+    disobedience: Disobedience | None = None
+    disobeying_share: float | None = None  # if it is assumed; `values` then allow for it
 
     @property
     def refused(self) -> Flags:
         return np.isnan(self.values)
+
+    @property
+    def flips_in_effect(self) -> Flips | None:
+        """The chances under which `values` are unbiased."""
+        if self.flips and self.disobedience and self.disobeying_share:
+            return self.disobedience.flips(self.flips, self.disobeying_share)
+        return self.flips
 
     def take(self, rows: Indices) -> "Reports":
         epsilons = None if self.epsilons is None else self.epsilons[rows]
@@ -52,6 +63,7 @@ class Population:
     survey_design: SurveyDesign | None = None
     columns: dict[str, Array] = field(default_factory=dict)  # those that keys name
     columns_read: tuple[ColumnSummary, ...] = ()
+    regressors: Regressors | None = None  # of a table of reports, whose fit can predict
     source_rows: Indices | None = None
     rows_dropped: int = 0
     caveats: tuple[Caveat, ...] = ()

@@ -15,6 +15,7 @@ from .reader import read_table as read_table
 from .regression_data import ModelData as ModelData
 from .regression_data import model_data as model_data
 from .regression_data import numeric_column as numeric_column
+from .regressors import Regressors as Regressors
 from .selection import Selection as Selection
 from .selection import answer_columns as answer_columns
 from .selection import objections as objections

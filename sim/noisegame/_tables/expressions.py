@@ -21,16 +21,19 @@ MAX_DEGREE = 20
 _TRANSFORMS: dict[str, Callable[[Numbers], Numbers]] = {
     "I": lambda x: x,
     "abs": np.abs,
-    "center": lambda x: x - x.mean(),
     "exp": np.exp,
     "log": np.log,
     "log10": np.log10,
     "log1p": np.log1p,
     "log2": np.log2,
-    "scale": lambda x: (x - x.mean()) / np.sqrt(x.var() * len(x) / max(len(x) - 1, 1)),
     "sqrt": np.sqrt,
 }
-FUNCTIONS = (*_TRANSFORMS, "C", "lower", "poly")
+# These also take the values of the rows that are fitted.
+_STANDARDISERS: dict[str, Callable[[Numbers, Numbers], Numbers]] = {
+    "center": lambda x, basis: x - basis.mean(),
+    "scale": lambda x, basis: (x - basis.mean()) / basis.std(ddof=min(len(basis) - 1, 1)),
+}
+FUNCTIONS = (*sorted(_TRANSFORMS | _STANDARDISERS), "C", "lower", "poly")
 _ARITHMETIC: dict[type, np.ufunc] = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
@@ -84,9 +87,13 @@ class Interpreter:
         """What comes before the ~."""
         return self._numbers(self.formula.tree(self.formula.answer))
 
-    def feature(self, factor: str) -> Value:
+    def value(self, factor: str) -> Value:
         """A factor after the ~."""
-        value = self._value(self.formula.tree(factor))
+        return self._value(self.formula.tree(factor))
+
+    def feature(self, factor: str) -> Value:
+        """Its value, if it can serve in a fit."""
+        value = self.value(factor)
         if isinstance(value, Categories):
             position = self.formula.columns_in(factor)[0]
             self.grouped.add(position)
@@ -116,7 +123,7 @@ class Interpreter:
             case ast.Call(ast.Name("poly"), [inner, ast.Constant(int(degree))], []) | ast.Call(
                 ast.Name("poly"), [inner], [ast.keyword("degree", ast.Constant(int(degree)))]
             ):
-                return self._polynomials(self._numbers(inner), degree, node)
+                return self._polynomials(inner, degree, node)
         return self._numbers(node)
 
     def _column(self, node: ast.expr) -> Column | None:
@@ -163,7 +170,8 @@ class Interpreter:
         order = [first, *(code for code in range(len(found.levels)) if code != first)]
         return Categories(np.argsort(order)[found.codes], [found.levels[code] for code in order])
 
-    def _polynomials(self, values: Numbers, degree: int, node: ast.expr) -> Numbers:
+    def _polynomials(self, inner: ast.expr, degree: int, node: ast.expr) -> Numbers:
+        values = self._numbers(inner)
         if not 1 <= degree <= MAX_DEGREE or degree >= len(np.unique(values)):
             raise self.formula.error(
                 f"the degree in {self._label(node)} must be from 1 to {MAX_DEGREE}, and below the "
@@ -207,7 +215,14 @@ class Interpreter:
                 name = ast.unparse(function).removeprefix("np.")
                 if name in _TRANSFORMS:
                     return _TRANSFORMS[name](self._numbers(argument))
+                if name in _STANDARDISERS:
+                    values = self._numbers(argument)
+                    return _STANDARDISERS[name](values, self._basis(argument, values))
         raise self._not_allowed(node)
+
+    def _basis(self, node: ast.expr, values: Numbers) -> Numbers:
+        """The values of the rows that are fitted, which here are all."""
+        return values
 
     def _finite(self, values: Numbers, node: ast.expr) -> Numbers:
         bad = ~np.isfinite(values).reshape(len(values), -1).all(axis=1)

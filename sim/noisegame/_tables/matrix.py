@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 
 import numpy as np
 
@@ -20,9 +20,12 @@ _ROWS_AT_ONCE = 8192  # so that the rows being filled stay in the cache
 
 
 def feature_matrix(
-    formula: Formula, evaluate: Callable[[str], Value], people: int
+    formula: Formula, evaluate: Callable[[str], Value], people: int, only: Set[str] | None = None
 ) -> tuple[Numbers, tuple[str, ...]]:
-    """The (people, coefficients) features and the coefficients' names, in the formula's order."""
+    """The (people, coefficients) features and the coefficients' names, in the formula's order.
+
+    With `only`, just those of the terms that have one of these factors.
+    """
     values: dict[str, Value] = {}
     spanned: dict[frozenset[str], int] = {}
     blocks = {}
@@ -34,6 +37,7 @@ def feature_matrix(
     columns = [
         parts[::-1]
         for term in formula.terms
+        if only is None or not only.isdisjoint(term)
         for block in blocks[term]
         for parts in itertools.product(
             *(_parts(formula, values, *each) for each in reversed(block.items()))

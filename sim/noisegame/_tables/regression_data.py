@@ -15,6 +15,7 @@ from noisegame._tables.keys import TableKeys, check_names
 from noisegame._tables.linearity import answer_stretch
 from noisegame._tables.matrix import feature_matrix
 from noisegame._tables.messages import Cure, TableError, listed, shown
+from noisegame._tables.regressors import Regressors
 from noisegame._tables.stray_rows import refuse_extra_headers, summary_row
 from noisegame._tables.summary import ColumnSummary
 from noisegame._tables.table import Numbers, Rows, Table, texts_of
@@ -46,6 +47,7 @@ class ModelData:
     caveats: tuple[Caveat, ...]  # values that were used, though they look wrong
     answer_stretch: float | None  # its units in one of its column; None if it is not linear in that
     others: OtherRows
+    regressors: Regressors
 
 
 def model_data(
@@ -137,6 +139,7 @@ def model_data(
         caveats,
         stretch,
         others,
+        Regressors(interpreter, keys, len(rows)),
     )
 
 

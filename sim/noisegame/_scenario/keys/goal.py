@@ -11,7 +11,7 @@ from noisegame._survey import by_coefficient
 
 
 class GoalKeys(Section):
-    """What `plan` should reach: a power for an effect, or a margin of error."""
+    """What matters most, and what `plan` should reach for it: a power, or a margin of error."""
 
     coefficient: str | None = None
     """The coefficient that the goal is about, as `run` names it. It may be left out if the
@@ -43,11 +43,6 @@ class GoalKeys(Section):
         if self.margin is not None:
             if others := self.given("effect", "power"):
                 raise ValueError(f"margin and {others[0]} belong to two goals. Keep one of them")
-        elif self.effect is None:
-            raise ValueError(
-                "there is nothing to reach. Add effect (the smallest worth detecting) or margin "
-                "(half the width of the confidence interval)"
-            )
         elif self.effect == 0:
             raise ValueError(
                 "an effect of zero cannot be detected by any number of people. Give the smallest "

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from noisegame._common import Section
-from noisegame._privacy import RESPONSE_DESIGNS, UNNAMED_DESIGNS, ResponseDesign
+from noisegame._privacy import DISOBEDIENCE, RESPONSE_DESIGNS, UNNAMED_DESIGNS, ResponseDesign
 from noisegame._scenario.keys.data import Column, NotNegative
 
 _NUMBER = r"\s*(-?(?:\d+\.?\d*|\.\d+))\s*"
@@ -102,5 +102,31 @@ def displaced_noise(key: str, value: object) -> list[str]:
 class ReportKeys(NoiseKeys):
     """The noise in a table whose answers were really blurred. A blank answer is a refusal."""
 
+    assigned: bool | None = None
+    """Whether the noise was given to people, and not chosen by them. By default it was if there is
+    one level for all, a named design or `disobedience`."""
+    link: Literal["linear", "logit"] = "linear"
+    """What `fit` takes to be linear in the features: the answer's mean (`"linear"`), or the
+    log-odds of a yes (`"logit"`). The game is always linear."""
+    disobedience: DisobedienceName | None = None
+    """How some people [ignored the design](fitting.md#disobedience)."""
+    disobeying_share: Chance | None = None
+    """The share who did, below 1. Leave it out for `fit` to estimate it from assigned arms."""
     alpha: float = Field(default=0.05, gt=0, lt=1)
     """The intervals of `fit` have level 1 − alpha."""
+
+    @model_validator(mode="after")
+    def _a_design_to_disobey(self) -> Self:
+        if self.disobeying_share is not None and self.disobedience is None:
+            raise ValueError(
+                "disobeying_share needs disobedience, to say what those people did. Choose from: "
+                + ", ".join(DISOBEDIENCE)
+            )
+        if self.disobeying_share == 1:
+            raise ValueError("if everyone disobeys, the reports say nothing. Write 1% as 0.01")
+        if self.disobedience and self.noise_sd is not None:
+            raise ValueError(
+                "disobedience is of a yes/no answer, and noise_sd of a number. For a yes/no "
+                "question that was asked directly, give flip_chance = 0"
+            )
+        return self

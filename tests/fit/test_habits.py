@@ -1,0 +1,117 @@
+"""What a user of statsmodels would type."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+import noisegame as ng
+
+RNG = np.random.default_rng(0)
+TABLE = pd.DataFrame({"x": RNG.normal(3, 1, 300), "g": RNG.choice([*"abc"], 300)})
+TABLE = TABLE.assign(y=RNG.normal(TABLE.x), w=RNG.uniform(1, 3, 300), v=np.arange(300) % 30)
+NEW = pd.DataFrame({"x": [1.0, 7.5], "g": ["c", "c"]}, index=["ann", "bo"])
+
+
+@pytest.fixture(scope="module")
+def fits():
+    theirs = smf.ols("y ~ g + x", TABLE).fit(cov_type="HC3", use_t=True)
+    return ng.fit("y ~ g + x", data=TABLE, noise_sd=0.5), theirs
+
+
+def test_a_linear_fit_has_statsmodels_figures(fits):
+    ours, theirs = fits
+    for name in ("params", "bse", "pvalues"):
+        pd.testing.assert_series_equal(getattr(ours, name), getattr(theirs, name))
+    pd.testing.assert_frame_equal(ours.cov_params(), theirs.cov_params())
+    pd.testing.assert_frame_equal(ours.conf_int(alpha=0.01), theirs.conf_int(alpha=0.01))
+    pd.testing.assert_series_equal(ours.predict(NEW), theirs.predict(NEW))
+    np.testing.assert_allclose(ours.predict(), theirs.predict())
+    expected = theirs.get_prediction(NEW).summary_frame().iloc[:, :4]
+    np.testing.assert_allclose(ours.predict(NEW, interval=True), expected)
+    assert ours.nobs == 300
+
+
+@pytest.mark.parametrize(
+    "hypotheses",
+    [
+        "x = 1",
+        "g[T.b] = g[T.c] = 0",
+        "(g[T.b] = 2 * g[T.c] - 0.1), (x / 2 = 0.5)",
+        ["g[T.b]", "-x + 1"],
+        np.eye(4)[1:3],
+        ([[0, 0, 0, 1]], [1.1]),
+    ],
+)
+def test_a_wald_test_is_statsmodels(fits, hypotheses):
+    ours, theirs = fits[0].wald_test(hypotheses), fits[1].wald_test(hypotheses, scalar=True)
+    assert ours.statistic == pytest.approx(theirs.statistic * ours.df_num)
+    assert ours.pvalue == pytest.approx(theirs.pvalue, rel=0.01)
+
+
+@pytest.mark.parametrize("keys", [{"clusters": "v", "weights": "w"}, {"design_effect": 2}])
+def test_a_test_of_one_coefficient_is_that_of_its_interval(keys):
+    result = ng.fit("y ~ g + x", TABLE, noise_sd=0, **keys)
+    assert result.wald_test("g[T.b] = 0").pvalue == pytest.approx(result.pvalues["g[T.b]"])
+    np.testing.assert_allclose(np.diag(result.cov_params()), result.bse**2)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    ["age = 0", "x * x = 1", "x > 0", "x = 0, x = 1", "", "__import__('os')", [1, 0], "1 = 1"],
+)
+def test_a_hypothesis_that_cannot_be_tested(fits, bad):
+    with pytest.raises(ng.InputError):
+        fits[0].wald_test(bad)
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        "scale(x) * g",
+        "poly(x, 3) + C(g, 'b')",
+        "center(log(w)) + I(g == 'a'):x",
+        "C(v) + lower(g)",
+        "1",
+    ],
+)
+def test_new_rows_get_the_features_that_were_fitted(terms):
+    result = ng.fit(f"y ~ {terms}", TABLE, noise_sd=0)
+    few = TABLE[TABLE.g == "c"].head(2).drop(columns="y")
+    np.testing.assert_allclose(result.predict(few), result.predict().iloc[few.index])
+
+
+def test_predicting_for_gaps_unknown_levels_and_one_person(fits):
+    ours, theirs = fits
+    assert ours.predict(NEW.assign(x=[np.nan, 1])).isna().tolist() == [True, False]
+    assert ours.predict({"x": 1.0, "g": "c"}).item() == pytest.approx(theirs.predict(NEW)["ann"])
+    with pytest.raises(ng.InputError, match='Nobody in the fit had "z"'):
+        ours.predict(NEW.assign(g="z"))
+    with pytest.raises(ng.InputError, match='no column "g"'):
+        ours.predict(NEW[["x"]])
+
+
+def test_weights_may_be_a_column_or_its_values():
+    named, given = (ng.fit("y ~ x", TABLE, noise_sd=0, weights=w) for w in ("w", TABLE.w))
+    pd.testing.assert_frame_equal(named.coefficients, given.coefficients)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "keys", "cause"),
+    [
+        (("y ~ x",), {}, "needs its table"),
+        (("y ~ x", TABLE), {}, "how its answers were blurred"),
+        (("y ~ x", TABLE), {"cluster": "v"}, 'Did you mean "clusters"'),
+        (("y ~ x", TABLE), {"noise_sd": np.ones(3)}, "has 3 values"),
+    ],
+)
+def test_a_call_that_cannot_be_meant(arguments, keys, cause):
+    with pytest.raises(ng.InputError, match=cause):
+        ng.fit(*arguments, **keys)
+
+
+def test_a_contrast_needs_no_margin():
+    settings = {"reports.noise_sd": 0, "goal.contrast": {"g[T.b]": 1, "g[T.c]": -1}}
+    result = ng.fit(ng.Scenario.from_frame(TABLE, formula="y ~ g", settings=settings))
+    means = TABLE.groupby("g").y.mean()
+    assert result.coefficients["estimate"].iloc[-1] == pytest.approx(means["b"] - means["c"])

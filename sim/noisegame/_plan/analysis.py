@@ -5,18 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import betainc, ndtri
 
 from noisegame._common import Array, InputError
 from noisegame._inference import Fit, few_cluster_correction
+from noisegame._plan.binomial import BinomialTest
 from noisegame._plan.goal import NORMAL, Goal, Student
 from noisegame._privacy import Flips
-from noisegame._survey import Survey
+from noisegame._survey import Sample, Survey
 
 # Past both of these, Student's t and HC3 take about a point of power at most.
 _SMALL_SAMPLE, _NOTICEABLE_LEVERAGE = 300, 0.02
 _NOTICEABLY_SHORT, _ONE_CLUSTER = 0.9, 0.25  # shares of the true variance that a pilot finds
-_SIZES_AT_ONCE = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +34,41 @@ class Analysis:
             return None
         return float(np.clip(people.beta[0], 0, 1))
 
-    @property
+    @cached_property
     def null(self) -> float | None:
         """The value that a one-group test of a prevalence is against."""
         if self.prevalence is None or self.goal.effect is None:
             return None
         return round(self.prevalence - self.goal.effect / float(self.goal.contrast[0]), 15)
+
+    @cached_property
+    def truth(self) -> Array:
+        """The coefficients that the plan supposes: the survey's own, but for the goal's effect."""
+        beta, goal = self.survey.people.uncalibrated.beta.copy(), self.goal
+        # One group keeps its truth, and is tested against that less the effect.
+        if goal.effect and len(beta) > 1:
+            *others, last = np.flatnonzero(goal.contrast)
+            # Chances must stay near the survey's own, unless that would give a few answers away.
+            if not self.survey.answers.kind.yes_no or self.survey.withheld_truths:
+                beta[others] = 0.0
+            rest = goal.contrast[others] @ beta[others]
+            beta[last] = (goal.effect - rest) / goal.contrast[last]
+        return beta
+
+    def chances(self, sample: Sample) -> Array:
+        """Return the chance of a yes in each row of a sample's game, under that `truth`."""
+        return np.clip(sample.game.features @ self.truth, 0, 1)
+
+    @property
+    def variance_at_effect(self) -> float:
+        """The factor by which the goal's effect raises a yes/no variance, or 1 if it does not."""
+        people = self.survey.people.uncalibrated
+        if people.answer_kind.equal_variances or np.array_equal(self.truth, people.beta):
+            return 1.0
+        fit, contrast = self._fit, self.goal.contrast
+        chances = (np.clip(people.features @ beta, 0, 1) for beta in (self.truth, people.beta))
+        planned, seen = (contrast @ fit.covariance(p * (1 - p)) @ contrast for p in chances)
+        return max(float(planned / seen), 1.0) if seen > 0 else 1.0
 
     @property
     def clustered(self) -> bool:
@@ -80,46 +108,18 @@ class Analysis:
         extra = goal.quantile * (at_null - error) + step / 2
         return max(1 + extra / (goal.spanned(NORMAL) * error), 1.0)
 
-    def binomial_people(self, flips: Flips) -> int | None:
-        """Return the fewest independent reports whose exact interval has the goal's power."""
-        true, null = self._shares_of_yes(flips)
-        spread = self.goal.quantile * math.sqrt(null * (1 - null))
-        spread += max(float(ndtri(self.goal.wanted_power)), 0) * math.sqrt(true * (1 - true))
-        gap = abs(true - null)
-        if not gap or (most := 2 * (spread / gap) ** 2 + 20 / gap) > 1e15:
-            return None
-        fewest = 1.0
-        while True:  # The power rises in a sawtooth, so sizes are scanned and not bisected.
-            sizes = np.unique(np.linspace(fewest, math.ceil(most), _SIZES_AT_ONCE).round())
-            if not (enough := self.binomial_power(sizes, flips) >= self.goal.wanted_power).any():
-                fewest, most = sizes[-1], 2 * most
-            elif (first := int(enough.argmax())) and sizes[first] - sizes[first - 1] > 1:
-                fewest, most = sizes[max(first - _SIZES_AT_ONCE // 8, 0)], sizes[first]
-            else:
-                return int(sizes[first])
-
-    def binomial_power(self, people: Array, flips: Flips) -> Array:
-        """Return the chance that Clopper and Pearson's interval leaves out the null value."""
-        true, null = self._shares_of_yes(flips)
-        if true < null:
-            true, null = 1 - true, 1 - null
-        tail = self.goal.alpha / self.goal.sides
-        power = _at_least(_fewest_to_reject(people, null, tail), people, true)
-        if self.goal.sides == 2:
-            power += _at_least(_fewest_to_reject(people, 1 - null, tail), people, 1 - true)
-        return power
+    def binomial(self, stated: Flips, null: float, real: Flips | None = None) -> BinomialTest:
+        """Return the test of a `null` prevalence, from reports sent with the `real` chances."""
+        assert self.prevalence is not None
+        true = float((real or stated).chance_of_one(self.prevalence))
+        above = (self.prevalence >= null) == (stated.slope > 0)
+        return BinomialTest(self.goal, true, float(stated.chance_of_one(null)), bool(above))
 
     def report_sd(self, flips: Flips) -> float:
         """Return the standard deviation of one report, on the goal's scale."""
-        true, _ = self._shares_of_yes(flips)
-        scale = self.goal.contrast[0] / (1 - flips.false_yes - flips.false_no)
-        return math.sqrt(true * (1 - true)) * abs(float(scale))
-
-    def _shares_of_yes(self, flips: Flips) -> tuple[float, float]:
-        """Return the chance that a report says yes, in truth and at the null value."""
-        assert self.prevalence is not None and self.null is not None
-        a, b = float(flips.false_yes), float(flips.false_no)
-        return a + (1 - a - b) * self.prevalence, a + (1 - a - b) * self.null
+        assert self.prevalence is not None
+        ones = flips.chance_of_one(self.prevalence)
+        return math.sqrt(ones * (1 - ones)) * abs(float(self.goal.contrast[0] / flips.slope))
 
     def _of_clusters(self, people: int) -> Student:
         """A larger survey has more clusters in the same strata."""
@@ -160,20 +160,3 @@ class Analysis:
         fit = Fit.announced(people.gls_game(), np.ones(len(people)), people.survey_design)
         assert fit is not None, "an estimate exists if everyone answers"
         return fit
-
-
-def _at_least(yeses: Array, people: Array, chance: float) -> Array:
-    """Return the binomial chance of so many yeses or more, for at least one."""
-    return np.where(yeses > people, 0.0, betainc(yeses, np.maximum(people - yeses + 1, 1), chance))
-
-
-def _fewest_to_reject(people: Array, null: float, tail: float) -> Array:
-    """Return the fewest yeses that put the interval above `null`, which may be more than all."""
-    reach = 10 * np.sqrt(people * null * (1 - null)) + 50
-    low = np.maximum(np.floor(people * null - reach), 0)
-    high = np.minimum(np.ceil(people * null + reach), people + 1)
-    while (high - low > 1).any():
-        middle = np.ceil((low + high) / 2)
-        rejects = _at_least(middle, people, null) <= tail
-        low, high = np.where(rejects, low, middle), np.where(rejects, middle, high)
-    return high

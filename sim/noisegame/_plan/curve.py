@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 
@@ -89,6 +89,10 @@ class Curve(ABC):
         return point.standard_error * widening if widening < math.inf else math.inf
 
     @abstractmethod
+    def play(self, people: int) -> tuple[Sample, Solution]:
+        """Return the people, under the analyst's estimator, and their precisions."""
+
+    @abstractmethod
     def _find(self, people: int) -> Point:
         """Return the point, well enough to search by and to draw."""
 
@@ -116,7 +120,11 @@ class Fixed(Curve):
     """People whose noise does not depend on the survey's size, so that errors shrink by √n."""
 
     def __init__(
-        self, recruits: Recruits, added_variance: Array | float | None, *, ols: bool = False
+        self,
+        recruits: Recruits,
+        added_variance: Callable[[Sample], Array] | Array | float | None,
+        *,
+        ols: bool = False,
     ) -> None:
         """With no `added_variance`, people give only what their floor and their pay make them."""
         super().__init__(recruits)
@@ -130,15 +138,18 @@ class Fixed(Curve):
         if people > known or (people < known and not self.recruits.fresh):
             error = self.at(known).standard_error * math.sqrt(known / people)
             return Point(people, error, basis=APPROXIMATE if self.recruits.fresh else CERTIFIED)
-        sample = self.recruits.sample(people)
-        if self.added_variance is None:
+        return Point(people, math.sqrt(self.recruits.variance(*self.play(people))))
+
+    def play(self, people: int) -> tuple[Sample, Solution]:
+        sample, added = self.recruits.sample(people), self.added_variance
+        if added is None:
             precisions = self._without_regard_for_accuracy(sample)
         else:
-            precisions = np.array(1 / (sample.game.inherent_variance + self.added_variance))
+            added = added(sample) if callable(added) else added
+            precisions = np.array(1 / (sample.game.inherent_variance + added))
         if self._ols:
             sample = sample.with_game(sample.game.replace(estimator="ols"))
-        variance = self.recruits.variance(sample, sample.game.evaluate(precisions))
-        return Point(people, math.sqrt(variance))
+        return sample, sample.game.evaluate(precisions)
 
     def _without_regard_for_accuracy(self, sample: Sample) -> Array:
         problem, play = problem_of(sample.game), self.survey.play
@@ -150,10 +161,6 @@ class Fixed(Curve):
 
 class Strategic(Curve):
     """People who choose their noise for the survey's size."""
-
-    @abstractmethod
-    def play(self, people: int) -> tuple[Sample, Solution]:
-        """Return the people, under the analyst's estimator, and what they choose."""
 
     @abstractmethod
     def _never_stop_giving(self, game: Game) -> NDArray:

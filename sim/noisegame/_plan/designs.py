@@ -1,7 +1,6 @@
-"""The ways to ask: with no noise, with noise that is fixed, or as people choose."""
+"""One way to ask: the people that it needs, and what it delivers."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, TypedDict
@@ -10,12 +9,11 @@ import numpy as np
 
 from noisegame._game import people_of
 from noisegame._plan.analysis import Analysis
+from noisegame._plan.bias import Accuracy, accuracy
+from noisegame._plan.binomial import BinomialTest
 from noisegame._plan.bootstrap import Bootstrap
 from noisegame._plan.curve import Curve, Fixed, Point, Strategic, rounds_for
-from noisegame._plan.money import PAY
-from noisegame._plan.policies import Keys, in_place_of
-from noisegame._plan.recruits import Recruits
-from noisegame._plan.refusable import strategic_curve
+from noisegame._plan.policies import Keys
 from noisegame._plan.search import (
     TWO_DIGITS,
     Need,
@@ -24,20 +22,11 @@ from noisegame._plan.search import (
     people_needed_roughly,
 )
 from noisegame._plan.sensitivity import Range
-from noisegame._privacy import Flips, Noise, added_variance, flip_chance
-from noisegame._survey import Reports
+from noisegame._privacy import RESPONSE_DESIGNS, Flips, Noise, added_variance
+from noisegame._survey import FixedNoise
 
 HONEST, AS_FIELDED, CHOSEN, CHOSEN_PAID = "honest", "as_fielded", "chosen", "chosen_paid"
-_NOBODY_CHOOSES = {"policy.honest_share": 1}  # all add the least noise that they may
-_FAR_BELOW = 1e-3  # people who would keep this part of a floor all stay on it
-
-
-class Asked(NamedTuple):
-    """What a scenario asks of a plan, beside its goal."""
-
-    chosen_noise: bool
-    fielded: Reports | None  # the table's, if their noise was assigned
-    keys: Keys  # that a study needs to check any of the designs
+QUESTIONNAIRE = "questionnaire"
 
 
 class DesignRow(TypedDict):
@@ -50,6 +39,11 @@ class DesignRow(TypedDict):
     noise: str | None
     noise_sd: float | None
     flip_chance: float | None
+    questionnaire: Keys | None
+    bias: float
+    coverage: float
+    power: float | None
+    margin: float
     total_cost: float | None
     guessed: bool
     guess_range: Range | None
@@ -65,6 +59,20 @@ class Blurring(NamedTuple):
     median_variance: float = 0.0
     epsilon: float = math.inf
     median_epsilon: float = math.inf
+    level: FixedNoise | None = None  # if a questionnaire can give it
+
+
+class Delivery(TypedDict):
+    bias: float
+    coverage: float
+    power: float | None
+    margin: float
+
+
+def level_keys(level: FixedNoise) -> Keys:
+    """Return the keys of [questionnaire] that give this noise."""
+    name = level.design.name if level.design else None
+    return ({"design": name} if name in RESPONSE_DESIGNS else {}) | {**level.stated}
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,11 +85,12 @@ class WayToAsk:
     keys: Keys | None
     fixed_noise: Blurring = field(default_factory=Blurring)  # unless people choose
     flips: Flips | None = None  # if everyone has this one pair of chances
+    row_flips: Flips | None = None  # or else those of the table's rows
 
     @cached_property
     def need(self) -> Need:
         curve = self.curve
-        if self._binomial and self._independent:
+        if self._test and self._independent:
             return Need(self._binomial_people, curve.at(curve.pilot).basis)
         if not isinstance(curve, Strategic):
             return people_needed(curve, self._wanted)
@@ -89,24 +98,51 @@ class WayToAsk:
         return people_needed(curve, self._wanted, reported)
 
     def outcome(self, point: Point) -> tuple[float | None, float]:
-        """Return the power and the margin of a survey."""
-        goal, error = self.analysis.goal, point.standard_error
-        student = self.analysis.student(point.people, flipped=self.curve.recruits.flipped)
-        power = goal.power(error, student)
-        if self._binomial and self.flips and error:
-            effective = (self.analysis.report_sd(self.flips) / self.curve.judged(point)) ** 2
-            people = point.people if self._independent else max(int(effective), 1)
-            power = float(self.analysis.binomial_power(np.array([float(people)]), self.flips)[0])
-        elif self.analysis.null is not None:
-            power = goal.power(self.curve.judged(point))
-        return power, goal.margin(error, student)
+        """Return the power and the margin of a survey in which everyone obeys."""
+        delivery = self._delivery(Accuracy(point.people, 0.0, point.standard_error), self.flips)
+        return delivery["power"], delivery["margin"]
+
+    def accuracy(self, people: int) -> Accuracy:
+        return accuracy(self.curve, self.analysis, self.flips or self.row_flips, people)
+
+    @property
+    def steady_from(self) -> int | None:
+        """The size from which an exact test's power never again dips under the goal's."""
+        people = self.need.people
+        return (
+            self._test.steady_from(people) if self._test and self._independent and people else None
+        )
+
+    def _delivery(self, found: Accuracy, real: Flips | None) -> Delivery:
+        """Judge an estimate by the test and interval of `fit`. `real` are the true `flips`."""
+        analysis, goal, curve = self.analysis, self.analysis.goal, self.curve
+        (people, bias, error), null = found, analysis.null
+        student = analysis.student(people, flipped=curve.recruits.flipped)
+        power, coverage = goal.power(error, student, bias), goal.coverage(bias, error, student)
+        obeyed = curve.judged(curve.finished_at(people))
+        if self.flips and analysis.prevalence is not None and 0 < obeyed < math.inf:
+            effective = (analysis.report_sd(self.flips) / obeyed) ** 2
+            size = np.array([float(people if self._independent else max(int(effective), 1))])
+            covering = analysis.binomial(self.flips, analysis.prevalence, real)
+            if self._test and null is not None:
+                covering = replace(covering, rejects_above=self._test.rejects_above)
+                power = float(analysis.binomial(self.flips, null, real).power(size)[0])
+            coverage = 1 - float(covering.power(size)[0])
+        elif null is not None:
+            power = goal.power(curve.judged(Point(people, error)), bias=bias)
+        margin = goal.margin(error, student)
+        return {"bias": bias, "coverage": coverage, "power": power, "margin": margin}
 
     def row(self) -> DesignRow:
         """Return the design's figures, but for their ranges."""
         curve, people, survey = self.curve, self.need.people, self.curve.survey
         point, pilot = curve.finished_at(people or curve.pilot), curve.finished_at(curve.pilot)
-        noise, variance, epsilon, median_epsilon = self._blurring()
+        noise, variance, epsilon, median_epsilon, level = self._blurring()
         described = {noise.setting_name: float(noise.setting(variance))} if noise else {}
+        if flips := self.flips if level else None:  # one chance does not describe every design
+            alike = flips.false_yes == flips.false_no < 0.5
+            described = {"flip_chance": float(flips.false_yes)} if alike else {}
+        real = self.flips and survey.play.violations.reporting(self.flips).true
         pay = survey.play.pay * point.mean_kept if self.name == CHOSEN_PAID else 0.0
         each, rate = self.analysis.goal.per_person, survey.sampling.response_rate
         asked, size = survey.questionnaire, {"data.people": people} if people else {}
@@ -120,6 +156,8 @@ class WayToAsk:
             "noise": noise.name if noise else None,
             "noise_sd": described.get("noise_sd"),
             "flip_chance": described.get("flip_chance"),
+            "questionnaire": level and level_keys(level),
+            **self._delivery(self.accuracy(survey.size or people or curve.pilot), real),
             "total_cost": None if each is None or people is None else people * (each + pay),
             "guessed": isinstance(curve, Strategic),
             "guess_range": None,
@@ -141,9 +179,13 @@ class WayToAsk:
         fewest = people_needed_roughly(curve, goal, TWO_DIGITS, self.need.tried).people
         return [fewest and min(fewest, self.need.people or fewest), None]
 
-    @property
-    def _binomial(self) -> bool:
-        return self.flips is not None and self.analysis.null is not None
+    @cached_property
+    def _test(self) -> BinomialTest | None:
+        """The exact test, if the goal is one of a prevalence and everyone has the same chances."""
+        null = self.analysis.null
+        return (
+            None if self.flips is None or null is None else self.analysis.binomial(self.flips, null)
+        )
 
     @property
     def _independent(self) -> bool:
@@ -152,13 +194,12 @@ class WayToAsk:
 
     @cached_property
     def _binomial_people(self) -> int | None:
-        assert self.flips is not None
-        return self.analysis.binomial_people(self.flips)
+        return self._test.fewest_people() if self._test else None
 
     @property
     def _wanted(self) -> float:
         """The error that meets the goal. A binomial test's is that of its effective size."""
-        if self._binomial and self.flips and (people := self._binomial_people):
+        if self.flips and (people := self._binomial_people):
             return self.analysis.report_sd(self.flips) / math.sqrt(people) or math.ulp(1.0)
         return self.analysis.goal.standard_error
 
@@ -178,62 +219,5 @@ class WayToAsk:
         ends = [float(added.min()), people.median(added)]
         # Only rounding could take an ε past the promise.
         epsilons = np.minimum(asked.epsilons(ends), promise).tolist() if holds else []
-        return Blurring(asked.noise, ends[1], *epsilons)
-
-
-def designs_of(
-    recruits: Recruits, analysis: Analysis, asked: Asked, own: Strategic | None
-) -> Iterator[WayToAsk]:
-    """Yield the designs that the survey allows for. That of its `own` chosen noise is the last."""
-    play, questionnaire = recruits.survey.play, recruits.survey.questionnaire
-    promise, unruled = questionnaire.max_epsilon, recruits.unruled
-    no_promise: Keys = {} if promise is None else {"privacy.max_epsilon": None}
-    fixed = asked.keys | in_place_of(play, _NOBODY_CHOOSES)
-    if asked.fielded and own is None:  # else a study would take the assigned noise for choices
-        fixed["cost.scale"] = 1
-    unflipped = Flips(0.0, 0.0) if questionnaire.answer_kind.yes_no else None
-    curve = Fixed(unruled.asking(questionnaire.noise, unflipped), 0.0)
-    yield WayToAsk(HONEST, curve, analysis, fixed | no_promise, flips=unflipped)
-    promising = [replace(questionnaire, noise=noise) for noise in questionnaire.promising_noises]
-    for each in sorted(promising if promise else [], key=lambda each: each.least_variance):
-        noise, variance = each.noise, each.least_variance
-        flips = Flips(*[float(flip_chance(variance))] * 2) if noise.yes_no_only else None
-        curve, keys = (
-            Fixed(unruled.asking(noise, flips), variance),
-            {"contributors.noise": noise.name},
-        )
-        blurring = Blurring(noise, variance, promise or math.inf, promise or math.inf)
-        yield WayToAsk(f"fixed_{noise.name}", curve, analysis, fixed | keys, blurring, flips)
-    if asked.fielded and asked.fielded.added_variances.any():  # or else it is the honest design
-        yield _as_fielded(unruled, analysis, asked.fielded, fixed | no_promise)
-    if own is None:
-        return
-    if play.pay:
-        unpaid = strategic_curve(recruits.under({PAY: 0}))
-        yield WayToAsk(CHOSEN, unpaid, analysis, asked.keys | {PAY: 0})
-    yield WayToAsk(CHOSEN_PAID if play.pay else CHOSEN, own, analysis, asked.keys)
-
-
-def _as_fielded(recruits: Recruits, analysis: Analysis, reports: Reports, fixed: Keys) -> WayToAsk:
-    people, flips = recruits.survey.baseline, None
-    heard, inherent = ~reports.refused, people.inherent_variance
-    one_setting = not np.ptp(reports.added_variances[heard])
-    if reports.flips is not None:
-        a, b = (np.asarray(c)[heard] for c in (reports.flips.false_yes, reports.flips.false_no))
-        flips = None if np.ptp(a) or np.ptp(b) else Flips(float(a[0]), float(b[0]))
-        one_setting = flips is not None and math.isclose(a[0], b[0])
-    # Sizes count completed answers, so a refusal stands for a report with the mean noise.
-    mean = float(np.average(reports.added_variances, weights=heard * people.row_counts))
-    added = np.where(heard, reports.added_variances, mean)
-    curve = Fixed(recruits.asking(reports.noise, flips), added, ols=reports.estimator == "ols")
-    epsilons = []
-    if reports.epsilons is not None:
-        epsilons = [float(end(reports.epsilons[heard])) for end in (np.max, np.median)]
-    keys = None
-    if one_setting:  # a floor that nobody would pass holds everyone at this noise
-        kept = inherent / (inherent + mean)
-        keys = {key: value for key, value in fixed.items() if key != "cost.scale"}
-        keys |= {"contributors.noise": reports.noise.name, "policy.honest_share": 0}
-        keys |= {"policy.min_kept": kept, "cost.mean_kept": _FAR_BELOW * kept, "cost.at_people": 2}
-    blurring = Blurring(reports.noise, mean if one_setting else math.nan, *epsilons)
-    return WayToAsk(AS_FIELDED, curve, analysis, keys, blurring, flips)
+        largest, median = epsilons or (math.inf, math.inf)
+        return Blurring(asked.noise, ends[1], largest, median)

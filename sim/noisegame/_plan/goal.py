@@ -53,12 +53,22 @@ class Goal:
             self._spanned[student] = self._span(student) / math.sqrt(student.understated)
         return self._spanned[student]
 
-    def power(self, standard_error: float, student: Student = NORMAL) -> float | None:
+    def power(
+        self, standard_error: float, student: Student = NORMAL, bias: float = 0.0
+    ) -> float | None:
         """Return the power for the goal's effect, if it has one."""
         if self.effect is None:
             return None
-        size = abs(self.effect) / standard_error if standard_error else math.inf
+        seen = (self.effect + bias) * math.copysign(1, self.effect)
+        size = seen / standard_error if standard_error else math.inf
         return self._power_for(size * math.sqrt(student.understated), student)
+
+    def coverage(self, bias: float, standard_error: float, student: Student = NORMAL) -> float:
+        """Return the chance that the interval holds the truth. A one-sided one faces the null."""
+        if not bias:  # Student's t is there to make it so
+            return 1 - self.alpha
+        size = bias * math.copysign(1, self.effect or 1) / (standard_error or math.ulp(0))
+        return 1 - self._power_for(size * math.sqrt(student.understated), student)
 
     def reach(self, standard_error: float) -> float:
         """Return the smallest effect, or margin, for which this error would meet the goal."""

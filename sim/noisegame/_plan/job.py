@@ -54,7 +54,9 @@ class PlanResult(ScenarioResult):
     @property
     def designs(self) -> pd.DataFrame:
         """A row for each way to ask the question, those that rest on no guess first."""
-        frame = _frame(self.summary["designs"], DesignRow).drop(columns="settings")
+        frame = _frame(self.summary["designs"], DesignRow).drop(
+            columns=["settings", "questionnaire"]
+        )
         for name in ("guess", "pilot"):
             ends = [ends or [None, None] for ends in frame.pop(f"{name}_range")]
             frame[[f"{name}_low", f"{name}_high"]] = pd.DataFrame(ends, dtype="Int64")
@@ -103,7 +105,10 @@ class PlanResult(ScenarioResult):
 
     def _brief(self) -> Brief:
         words = self._words()
-        shown = "designs", "design_notes", "reason", "money", "advice", "policies", "policy_notes"
+        shown = (
+            *("designs", "design_notes", "deliveries", "misreports"),
+            *("reason", "money", "advice", "policies", "policy_notes"),
+        )
         passages = [words[key] for key in shown if len(words.get(key, ""))]
         return Brief(words["finding"], passages)
 

@@ -32,6 +32,7 @@ class Cheapest(TypedDict):
     people_needed_at_most: int | None
     total: float
     total_paid: float
+    mean_kept: float
     basis: str
     by_honest_price: list[PriceRow]
 
@@ -71,6 +72,7 @@ class PayRates:
             "people_needed_at_most": self._at_most(pay / self._price),
             "total": need.people * (per_person + pay * kept),
             "total_paid": need.people * pay * kept,
+            "mean_kept": kept,
             "basis": need.basis,
             "by_honest_price": rows,
         }

@@ -7,14 +7,14 @@ import numpy as np
 
 from noisegame._common import InputError
 from noisegame._plan.analysis import Analysis
-from noisegame._plan.designs import Asked
 from noisegame._plan.goal import Goal
 from noisegame._plan.policies import Keys
 from noisegame._plan.recruits import Recruits
 from noisegame._plan.refusals import refuse_what_cannot_be_meant
 from noisegame._plan.summary import Planner
+from noisegame._plan.ways import Asked
 from noisegame._scenario import GoalKeys, ResolvedScenario, Settings
-from noisegame._survey import Survey
+from noisegame._survey import FixedNoise, Survey
 
 _MOST_LISTED = 12
 
@@ -35,11 +35,27 @@ def planner_of(scenario: ResolvedScenario) -> Planner:
         survey = replace(survey.under({}), people=people)
     analysis = Analysis(survey, goal)
     refuse_what_cannot_be_meant(analysis)
+    if survey.sampling.robust and (factor := analysis.variance_at_effect) > 1:
+        survey = replace(survey, sampling=replace(survey.sampling, variance_at_effect=factor))
+        analysis = Analysis(survey, goal)
     patient = not settings.dynamics.given("max_rounds")
-    fielded = survey.population.reports if scenario.noise_was_assigned else None
-    asked = Asked(chosen, fielded, _keys_of_a_check(settings, survey, analysis))
+    asked = Asked(
+        chosen_noise=chosen,
+        fielded=survey.population.reports if scenario.noise_was_assigned else None,
+        named=_named_design(settings),
+        keys=_keys_of_a_check(settings, survey, analysis),
+        to_play={"questionnaire": None} if survey.questionnaire.fixed else {},
+        to_field=dict.fromkeys(scenario.keys_of_play),
+    )
     recruits = Recruits(survey, goal.contrast, patient, analysis)
     return Planner(recruits, analysis, asked, scenario.with_settings)
+
+
+def _named_design(settings: Settings) -> FixedNoise | None:
+    if not ((keys := settings.reports) and keys.design):
+        return None
+    numbers = {key: value for key, value in keys.noise.items() if not isinstance(value, str)}
+    return FixedNoise(numbers, keys.response_design) if numbers == keys.noise else None
 
 
 def _keys_of_a_check(settings: Settings, survey: Survey, analysis: Analysis) -> Keys:
@@ -52,13 +68,11 @@ def _keys_of_a_check(settings: Settings, survey: Survey, analysis: Analysis) -> 
         keys["study.alpha"] = goal.alpha
     if settings.data.answers != "model":
         keys["data.answers"] = "model"
-    # One group keeps its truth, and is tested against that less the effect.
     if goal.effect and len(goal.contrast) > 1 and not settings.treated_effect:
         names = survey.population.coefficient_names
         beta = dict(zip(names, stated, strict=True)) if isinstance(stated, list) else stated or {}
-        *others, last = np.flatnonzero(goal.contrast)
-        beta = beta | {names[place]: 0.0 for place in others}
-        keys["data.beta"] = beta | {names[last]: goal.effect / float(goal.contrast[last])}
+        places = np.flatnonzero(goal.contrast)
+        keys["data.beta"] = beta | {names[place]: float(analysis.truth[place]) for place in places}
     return keys
 
 

@@ -16,6 +16,7 @@ from noisegame._report import unquoted
 from noisegame._survey import MOST_FRESH, Survey
 
 _SUSPECTED = 0.1  # the chance of a yes that an onlooker starts from, if no prevalence is assumed
+_PAPER = 'Ioannidis and Loiseau, "Linear Regression as a Non-Cooperative Game" (WINE 2013)'
 _ESTIMATORS = {
     "gls": "generalised least squares, which weights each answer by its declared precision "
     '(for fit, set analyst.estimator = "gls")',
@@ -40,18 +41,28 @@ def _proposal(summary: PlanSummary, analysis: Analysis, formula: str | None) -> 
     survey, lead = analysis.survey, words.headline_of(summary)
     rate = survey.sampling.response_rate
     aim, people = words.aim(summary, analysis), lead["people_needed"]
-    how = f"blurred by {words.method_of(lead)}" if lead["noise"] else "given without added noise"
+    how = (
+        f"blurred by {words.method_of(lead, survey)}"
+        if lead["noise"]
+        else "given without added noise"
+    )
     if people is None:
         yield f"No survey can {aim} from answers {how}."
         return
     yield f"To {aim}, we need {headcount(people)} completed answers, {how}."
+    yield words.steadiness(summary)
     if rate < 1:
         invited = headcount(lead["invitations_needed"])
         yield f"At a response rate of {percent(rate, 6)}, that takes {invited} invitations."
+    if lead["total_cost"]:
+        each, total = analysis.goal.per_person, lead["total_cost"]
+        yield f"At {each:,g} to recruit each of the {headcount(people)}, that costs {total:,.0f}."
     if lead["noise"]:
         yield f"Without the noise, {headcount(summary['people_needed_if_honest'])} would do."
     yield f"The calculation is {_method(summary, analysis)}. It assumes {words.sampling(survey)}."
     yield _source(summary, survey, formula)
+    if survey.play.violations.misreports:
+        yield words.if_people_misreport(summary, survey)
     if lead["pilot_range"]:
         yield (
             f"Allowing for the pilot's luck, the true need is {at_least(lead['pilot_range'])}, and "
@@ -65,13 +76,11 @@ def _proposal(summary: PlanSummary, analysis: Analysis, formula: str | None) -> 
     if cheapest := summary["cheapest"]:
         yield (
             f"At an honest price of {survey.people.costs.honest_price:,g}, the cheapest such "
-            f"survey pays {roughly(cheapest['pay'], 3)} for an honest answer to about "
-            f"{roughly(cheapest['people_needed'])} people, and costs about "
-            f"{roughly(cheapest['total'])}."
+            f"survey {words.budget(cheapest, analysis.goal.per_person or 0.0)}"
         )
     yield (
-        "The figures for chosen noise come from the equilibrium model of Ioannidis and Loiseau "
-        "(2013), which we have not tested on real respondents."
+        f"The figures for chosen noise come from the equilibrium model of {_PAPER}, which we have "
+        "not tested on real respondents."
     )
 
 
@@ -84,16 +93,16 @@ def _ethics(summary: PlanSummary, survey: Survey) -> Iterator[str]:
         )
     elif lead["epsilon"] is None:
         yield (
-            f"The questionnaire blurs answers by {words.method_of(lead)}. This design promises no "
-            "differential privacy, since nothing bounds what a report can reveal."
+            f"The questionnaire blurs answers by {words.method_of(lead, survey)}. This design "
+            "promises no differential privacy, since nothing bounds what a report can reveal."
         )
     else:
         epsilon = lead["epsilon"]
         yield (
             f"Before an answer leaves the respondent, the questionnaire blurs it by "
-            f"{words.method_of(lead)}, and we never see the true one. This gives each report local "
-            f"differential privacy: whatever is sent is at most {_odds(epsilon)} times as likely "
-            "under one true answer as under any other"
+            f"{words.method_of(lead, survey)}, and we never see the true one. This gives each "
+            f"report local differential privacy: whatever is sent is at most {_odds(epsilon)} "
+            "times as likely under one true answer as under any other"
             + (f", apart from a chance of {lead['delta']:g}." if lead["delta"] else ".")
         )
         if survey.answers.kind.yes_no:
@@ -116,7 +125,7 @@ def _ethics(summary: PlanSummary, survey: Survey) -> Iterator[str]:
             "The guarantee is for one report of this one answer, and weakens if the question is "
             "asked again. It needs no assumption about how respondents behave."
         )
-    if words.has_chosen_noise(summary):
+    if words.has_chosen_noise(summary) or words.has_levels(lead, survey):
         yield (
             "If respondents pick their own level of noise, we promise nothing about it: the level "
             "reaches us, and may itself reveal the answer."
@@ -186,7 +195,8 @@ def assumptions(summary: PlanSummary, analysis: Analysis, formula: str | None) -
         "Population": _population(survey),
         "Variance": _source(summary, survey, formula),
         "Analysis": f"Tests and intervals are {_method(summary, analysis)}.",
-        "Fixed noise": "Everyone who takes part answers truthfully, before any noise is added.",
+        "Fixed noise": words.misreports(summary, survey)
+        or "Everyone who takes part answers truthfully, before any noise is added.",
     }
     if not words.has_chosen_noise(summary):
         return stated
@@ -194,9 +204,9 @@ def assumptions(summary: PlanSummary, analysis: Analysis, formula: str | None) -
         "Chosen noise": (
             "Each person weighs their own privacy against "
             f"{criterion_words(cost.criterion)}. They know the survey's size, "
-            "play the Nash equilibrium and declare their noise truthfully, and their choice does "
-            "not depend on their answer. The sizes include those who then leave. The analyst "
-            f"announces and uses {_ESTIMATORS[survey.play.estimator]}."
+            f"play the Nash equilibrium of {_PAPER} and declare their noise truthfully, and their "
+            "choice does not depend on their answer. The sizes include those who then leave. The "
+            f"analyst announces and uses {_ESTIMATORS[survey.play.estimator]}."
         ),
         "Cost": f"A person's privacy cost {cost.family.words.format(shape=shape)}.",
         "Share kept": _share_kept(summary, survey),

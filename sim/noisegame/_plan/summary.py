@@ -12,9 +12,10 @@ import pandas as pd
 from noisegame._common import Progress
 from noisegame._plan import search
 from noisegame._plan.analysis import Analysis
+from noisegame._plan.bias import wins_from
 from noisegame._plan.bootstrap import Bootstrap
 from noisegame._plan.curve import MOST_PEOPLE, Fixed, Strategic
-from noisegame._plan.designs import CHOSEN_PAID, Asked, DesignRow, designs_of
+from noisegame._plan.designs import CHOSEN_PAID, DesignRow
 from noisegame._plan.money import OTHER_PRICES, Cheapest, PayRates, people_at_most
 from noisegame._plan.policies import Keys, PolicyRow, ranked_policies
 from noisegame._plan.recruits import Recruits
@@ -26,6 +27,7 @@ from noisegame._plan.sensitivity import (
     other_guesses,
     range_of,
 )
+from noisegame._plan.ways import Asked, designs_of
 from noisegame._report import FORMAT
 from noisegame._survey import policy_label
 
@@ -50,6 +52,8 @@ class Answer(TypedDict):
     people_needed_at_most: int | None
     people_needed_if_honest: int | None
     people_needed_by_usual_rule: int | None
+    power_steady_from: int | None
+    randomising_wins_from: int | None
     basis: str
     planned: Figures | None
     usual_rule: Figures | None
@@ -90,9 +94,9 @@ class Planner:
         """`check_keys` refuses a policy's keys if `run` and `study` would."""
         self.survey, self.analysis, self.goal = recruits.survey, analysis, analysis.goal
         self.recruits, self._check_keys = recruits, check_keys
+        self._to_play = asked.to_play
         self.chosen = strategic_curve(recruits) if asked.chosen_noise else None
         self.designs = list(designs_of(recruits, analysis, asked, self.chosen))
-        # After the honest design come those that keep a promise, best first, then the one fielded.
         self.headline = [each for each in self.designs if isinstance(each.curve, Fixed)][:2][-1]
         self.own = self.designs[-1] if self.chosen else self.headline  # of `people_needed`
 
@@ -127,6 +131,8 @@ class Planner:
         summary["policies"], summary["policies_left_out"] = ranked_policies(
             chosen, self.own.need, goal, summary["compared"]["people"], self._check_keys, on_policy
         )
+        for policy in summary["policies"]:
+            policy["settings"] |= self._to_play
         rates = PayRates(self.recruits, wanted) if survey.people.costs.honest_price else None
         for design, row in zip(self.designs, summary["designs"], strict=True):
             if row["guessed"]:  # as the last is, which is the survey's own
@@ -188,6 +194,8 @@ class Planner:
             "people_needed_at_most": people_at_most(self.recruits, wanted) if chosen else None,
             "people_needed_if_honest": rows[0]["people_needed"],
             "people_needed_by_usual_rule": usual,
+            "power_steady_from": self.headline.steady_from,
+            "randomising_wins_from": self._randomising_wins_from(),
             "basis": need.basis,
             "planned": self._survey_of(need.people) if need.people else None,
             "usual_rule": self._survey_of(usual) if usual else None,
@@ -201,6 +209,10 @@ class Planner:
             "variance": survey.sampling.variance,
             "policy": policy_label(survey.play.rules) if chosen else None,
         }
+
+    def _randomising_wins_from(self) -> int | None:
+        direct, people = self.designs[0], self.recruits.size
+        return wins_from(self.headline.accuracy(people), direct.accuracy(people))
 
     def _survey_of(self, people: int) -> Figures:
         point = self.own.curve.finished_at(people)

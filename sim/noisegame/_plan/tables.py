@@ -8,7 +8,14 @@ import pandas as pd
 
 from noisegame._common import NOT_AVAILABLE, counted, number, percent
 from noisegame._plan.curve import APPROXIMATE, UNCERTIFIED, UNSETTLED
-from noisegame._plan.designs import AS_FIELDED, CHOSEN, CHOSEN_PAID, HONEST, DesignRow
+from noisegame._plan.designs import (
+    AS_FIELDED,
+    CHOSEN,
+    CHOSEN_PAID,
+    HONEST,
+    QUESTIONNAIRE,
+    DesignRow,
+)
 from noisegame._plan.money import Cheapest
 from noisegame._plan.policies import Keys, PolicyRow
 from noisegame._plan.sensitivity import UNDEFINED, Range
@@ -20,6 +27,7 @@ OUT_OF_REACH = "out of reach"
 _LARGE = ((10**12, "trillion"), (10**9, "billion"), (10**6, "million"))
 _TITLES = {
     HONEST: "No noise",
+    QUESTIONNAIRE: "The questionnaire",
     AS_FIELDED: "As fielded",
     CHOSEN: "Chosen noise",
     CHOSEN_PAID: "Chosen noise, paid",
@@ -84,6 +92,8 @@ def size_of(row: DesignRow, people: int | None) -> str:
 
 def noise_of(row: DesignRow) -> str:
     """Return what the questionnaire is set to, or what the median person chooses."""
+    if chances := chances_of(row):
+        return ", ".join(filter(None, [(row["questionnaire"] or {}).get("design"), chances]))
     if row["flip_chance"] is not None:
         return f"flip {percent(row['flip_chance'], _digits(row))}"
     if row["noise_sd"] is not None:
@@ -93,6 +103,13 @@ def noise_of(row: DesignRow) -> str:
     if row["design"] == AS_FIELDED:
         return "the pilot's"
     return "most leave" if row["people_needed"] else NOT_AVAILABLE
+
+
+def chances_of(row: DesignRow) -> str:
+    """Return the keys and values of a design that is more than one flip chance, or else nothing."""
+    stated = row["questionnaire"] or {}
+    plain = ("design", "flip_chance", "noise_sd")
+    return ", ".join(f"{k} = {value:.3g}" for k, value in stated.items() if k not in plain)
 
 
 def _digits(row: DesignRow, if_known: int = 3) -> int:
@@ -108,6 +125,7 @@ def designs(summary: PlanSummary) -> pd.DataFrame:
     rows = summary["designs"]
     invited = any(row["invitations_needed"] != row["people_needed"] for row in rows)
     private = any(row["epsilon"] is not None for row in rows)
+    inexact = any(row["delta"] for row in rows)
     cells = [
         {
             "Design": title_of(row),
@@ -115,6 +133,7 @@ def designs(summary: PlanSummary) -> pd.DataFrame:
             "Invitations": size_of(row, row["invitations_needed"]) if invited else "",
             "Cost": roughly(cost, _digits(row)) if (cost := row["total_cost"]) else "",
             "ε": _epsilon_of(row) if private else "",
+            "δ": f"{row['delta']:g}" if row["delta"] else "0" if inexact and row["epsilon"] else "",
             "Noise": noise_of(row),
             "True need": at_least(row["pilot_range"]),
             "Other guesses": span(row["guess_range"]),
@@ -122,6 +141,25 @@ def designs(summary: PlanSummary) -> pd.DataFrame:
         for row in rows
     ]
     return _table(cells)
+
+
+def deliveries(summary: PlanSummary, people: int | None) -> pd.DataFrame:
+    """Return what each design delivers among so many people, or else at its own size."""
+    rows = [
+        {
+            "Design": title_of(row),
+            "People": headcount(people) if people else size_of(row, row["people_needed"]),
+            "Bias": number(row["bias"], _digits(row)),
+            "True coverage": percent(row["coverage"]),
+            "Power": percent(row["power"]) if summary["goal"]["effect"] else "",
+            "Margin": ""
+            if summary["goal"]["effect"]
+            else f"±{number(row['margin'], _digits(row))}",
+        }
+        for row in summary["designs"]
+        if people or row["people_needed"]
+    ]
+    return _table(rows)
 
 
 def sizes(summary: PlanSummary) -> pd.DataFrame:

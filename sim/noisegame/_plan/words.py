@@ -15,19 +15,22 @@ from noisegame._plan.curve import (
     UNCERTIFIED,
     UNSETTLED,
 )
-from noisegame._plan.designs import AS_FIELDED, CHOSEN_PAID, DesignRow
+from noisegame._plan.designs import AS_FIELDED, CHOSEN_PAID, QUESTIONNAIRE, DesignRow
+from noisegame._plan.money import Cheapest
 from noisegame._plan.policies import PolicyRow
 from noisegame._plan.summary import Answer, PlanSummary
 from noisegame._plan.tables import headcount, in_a_sentence, in_people, roughly, rounded
-from noisegame._privacy import NOISES
+from noisegame._privacy import DISOBEDIENCE, NOISES, RESPONSE_DESIGNS
 from noisegame._survey import AssumedSource, Survey, policy_label
 
 _EVERYONE_ALIVE = 8_000_000_000
 _WORTH_A_POLICY = 0.98  # a policy helps if it needs at most this share of the people
 _SPREAD = (
-    "The cost exponent and the share kept are assumptions, and the plan's own is marked *. The "
-    "number needed is not monotone in the exponent, so do not interpolate."
+    "The cost exponent and the share kept, before any promise or policy, are assumptions. The "
+    "plan's own are marked *. The number needed is not monotone in the exponent, so do not "
+    "interpolate."
 )
+_NOTHING_TO_COMPARE = " To compare with randomising, set privacy.max_epsilon or a [questionnaire]."
 _BASES = {
     SETTLED: "A minimum that people may refuse was played until nobody moved, and other "
     "equilibria may exist.",
@@ -41,12 +44,15 @@ def describe(summary: PlanSummary, analysis: Analysis) -> dict[str, Any]:
     """Return the finding, the tables, and paragraphs that explain them."""
     survey, cheapest, chosen = analysis.survey, summary["cheapest"], has_chosen_noise(summary)
     played = [(tables.title_of(row), row) for row in summary["designs"] if row["settings"]]
+    judged = survey.size or survey.play.violations.misreports
     words = {
         "finding": opening(summary, analysis),
         "chosen": chosen,
         "headlines": _headlines(summary),
         "designs": tables.designs(summary),
         "design_notes": _design_notes(summary, survey),
+        "misreports": misreports(summary, survey),
+        "deliveries": tables.deliveries(summary, survey.size) if judged else "",
         "options": [
             (name, tables.options(row["settings"], row["people_needed"]))
             for name, row in [*played, *((row["policy"], row) for row in summary["policies"])]
@@ -59,7 +65,7 @@ def describe(summary: PlanSummary, analysis: Analysis) -> dict[str, Any]:
     return words | {
         "finding": f"{words['finding']} {other_guesses(summary)}",
         "sizes": tables.sizes(summary),
-        "reason": _reason(summary),
+        "reason": _reason(summary, survey),
         "money": _money(summary, survey, analysis.goal.per_person),
         "prices": tables.prices(cheapest) if cheapest else None,
         "advice": _advice(summary),
@@ -75,15 +81,58 @@ def describe(summary: PlanSummary, analysis: Analysis) -> dict[str, Any]:
 def opening(answer: Answer, analysis: Analysis) -> str:
     """Return what rests on no guess about costs, and then any figure that does, with its "if"."""
     lead, survey = headline_of(answer), analysis.survey
-    how = f"With {method_of(lead)}" if lead["noise"] else "If nobody adds noise"
+    how = f"With {method_of(lead, survey)}" if lead["noise"] else "If nobody adds noise"
     sentences = [f"{how}, {_enough(lead['people_needed'])} to {aim(answer, analysis)}."]
+    if survey.play.violations.misreports:
+        sentences.append(if_people_misreport(answer, survey))
     if (most := answer["people_needed_at_most"]) and survey.play.floor and not survey.play.pay:
         sentences.append(
             f"Under {_policy(survey)}, {headcount(most)} are, whatever people's costs."
         )
     if has_chosen_noise(answer):
         sentences.append(f"If {guess(answer, survey)}, {_outcome(answer)}.")
+    return " ".join(filter(None, sentences))
+
+
+def if_people_misreport(answer: Answer, survey: Survey) -> str:
+    lead, wins = headline_of(answer), answer["randomising_wins_from"]
+    sentences = []
+    if lead["bias"]:
+        among = f" among {headcount(survey.size)}" if survey.size else ""
+        power = "" if lead["power"] is None else f", and its power is {percent(lead['power'])}"
+        sentences.append(
+            f"But with the misreports assumed, its estimate is off by "
+            f"{number(lead['bias'], 2)} at any size: its interval{among} holds the truth "
+            f"{percent(lead['coverage'])} of the time{power}."
+        )
+    if lead["noise"] and (denial := survey.play.violations.direct_denial):
+        outcome = f"has the smaller squared error from {in_people(wins)}" if wins else ""
+        sentences.append(
+            f"If {percent(denial, 3)} of those with the trait deny it when asked directly, "
+            f"randomising {outcome or 'never has the smaller squared error in a large survey'}."
+        )
     return " ".join(sentences)
+
+
+def misreports(answer: Answer, survey: Survey) -> str:
+    """Return what the biases suppose, if the plan shows any."""
+    violations, parts = survey.play.violations, []
+    if violations.direct_denial:
+        share = percent(violations.direct_denial, 3)
+        parts.append(f"{share} of those with the trait deny it when asked directly")
+    if violations.disobedience and violations.disobeying_share:
+        share, who = (
+            percent(violations.disobeying_share, 3),
+            DISOBEDIENCE[violations.disobedience].who,
+        )
+        parts.append(f"under noise, {share} {who}")
+    if not parts:
+        return ""
+    compare = "" if headline_of(answer)["noise"] else _NOTHING_TO_COMPARE
+    return (
+        f"The biases suppose that {', and that '.join(parts)}. Those are guesses. More people "
+        f"do not shrink a bias, so the sizes are those at which everyone obeys.{compare}"
+    )
 
 
 def has_chosen_noise(answer: Answer) -> bool:
@@ -113,17 +162,27 @@ def headline_of(answer: Answer) -> DesignRow:
     return next(row for row in answer["designs"] if row["design"] == answer["headline"])
 
 
-def method_of(row: DesignRow) -> str:
+def has_levels(row: DesignRow, survey: Survey) -> bool:
+    return row["design"] == QUESTIONNAIRE and len(survey.questionnaire.levels) > 1
+
+
+def method_of(row: DesignRow, survey: Survey) -> str:
     """Return a fixed design in a questionnaire's terms."""
     flips, sd, method = row["flip_chance"], row["noise_sd"], NOISES[str(row["noise"])].label
     setting = "as in the pilot"
-    if flips is not None:
+    if named := RESPONSE_DESIGNS.get((row["questionnaire"] or {}).get("design", "")):
+        method = named.label
+    if chances := tables.chances_of(row):
+        setting = chances
+    elif flips is not None:
         setting = f"a {percent(flips, 3)} chance of flipping"
     elif sd is not None:
         setting = f"a standard deviation of {roughly(sd, 3)}"
+    if picked := has_levels(row, survey):
+        setting = f"respondents pick a level, and the noisiest has {setting}"
     if row["epsilon"] is not None:
         delta = f", δ = {row['delta']:g}" if row["delta"] else ""
-        method += f" at ε = {roughly(row['epsilon'], 4)}{delta}"
+        method += f" at ε {'≤' if picked else '='} {roughly(row['epsilon'], 4)}{delta}"
     return f"{method} ({setting})"
 
 
@@ -165,6 +224,8 @@ def guess(answer: Answer, survey: Survey) -> str:
         )
     if survey.play.pay:
         guesses.append(f"honest price {cost.honest_price:,g}")
+    if answer["at_people"] is not None and (survey.play.rules or survey.questionnaire.max_epsilon):
+        guesses[0] += " before any promise or policy"
     policy = f" under {_policy(survey)}" if survey.play.rules else ""
     return f"people choose their own noise{policy}, and the guesses hold ({', '.join(guesses)})"
 
@@ -233,6 +294,12 @@ def _design_notes(summary: PlanSummary, survey: Survey) -> str:
         sentences.append(
             f"Invitations allow for a response rate of {percent(survey.sampling.response_rate, 6)}."
         )
+    if sawtooth := steadiness(summary):
+        sentences.append(sawtooth)
+    if survey.sampling.variance_at_effect > 1:
+        sentences.append(
+            "Yeses and noes are given the variance that the goal's effect would bring."
+        )
     if summary["pilot_range"]:
         sentences.append(
             "The plan copies the pilot's rows. \"True need\" is a bootstrap bound for the pilot's "
@@ -247,9 +314,23 @@ def _design_notes(summary: PlanSummary, survey: Survey) -> str:
     return " ".join(sentences)
 
 
-def _reason(summary: PlanSummary) -> str:
+def steadiness(answer: Answer) -> str:
+    """Warn that a few more people than the headline's can have less power."""
+    people = answer["power_steady_from"]
+    if people in (None, headline_of(answer)["people_needed"]):
+        return ""
+    return (
+        "An exact test's power rises in a sawtooth, so a few more people can have slightly less. "
+        f"From {headcount(people)} on, it is never below the goal's."
+    )
+
+
+def _reason(summary: PlanSummary, survey: Survey) -> str:
     pilot, planned, usual = summary["pilot"], summary["planned"], summary["usual_rule"]
     sentences = []
+    guessed = survey.people.costs.mean_kept
+    if guessed and percent(guessed) != percent(pilot["mean_kept"]):
+        sentences.append(_why_not_the_guess(summary, survey, guessed))
     if planned and not 0.95 < planned["mean_kept"] / pilot["mean_kept"] < 1.05:
         sentences.append(
             f"The larger the survey, the less each answer matters. On these guesses people keep "
@@ -275,27 +356,56 @@ def _reason(summary: PlanSummary) -> str:
     return " ".join(sentences)
 
 
+def _why_not_the_guess(summary: PlanSummary, survey: Survey, guessed: float) -> str:
+    pilot, among = summary["pilot"], round(summary["at_people"] or 0)
+    about = [f"{headcount(among)} people"]
+    rules = [_policy(survey)] if survey.play.rules else []
+    if survey.questionnaire.max_epsilon:
+        rules.append(f"the promise, which lets nobody keep over {percent(survey.max_kept)}")
+    if rules:
+        about.append("with no promise and no policy")
+    under = f"Under {' and '.join(rules)}, the" if rules else "The"
+    return (
+        f"The guess of {percent(guessed, 3)} kept is about {' '.join(about)}. {under} same costs "
+        f"leave {percent(pilot['mean_kept'])} kept among {headcount(pilot['people'])}."
+    )
+
+
 def _money(summary: PlanSummary, survey: Survey, per_person: float | None) -> str:
     sentences, planned, cheapest = [], summary["planned"], summary["cheapest"]
     if survey.play.pay and planned:
         sentences.append(
-            f"A pay of {survey.play.pay:,g} for an honest answer comes to about "
-            f"{roughly(planned['total_paid'])} in all. {_at_most(summary['people_needed_at_most'])}"
+            f"A pay of {survey.play.pay:,g} for an honest answer, pro rata for the "
+            f"{percent(planned['mean_kept'])} that about {roughly(planned['people'])} people keep, "
+            f"comes to about {roughly(planned['total_paid'])}. "
+            f"{_at_most(summary['people_needed_at_most'])}"
         )
     if cheapest:
-        pay = (
-            f"pays {roughly(cheapest['pay'], 3)} for an honest answer"
-            if cheapest["pay"]
-            else "pays nothing"
-        )
         sentences.append(
             f"If the honest price is {survey.people.costs.honest_price:,g} and the other guesses "
-            f"hold, the cheapest plan with chosen noise {pay}. "
-            f"It takes about {roughly(cheapest['people_needed'])} people, "
-            f"and costs about {roughly(cheapest['total'])} with {per_person:,g} to "
-            f"recruit each. {_at_most(cheapest['people_needed_at_most'])}"
+            f"hold, the cheapest plan with chosen noise {budget(cheapest, per_person or 0.0)} "
+            f"{_at_most(cheapest['people_needed_at_most'])}"
         )
     return " ".join(sentences)
+
+
+def budget(cheapest: Cheapest, per_person: float) -> str:
+    """Return what follows "The survey". Each sum is made of the figures shown, so it adds up."""
+    people, pay = (float(f"{cheapest[key]:.3g}") for key in ("people_needed", "pay"))
+    recruiting = float(f"{people * per_person:.3g}")
+    text = (
+        f"recruits about {roughly(people, 3)} people at {per_person:,g} each "
+        f"({roughly(recruiting, 3)})"
+    )
+    if not pay:
+        return f"{text}, and pays nothing more."
+    kept = float(f"{cheapest['mean_kept']:.3g}")
+    paid = float(f"{people * pay * kept:.3g}")
+    return (
+        f"{text}. It pays {roughly(pay, 3)} for an honest answer, and pro rata for the "
+        f"{percent(kept, 3)} of precision that they then keep on average ({roughly(paid, 3)}). "
+        f"That is about {roughly(recruiting + paid)} in all."
+    )
 
 
 def _at_most(people: int | None) -> str:

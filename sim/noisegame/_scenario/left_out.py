@@ -24,7 +24,9 @@ _LEFT_OUT: dict[str, dict[tuple[str, ...], str]] = {
     "study": {},
     "plan": {
         (*_ROUNDS, *_IN_TURN): f"it takes everyone to play the equilibrium. {_SIMULATE}",
-        ("violations",): "it takes the model's assumptions to hold. A study shows what they do",
+        (*_OF_PLAY[-3:], "violations.clip_reports"): (
+            "it takes the model's assumptions to hold. A study shows what they do"
+        ),
     },
     "fit": {
         ("data.inherent_variance", "data.beta", "data.people"): (

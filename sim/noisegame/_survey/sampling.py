@@ -25,6 +25,7 @@ class Sampling:
     design_effect: float = 1.0  # on the whole variance
     cluster_effect: float = 1.0  # on the answers' own variance, and not on the noise
     response_rate: float = 1.0
+    variance_at_effect: float = 1.0  # on yeses and noes, whose variance a goal's effect moves
     planning: bool = False  # whether the table is a pilot, whose residuals stand for errors
 
     def of_a_plan(self, answers: Answers) -> "Sampling":
@@ -111,15 +112,14 @@ class Sample:
         pilot = sampling.pilot_of(self.baseline) if sampling.robust else None
         if declared is None and self.violations is not None:
             declared = self.violations.declared(precisions, game.inherent_variance)
-        covariance = None
+        covariance, effect = None, sampling.cluster_effect * sampling.variance_at_effect
         if pilot is not None:
-            effect = sampling.cluster_effect
             covariance = pilot.covariance(game, precisions, self.pilot_rows, effect, declared)
         elif fit := Fit.announced(game, precisions if declared is None else declared, self.design):
             variance = game.inherent_variance
             own = self.people.answer_variances[self.rows] if sampling.robust else variance
             added = np.nan_to_num(added_variance(precisions, variance), posinf=0)
-            covariance = fit.covariance(sampling.cluster_effect * own + added)
+            covariance = fit.covariance(effect * own + added)
         if covariance is None:
             return np.full(2 * game.features.shape[1:], np.inf)
         covariance = sampling.design_effect * covariance

@@ -188,7 +188,7 @@ def test_what_the_plan_leaves_out_is_said():
     )
     plan = ng.plan(scenario)
     assert "1 row" in caveat(plan, "rows_dropped")
-    assert "[violations]" in caveat(plan, "keys_left_out")
+    assert "violations.understating_share" in caveat(plan, "keys_left_out")
     assert "for power costs only" in plan.summary["policies_left_out"]["Best estimator"]
 
 

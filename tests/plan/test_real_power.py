@@ -155,7 +155,7 @@ def test_a_design_effect_multiplies_the_noise_too(key, people):
 
 
 def test_assigned_noise_is_planned_as_it_was_fielded():
-    frame, goal = flipped_reports(), GOAL | {"goal.effect": 0.1}
+    frame, goal = reports_with_the_planned_effect(), GOAL | {"goal.effect": 0.1}
     plan = ng.plan(scenario_of(frame, "y ~ t", reports__flip_chance=0.2, **goal))
     variance = 2000 * ols("y ~ t", frame).fit(cov_type="HC0").bse["t"] ** 2 / 0.6**2
     honest, fielded = plan.summary["designs"]

@@ -1,8 +1,11 @@
 // Fills in an XForm with JavaRosa, the engine of ODK Collect.
 //
 // Each line of the input is a respondent: steps such as "used_private=1", in order, with spaces
-// between. Each line of the output is a tab-separated record of that respondent: the steps that the
-// form refused, whether it may be finalised, the draft, and the submission.
+// between. "~" in place of "=" saves a value unchecked, as Collect does on paging back. Each line of
+// the output is a tab-separated record of that respondent: the steps that the form refused, whether
+// it may be finalised, the draft, and the submission.
+
+import static org.javarosa.form.api.FormEntryController.*;
 
 import java.io.*;
 import java.nio.charset.StandardCharsets;
@@ -33,7 +36,7 @@ public class FillForms {
         var entry = new FormEntryController(new FormEntryModel(form));
         var refused = new ArrayList<String>();
         for (String step : line.split(" ")) {
-          if (!step.isEmpty() && !answer(entry, step.split("=", -1))) refused.add(step);
+          if (!step.isEmpty() && !answer(entry, step)) refused.add(step);
         }
         String valid = String.valueOf(form.validate() == null);
         out.println(
@@ -43,13 +46,17 @@ public class FillForms {
   }
 
   /** Page from the start to the question, as a respondent must, and answer it if it is shown. */
-  static boolean answer(FormEntryController entry, String[] step) {
+  static boolean answer(FormEntryController entry, String step) {
+    String[] parts = step.split("[=~]", -1);
     entry.jumpToIndex(FormIndex.createBeginningOfFormIndex());
-    for (int event; (event = entry.stepToNextEvent()) != FormEntryController.EVENT_END_OF_FORM; ) {
-      if (event != FormEntryController.EVENT_QUESTION) continue;
+    for (int event; (event = entry.stepToNextEvent()) != EVENT_END_OF_FORM; ) {
+      if (event != EVENT_QUESTION) continue;
       FormEntryPrompt prompt = entry.getModel().getQuestionPrompt();
-      if (prompt.getIndex().getReference().getNameLast().equals(step[0])) {
-        return entry.answerQuestion(value(prompt, step[1]), true) == FormEntryController.ANSWER_OK;
+      if (prompt.getIndex().getReference().getNameLast().equals(parts[0])) {
+        IAnswerData value = value(prompt, parts[1]);
+        if (!step.contains("~")) return entry.answerQuestion(value, true) == ANSWER_OK;
+        entry.saveAnswer(value, true);
+        return true;
       }
     }
     return false;

@@ -9,6 +9,7 @@ from noisegame._scenario.keys.data import NotNegative
 from noisegame._scenario.keys.noise import Chance, NoiseKeys
 
 _MOST_LEVELS = 10
+_TAKEN = ("data", "meta", "instanceid", "start", "end", "today", "action", "submit")
 _CHANCE = TypeAdapter(Chance)
 
 
@@ -38,6 +39,8 @@ class QuestionnaireKeys(NoiseKeys):
                 "a form's field is named by a letter from a to z, and then up to 23 letters, "
                 'digits and underscores, as in "used_drugs"'
             )
+        if name.lower() in _TAKEN:
+            raise ValueError("forms have a use of their own for that name. Choose another")
         if name.lower().endswith(("_private", "_level")):
             raise ValueError("the form gives that ending to a field of its own. Choose another")
         return name

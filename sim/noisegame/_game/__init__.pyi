@@ -49,8 +49,13 @@ from .prior import check_gls as check_gls
 from .prior import square_root as square_root
 from .problem import Problem as Problem
 from .problem import reciprocal as reciprocal
+from .response.compiling import kernel as kernel
 from .response.kernels import damped as damped
 from .response.play import ProfileInPlay as ProfileInPlay
+from .response.turns import Roles as Roles
+from .response.turns import Rule as Rule
+from .response.turns import allowed_levels as allowed_levels
+from .response.turns import turns_of as turns_of
 from .solution import Solution as Solution
 from .solution import describe as describe
 from .solution import is_balanced as is_balanced

@@ -150,7 +150,7 @@ def _play(survey: Survey, progress: Progress, classes: dict[str, Any]) -> tuple[
     from noisegame._simulation import Simulation, has_game, play_out, rows_of, run_of
 
     progress("Solving the game", 0, None)
-    model = Simulation(**simulation_arguments(survey, **classes))
+    model = Simulation(**simulation_arguments(survey, **classes, for_a_job=True))
     first, rows, most = model.game, rows_of(model), survey.play.dynamics.last_round
     progress("Playing rounds", 0, most)
     exact = survey.play.dynamics.rounds is not None

@@ -68,8 +68,6 @@ class ScenarioModel(Simulation):
         arguments = simulation_arguments(resolved.survey, contributor, analyst, seed)
         if network is not None:
             arguments["network"] = network
-        if agent_reporters and resolved.settings.dynamics.engine == "auto":
-            arguments["engine"] = "agents"
         super().__init__(
             **arguments, agent_reporters=agent_reporters, model_reporters=model_reporters
         )

@@ -6,6 +6,7 @@ from .answers import AnswerKind as AnswerKind
 from .answers import NumberAnswer as NumberAnswer
 from .answers import YesNoAnswer as YesNoAnswer
 from .answers import truth_and_answers as truth_and_answers
+from .bare import BarePlay as BarePlay
 from .base import AssignmentError as AssignmentError
 from .base import RoundModel as RoundModel
 from .base import explained as explained
@@ -19,6 +20,7 @@ from .inspection import equilibrium_kept_of as equilibrium_kept_of
 from .inspection import has_game as has_game
 from .inspection import is_over as is_over
 from .inspection import path_of as path_of
+from .inspection import people_columns_of as people_columns_of
 from .inspection import play_out as play_out
 from .inspection import reports_of as reports_of
 from .inspection import rows_of as rows_of

@@ -96,6 +96,6 @@ def settle(
     rule = activation.stopping_rule(play, best_responses=True, potential=True)
     for _ in range(max_rounds):
         activation.best_respond(play)
-        if outcome := rule.judge(Status.of(play)):
+        if outcome := rule.judge(Status(play)):
             break
     return play.precisions.copy(), outcome or "max_rounds"

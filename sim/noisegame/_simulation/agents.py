@@ -7,7 +7,7 @@ cᵢ(λᵢ) + f(λ), their privacy cost plus the cost of the estimate's error, w
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import mesa
 import numpy as np
@@ -15,10 +15,13 @@ from mesa.agent import AgentSet
 from numpy.typing import ArrayLike, NDArray
 
 from noisegame._common import InputError, float_array
+from noisegame._game import allowed_levels
 from noisegame._inference import Fit
 from noisegame._simulation.base import AssignmentError, RoundModel
 from noisegame._simulation.overrides import FIXED, METHODS, RULES, check_rule_assigned
 from noisegame._simulation.state import Period, PlayState, state_of
+
+NO_MODEL: Any = object()  # given to a built-in behaviour that is built only for its parameters
 
 
 @dataclass(slots=True)
@@ -72,6 +75,7 @@ class Contributor(mesa.Agent):
     _answer: float
     _own_neighbours: Any = None
     _USES: ClassVar[tuple[str, ...]] = ("best_response",)  # what this class's `choose` calls on
+    _PARAMETER: ClassVar[str | None] = None  # the name of a built-in behaviour's number
     _HAS_POTENTIAL: ClassVar[bool] = True  # whether such play can come to a certified rest
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -80,6 +84,8 @@ class Contributor(mesa.Agent):
             cls.behaviour = cls.__name__
 
     def __init__(self, model: RoundModel, person: int) -> None:
+        if model is NO_MODEL:
+            return
         state = state_of(model)
         if state.expected is None or person != state.expected:
             raise InputError(
@@ -193,7 +199,13 @@ class Contributor(mesa.Agent):
             getattr(type(self), name) is not getattr(Contributor, name) for name in METHODS
         )
 
-    # What the built-in behaviours share.
+    def _as_person(self, state: PlayState, person: int) -> Self:
+        """Return a stand-in with this behaviour, for a choice on the array engine."""
+        stand_in = object.__new__(type(self))
+        vars(stand_in).update(vars(self), _state=state, _person=person)
+        return stand_in
+
+    # What the built-in behaviours share. Their `choose` may use only what a `Turn` has too.
 
     def _place(self) -> tuple[Period, int]:
         now = self._state.now
@@ -208,11 +220,54 @@ class Contributor(mesa.Agent):
             return 0.0
         return min(max(precision, now.lowest[row]), now.highest[row])
 
+    def _cost_unit(self) -> float:
+        """Return the cost of which a temperature is a multiple."""
+        return self._state.temperature_scale
+
+    def _uniform(self) -> float:
+        """Return a random number from [0, 1). A choice may take two."""
+        return self._state.uniforms.draw()
+
+    def _grid(self) -> NDArray:
+        """Return the precisions, in rising order, among which this behaviour chooses."""
+        return np.empty(0)
+
+    def _options(self) -> tuple[NDArray, NDArray]:
+        """Return the distinct precisions that the rules make of the grid, and their costs."""
+        (now, row), grid = self._place(), self._grid()
+        rules = now.play.problem.floor.item(row), now.play.minimum, now.highest[row]
+        allowed = np.empty(len(grid))
+        allowed = allowed[: allowed_levels(grid, *rules, allowed)]
+        return allowed, np.array(self.cost_at(allowed), float).reshape(len(allowed))
+
+    def _any_neighbour(self) -> Contributor:
+        """Return a neighbour at random, or this person if they have none."""
+        if (circle := self._circle()) is not None:
+            return circle[int(self._uniform() * len(circle))] if circle else self
+        now, row = self._place()
+        if (others := len(now.persons) - 1) == 0:
+            return self
+        other = int(self._uniform() * others)
+        return self._peer(now.persons.item(other + (other >= row))) or self
+
+    def _neighbours_total(self) -> tuple[int, float]:
+        """Return the number of neighbours, and the sum of their precisions."""
+        if (circle := self._circle()) is None:
+            now, row = self._place()
+            return len(self._state.population.present) - 1, now.play.precision_of_others(row)
+        total = 0.0
+        for each in circle:  # from Python 3.12, `sum` would round otherwise than a kernel
+            total += each.precision
+        return len(circle), total
+
+    def _peer(self, person: int) -> Contributor | None:
+        state = self._state
+        return state.agents[person] if state.agents else self._as_person(state, person)
+
     def _linked(self) -> list[Contributor]:
         agents, network = self._state.agents, self._state.network
         if network is not None:
-            linked = network.adj[self._person] if self._person in network else ()
-            agents = [agents[person] for person in linked]
+            agents = [self._peer(person) for person in network.neighbours(self._person)]
         return [agent for agent in agents if agent is not None and agent is not self]
 
     def _circle(self) -> list[Contributor] | None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from noisegame._privacy import Accountant
 from noisegame._simulation.horizon import Horizon
 from noisegame._simulation.model import Simulation
+from noisegame._simulation.records import people_columns
 from noisegame._simulation.state import state_of
 
 
@@ -30,6 +31,11 @@ def play_out(
 def is_over(model: Simulation) -> bool:
     """Say whether play ends with the current round, unless the people or the rules change."""
     return model._is_over()  # noqa: SLF001
+
+
+def people_columns_of(model: Simulation) -> dict[str, NDArray]:
+    """Return the columns of `model.people`."""
+    return people_columns(state_of(model))
 
 
 def reports_of(model: Simulation) -> NDArray:

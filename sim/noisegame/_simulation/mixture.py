@@ -1,6 +1,7 @@
 """Who has which behaviour."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,22 @@ Factory = Callable[[Any, int], Contributor]  # of a Simulation and a person
 Mixture = Factory | Mapping[Factory, float] | Iterable[Factory]
 
 
-def factories_of(contributor: Any, fixed: NDArray, seed: int) -> list[Factory]:
-    """Return what builds each person. Those who are `fixed` have no choice to make."""
+@dataclass(eq=False)
+class Cast:
+    """What builds each person."""
+
+    factories: list[Factory]  # those that somebody has
+    kinds: NDArray  # each person's place among them
+
+    def factory(self, person: int) -> Factory:
+        return self.factories[self.kinds.item(person)]
+
+    def add(self, like: int) -> None:
+        self.kinds = np.append(self.kinds, self.kinds[like])
+
+
+def cast_of(contributor: Any, fixed: NDArray, seed: int) -> Cast:
+    """Return who has which behaviour. Those who are `fixed` have no choice to make."""
     if isinstance(contributor, Mapping):
         return _drawn(contributor, fixed, seed)
     if (
@@ -23,17 +38,19 @@ def factories_of(contributor: Any, fixed: NDArray, seed: int) -> list[Factory]:
         or isinstance(contributor, str)
         or not isinstance(contributor, Iterable)
     ):
-        return [_checked(contributor)] * len(fixed)
+        return Cast([_checked(contributor)], np.zeros(len(fixed), np.int64))
     factories = [_checked(each) for each in contributor]
     if len(factories) != len(fixed):
         raise InputError(
             f"contributor lists {len(factories):,} behaviours, but there are {len(fixed):,} "
             "people. Give one for each, or shares such as {Logit: 0.3}."
         )
-    return factories
+    distinct = {id(each): each for each in factories}
+    places = {key: place for place, key in enumerate(distinct)}
+    return Cast([*distinct.values()], np.array([places[id(each)] for each in factories], np.int64))
 
 
-def _drawn(shares: Mapping[Any, float], fixed: NDArray, seed: int) -> list[Factory]:
+def _drawn(shares: Mapping[Any, float], fixed: NDArray, seed: int) -> Cast:
     """Deal out the shares, as nearly as whole people allow. The rest best-respond."""
     kinds = [*map(_checked, shares), Contributor]
     sizes = [real_number(share, "A behaviour's share", at_least=0) for share in shares.values()]
@@ -45,8 +62,11 @@ def _drawn(shares: Mapping[Any, float], fixed: NDArray, seed: int) -> list[Facto
     people = len(fixed)
     queue = stream(seed, "behaviours").permutation(people)
     queue = queue[np.argsort(fixed[queue], kind="stable")]  # a behaviour is lost on the fixed
-    ends = np.floor(np.cumsum(sizes) * people + 0.5)
-    return [kinds[kind] for kind in np.searchsorted(ends, np.argsort(queue), "right").tolist()]
+    ends = np.floor(np.cumsum(sizes) * people + 0.5).clip(max=people).astype(int)
+    counts = np.diff([0, *ends, people])
+    had, dealt = np.flatnonzero(counts), np.empty(people, np.int64)
+    dealt[queue] = np.repeat(np.arange(len(had)), counts[had])
+    return Cast([kinds[kind] for kind in had], dealt)
 
 
 def _checked(factory: Any) -> Factory:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import mesa
-import numpy as np
 import pandas as pd
 from mesa.agent import AgentSet
 from numpy.typing import ArrayLike, NDArray
@@ -18,34 +17,29 @@ from noisegame._common import (
     Seed,
     Streams,
     as_progress,
-    choice,
-    float_array,
     read_only,
     seed_from,
     whole_number,
 )
-from noisegame._game import Game, one_row_each, problem_of
-from noisegame._privacy import NOISES
+from noisegame._game import Game, problem_of
 from noisegame._simulation import records, rounds
-from noisegame._simulation.activation import Activation
 from noisegame._simulation.agents import Analyst, Contributor
-from noisegame._simulation.answers import YesNoAnswer, truth_and_answers, vector
-from noisegame._simulation.base import RoundModel, failure, seed_of
+from noisegame._simulation.base import RoundModel, seed_of
+from noisegame._simulation.crowd import Crowd, on_arrays
 from noisegame._simulation.fieldwork import Fieldwork, check_chances
 from noisegame._simulation.horizon import Horizon
-from noisegame._simulation.mixture import Factory, Mixture, factories_of
-from noisegame._simulation.networks import numbered
-from noisegame._simulation.overrides import check_model_assigned, same
-from noisegame._simulation.prior_mean import PriorMean
+from noisegame._simulation.mixture import Mixture
+from noisegame._simulation.networks import Connections
+from noisegame._simulation.overrides import FIXED_IN_MODEL, check_model_assigned, has_own_code, same
 from noisegame._simulation.records import Collector, Run
-from noisegame._simulation.state import PlayState
+from noisegame._simulation.setup import admit, begin_play, build_contributor, built
+from noisegame._simulation.uniforms import Uniforms
 from noisegame._simulation.waves import begin_wave
 
 if TYPE_CHECKING:
     import networkx as nx
 
 
-ENGINES = ("agents", "arrays")
 MAX_ROUNDS = 200
 
 
@@ -67,7 +61,8 @@ class Simulation(RoundModel):
         damping: The share of the way to their choice that people move; None is all of it.
         start: "honest", "random", or a precision for each person.
         noise: "gaussian", "laplace", "uniform", or "randomised_response" for answers of 0 and 1.
-        engine: "agents", or "arrays", which gives the same numbers faster and has no Contributors.
+        engine: "agents"; "arrays", which plays built-in behaviours to the same numbers, faster; or
+            "auto", which takes arrays unless the model has code of your own.
         contributor: A subclass of `Contributor`, or a function of (model, person) that builds one;
             or a dict of their shares, the rest best-responding; or a list with one each.
         analyst: A subclass of `Analyst`.
@@ -97,19 +92,9 @@ class Simulation(RoundModel):
     beta: NDArray
     stops_at_rest: bool | None = None
     _horizon = Horizon()
+    _crowd: Crowd | None = None  # the people, while they have no agents
     _announced: list[dict[str, Any]] | None = None  # during a round, what waits
-    _FIXED: ClassVar[dict[str, str]] = {
-        "game": "Call model.announce() with what changes, as in announce(pay=0.1).",
-        "prior_mean": "Give Simulation(prior_mean=...), or call model.new_wave().",
-        "beta": "Give Simulation(beta=...), or call model.new_wave(drift=...).",
-        "answers": "Give Simulation(answers=...).",
-        "precisions": "Give Simulation(start=...), or override Contributor.choose().",
-        "contributors": "Call agent.remove() or model.add_contributor().",
-        **dict.fromkeys(
-            ("order", "damping", "noise", "engine", "refusable_min_kept", "record_people"),
-            "It is an argument of Simulation, so build a new one.",
-        ),
-    }
+    _FIXED = FIXED_IN_MODEL
 
     def __init__(
         self,
@@ -134,47 +119,35 @@ class Simulation(RoundModel):
         fieldwork: Fieldwork | None = None,
         **kwargs: Seed,
     ) -> None:
-        if not isinstance(game, Game):
-            raise InputError(
-                f"A Simulation needs a Game, not {type(game).__name__}. Build one with "
-                "Game(X, cost=...) or scenario.game()."
-            )
         seed = seed_of(rng, kwargs)
         super().__init__(seed)
-        self._streams = Streams.of(seed)
-        kind = NOISES[choice(noise, NOISES, "noise")]
-        activation = Activation.of(order, damping, refusable_min_kept, self._streams.moves)
-
-        given, (game, rows) = game, one_row_each(game)
-        if game is not given:
-            answers, start = (_each(each, len(given.features), rows) for each in (answers, start))
-        bare = Fieldwork(YesNoAnswer()) if kind.yes_no_only else Fieldwork()
-        self._fieldwork = fieldwork or bare
-        answer_kind, rng = self._fieldwork.answer_kind, self._streams.answers
-        beta, own = truth_and_answers(game, beta, answers, rng, answer_kind)
-        self.__dict__["beta"] = read_only(beta)
+        self._state, self._cast, self.__dict__["beta"] = begin_play(
+            game,
+            seed,
+            beta=beta,
+            answers=answers,
+            prior_mean=prior_mean,
+            order=order,
+            damping=damping,
+            start=start,
+            noise=noise,
+            contributor=contributor,
+            network=network,
+            refusable_min_kept=refusable_min_kept,
+            fieldwork=fieldwork,
+        )
         if answers is None and fieldwork is None:  # a scenario has its own caveat
-            check_chances(answer_kind, game.features @ self.beta)
-        game = self._fieldwork.violations.game_given(game, own)
-        problem = problem_of(game)
-        first = activation.starting_profile(start, problem)
-        self._state = PlayState(game, rows, own, first, activation, kind, self._fieldwork.design)
-        self._state.prior_mean = PriorMean.of(game, prior_mean, seed)
-
-        self.network = network
-        self._factories = factories_of(contributor, problem.floor >= problem.ceiling, seed)
-        if choice(engine, ENGINES, "engine") == "agents":
-            with self._state.disclosures.watching():
-                for person in range(len(rows)):
-                    self._build(person)
+            check_chances(self._state.fieldwork.answer_kind, self.game.features @ self.beta)
+        own_code = analyst is not Analyst or has_own_code(self) or bool(model_reporters)
+        if on_arrays(engine, self._cast, agent_reporters, own_code=own_code):
+            self._crowd = Crowd(self._state, self._cast)
         else:
-            _check_needs_no_agents(self._factories, agent_reporters)
-            self._factories = []
+            self._build_contributors()
         self._collector = Collector(
             len(self.beta), model_reporters, agent_reporters, record_people=record_people
         )
         with self._state.disclosures.watching():
-            self._analyst = _built(analyst, "analyst", Analyst, self)
+            self._analyst = built(analyst, "analyst", Analyst, self)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if "_analyst" in vars(self):  # until then a subclass is setting itself up
@@ -186,8 +159,9 @@ class Simulation(RoundModel):
         self.datacollector.keep_start(self._state.now)
         watching = self._state.disclosures.watching
         with self._holding_announcements(), watching():
-            by_chance = rounds.move(self)
-            reports = rounds.gather_reports(self, self._streams.noise, self._fieldwork.violations)
+            by_chance, state = rounds.move(self, self._crowd), self._state
+            draws = rounds.draw_noise(state)
+            reports = rounds.gather_reports(state, draws, rounds.own_reports(self))
             rounds.fit(self, reports)
             self.round += 1
             self.outcome, status = rounds.judge(self, reports, by_chance=by_chance)
@@ -243,10 +217,7 @@ class Simulation(RoundModel):
         """
         if self._announced is not None:
             raise InputError("A wave cannot begin during a round. Call it from Analyst.step().")
-        rng, estimate = self._streams.answers, self.analyst.estimate
-        self.__dict__["beta"] = begin_wave(
-            self._state, self._fieldwork, rng, self.beta, estimate, drift
-        )
+        self.__dict__["beta"] = begin_wave(self._state, self.beta, self.analyst.estimate, drift)
         self._reopen()
 
     def add_contributor(
@@ -261,25 +232,18 @@ class Simulation(RoundModel):
         """
         if not (isinstance(like, Contributor) and like.model is self):
             raise InputError(f"like must be one of this model's contributors, not {like!r}.")
-        row = vector(features, "features", len(self.beta), "coefficient")
-        kind = self._fieldwork.answer_kind
-        if answer is None:
-            own = kind.draw(
-                self._streams.answers, np.array([row @ self.beta]), self._state.population.variance
-            )
-        else:
-            own = kind.checked(answer, 1)
-        person = self._state.add(row, own.item(), like.person)
-        self._factories.append(self._factories[like.person])
+        person = admit(self._state, self.beta, features, answer, like.person)
+        self._cast.add(like.person)
         self._reopen()
-        return self._build(person)
+        return build_contributor(self, self._cast, person)
 
     def reset_rng(self, rng: Any = None) -> None:
         """Seed every later draw afresh from `rng`, as in a copy that is to go its own way."""
         super().reset_rng(rng)
         self.random.seed(seed := seed_from(self.rng))
-        for own, fresh in zip(self._streams, Streams.of(seed), strict=True):
+        for own, fresh in zip(self._state.streams, Streams.of(seed), strict=True):
             own.bit_generator.state = fresh.bit_generator.state
+        self._state.uniforms = Uniforms(seed)
 
     def deregister_agent(self, agent: mesa.Agent) -> None:
         """Take an agent out of the model, and a contributor out of the game."""
@@ -321,22 +285,28 @@ class Simulation(RoundModel):
     def datacollector(self, collector: mesa.DataCollector) -> None:
         if "_collector" not in vars(self) or self.round:
             raise InputError("Assign a DataCollector after super().__init__(), and before play.")
-        self._collector.adopt(collector, has_agents=bool(self._state.agents))
+        self._collector.adopt(collector)
+        if collector.agent_reporters:
+            self._build_contributors()
 
     @property
     def contributors(self) -> AgentSet:
-        """The contributors who are present, without the analyst. Empty under the array engine."""
+        """The contributors who are present, without the analyst.
+
+        On the array engine, to ask for them builds them, and the agents play from then on.
+        """
+        self._build_contributors()
         return self._players(self._state.agents)
 
     @property
     def network(self) -> nx.Graph | None:
         """The model's own copy of who sees whom, which may be edited. Each node is a `person`."""
-        return self._state.network
+        return self._state.network and self._state.network.graph()
 
     @network.setter
     def network(self, network: nx.Graph | None) -> None:
         present = self._state.population.present
-        self._state.network = None if network is None else numbered(network, present.tolist())
+        self._state.network = None if network is None else Connections(network, present)
 
     @property
     def answers(self) -> NDArray:
@@ -409,44 +379,9 @@ class Simulation(RoundModel):
         for changes in waiting:
             self.announce(**changes)
 
-    def _build(self, person: int) -> Contributor:
-        state = self._state
-        state.expected, state.building = person, True
-        agent = _built(self._factories[person], "contributor", Contributor, self, person)
-        state.building = False
-        return agent
-
-
-def _built(factory: Any, name: str, kind: type, *arguments: object) -> Any:
-    """Return the agent that a user's class or function builds."""
-    agent = None
-    if issubclass(factory, kind) if isinstance(factory, type) else callable(factory):
-        try:
-            agent = factory(*arguments)
-        except Exception as error:
-            raise failure(f"The {name} {factory!r}", "as it was built", error)  # noqa: B904
-    if not (isinstance(agent, kind) and vars(agent).get("model") is arguments[0]):
-        raise InputError(
-            f"{name} must be a subclass of {kind.__name__} that calls super().__init__(), or a "
-            f"function that returns one, not {factory!r}."
-        )
-    return agent
-
-
-def _check_needs_no_agents(factories: list[Factory], agent_reporters: object) -> None:
-    if own := set(factories) - {Contributor}:
-        factory = own.pop()
-        name = getattr(getattr(factory, "func", factory), "__name__", "a behaviour")
-        raise InputError(
-            f'The "arrays" engine has no agents, so it cannot play {name}. Use engine="agents".'
-        )
-    if agent_reporters:
-        raise InputError(records.NO_AGENTS_TO_REPORT)
-
-
-def _each(values: Any, given_rows: int, rows: NDArray) -> Any:
-    """Return values for each row of the game as values for each person."""
-    if values is None or isinstance(values, str):
-        return values
-    array = float_array(values, "answers or start")
-    return array[rows] if array.shape == (given_rows,) else values
+    def _build_contributors(self) -> None:
+        if not self._state.agents:
+            self._crowd = None
+            with self._state.disclosures.watching():
+                for person in range(self._state.population.size):
+                    build_contributor(self, self._cast, person)

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import chain
 from numbers import Integral
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from noisegame._common import InputError, choice, stream, whole_number
 
@@ -14,27 +18,103 @@ if TYPE_CHECKING:
 MAX_LINKS = 5_000_000
 
 
-def _small_world(people: int, degree: int, rewiring: float, seed: int) -> nx.Graph:
-    """Watts and Strogatz's ring, with a share of its links moved at random."""
-    import networkx as nx
+class Links(NamedTuple):
+    """A network as arrays. Person i's neighbours are `linked[starts[i]:starts[i + 1]]`."""
 
+    starts: NDArray
+    linked: NDArray
+
+    @classmethod
+    def between(cls, people: int, left: NDArray, right: NDArray) -> Links:
+        """Return the network with these links, each of which goes both ways."""
+        pairs = np.sort(np.concatenate([left * people + right, right * people + left]))
+        return cls(pairs.searchsorted(np.arange(people + 1) * people), pairs % people)
+
+
+class Connections:
+    """A model's network. It becomes a networkx graph only if it came as one, or one is wanted."""
+
+    def __init__(self, network: object, persons: NDArray) -> None:
+        self._links = network if isinstance(network, Links) else None
+        self._graph = None if self._links else _numbered(network, persons.tolist())
+        self._people = len(persons)
+        self._lent = False  # whether someone has the graph, and so may edit it at any time
+
+    def graph(self) -> nx.Graph:
+        if self._graph is None:
+            import networkx as nx  # slow to import
+
+            starts, linked = self.links()
+            owners = np.repeat(np.arange(self._people), np.diff(starts))
+            once = owners < linked
+            self._graph = nx.empty_graph(self._people)
+            self._graph.add_edges_from(np.column_stack([owners[once], linked[once]]).tolist())
+        self._lent = True
+        return self._graph
+
+    def neighbours(self, person: int) -> list[int]:
+        if self._graph is not None:
+            return [other for other in self._graph.adj.get(person, ()) if other != person]
+        starts, linked = self.links()
+        return linked[starts.item(person) : starts.item(person + 1)].tolist()
+
+    def links(self) -> Links:
+        """Return the network as it stands, among people who have neither come nor gone."""
+        if self._links is None or self._lent:
+            circles = [self.neighbours(person) for person in range(self._people)]
+            if strangers := set(chain(*circles)).difference(range(self._people)):
+                raise InputError(
+                    f"model.network has a link to {strangers.pop()!r}, who is not a person in "
+                    "the model. Remove that node."
+                )
+            starts = np.cumsum([0, *map(len, circles)], dtype=np.int64)
+            self._links = Links(starts, np.fromiter(chain(*circles), np.int64))
+        return self._links
+
+
+def _small_world(people: int, degree: int, rewiring: float, rng: np.random.Generator) -> Links:
+    """Watts and Strogatz's ring, in which a share of the links, in turn, get a new far end."""
     if degree % 2:
         raise InputError(
             f"network.degree is {degree}, but a small world has as many neighbours on each side. "
             'Give an even number, or kind = "random".'
         )
-    return nx.watts_strogatz_graph(people, degree, rewiring, seed=seed)
+    reach = degree // 2
+    distances, left = np.divmod(np.arange(reach * people), people)
+    right = (left + distances + 1) % people
+    moved = np.flatnonzero(rng.random(len(left)) < rewiring)
+    degrees, ends = [degree] * people, right[moved].tolist()
+    changed: dict[int, bool] = {}  # whether a pair is linked, where that is not as in the ring
+
+    def pair(one: int, other: int) -> int:
+        return one * people + other if one < other else other * people + one
+
+    def is_taken(one: int, other: int) -> bool:
+        return changed.get(pair(one, other), not reach < abs(one - other) < people - reach)
+
+    tries = rng.integers(people, size=len(moved)).tolist()
+    for place, (person, new) in enumerate(zip(left[moved].tolist(), tries, strict=True)):
+        if degrees[person] < people - 1:
+            while is_taken(person, new):
+                new = int(rng.integers(people))
+            old, ends[place] = ends[place], new
+            changed[pair(person, old)], changed[pair(person, new)] = False, True
+            degrees[old] -= 1
+            degrees[new] += 1
+    right[moved] = ends
+    return Links.between(people, left, right)
 
 
-def _random(people: int, degree: int, rewiring: float, seed: int) -> nx.Graph:
+def _random(people: int, degree: int, rewiring: float, rng: np.random.Generator) -> Links:
     """Erdős and Rényi's graph, with `degree` as the mean number of neighbours."""
-    import networkx as nx
-
-    return nx.gnm_random_graph(people, round(people * degree / 2), seed=seed)
+    # Each pair has one number: a person, and how far round a ring of everyone the other is.
+    pairs = rng.choice(people * (people - 1) // 2, round(people * degree / 2), replace=False)
+    distances, left = np.divmod(pairs, people)
+    return Links.between(people, left, (left + distances + 1) % people)
 
 
 # With everyone as a neighbour there is nothing to store.
-NETWORKS: dict[str, Callable[[int, int, float, int], nx.Graph] | None] = {
+NETWORKS: dict[str, Callable[[int, int, float, np.random.Generator], Links] | None] = {
     "small_world": _small_world,
     "random": _random,
     "complete": None,
@@ -43,7 +123,7 @@ NETWORKS: dict[str, Callable[[int, int, float, int], nx.Graph] | None] = {
 
 def build_network(
     kind: str, people: int, degree: int, seed: int, rewiring: float = 0.1
-) -> nx.Graph | None:
+) -> Links | None:
     """Return the network that a seed gives, or None if everyone sees everyone."""
     if (build := NETWORKS[choice(kind, NETWORKS, "network.kind")]) is None:
         return None
@@ -57,10 +137,10 @@ def build_network(
             f"The network would have {people * degree // 2:,} links, and the limit is "
             f'{MAX_LINKS:,}. Lower network.degree, or use kind = "complete".'
         )
-    return build(people, degree, rewiring, int(stream(seed, "network").integers(2**63)))
+    return build(people, degree, rewiring, stream(seed, "network"))
 
 
-def numbered(network: object, persons: list[int]) -> nx.Graph:
+def _numbered(network: object, persons: list[int]) -> nx.Graph:
     """Return a copy whose nodes are these people. Numbers go by size, and names as they come."""
     import networkx as nx
 

@@ -19,6 +19,18 @@ FIXED = {
     "kept": "Override choose() to return a precision, or give Simulation(start=...).",
     "privacy_cost": "Give the Game a CustomCost, or call model.announce(cost=...).",
 }
+FIXED_IN_MODEL = {
+    "game": "Call model.announce() with what changes, as in announce(pay=0.1).",
+    "prior_mean": "Give Simulation(prior_mean=...), or call model.new_wave().",
+    "beta": "Give Simulation(beta=...), or call model.new_wave(drift=...).",
+    "answers": "Give Simulation(answers=...).",
+    "precisions": "Give Simulation(start=...), or override Contributor.choose().",
+    "contributors": "Call agent.remove() or model.add_contributor().",
+    **dict.fromkeys(
+        ("order", "damping", "noise", "engine", "refusable_min_kept", "record_people"),
+        "It is an argument of Simulation, so build a new one.",
+    ),
+}
 # What `announce` changes. A user's class may have attributes of these names for its own ends.
 RULES = frozenset(inspect.signature(Game).parameters) - {"features", "counts"}
 _ARGUMENTS = {

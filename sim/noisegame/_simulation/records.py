@@ -44,7 +44,6 @@ _MEASURES = (
     "reports_received",
     "payments",
 )
-NO_AGENTS_TO_REPORT = 'The "arrays" engine has no agents to report on. Use engine="agents".'
 _MEANINGS = {
     "converged": "a certified equilibrium",
     "settled": "nobody moves, but there is no certificate",
@@ -145,26 +144,24 @@ class Collector(mesa.DataCollector):
         now, precisions = self._start or (now, now.play.precisions)
         play = ProfileInPlay(now.play.problem, precisions, minimum=now.play.minimum)
         empty = dict.fromkeys([*_MEASURES, *self._estimates], math.nan)
-        return empty | _costs(now, Status.of(play)) | {"round": 0, "reports_received": 0}
+        return empty | _costs(now, Status(play)) | {"round": 0, "reports_received": 0}
 
     def collect(self, model: RoundModel) -> None:
         """Add a row for how things stand, or ask the reporters again if this round has its row."""
         if self._row.get("round") != model.round:
-            return self.record(model, Status.of(state_of(model).now.play), None)
+            return self.record(model, Status(state_of(model).now.play), None)
         # Mesa 3.5 also lists the time of each row.
         for values in (*self.model_vars.values(), vars(self).get("_collection_steps", [0])):
             values.pop()
         return self._ask_reporters(model)
 
-    def adopt(self, other: mesa.DataCollector, *, has_agents: bool) -> None:
+    def adopt(self, other: mesa.DataCollector) -> None:
         """Take over a user's reporters and tables. Their collector then shows the same data."""
         if type(other) is not mesa.DataCollector or self._row:
             raise InputError(
                 "model.datacollector takes a plain mesa.DataCollector, before anything is "
                 f"collected, and adds its reporters to the history. It cannot take {other!r}."
             )
-        if other.agent_reporters and not has_agents:
-            raise InputError(NO_AGENTS_TO_REPORT)
         _check_unused(other.model_reporters, self.model_reporters)
         _check_unused(other.tables, self.tables)
         for name, theirs in vars(other).items():
@@ -194,8 +191,8 @@ class Collector(mesa.DataCollector):
         self._ask_reporters(model)
         if self._record_people:
             # One row of arrays: Mesa's agent rows would take over five times more memory.
-            chosen = status.chosen
-            row = model.round, persons, chosen.precisions[now.here], chosen.kept[now.here]
+            chosen = status.precisions[now.here]
+            row = model.round, persons, chosen, chosen / now.play.problem.cap
             values = (*row, state.reports[persons])
             self.add_table_row("people", dict(zip(self.tables["people"], values, strict=True)))
 
@@ -241,6 +238,12 @@ def is_built_in_column(name: str) -> bool:
 
 def people(state: PlayState) -> pd.DataFrame:
     """Return a row for each person present."""
+    persons = pd.Index(state.population.present, name="person")
+    return pd.DataFrame(people_columns(state), index=persons)
+
+
+def people_columns(state: PlayState) -> dict[str, NDArray]:
+    """Return the columns of `people`."""
     now = state.now
     own, persons, precisions = people_of(now.game), now.persons, now.play.precisions.copy()
     variances, kept = added_variance(precisions, own.inherent_variance), precisions / own.cap
@@ -259,8 +262,7 @@ def people(state: PlayState) -> pd.DataFrame:
         "cost": privacy - paid + own.accuracy_value * error,
         "behaviour": _behaviours(state),
     }
-    frame = pd.DataFrame(columns, index=pd.Index(persons, name="person"))
-    return frame if now.determined else frame[now.here]
+    return columns if now.determined else {name: each[now.here] for name, each in columns.items()}
 
 
 def _behaviours(state: PlayState) -> NDArray:
@@ -269,6 +271,8 @@ def _behaviours(state: PlayState) -> NDArray:
     names = np.full(len(now.persons), plain, dtype=object)
     if state.agents:
         names[:] = [getattr(state.agents[each], "behaviour", "") for each in now.persons.tolist()]
+    elif state.behaviours is not None:
+        names[:] = state.behaviours
     names[(now.play.problem.floor >= now.play.problem.ceiling) & (names == plain)] = "honest"
     return names
 
@@ -277,17 +281,18 @@ def _costs(now: Period, status: Status) -> dict[str, float]:
     """Return the measures of what the analyst received, beside the equilibrium."""
     received, best, kept = status.received, now.equilibrium, status.received.kept[now.here]
     # The certificate is for what people choose in the convex game.
-    certifiable = received is status.chosen and not status.play.minimum
+    certifiable = status.misdeclared is None and not status.play.minimum
+    mean_kept, distance = now.curves(kept)
     return {
         "potential": received.potential,
         "potential_gap": received.potential - best.potential if best else math.nan,
         "relative_gap": received.relative_gap if certifiable else math.nan,
-        "distance": math.sqrt(np.mean((kept - best.kept) ** 2)) if best else math.nan,
+        "distance": distance,
         "max_regret": status.play.max_regret(status.profile) if best else 0.0,
         "estimation_cost": received.estimation_cost,
         "privacy_cost": received.privacy_cost,
         "social_cost": received.social_cost,
-        "mean_kept": float(kept.mean()) if len(kept) else math.nan,
+        "mean_kept": mean_kept,
         "opted_out": int(np.count_nonzero(kept == 0)),
         "people": len(kept),
         "payments": received.payments,

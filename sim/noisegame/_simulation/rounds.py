@@ -1,6 +1,8 @@
 """The parts of a round: people move and report, the analyst fits, play is judged, others act."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +12,12 @@ from noisegame._common import InputError, float_array
 from noisegame._privacy import added_variance
 from noisegame._simulation.agents import Analyst, Contributor
 from noisegame._simulation.base import RoundModel, explained, failure
-from noisegame._simulation.state import Period, state_of
+from noisegame._simulation.crowd import Crowd
+from noisegame._simulation.state import Period, PlayState, state_of
 from noisegame._simulation.stopping import Status
-from noisegame._simulation.violations import Violations
 
 _PLAIN_REPORT = Contributor.report
+Asking = Callable[[NDArray], tuple[NDArray, NDArray]]  # these persons' answers and precisions
 
 
 class RoundReports(NamedTuple):
@@ -37,34 +40,44 @@ def check_one_analyst(model: RoundModel) -> None:
         )
 
 
-def move(model: RoundModel) -> bool:
+def move(model: RoundModel, crowd: Crowd | None) -> bool:
     """Give everyone a turn. Return whether what they did may have been by chance."""
+    if crowd is not None:
+        return crowd.move()
     state = state_of(model)
     now, activation = state.now, state.activation
-    if not state.agents:
-        activation.best_respond(now.play)
-        return False
     randomness = None if state.best_responses else _randomness(model)
     rows = activation.turns(len(now.persons))
     _activate(model, "step", now, rows)
     if activation.simultaneous or "advance" in state.overridden:
         _activate(model, "advance", now, rows)
-    state.now.play.end_round()
-    return state.now is not now or (randomness is not None and randomness != _randomness(model))
+    by_chance = randomness is not None and randomness != _randomness(model)
+    state.now.play.end_round(by_chance=by_chance)
+    return by_chance or state.now is not now
 
 
-def gather_reports(
-    model: RoundModel, rng: np.random.Generator, violations: Violations
-) -> RoundReports:
-    """Draw fresh noise, since rescaling an old draw would give the answer away, and collect."""
-    state = state_of(model)
-    now, population = state.now, state.population
+def draw_noise(state: PlayState) -> NDArray:
+    """Draw fresh noise for a round, since rescaling an old draw would give the answer away."""
+    return state.noise.draw(state.streams.noise, len(state.now.persons))
+
+
+def own_reports(model: RoundModel) -> Asking | None:
+    """Return how to ask people, if anyone's `report` is their own. Arrays do the rest."""
+    kinds = (kind for kind in model.agent_types if issubclass(kind, Contributor))
+    assigned = "report" in state_of(model).overridden
+    own = assigned or any(kind.report is not _PLAIN_REPORT for kind in kinds)
+    return partial(_ask, model) if own else None
+
+
+def gather_reports(state: PlayState, draws: NDArray, ask: Asking | None = None) -> RoundReports:
+    """Add the noise to the answers, and note what the analyst is told."""
+    now, population, violations = state.now, state.population, state.fieldwork.violations
     places, precisions, variance = now.places, now.play.precisions.copy(), population.variance
     answers, variances = state.answers[places], added_variance(precisions, variance)
-    added = state.noise.added(state.noise.draw(rng, len(answers)), variances, answers)
+    added = state.noise.added(draws, variances, answers)
     state.added[places] = added
-    own = _has_own_reports(model)
-    sent, stated = _ask(model, now.persons) if own else (answers + added, precisions)
+    own = ask is not None
+    sent, stated = ask(now.persons) if ask else (answers + added, precisions)
     if state.now is not now:  # people came or went meanwhile
         places = now.persons
 
@@ -105,7 +118,7 @@ def judge(
 ) -> tuple[str | None, Status]:
     """Return the outcome, or None, and the costs of the round, among those who reported in it."""
     now = reports.period
-    status = Status.of(now.play, reports.stated)
+    status = Status(now.play, reports.stated)
     if state_of(model).now is not now:  # people came or went as the reports were gathered
         return None, status
     if not now.determined:
@@ -135,13 +148,6 @@ def _activate(model: RoundModel, method: str, now: Period, rows: NDArray) -> Non
                 agent.step() if stepping else agent.advance()
     except Exception as error:
         raise _failure(model, agent, method, error)  # noqa: B904 (it carries its cause)
-
-
-def _has_own_reports(model: RoundModel) -> bool:
-    """Say whether anyone's `report` is their own. If not, arrays give the same far faster."""
-    kinds = (kind for kind in model.agent_types if issubclass(kind, Contributor))
-    assigned = "report" in state_of(model).overridden
-    return assigned or any(kind.report is not _PLAIN_REPORT for kind in kinds)
 
 
 def _ask(model: RoundModel, persons: NDArray) -> tuple[NDArray, NDArray]:
@@ -182,4 +188,4 @@ def _failure(model: RoundModel, agent: Any, method: str, error: Exception) -> In
 
 def _randomness(model: RoundModel) -> object:
     """Return the state of the generators that a behaviour draws from."""
-    return model.rng.bit_generator.state, model.random.getstate()
+    return state_of(model).uniforms.used, model.rng.bit_generator.state, model.random.getstate()

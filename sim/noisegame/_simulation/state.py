@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from noisegame._common import InputError, read_only
+from noisegame._common import InputError, Streams, read_only
 from noisegame._game import (
     Game,
     ProfileInPlay,
@@ -24,14 +24,15 @@ from noisegame._privacy import Accountant, Noise
 from noisegame._simulation.activation import Activation
 from noisegame._simulation.base import RoundModel
 from noisegame._simulation.disclosures import Disclosures
+from noisegame._simulation.fieldwork import Fieldwork
+from noisegame._simulation.networks import Connections
 from noisegame._simulation.overrides import check_overrides, is_built_in
 from noisegame._simulation.participants import Participants
 from noisegame._simulation.prior_mean import PriorMean
 from noisegame._simulation.temperature import temperature_scale
+from noisegame._simulation.uniforms import Uniforms
 
 if TYPE_CHECKING:
-    import networkx as nx
-
     from noisegame._inference import Fit, SurveyDesign
 
 
@@ -99,8 +100,16 @@ class Period:
     @cached_property
     def design(self) -> SurveyDesign | None:
         """The sampling design, by which the analyst weights the reports."""
-        state = self._state
-        return state.design and state.design.take(state.source_rows(self.persons))
+        design = self._state.fieldwork.design
+        return design and design.take(self._state.source_rows(self.persons))
+
+    def curves(self, kept: NDArray) -> tuple[float, float]:
+        """Return the mean of the shares that those present keep, and the `distance`."""
+        mean = float(kept.sum()) / len(kept) if len(kept) else math.nan
+        if self.equilibrium is None:
+            return mean, math.nan
+        apart = kept - self.equilibrium.kept
+        return mean, math.sqrt(float(np.square(apart, out=apart).sum()) / len(kept))
 
 
 class PlayState:
@@ -114,10 +123,13 @@ class PlayState:
         start: NDArray,
         activation: Activation,
         noise: Noise,
-        design: SurveyDesign | None,
+        fieldwork: Fieldwork,
+        streams: Streams,
+        seed: int,
     ) -> None:
         self.population, self._given_rows = Participants(game), given_rows
-        self.activation, self.noise, self.design = activation, noise, design
+        self.activation, self.noise, self.fieldwork = activation, noise, fieldwork
+        self.streams, self.uniforms = streams, Uniforms(seed)
         self._damping, self._simultaneous = activation.damping, activation.simultaneous
         self._first_game = game
         self.answers, self.disclosures = answers, Disclosures()
@@ -128,9 +140,10 @@ class PlayState:
         self.accountant = Accountant(len(start), noise)
         self.fit: Fit | None = None
         self.prior_mean = PriorMean(None)
-        self.network: nx.Graph | None = None
+        self.network: Connections | None = None
         self._former_links: dict[int, list[int]] = {}  # for a newcomer in a leaver's place
         self.agents: list[Any] = []  # contributors: None once gone, and none on the array engine
+        self.behaviours: NDArray | None = None  # everyone's, by name, on the array engine
         self.building = False  # whether a contributor is being built
         self.expected: int | None = None  # the person whose agent is being built
         self.overridden: set[str] = set()  # the methods that someone has of their own
@@ -174,8 +187,8 @@ class PlayState:
         self.end_period()
         self.agents[person] = None
         if self.network is not None:
-            self._former_links[person] = list(self.network.adj.get(person, ()))
-            self.network.remove_nodes_from([person])
+            self._former_links[person] = self.network.neighbours(person)
+            self.network.graph().remove_nodes_from([person])
 
     def add(self, features: NDArray, answer: float, like: int) -> int:
         """Return a new person, who starts with the precision and the neighbours of another."""
@@ -186,7 +199,8 @@ class PlayState:
         self.declared = np.append(self.declared, 0.0)
         self.added, self.reports = np.append(self.added, 0.0), np.append(self.reports, np.nan)
         self.accountant.extend(1)
-        if (network := self.network) is not None:
+        if self.network is not None:
+            network = self.network.graph()
             network.add_node(person)
             links = network.adj[like] if like in network else self._former_links.get(like, ())
             network.add_edges_from([(person, other) for other in links if other in network])
@@ -210,16 +224,19 @@ class PlayState:
         now = self.now
         if (row := now.rows[person]) is None:
             return
+        target = self.target(now, person, row, choice)
+        if self._simultaneous:
+            self._chosen[person] = target
+        else:
+            now.play.move(row, target)
+
+    def target(self, now: Period, person: int, row: int, choice: object) -> float:
+        """Return the precision to which a choice takes a person."""
         if not (isinstance(choice, float) and now.lowest[row] <= choice <= now.highest[row]):
             choice = self._checked(person, row, choice)
         if self._damping != 1:
             choice = damped(now.play.precisions.item(row), choice, self._damping, now.play.minimum)
-        if choice < now.negligible and not now.lowest[row]:
-            choice = 0.0
-        if self._simultaneous:
-            self._chosen[person] = choice
-        else:
-            now.play.move(row, choice)
+        return 0.0 if choice < now.negligible and not now.lowest[row] else choice
 
     def advance(self, person: int) -> None:
         """Make the move that a person has chosen, if it is still to be made."""

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 import warnings
 from collections import deque
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._common import Caveat, NoisegameWarning
-from noisegame._game import ROUNDING, Profile, ProfileInPlay, Solution, describe
+from noisegame._game import CERTIFIED_GAP, ROUNDING, Profile, ProfileInPlay, Solution, describe
 
 # A round in which nobody moves by more than this share of their precision is still.
 _STILL = 1e-10
@@ -30,22 +30,28 @@ _PATIENCE = 3
 _LONGEST_CYCLE, _REMEMBERED_NUMBERS = 64, 8_000_000
 
 
-class Status(NamedTuple):
-    """How play stands, and the costs of what the analyst received."""
+class Status:
+    """How play stands until someone moves again. Each part is computed when first asked for."""
 
-    play: ProfileInPlay
-    chosen: Solution
-    profile: Profile | None  # of what people chose, if that gives an estimate
-    received: Solution  # `chosen` itself, unless someone declared another precision
+    def __init__(self, play: ProfileInPlay, declared: NDArray | None = None) -> None:
+        self.play, self.precisions = play, play.precisions.copy()
+        true = self.precisions
+        if declared is not None and not (np.abs(declared - true) > ROUNDING * true).any():
+            declared = None
+        self.misdeclared = declared  # what people declared, if that is not what they chose
 
-    @classmethod
-    def of(cls, play: ProfileInPlay, declared: NDArray | None = None) -> Status:
-        problem, profile = play.problem, play.profile()
-        precisions = play.precisions.copy() if profile is None else profile.precisions
-        chosen = received = describe(problem, precisions, profile)
-        if declared is not None and (np.abs(declared - precisions) > ROUNDING * precisions).any():
-            received = describe(problem, declared, Profile.of(problem, declared))
-        return cls(play, chosen, profile, received)
+    @cached_property
+    def profile(self) -> Profile | None:
+        """Of what people chose, if that gives an estimate."""
+        return self.play.profile()
+
+    @cached_property
+    def received(self) -> Solution:
+        """The costs of what the analyst received."""
+        problem, declared = self.play.problem, self.misdeclared
+        if declared is None:
+            return describe(problem, self.precisions, self.profile)
+        return describe(problem, declared, Profile.of(problem, declared))
 
     def has_arrived(self) -> bool:
         """Check what the relative gap can miss: a vast fixed cost or one variance may swamp it."""
@@ -75,20 +81,24 @@ class StoppingRule:
 
     def judge(self, status: Status, *, by_chance: bool = False) -> str | None:
         """Return the outcome, or None. Choices made `by_chance` may yet change."""
-        chosen, now = status.chosen, status.chosen.precisions
+        now = status.precisions
+        if by_chance and not self._convex:  # nothing can be concluded, so nothing is measured
+            self._earlier.append(now)
+            self.period, self._still_rounds, self._repeated_rounds = None, 0, 0
+            return None
         steps = np.abs(now - self._earlier[-1])
-        sizes = np.maximum(now, now.mean())
-        still = bool(np.all(steps <= self._tolerance * sizes)) or self._jitters(now, steps, sizes)
-        closing_in = self._convex and chosen.relative_gap < _CLOSER * self._least_gap
-        self._least_gap = min(self._least_gap, chosen.relative_gap)
+        sizes = np.maximum(now, now.sum() / len(now))
+        still = bool((steps <= self._tolerance * sizes).all()) or self._jitters(now, steps, sizes)
+        gap = status.profile.relative_gap if self._convex and status.profile else math.inf
+        closing_in = gap < _CLOSER * self._least_gap
+        self._least_gap = min(self._least_gap, gap)
         self.period = None if still or by_chance else self._rounds_since(now, steps.max())
         self._still_rounds = self._still_rounds + 1 if still and not closing_in else 0
         self._repeated_rounds = self._repeated_rounds + 1 if self.period else 0
         self._earlier.append(now)
 
-        certified = self._convex and chosen.certified
-        if certified and ((still and not by_chance) or status.has_arrived()):
-            return "converged" if status.received is chosen else _at_rest(status)
+        if gap <= CERTIFIED_GAP and ((still and not by_chance) or status.has_arrived()):
+            return "converged" if status.misdeclared is None else _at_rest(status)
         if by_chance:
             self._still_rounds = 0
         elif not steps.any() or self._still_rounds >= _PATIENCE:

@@ -6,21 +6,20 @@ from numpy.typing import ArrayLike
 from noisegame._common import Array, InputError, read_only
 from noisegame._game import square_root
 from noisegame._inference import Fit
-from noisegame._simulation.fieldwork import Fieldwork, check_chances
+from noisegame._simulation.fieldwork import check_chances
 from noisegame._simulation.prior_mean import PriorMean
 from noisegame._simulation.state import PlayState
 
 
 def begin_wave(
     state: PlayState,
-    fieldwork: Fieldwork,
-    rng: np.random.Generator,
     beta: Array,
     estimate: Array | None,
     drift: ArrayLike,
 ) -> Array:
     """Make the estimate the prior, draw everyone's answer anew, and return the new truth."""
     steps, now = square_root(drift, len(beta), "drift"), state.now
+    fieldwork, rng = state.fieldwork, state.streams.answers
     fit = state.fit or Fit.announced(now.game, state.declared[now.persons], now.design)
     if estimate is None or fit is None or not np.isfinite(estimate).all():
         raise InputError(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -25,9 +25,6 @@ from noisegame._study.samples import (
     within_cluster_correlation,
 )
 from noisegame._survey import Respondents, Survey, simulation_arguments
-
-if TYPE_CHECKING:
-    from noisegame._simulation import Simulation
 
 
 def experiment_of(survey: Survey, options: StudyOptions) -> RegressionExperiment:
@@ -78,28 +75,30 @@ def experiment_of(survey: Survey, options: StudyOptions) -> RegressionExperiment
 def _simulated(
     survey: Survey, people: Respondents, options: StudyOptions, fields: dict[str, Any]
 ) -> RegressionExperiment:
-    from noisegame._simulation import Analyst, Simulation, build_network  # Mesa is slow to import
+    # Mesa is slow to import.
+    from noisegame._simulation import Analyst, BarePlay, Simulation, build_network
+    from noisegame._study.played import play, play_bare
     from noisegame._study.simulated import SimulatedExperiment
 
     code, dynamics = options.code or OwnCode(), survey.play.dynamics._replace(record_people=False)
-    if dynamics.engine == "auto" and code.analyst is not None:
-        dynamics = dynamics._replace(engine="agents")  # an analyst may look for them
     played = replace(survey, play=replace(survey.play, dynamics=dynamics))
-    arguments = simulation_arguments(played, *code, sample=survey.sample(people))
+    arguments = simulation_arguments(played, *code, sample=survey.sample(people), for_a_job=True)
     arguments["beta"] = people.beta
+    bare = options.code is None and dynamics.engine != "agents"
 
-    def simulation_of(sample: Surveyed, answers: Array | None, rng: int, **more: Any) -> Simulation:
+    def simulation_of(sample: Surveyed, answers: Array | None, rng: int, **more: Any) -> Any:
         if network := survey.play.network:
             more["network"] = build_network(network.kind, len(sample.rows), network.degree, rng)
         fieldwork = replace(arguments["fieldwork"], design=sample.design)
         more.update(game=sample.game, answers=answers, rng=rng, fieldwork=fieldwork)
-        return Simulation(**arguments | more)
+        return (BarePlay if bare else Simulation)(**arguments | more)
 
     trial = Simulation(**arguments)  # refuses now what cannot be played
     if getattr(trial.analyst.fit, "__func__", None) is not Analyst.fit:
         fields["fits"] = {OWN_ANALYST: None} | (fields["fits"] if options.fit else {})
     return SimulatedExperiment(
         **fields,
+        player=play_bare if bare else play,
         simulation_of=simulation_of,
         max_rounds=dynamics.last_round,
         exact=dynamics.rounds is not None,

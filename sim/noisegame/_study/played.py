@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from noisegame._common import Array, Indices, InputError
 from noisegame._game import Game
 from noisegame._simulation import (
+    BarePlay,
     cycle_length_of,
     disclosed,
     equilibrium_kept_of,
     has_game,
     is_over,
+    people_columns_of,
     play_out,
     rows_of,
     start_of,
@@ -39,7 +40,7 @@ class Round:
     number: int
     game: Game | None
     rows: Indices
-    people: pd.DataFrame
+    people: Mapping[str, NDArray]
     estimate: Array | None
     disclosed: NDArray[np.bool_]  # who has no ε
 
@@ -47,7 +48,13 @@ class Round:
     def of(cls, model: Simulation) -> Round:
         game, estimate = _game_of(model), model.analyst.estimate
         estimate = None if estimate is None else estimate.copy()
-        return cls(model.round, game, rows_of(model), model.people, estimate, disclosed(model))
+        people = people_columns_of(model)
+        return cls(model.round, game, rows_of(model), people, estimate, disclosed(model))
+
+    @classmethod
+    def of_bare(cls, bare: BarePlay) -> Round:
+        nobody = np.zeros(len(bare.rows), bool)
+        return cls(bare.round, bare.game, bare.rows, bare.people(), None, nobody)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +67,7 @@ class PlayedOut:
     @cached_property
     def choice(self) -> Choice:
         assert self.round.game is not None
-        precisions = self.round.people["precision"].to_numpy()
+        precisions = self.round.people["precision"]
         return Choice(self.round.game, precisions, certified=bool(self.measures["converged"]))
 
     def curves_at(self, rounds: Array) -> Array:
@@ -78,7 +85,7 @@ def play(
     Of play that goes on and on in one game, take the round that lies a share `lateness` back into
     its second half. If the number of rounds is `exact`, always take the last.
     """
-    late = None if exact else max_rounds - int(lateness * ((max_rounds + 1) // 2))
+    late = None if exact else _late_round(max_rounds, lateness)
     kept: dict[str, Round] = {}
 
     def keep(model: Simulation) -> float:
@@ -113,6 +120,31 @@ def play(
     start |= start_of(model)
     curves = np.array([[start[name], *history[name]] for name in (*CURVES, "_study")])
     return PlayedOut(chosen, measures, curves, period)
+
+
+def play_bare(
+    build: Callable[[], BarePlay], max_rounds: int, phase: int, lateness: float, *, exact: bool
+) -> PlayedOut:
+    """Return what `play` would, where nobody has code of their own, so the game stays."""
+    bare, late = build(), None if exact else _late_round(max_rounds, lateness)
+    chosen = None
+    while bare.round < max_rounds and (exact or bare.outcome is None):
+        bare.step()
+        if bare.round == late:
+            chosen = Round.of_bare(bare), bare.measures()
+    measures = {"rounds": float(bare.round), "converged": float(bare.outcome == "converged")}
+    period = 1 if exact else (bare.cycle_length or 1) if bare.outcome else None
+    if period or chosen is None:
+        for _ in range(phase % (period or 1)):
+            bare.step()
+        chosen = Round.of_bare(bare), bare.measures()
+    measures |= {name: value for name, value in chosen[1].items() if value < np.inf}
+    curves = np.array([(*each, bare.equilibrium_kept) for each in bare.curves]).T
+    return PlayedOut(chosen[0], measures, curves, period)
+
+
+def _late_round(max_rounds: int, lateness: float) -> int:
+    return max_rounds - int(lateness * ((max_rounds + 1) // 2))
 
 
 def _game_of(model: Simulation) -> Game | None:

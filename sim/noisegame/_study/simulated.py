@@ -5,23 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
 from noisegame._common import Array
 from noisegame._game import people_of
 from noisegame._study.answers import AnswerLaw
 from noisegame._study.experiment import ANSWERS, NOISE, RegressionExperiment
 from noisegame._study.performance import ReplicateLog
-from noisegame._study.played import CURVES, OF_THE_HISTORY, PlayedOut, Round, play
+from noisegame._study.played import CURVES, OF_THE_HISTORY, PlayedOut, Round
 from noisegame._study.response import OWN_ANALYST, Response, play_equilibrium
 from noisegame._study.samples import ReplicateFailed, Surveyed
 from noisegame._sweep import Block, Draws, Moments, mean_columns
-
-if TYPE_CHECKING:
-    from noisegame._simulation import Simulation
 
 BORNE = ("kept", "privacy_cost", "cost")  # the means for each behaviour
 
@@ -32,7 +29,8 @@ _FIRST_ROUNDS, _LATER_ROUNDS = 100, 100
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SimulatedExperiment(RegressionExperiment):
-    simulation_of: Callable[..., Simulation]  # given a sample, its answers, and further keywords
+    player: Callable[..., PlayedOut]  # `play`, or `play_bare` if no Mesa model is needed
+    simulation_of: Callable[..., Any]  # what that plays, given a sample, its answers and a seed
     max_rounds: int
     exact: bool  # whether all of those are played, whatever the outcome
     own_code: bool = False  # a user's classes may change the game, and so its equilibrium
@@ -70,7 +68,7 @@ class SimulatedExperiment(RegressionExperiment):
             else:
                 known = None if record.prior_means is None else record.prior_means[place]
                 build = partial(self.simulation_of, sample, answers.ravel(), seed, prior_mean=known)
-                played = play(build, self.max_rounds, replicate, lateness, exact=self.exact)
+                played = self.player(build, self.max_rounds, replicate, lateness, exact=self.exact)
                 reports = np.nan_to_num(played.round.people["reported"])[None]
             self._fit_round(record, rows, sample, played, reports)
             record.add_play(rows, played.measures)
@@ -132,7 +130,7 @@ class SimulatedExperiment(RegressionExperiment):
 
     def _equilibrium_in(self, sample: Surveyed, last: Round) -> RegressionExperiment:
         assert last.game is not None
-        answers = AnswerLaw(last.people["answer"].to_numpy())
+        answers = AnswerLaw(last.people["answer"])
         if self.answers.kind is not None:
             answers = AnswerLaw.of(self.answers.kind, last.game, self.targets.beta)
         violations = replace(self.violations, extreme_sensitivity=0.0)  # its costs have that
@@ -154,7 +152,7 @@ class SimulatedExperiment(RegressionExperiment):
         if not self.deterministic:
             return []
         build = partial(self.simulation_of, self.table, None, 0)
-        at_phase = partial(play, build, self.max_rounds, lateness=0, exact=self.exact)
+        at_phase = partial(self.player, build, self.max_rounds, lateness=0, exact=self.exact)
         first = at_phase(0)
         return [first, *map(at_phase, range(1, first.period))] if first.period else []
 
@@ -165,7 +163,7 @@ class SimulatedExperiment(RegressionExperiment):
         if last.game is None:
             record.failures["so many people left that no estimate exists"] += 1
             return
-        present, declared = _present(sample, last), last.people["declared_precision"].to_numpy()
+        present, declared = _present(sample, last), last.people["declared_precision"]
         response = Response.of(present, played.choice, declared, self.fits, self.targets.contrasts)
         own = list(self.fits).index(OWN_ANALYST) if OWN_ANALYST in self.fits else None
         if own is not None:
@@ -185,10 +183,12 @@ class SimulatedExperiment(RegressionExperiment):
             shift = 0 if fit is None or present.shifts is None else fit.estimates(present.shifts)
             record.estimates[rows, own] = self.targets.extended(estimate) + shift
 
-    def _by_behaviour(self, people: pd.DataFrame) -> Array:
+    def _by_behaviour(self, people: Mapping[str, NDArray]) -> Array:
         """Return each behaviour's number of people, and then their means. Any others come last."""
         known = len(self.behaviours)
-        kinds = pd.Index(self.behaviours).get_indexer(people["behaviour"]) % (known + 1)
+        kinds = np.full(len(people["behaviour"]), known)
+        for kind, name in enumerate(self.behaviours):
+            kinds[people["behaviour"] == name] = kind
         sizes = np.bincount(kinds, minlength=known + 1)
         totals = np.array([np.bincount(kinds, people[name], known + 1) for name in BORNE])
         means = totals / np.where(sizes, sizes, np.nan)

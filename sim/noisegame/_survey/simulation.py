@@ -3,11 +3,11 @@
 from typing import Any
 
 from noisegame._common import InputError, Seed, check_memory, seed_from
-from noisegame._simulation import Fieldwork
+from noisegame._simulation import Fieldwork, build_network
 from noisegame._survey.sampling import Sample
 from noisegame._survey.survey import Survey
 
-MOST_AGENTS = 10_000  # engine = "auto" uses arrays for more people than this
+MOST_AGENTS = 10_000  # with more best responders, even a user's model starts on arrays
 _BYTES_PER_RECORD = 100  # for one person in one round, at the peak of saving
 
 
@@ -17,8 +17,13 @@ def simulation_arguments(
     analyst: Any = None,
     rng: Seed = None,
     sample: Sample | None = None,
+    *,
+    for_a_job: bool = False,
 ) -> dict[str, Any]:
-    """Return the keywords of `Simulation`. By default the seed and the people are the survey's."""
+    """Return the keywords of `Simulation`. By default the seed and the people are the survey's.
+
+    A model `for_a_job` is played out of the user's sight, so it needs no agents to show.
+    """
     play, dynamics, sample = survey.play, survey.play.dynamics, sample or survey.fielded
     people, seed = sample.people, survey.seed if rng is None else seed_from(rng)
     headcount = round(people.headcount)
@@ -38,11 +43,9 @@ def simulation_arguments(
             )
         contributor = play.mixture()
     classes = {"contributor": contributor, "analyst": analyst}
-    by_size = "arrays" if headcount > MOST_AGENTS and contributor is None else "agents"
+    auto = "auto" if for_a_job or (headcount > MOST_AGENTS and contributor is None) else "agents"
     drawn, network = survey.answers.drawn, None
     if play.network is not None:
-        from noisegame._simulation import build_network  # networkx is slow to import
-
         network = build_network(play.network.kind, headcount, play.network.degree, seed)
     return {name: given for name, given in classes.items() if given is not None} | {
         "game": sample.game,
@@ -53,7 +56,7 @@ def simulation_arguments(
         "damping": dynamics.damping,
         "start": dynamics.start,
         "noise": survey.questionnaire.noise.name,
-        "engine": by_size if dynamics.engine == "auto" else dynamics.engine,
+        "engine": auto if dynamics.engine == "auto" else dynamics.engine,
         "network": network,
         "refusable_min_kept": play.refusable_minimum,
         "record_people": dynamics.record_people,

@@ -39,20 +39,13 @@ class Imitator(Contributor):
         """Return a neighbour's precision, or their own. While no estimate exists, stay put."""
         precision = self.precision
         own = self.cost_at(precision)
-        if own == math.inf or (other := self._pick()) is None:
+        if own == math.inf:
+            return precision
+        other = self._any_neighbour()
+        if other.person == self.person:  # they have none
             return precision
         excess = other.cost_at(other.precision) - own
-        heat = self.temperature * self._state.temperature_scale
+        heat = self.temperature * self._cost_unit()
         # 1/(1 + eˣ) by way of tanh, which cannot overflow.
-        chance = (1 - math.tanh(excess / heat / 2)) / 2 if heat else float(excess < 0)
-        return self._allowed(other.precision) if self.random.random() < chance else precision
-
-    def _pick(self) -> Contributor | None:
-        """Return a neighbour at random, if there is one."""
-        if (circle := self._circle()) is not None:
-            return circle[int(self.random.random() * len(circle))] if circle else None
-        now, row = self._place()
-        if (others := len(now.persons) - 1) == 0:
-            return None
-        other = int(self.random.random() * others)
-        return self._state.agents[now.persons.item(other + (other >= row))]
+        chance = (1 - math.tanh(excess / heat / 2)) / 2 if heat > 0 else 1.0 if excess < 0 else 0.0
+        return self._allowed(other.precision) if self._uniform() < chance else precision

@@ -38,5 +38,8 @@ class Learner(Contributor):
         own = self.cost_at(precision)
         if own == math.inf:  # no trial can bring an estimate back
             return precision
-        trial = self._allowed(precision * math.exp(self.step_size * self.random.gauss()))
+        # Box and Muller's normal draw.
+        radius = math.sqrt(-2 * math.log(1 - self._uniform()))
+        normal = radius * math.cos(2 * math.pi * self._uniform())
+        trial = self._allowed(precision * math.exp(self.step_size * normal))
         return trial if self.cost_at(trial) < own else precision

@@ -6,14 +6,15 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._common import InputError, bounded_array, read_only
-from noisegame._game import nearest_actions
+from noisegame._common import InputError, bounded_array
+from noisegame._game import kernel
 from noisegame._simulation import Contributor, Simulation
 from noisegame.behaviours._parameter import Parameter
 
 # The default levels are m·sinh(k × this): even up to the equilibrium's mean m, and geometric above.
 _SPACING = 1 / 24
 _LEAST_MEAN = 1e-12  # which keeps the levels under 700
+_NEVER = 45.0  # a chance of e⁻⁴⁵ is finer than a random float can tell
 
 
 class Logit(Contributor):
@@ -73,28 +74,47 @@ class Logit(Contributor):
 
     def choose(self) -> float:
         """Return a precision drawn by its cost. While none gives an estimate, stay put."""
-        now, row = self._place()
-        mean_kept, play = now.equilibrium_kept if now.determined else 1.0, now.play
-        rules = play.problem.floor.item(row), play.minimum, now.highest[row]
-        precisions = _choices(self._levels, mean_kept, play.problem.cap, *rules)
-        costs = np.asarray(self.cost_at(precisions))
-        best = costs.argmin()
+        precisions, costs = self._options()
+        best = _cheapest(costs)
         if costs[best] == math.inf:
             return self.precision
-        if not (heat := self.temperature * self._state.temperature_scale):
-            return precisions.item(best)
-        # Clipped, since nothing that dear is ever drawn, and the quotient could overflow.
-        odds = np.exp(np.maximum(costs[best] - costs, -700 * heat) / heat).cumsum()
-        return precisions.item(odds.searchsorted((1 - self.random.random()) * odds.item(-1)))
+        heat = self.temperature * self._cost_unit()
+        return precisions[_drawn(costs, costs[best], heat, self._uniform()) if heat > 0 else best]
+
+    def _grid(self) -> NDArray:
+        now = self._state.now
+        mean_kept = now.equilibrium_kept if now.determined and self._levels is None else 1.0
+        return _precisions(self._levels, mean_kept, now.play.problem.cap)
+
+
+@kernel
+def _cheapest(costs: NDArray) -> int:
+    best = 0
+    for level in range(len(costs)):
+        if costs[level] < costs[best]:
+            best = level
+    return best
+
+
+@kernel
+def _drawn(costs: NDArray, least: float, heat: float, uniform: float) -> int:
+    """Return a level, with chances ∝ exp(−cost/heat). The costs become running sums of those."""
+    total = 0.0
+    for level in range(len(costs)):
+        excess = (costs[level] - least) / heat
+        if excess < _NEVER:
+            total += math.exp(-excess)
+        costs[level] = total
+    level = 0
+    while costs[level] < (1 - uniform) * total:
+        level += 1
+    return level
 
 
 @lru_cache(maxsize=256)
-def _choices(
-    levels: tuple[float, ...] | None, mean_kept: float, cap: float, *rules: float
-) -> NDArray:
-    """Return the distinct precisions that the levels give, within a floor, minimum and ceiling."""
+def _precisions(levels: tuple[float, ...] | None, mean_kept: float, cap: float) -> NDArray:
+    """Return the levels as precisions, in rising order."""
     if levels is None:
         scale = max(mean_kept, _LEAST_MEAN)
         levels = (*scale * np.sinh(np.arange(0, math.asinh(1 / scale), _SPACING)), 1.0)
-    allowed, _ = nearest_actions(np.multiply(levels, cap), *rules)
-    return read_only(np.unique(allowed))
+    return np.sort(np.multiply(levels, cap))

@@ -1,4 +1,4 @@
-"""A behaviour's number, checked whenever it is assigned."""
+"""A behaviour's one number, checked whenever it is assigned."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ class Parameter:
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
+        owner._PARAMETER = name  # type: ignore[attr-defined]  # noqa: SLF001
 
     def __set__(self, agent: object, value: float) -> None:
         vars(agent)[self._name] = real_number(value, self._name, **self._bounds)

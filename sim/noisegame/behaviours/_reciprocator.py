@@ -34,9 +34,5 @@ class Reciprocator(Contributor):
 
     def choose(self) -> float:
         """Return `ratio` times the neighbours' mean precision. With no neighbours, stay put."""
-        if (circle := self._circle()) is None:
-            others = len(self._state.population.present) - 1
-            total = self._state.now.play.precision_of_others(self._place()[1])
-        else:
-            others, total = len(circle), sum([each.precision for each in circle])
+        others, total = self._neighbours_total()
         return self._allowed(self.ratio * total / others) if others else self.precision

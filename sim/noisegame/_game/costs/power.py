@@ -47,7 +47,7 @@ class PowerCosts(CostFamily):
 
     @staticmethod
     def compiled_value(scale: float, shape: float, z: float) -> float:
-        return scale * z**shape
+        return scale * (z * z if shape == 2 else z**shape)
 
     @staticmethod
     def compiled_slope(scale: float, shape: float, z: float) -> tuple[float, float]:

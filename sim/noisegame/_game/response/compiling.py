@@ -1,20 +1,28 @@
 """Compile kernels once, keep them on disk, and explain the wait.
 
-Numba's undocumented names appear only here: the option `_nrt`, and calling what `compile` returns.
+Numba's undocumented names appear only here: the option `_nrt`, a kernel's `_cache`, and calling
+what `compile` returns.
 """
 
 import math
 import sys
 import zlib
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
 from llvmlite import ir
 from numba import njit, typeof, types
 from numba.core import event
-from numba.extending import intrinsic, is_jitted, overload, register_jitable
+from numba.core.caching import FunctionCache
+from numba.extending import (
+    intrinsic,
+    is_jitted,
+    overload,
+    overload_method,
+    register_jitable,
+)
 from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable)
@@ -40,6 +48,15 @@ def helper(function: Function) -> Function:
     return register_jitable(**_OPTIONS)(function)
 
 
+def method(function: Function) -> Function:
+    """Let kernels call a function as a method of a named tuple."""
+    whatever_the_types = wraps(function)(lambda *_: function)
+    overload_method(types.BaseNamedTuple, function.__name__, jit_options=_OPTIONS)(
+        whatever_the_types
+    )
+    return function
+
+
 def by_index(functions: Sequence[Callable], first: int = 0) -> Callable:
     """Return a helper f(i, scale, shape, z) that calls the i-th function, or gives NaN."""
     own = helper(functions[first])
@@ -59,11 +76,23 @@ def by_index(functions: Sequence[Callable], first: int = 0) -> Callable:
 def kernel(function: Function, **options: Any) -> Function:
     """Compile on first use. A read-only install keeps its cache in the user's cache folder."""
     function.__qualname__ += f"_{_CHECKSUM:08x}"
+    compiled = njit(**_OPTIONS, **options)(function)
     try:
-        return njit(cache=True, **_OPTIONS, **options)(function)
+        compiled._cache = _MendingCache(function)  # noqa: SLF001
     except RuntimeError:  # numba found no folder that it may write
         _notice.duration = "on every run; set NUMBA_CACHE_DIR to a writable folder to keep them"
-        return njit(**_OPTIONS, **options)(function)
+    return compiled
+
+
+class _MendingCache(FunctionCache):
+    """Takes a damaged file, as after a full disk or a power cut, for a kernel to compile anew."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling can raise anything
+            self.flush()
+            return None
 
 
 def long_kernel(function: Function) -> Function:
@@ -113,7 +142,7 @@ class _Notice(event.Listener):
 
     def on_start(self, started: event.Event) -> None:
         module = started.data["dispatcher"].py_func.__module__
-        if not self.given and module == "noisegame._game.response.kernels":
+        if not self.given and module.startswith("noisegame."):
             self.given = True
             print(f"Compiling the simulation's kernels ({self.duration})...", file=sys.stderr)
 

@@ -28,7 +28,8 @@ ROOT, CRITERION, COVARIANCE = 0, 1, 2  # Workspace.matrices: S with S'S = (X'ΛX
 W, U, V, D = 0, 1, 2, 3  # Workspace.vectors: Sx, u/h, v and d of the person last looked at
 CAP, MINIMUM, FAMILY, DEGREE, POWER, ADAPTIVE = range(6)  # Workspace.numbers: the rules,
 HEALTH, COST, PEAK, TOTAL, TOTAL_PEAK = range(6, 11)  # the health, f and Σλ with their peaks,
-H, STAKE, NUMBERS = 11, 12, 18  # and the h and the stake of the person last looked at
+DRAWN, DOUBT = 11, 12  # how many random numbers are used up, whether a choice is in doubt,
+H, STAKE, NUMBERS = 13, 14, 20  # and the h and the stake of the person last looked at
 
 # As a share of the cap. Less than this is nothing, and its fourth power would leave the floats.
 NEGLIGIBLE = 1e-60
@@ -39,7 +40,7 @@ _LEAST_HEALTH = 1e-5
 # A running sum below this share of its peak has lost too many digits by subtraction.
 LEAST_SHARE = 1e-4
 # How many turns before their own a person's rows are called into the processor's cache.
-_FETCH_AHEAD = 4
+FETCH_AHEAD = 4
 
 _privacy_cost = by_index([family.compiled_value for family in COST_FAMILIES.values()])
 _marginal_cost = by_index([family.compiled_slope for family in COST_FAMILIES.values()])
@@ -209,10 +210,12 @@ def best_response(
 def cost_at(people: NDArray, numbers: NDArray, person: int, precision: float) -> float:
     """Return the whole cost, in their own units, to the person last looked at. NaN if in doubt.
 
-    A privacy cost that is not compiled is left out.
+    At their present precision it may be anyone. A privacy cost that is not compiled is left out.
     """
     stake, own, family = held_stake(numbers), people[person], numbers[FAMILY]
-    cost = numbers[COST] - stake_cost(stake, own[PRECISION]) + stake_cost(stake, precision)
+    cost = numbers[COST]
+    if precision != own[PRECISION]:
+        cost = cost - stake_cost(stake, own[PRECISION]) + stake_cost(stake, precision)
     if not (0 <= precision <= numbers[CAP] and cost >= LEAST_SHARE * numbers[PEAK]):
         return math.nan
     if not math.isnan(family):
@@ -289,7 +292,7 @@ def move_and_look_ahead(
 
 
 @helper
-def _fetch(rows: NDArray, people: NDArray, person: int) -> None:
+def fetch(rows: NDArray, people: NDArray, person: int) -> None:
     """Call for a person's rows early. Otherwise half of a shuffled round is a wait for memory."""
     prefetch(people[person], PRECISION)
     prefetch(people[person], VALUE)
@@ -311,7 +314,7 @@ def play_in_turn(
 ) -> int:
     """Let people move in order until the matrices must be factored afresh. Return how many did."""
     for turn in range(len(order)):
-        _fetch(rows, people, order[min(turn + _FETCH_AHEAD, len(order) - 1)])
+        fetch(rows, people, order[min(turn + FETCH_AHEAD, len(order) - 1)])
         person = order[turn]
         best = best_response(rows, people, matrices, vectors, numbers, person)
         precision = damped(people[person, PRECISION], best, damping, numbers[MINIMUM])

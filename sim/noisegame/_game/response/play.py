@@ -21,6 +21,9 @@ from noisegame._game.response.uncompiled import respond_slowly
 from noisegame._game.solvers.certificate import Profile
 from noisegame._game.tolerances import ROUNDING
 
+# Play by chance is factored afresh after so many turns. That takes as long as a hundred moves.
+_TURNS_BETWEEN_FACTORS = 2000
+
 
 class ProfileInPlay:
     """Owns the precisions. Mesa's contributors and the array engine both move through it.
@@ -35,6 +38,8 @@ class ProfileInPlay:
     _looked_at: int | None  # whose vectors and stake the state holds,
     _best: float  # and, if ready, their best response
     _profile: Profile | None  # as of the last factorisation
+    _latest: Profile | None  # as last asked for
+    _turns: int  # taken in whole rounds since the last factorisation
     _deficiency: RankDeficiency | None
     _restorers: NDArray
 
@@ -106,7 +111,7 @@ class ProfileInPlay:
         if stale:
             self._refactor()
 
-    def place(self, person: int, precision: float) -> None:
+    def place(self, person: int | slice, precision: float | NDArray) -> None:
         """Set one person's precision, as one of many who move before anyone responds."""
         self.precisions[person] = precision
         self._ready = self._factored = False
@@ -148,9 +153,26 @@ class ProfileInPlay:
                 turn += 1
         self.end_round()
 
-    def end_round(self) -> None:
-        """Clear the rounding errors that a round of moves has gathered."""
-        self._refactor()
+    def take_turns(self, loop: Callable, drawn: int, *arguments: object) -> tuple[int, int, bool]:
+        """Run a loop from `turns_of` as far as it goes, with `drawn` random numbers used up.
+
+        Return how many people had their turn, how many numbers are now used up, and whether the
+        next person's choice must be made in Python.
+        """
+        if not (self._has_estimate() and self._ready):
+            return 0, drawn, True
+        numbers, self._looked_at = self._state.numbers, None
+        numbers[kernels.DRAWN] = drawn
+        turns, stale = loop(*self._state, *arguments)
+        if stale:
+            self._refactor()
+        return turns, int(numbers[kernels.DRAWN]), not stale
+
+    def end_round(self, *, by_chance: bool = False) -> None:
+        """Clear the rounding errors that moves have gathered. Beside chance they matter less."""
+        self._turns += self.problem.people
+        if not (by_chance and self._ready and self._turns < _TURNS_BETWEEN_FACTORS):
+            self._refactor()
 
     def best_responses(self) -> NDArray:
         """Return everyone's best response to the present profile."""
@@ -162,11 +184,14 @@ class ProfileInPlay:
         return best
 
     def profile(self) -> Profile | None:
-        """Return the present profile, or None if no estimate exists."""
-        known = self._profile
-        if not self._factored or (known and not np.array_equal(known.precisions, self.precisions)):
-            self._refactor()
-        return self._profile
+        """Return the present profile, or None if no estimate exists. To ask changes no move."""
+        if not self._has_estimate():
+            return None
+        if not (self._latest and np.array_equal(self._latest.precisions, self.precisions)):
+            self._latest = Profile.of(self.problem, self.precisions.copy())
+            if self._latest is None:
+                self._refactor()
+        return self._latest
 
     def max_regret(self, profile: Profile | None) -> float:
         """Return the most that any one person could gain by leaving the present `profile`."""
@@ -244,7 +269,8 @@ class ProfileInPlay:
 
     def _refactor(self) -> None:
         self._deficiency = self._looked_at = None
-        self._profile = Profile.of(self.problem, self.precisions.copy())
+        self._profile = self._latest = Profile.of(self.problem, self.precisions.copy())
+        self._turns = 0
         self._factored, self._ready = True, self._compiled and self._profile is not None
         self._state.numbers[kernels.TOTAL : kernels.TOTAL + 2] = self.precisions.sum()
         if self._profile is None:

@@ -213,8 +213,3 @@ def _of_the_play(settings: Settings) -> Iterator[str]:
             f"{' and '.join(shares)} add up to {100 * total:g}%, "
             "which is more than everyone. Lower one of them."
         )
-    if behaviours and settings.dynamics.engine == "arrays":
-        yield (
-            'dynamics.engine = "arrays" plays only best responses, and [behaviours] needs agents. '
-            "Remove dynamics.engine."
-        )

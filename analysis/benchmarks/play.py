@@ -3,6 +3,8 @@
 A study's limit is a plain numba loop that makes the same kinds of move and nothing else.
 """
 
+# ruff: noqa: NPY002 (these functions are numba's own, and its fastest)
+
 import math
 import subprocess
 import sys

@@ -237,7 +237,6 @@ def test_a_bad_cell_is_refused_with_its_place_and_cure(column, value, settings, 
         ("prevalence", {"contributors.noise": "uniform"}, "cannot be promised"),
         ("two_arms", {"data.assumed.prevalence": 0.9}, "prevalence of 1.1"),
         ("mixed", {"policy.honest_share": 0.3}, "add up to 110%"),
-        ("mixed", {"dynamics.engine": "arrays"}, "needs agents"),
         ("pricing", {"budget.per_person": 1}, r"no effect beside \[market\]"),
     ],
 )

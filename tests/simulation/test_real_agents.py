@@ -300,7 +300,7 @@ def test_reporters_are_collected_for_the_contributors_and_the_model():
         ({"contributor": {Honest: 0.7, Logit: 0.4}}, "add up to 1.1"),
         ({"contributor": {Honest: -0.1}}, "at least 0"),
         ({"contributor": [Honest] * 3}, "3 behaviours.* 30 people"),
-        ({"contributor": {Logit: 0.5}, "engine": "arrays"}, "cannot play Logit"),
+        ({"contributor": {type("Own", (Logit,), {}): 0.5}, "engine": "arrays"}, "cannot play Own"),
         ({"contributor": partial(Logit, heat=1)}, "heat"),
         ({"contributor": lambda model, person: None}, "subclass of Contributor"),
         ({"analyst": Honest}, "subclass of Analyst"),

@@ -158,9 +158,9 @@ def test_a_minimum_that_binds_nobody_changes_nothing_among_fewer_than_the_pilot(
 
 
 class Dipping(Curve):
-        play = None
-
     """Level at 1 but for a dip to 0.9 at 3,000 people, between two rungs of the search."""
+
+    play = None
 
     def __init__(self):
         super().__init__(curve(identical_people(1000, cost__scale=1)).recruits)

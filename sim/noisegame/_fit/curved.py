@@ -165,7 +165,9 @@ class CurvedModel(Model):
         if fit.at_infinity:  # the error of a chance at 0 or 1 is unknown, and so is that of a mean
             row = {"estimate": self._prevalence, "se": None, "low": None, "high": None}
             return {"predicted_chances": {EVERYONE: row} if fit.flips and fit.settled else {}}
-        effects, chances, place_of = {}, {}, {name: i for i, name in enumerate(self.names)}
+        effects: dict[str, Margin] = {}
+        chances: dict[str, Margin] = {}
+        place_of = {name: i for i, name in enumerate(self.names)}
         for name, slopes, levels in regressors.variables():
             if slopes is not None:
                 effects[name] = mean_slope(

@@ -47,8 +47,10 @@ def wald_test(model: Model, hypotheses: Any) -> WaldTest:
         raise InputError(
             f"Too few clusters or reports inform {rank} restrictions at once. Test fewer."
         )
-    plain, corrected = (x @ np.linalg.solve(correlation, x) for x in (gaps, gaps * np.sqrt(found)))
-    return WaldTest(float(plain), joint_p_value(corrected, rank, least), rank, least - rank + 1)
+    plain, corrected = (
+        float(x @ np.linalg.solve(correlation, x)) for x in (gaps, gaps * np.sqrt(found))
+    )
+    return WaldTest(plain, joint_p_value(corrected, rank, least), rank, least - rank + 1)
 
 
 def _restrictions(hypotheses: Any, names: Sequence[str]) -> tuple[Array, Array]:
@@ -135,4 +137,4 @@ def predictions(model: Model, frame: Any, alpha: float | None) -> pd.DataFrame:
         found = found.apply(
             lambda c: c * slopes if c.name == "se" else model.link.mean(c.to_numpy())
         )
-    return found.set_axis(np.flatnonzero(whole)).reindex(range(len(whole))).set_axis(index)
+    return found.set_axis(np.flatnonzero(whole)).reindex(range(len(index))).set_axis(index)

@@ -205,7 +205,7 @@ def _sensitivity(summary: FitSummary) -> tuple[str, pd.DataFrame] | None:
     else:
         text = table.map(lambda value: number(value, 3))
     text = text.mask(table.isna(), NOT_AVAILABLE).rename(lambda k: f"{DISOBEDIENCE[k].who} ({k})")
-    subject = f'The estimate of "{found["of"]}"' if found["of"] else "The prevalence"
+    subject = f'The estimate of "{found["of"]}"' if found["of"] else "The plain prevalence"
     return subject, _with_figures(text, "If this share")
 
 
@@ -308,7 +308,7 @@ def _method(summary: FitSummary) -> str:
 def _table(frame: pd.DataFrame, summary: FitSummary) -> pd.DataFrame:
     """Return the table as text. If the two fits are the same, it gives one, with its p-values."""
     text, level = frame.apply(_rounded, axis="columns"), level_of(summary)
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for label, prefix in fits_of(summary).items():
         columns |= _columns(text, label, prefix, level)
     if ratio := LINKS[summary["link"]].ratio:

@@ -58,7 +58,7 @@ def least_error_of_share(flips: Flips, kind: Disobedience, rows: Array, heard: A
         mimic = (kind.flips(flips, 1).chance_of_one(prevalence) - chance) / flips.slope
         weights = heard * flips.slope**2 / (chance * (1 - chance))
         column = np.broadcast_to(mimic, len(heard))[:, None]
-        most = max(most, weights @ _unexplained(column, rows, weights)[:, 0] ** 2)
+        most = max(most, float(weights @ _unexplained(column, rows, weights)[:, 0] ** 2))
     return most**-0.5 if most else np.inf
 
 

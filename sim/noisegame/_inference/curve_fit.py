@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import block_diag
 
 from noisegame._common import Array, Flags
@@ -93,10 +94,10 @@ class CurveFit:
     def at_infinity(self) -> bool:
         return self._directions[1].size > 0
 
-    def determined(self, gradients: Array) -> Flags:
+    def determined(self, gradients: Array) -> NDArray[np.bool_]:
         whitened = gradients @ self._to_parameters
         unseen = np.linalg.norm(whitened @ self._directions[1], axis=1)
-        return unseen <= _INVOLVED * np.linalg.norm(whitened, axis=1)
+        return np.asarray(unseen <= _INVOLVED * np.linalg.norm(whitened, axis=1))
 
     def covariance(self, gradients: Array, variance: FitVariance) -> Array:
         """Return the covariance of some functions: the sandwich of the scores, or the model's."""

@@ -32,7 +32,7 @@ class Point(NamedTuple):
     """The objective at some unknowns, and what its derivatives are made of."""
 
     unknowns: Array
-    index: Array  # x'β
+    eta: Array  # x'β
     curve: Curve
     value: float
     chance: Array | None  # of each row's report
@@ -141,7 +141,7 @@ class Objective:
 
     def unseen(self, point: Point) -> Array:
         """Return a basis of the coefficients' directions that move no row which is `inside`."""
-        values, vectors = np.linalg.eigh(gram(self.rows, 1.0 * self.inside(point)))
+        values, vectors = np.linalg.eigh(gram(self.rows, self.inside(point).astype(float)))
         return vectors[:, values <= _UNSEEN]
 
 
@@ -196,7 +196,7 @@ def _climb(objective: Objective, point: Point) -> tuple[Point, bool]:
         moves = np.abs(objective.rows @ step[:size])
         left = moves.max(where=objective.inside(point), initial=abs(objective.share(step)))
         # Far from the maximum, a whole step could leap on to the flat beyond it.
-        length = 1 / max(1, (moves / (4 + np.abs(point.index) / 2)).max())
+        length = 1 / max(1, (moves / (4 + np.abs(point.eta) / 2)).max())
         if objective.disobedience and step[-1]:
             length = min(length, ((most if step[-1] > 0 else 0) - point.unknowns[-1]) / step[-1])
         for _ in range(_MOST_HALVINGS):

@@ -25,7 +25,7 @@ def mean_chance(fit: CurveFit, places: Sequence[int] = (), values: Array | None 
     features, curve, places = fit.features.features, fit.point.curve, list(places)
     if values is not None:
         moves = np.dot(values - features.take(places, axis=1), fit.parameters[places])
-        curve = _curve(fit, fit.point.index + moves)
+        curve = _curve(fit, fit.point.eta + moves)
     weights = _shares(fit)
     gradient = _padded(fit, (weights * curve.slope) @ features)
     if values is not None:

@@ -128,7 +128,7 @@ def limit_row(replicates: int) -> Row:
 
     def study() -> None:
         with warnings.catch_warnings(action="ignore", category=ng.NoisegameWarning):
-            ours.append(ng.study(scenario, workers=1).summary["mean_kept"].iloc[0])
+            ours.append(ng.study(scenario, workers=1).results["mean_kept"].iloc[0])
 
     def loop() -> None:
         theirs.append(np.mean([plain_play(x, scale, ring, unit, 40) for _ in range(replicates)]))

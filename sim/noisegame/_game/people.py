@@ -96,7 +96,8 @@ class People:
 
     def total(self, values: ArrayLike) -> float:
         """Return the sum over people, not rows, of a number or of one for each row."""
-        each = np.broadcast_to(np.asarray(values), len(self))
+        each = np.asarray(values)
+        each = each if each.shape == (len(self),) else np.full(len(self), each)
         return float(each @ self.counts if np.ndim(self.counts) else each.sum() * self.counts)
 
     def mean(self, values: ArrayLike) -> float:

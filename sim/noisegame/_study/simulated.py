@@ -51,7 +51,7 @@ class SimulatedExperiment(RegressionExperiment):
         record, size = self.new_record(block), block.replicates
         paths = np.full((size, len(CURVES) + 1, len(self._curve_rounds)), np.nan)
         borne = np.full((size, 1 + len(BORNE), len(self.behaviours) + 1), np.nan)
-        benchmarks = np.full((size, *self._benchmark(self.equilibrium).shape), np.nan)
+        benchmarks = np.full((size, *self._first_benchmark.shape), np.nan)
         for place, replicate in enumerate(block.numbers):
             answer_rng, play_rng = (block.replicate_rng(replicate, s) for s in (ANSWERS, _PLAY))
             seed, lateness = int(play_rng.integers(2**63)), play_rng.random()
@@ -86,7 +86,7 @@ class SimulatedExperiment(RegressionExperiment):
         cost, variances, squared_errors = (
             moments["benchmark"].mean
             if self._follows_the_game
-            else self._benchmark(self.equilibrium)
+            else self._first_benchmark
         )
         return super().play_columns(moments) | {
             **mean_columns("rounds", moments["rounds"]),
@@ -136,6 +136,10 @@ class SimulatedExperiment(RegressionExperiment):
         violations = replace(self.violations, extreme_sensitivity=0.0)  # its costs have that
         table = _present(sample, last)
         return replace(self.equilibrium, table=table, answers=answers, violations=violations)
+
+    @cached_property
+    def _first_benchmark(self) -> Array:
+        return self._benchmark(self.equilibrium)
 
     @staticmethod
     def _benchmark(equilibrium: RegressionExperiment) -> Array:

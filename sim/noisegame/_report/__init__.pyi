@@ -2,6 +2,7 @@ from .page import render_page as render_page
 from .page import render_report as render_report
 from .privacy import EpsilonSpread as EpsilonSpread
 from .privacy import ReportPrivacy as ReportPrivacy
+from .privacy import at_delta as at_delta
 from .privacy import epsilon_card as epsilon_card
 from .privacy import one_report_paragraph as one_report_paragraph
 from .privacy import questionnaire_figures as questionnaire_figures

@@ -39,7 +39,13 @@ def epsilon_card(privacy: ReportPrivacy | None) -> list[tuple[str, str]]:
     """Return the headline figure that a report leads with, if it has one."""
     if privacy is None or (median := privacy["one_report"]["median_epsilon"]) is None:
         return []
-    return [(f"ε = {number(median, 3)}", "for the median person's one report")]
+    delta = at_delta(privacy["delta"])
+    return [(f"ε = {number(median, 3)}", f"for the median person's one report{delta}")]
+
+
+def at_delta(delta: float) -> str:
+    """Return the words that must follow an ε which holds only at some δ."""
+    return f", at δ = {delta:g}" if delta else ""
 
 
 def one_report_paragraph(privacy: ReportPrivacy, answer_type: str) -> str:

@@ -99,6 +99,13 @@ def of_the_errors(survey: Survey) -> Iterator[Caveat]:
             "The standard errors here are the true ones, which the analyst would understate. The "
             "costs and the price of stability are those that people expect, trusting declarations.",
         )
+    if clauses := violations.in_words():
+        said = ", and ".join(clauses)
+        yield Caveat(
+            "misreported",
+            f"{said[0].upper()}{said[1:]}. The estimate does not correct for that.",
+            routine=survey.questionnaire.fixed is not None,  # whose finding says so
+        )
     bias = (
         "That can bias the estimate, and the standard errors here do not allow for it. "
         "`noisegame study` measures the bias and the coverage."

@@ -1,5 +1,6 @@
 """The figures of a run."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from noisegame._report import (
     STRATEGIC,
     TRUTH,
     as_percent,
+    at_delta,
     new_figure,
     plain,
     plain_log_ticks,
@@ -48,7 +50,7 @@ def of_a_run(
     figures["people"] = who_adds_noise(data.traits, summary["seed"])
     figures["intervals"] = intervals(coefficients, summary)
     if (privacy := summary["privacy"]) and not privacy["fails_because"]:
-        figures["privacy"] = epsilons(people, privacy["max_epsilon"])
+        figures["privacy"] = epsilons(people, privacy["max_epsilon"], privacy["delta"])
     if len(summary["behaviours"]) > 1:
         figures["behaviours"] = behaviours(people)
     return figures
@@ -181,6 +183,34 @@ def intervals(coefficients: pd.DataFrame, summary: RunSummary) -> Figure:
     return figure
 
 
+@theme()
+def spread_of_estimates(coefficients: pd.DataFrame, withheld: Collection[str]) -> Figure:
+    """Draw where a questionnaire's estimates fall, beside those of other ways to ask."""
+    frame = coefficients.head(MOST_COEFFICIENTS).assign(honest_bias=0.0)
+    frame.loc[frame.index.isin(withheld), frame.columns.str.endswith("bias")] = np.nan
+    ways = [
+        ("Honest answers", HONEST, "honest_bias", "honest_se"),
+        ("The questionnaire", STRATEGIC, "bias", "strategic_se"),
+        ("Asked directly, with denial", GREY, "direct_bias", "direct_se"),
+    ]
+    ways = [way for way in ways if way[2] in frame]
+    figure, (axes,) = new_figure(height=1.9 + 0.2 * len(ways) * len(frame))
+    rows, unit = np.arange(len(frame)), frame["honest_se"] if len(frame) > 1 else 1
+    for place, (label, colour, bias, error) in enumerate(ways):
+        half, shift = normal_quantile(0.05) * frame[error] / unit, place - (len(ways) - 1) / 2
+        centre = frame[bias] / unit
+        axes.errorbar(centre, rows + shift / 4, xerr=half, fmt="o", color=colour, label=label)
+    axes.axvline(0, color=TRUTH, lw=1)
+    across = "Honest standard errors from the truth" if len(frame) > 1 else "Estimate less truth"
+    axes.set(title="Where the estimates fall", xlabel=across, ylim=(len(frame) - 0.5, -0.5))
+    axes.set_yticks(rows, [plain(name) for name in frame.index])
+    axes.grid(False, axis="y")
+    if len(frame) < len(coefficients):
+        figure.suptitle(f"The first {len(frame)} of {len(coefficients)} coefficients")
+    _legend_below(axes)
+    return figure
+
+
 def _last_intervals(axes: Axes, frame: pd.DataFrame) -> None:
     rows, unit = np.arange(len(frame)), frame["honest_se"]
     for label, colour, shift, estimate, error in [
@@ -220,7 +250,7 @@ def behaviours(people: pd.DataFrame) -> Figure:
 
 
 @theme()
-def epsilons(people: pd.DataFrame, promise: float | None) -> Figure:
+def epsilons(people: pd.DataFrame, promise: float | None, delta: float = 0.0) -> Figure:
     """Draw the share of people whose ε for one report is at most each value."""
     figure, (axes,) = new_figure(height=3.2)
     ordered = people.assign(count=people.get("count", 1)).sort_values("epsilon")
@@ -234,7 +264,7 @@ def epsilons(people: pd.DataFrame, promise: float | None) -> Figure:
         _legend_below(axes)
     axes.set(
         title="How well people are protected",
-        xlabel="ε of one report (smaller is more private)",
+        xlabel=f"ε of one report{at_delta(delta)} (smaller is more private)",
         ylabel="People with at most this ε",
         ylim=(-0.03, 1.03),
     )

@@ -11,7 +11,7 @@ import pandas as pd
 from noisegame._common import InputError, Progress, as_progress
 from noisegame._game import people_of, solve_equilibrium
 from noisegame._report import Brief, ScenarioResult
-from noisegame._run import privacy
+from noisegame._run import fielded, fielded_words, privacy
 from noisegame._run import words as run_words
 from noisegame._run.chart_data import ChartData, named_history
 from noisegame._run.played import SolvedRun
@@ -39,7 +39,7 @@ class RunResult(ScenarioResult):
     """A row for each person, as they stood in the last round."""
     people_history: pd.DataFrame | None
     """A row for each person and round, if the scenario sets dynamics.record_people."""
-    _charts: ChartData = field(kw_only=True)
+    _charts: ChartData | None = field(kw_only=True)  # None if a questionnaire was fielded
     _job, _template = "run", "_run/run.html"
 
     @property
@@ -51,10 +51,13 @@ class RunResult(ScenarioResult):
         """Return the report's figures by name.
 
         They are intervals, people, convergence and error, and where they apply privacy and
-        behaviours.
+        behaviours. The run of a questionnaire has only intervals.
         """
         from noisegame._run import figures  # matplotlib is slow to import
 
+        if self._charts is None:
+            withheld = self._scenario.survey.withheld_truths
+            return {"intervals": figures.spread_of_estimates(self.coefficients, withheld)}
         return figures.of_a_run(
             self._charts, self.summary, self.coefficients, self.history, self.people
         )
@@ -69,14 +72,23 @@ class RunResult(ScenarioResult):
 
     def _brief(self) -> Brief:
         words = self._words()
-        tables = [
-            table for table in (words["coefficients"], words["behaviours"]) if not table.empty
+        tables = [words[name] for name in ("coefficients", "accuracy", "behaviours")]
+        passages = [
+            *(table for table in tables if not table.empty),
+            *words["explanations"].values(),
         ]
-        passages = [*tables, *words["explanations"].values()]
         return Brief(words["finding"], passages)
 
     def _words(self) -> dict[str, Any]:
         return run_words.describe(self.summary, self._scenario.survey)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _FieldedResult(RunResult):
+    _template = "_run/fielded.html"
+
+    def _words(self) -> dict[str, Any]:
+        return fielded_words.describe(self.summary, self._scenario.survey.unplayed)
 
 
 def run(
@@ -89,7 +101,8 @@ def run(
     """Find a scenario's equilibrium, and play the game round by round.
 
     The game is that of Ioannidis and Loiseau, "Linear Regression as a Non-Cooperative Game"
-    (2013). A scenario with a [market] section runs the seller's market instead.
+    (2013). A scenario with a [market] section runs the seller's market instead. One whose
+    [questionnaire] sets the noise is fielded once, and nobody plays.
 
     Args:
         scenario: a `Scenario`, a scenario file's path, or a built-in name.
@@ -116,7 +129,14 @@ def run(
         from noisegame._pricing import run_market
 
         return run_market(resolved, progress=progress)
-    played = SolvedRun.of(resolved.survey, progress, contributor=contributor, analyst=analyst)
+    survey = resolved.survey_for("run")
+    if survey.questionnaire.fixed is not None and contributor is None and analyst is None:
+        summary, people = fielded.field(survey)
+        summary["caveats"] += resolved.caveats_for("run")
+        no_rounds = pd.DataFrame(columns=["round"])
+        return _FieldedResult(summary, no_rounds, people, None, _scenario=resolved, _charts=None)
+    survey.check_playable()
+    played = SolvedRun.of(survey, progress, contributor=contributor, analyst=analyst)
     people = played.people().assign(**privacy.columns(played))
     play, names = played.rounds and played.rounds.run, resolved.survey.players.coefficient_names
     summary = summarize(played, people)
@@ -138,6 +158,8 @@ def opening(scenario: ScenarioLike, progress: Progress) -> str:
     """
     resolved = resolve(scenario)
     if resolved.settings.market is not None or not resolved.survey.play.reaches_equilibrium:
+        return ""
+    if resolved.survey.questionnaire.fixed or resolved.survey.play.violations.misreports:
         return ""
     progress("Solving the game", 0, None)
     game = resolved.survey.game

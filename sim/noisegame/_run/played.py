@@ -20,6 +20,7 @@ from noisegame._game import (
     squared_norms,
 )
 from noisegame._privacy import added_variance
+from noisegame._run.accuracy import true_errors
 from noisegame._survey import Sample, Survey, simulation_arguments
 
 if TYPE_CHECKING:
@@ -83,7 +84,10 @@ class SolvedRun:
             return np.full(self.game.features.shape[1], np.inf)
         understated = self.survey.play.violations.understating_share
         received = people["precision" if understated else "declared_precision"]
-        return self.sample.errors(received.fillna(people["precision"]).to_numpy())
+        return self.errors(received.fillna(people["precision"]).to_numpy())
+
+    def errors(self, precisions: Array) -> Array:
+        return true_errors(self.survey, self.sample, precisions)
 
     def traits(self) -> pd.DataFrame:
         """Return what each row keeps, beside the things that explain it."""

@@ -11,6 +11,7 @@ from noisegame._game import people_of
 from noisegame._report import (
     EpsilonSpread,
     ReportPrivacy,
+    at_delta,
     one_report_paragraph,
     questionnaire_figures,
     spread_in_words,
@@ -78,7 +79,7 @@ def over_the_rounds(privacy: PrivacySummary | None, rounds: int) -> str:
     return (
         "The rounds are a way to find the equilibrium, and a survey asks once. If people really "
         f"reported the same answer in all {rounds:,} of them, that would give "
-        f"{spread_in_words(privacy['all_rounds'])}."
+        f"{spread_in_words(privacy['all_rounds'])}{at_delta(privacy['delta'])}."
     )
 
 

@@ -10,6 +10,7 @@ from noisegame._common import jsonable
 from noisegame._game import BestEstimator, Game, Solution, people_of
 from noisegame._report import FORMAT
 from noisegame._run import caveats, prior, privacy
+from noisegame._run.accuracy import accuracy
 from noisegame._run.played import SolvedRun
 
 
@@ -58,7 +59,7 @@ class RunSummary(ProfileFigures):
     cost_scale: float | None
     estimator: str
     variance: Literal["model", "robust"]
-    figures_from: Literal["solver", "last_round"]
+    figures_from: Literal["solver", "last_round", "questionnaire"]
     certified: bool
     price_of_stability: float | None
     tightest_bound: str | None
@@ -74,6 +75,7 @@ class RunSummary(ProfileFigures):
     best_responses: bool
     last_round: ProfileFigures | None
     behaviours: dict[str, BehaviourFigures]
+    questionnaire: dict[str, Any] | None  # the design that was fielded, if nobody played
     privacy: privacy.PrivacySummary | None
     coefficients: dict[str, dict[str, float | None]]
     caveats: list[str]
@@ -97,7 +99,7 @@ def summarize(played: SolvedRun, people: pd.DataFrame) -> RunSummary:
             "seed": survey.seed,
             "answer": players.answer_name,
             "answer_type": survey.answers.kind.name,
-            "people": _whole_if_it_is(people_of(game).headcount),
+            "people": whole_if_it_is(people_of(game).headcount),
             "rows_dropped": players.rows_dropped,
             "inherent_variance": players.inherent_variance,
             "cost_scale": players.cost_scale,
@@ -120,6 +122,7 @@ def summarize(played: SolvedRun, people: pd.DataFrame) -> RunSummary:
             "best_responses": rounds is None or rounds.best_responses,
             "last_round": last,
             "behaviours": _behaviours(people) if rounds else {},
+            "questionnaire": None,
             "privacy": privacy.summary(played, people),
             "coefficients": _coefficients(played).to_dict("index"),
         }
@@ -137,7 +140,7 @@ def _figures(game: Game, profile: Solution) -> dict[str, float]:
     people = people_of(game)
     counted = {
         "mean_kept": people.mean(profile.kept),
-        "opted_out": _whole_if_it_is(people.total(profile.precisions == 0)),
+        "opted_out": whole_if_it_is(people.total(profile.precisions == 0)),
     }
     return {
         key: counted[key] if key in counted else getattr(profile, key)
@@ -145,7 +148,7 @@ def _figures(game: Game, profile: Solution) -> dict[str, float]:
     }
 
 
-def _whole_if_it_is(people: float) -> float:
+def whole_if_it_is(people: float) -> float:
     return round(people) if np.isclose(people, round(people), 1e-12, 0) else people
 
 
@@ -175,8 +178,14 @@ def _coefficients(played: SolvedRun) -> pd.DataFrame:
         "truth": rounds.model.beta if rounds else players.beta,
         "estimate": rounds and rounds.run.estimate,
         "honest_se": sample.honest_errors(),
-        "strategic_se": sample.errors(efficiency.equilibrium.precisions) if efficiency else last,
-        "optimum_se": efficiency and sample.errors(efficiency.optimum.precisions),
+        "strategic_se": played.errors(efficiency.equilibrium.precisions) if efficiency else last,
+        "optimum_se": efficiency and played.errors(efficiency.optimum.precisions),
         "last_round_se": last,
     }
+    if played.survey.play.violations.misreports:
+        solved = efficiency if not rounds or rounds.best_responses else None
+        precisions = solved.equilibrium.precisions if solved else played.precisions
+        if len(precisions) == len(sample.rows):  # unless too few are left for a game
+            found = accuracy(played.survey, sample, precisions)
+            columns |= {name: values for name, values in found.items() if name != "se"}
     return pd.DataFrame(columns, index=list(players.coefficient_names))

@@ -22,6 +22,12 @@ _HEADINGS = {
     "optimum_se": "Optimum SE",
     "last_round_se": "Played SE",
 }
+# An estimate from drawn answers still lies near its truth, and a bias is a multiple of it.
+TELL_THE_TRUTH = [
+    "truth", "estimate", "low", "high",
+    *(f"{way}{name}" for way in ("", "direct_") for name in ("bias", "rmse", "coverage")),
+]  # fmt: skip
+_PAPER = 'Ioannidis and Loiseau, "Linear Regression as a Non-Cooperative Game" (2013)'
 _ESTIMATORS = {
     "gls": "weights each report by its declared precision (GLS)",
     "ols": "weights all reports alike (OLS)",
@@ -39,8 +45,7 @@ def describe(summary: RunSummary, survey: Survey) -> dict[str, Any]:
     """Return the finding, its tables, and paragraphs that explain it."""
     frame, last = coefficient_frame(summary), summary["last_round"]
     frame["ratio"] = frame["strategic_se"] / frame["honest_se"]
-    # An estimate from drawn answers still lies near its truth.
-    frame.loc[list(survey.withheld_truths), ["truth", "estimate"]] = np.nan
+    frame.loc[list(survey.withheld_truths), frame.columns.intersection(TELL_THE_TRUTH)] = np.nan
     shown = frame[list(_HEADINGS)]
     # People who do not best-respond need not come near the equilibrium, so their play leads.
     if last is None or summary["best_responses"]:
@@ -55,6 +60,7 @@ def describe(summary: RunSummary, survey: Survey) -> dict[str, Any]:
         "withheld": withheld_note(survey.withheld_truths),
         "privacy": privacy.explanation(summary["privacy"], summary["answer_type"]),
         "worth": _worth(summary, lead, ratios),
+        "costs": _costs(summary, survey),
         "prior": prior.explanation(summary["prior"], summary["mean_kept"]),
         "estimator": _best_estimator(summary["best_estimator"]),
         "efficiency": _efficiency(summary, frame),
@@ -63,7 +69,9 @@ def describe(summary: RunSummary, survey: Survey) -> dict[str, Any]:
         "setting": _setting(summary, survey),
     }
     return {
-        "finding": finding,
+        "finding": f"{finding} {bias_finding(frame, survey)}".strip(),
+        "accuracy": accuracy_table(frame, survey),
+        "paper": _PAPER,
         "headlines": _headlines(summary, lead, ratios),
         "coefficients": shown.rename_axis("Coefficient").reset_index(),
         "explanations": {topic: text for topic, text in explanations.items() if text},
@@ -73,6 +81,59 @@ def describe(summary: RunSummary, survey: Survey) -> dict[str, Any]:
         "pay_note": _pay_without_money(summary),
         "all_rounds": privacy.over_the_rounds(summary["privacy"], summary["rounds"]),
     }
+
+
+def bias_finding(frame: pd.DataFrame, survey: Survey) -> str:
+    """Say what misreports do to the coefficient that suffers most, beside asking directly."""
+    if not survey.play.violations.misreports or "bias" not in frame or frame["bias"].isna().all():
+        return ""
+    name = frame["coverage"].idxmin()
+    row, of = frame.loc[name], f" of {name}" if len(frame) > 1 else ""
+    said = f"The estimate{of} has no bias."
+    if abs(row["bias"]) > 1e-9 * row["rmse"]:
+        said = (
+            f"Misreports bias the estimate{of} by {number(row['bias'], 2)}, so its 95% interval "
+            f"holds the truth {percent(row['coverage'])} of the time."
+        )
+    if "direct_rmse" not in row or np.isclose(row["direct_rmse"], row["rmse"], atol=0):
+        return said
+    verdict = "better" if row["direct_rmse"] < row["rmse"] else "worse"
+    return (
+        f"{said} Asking directly would do {verdict}: its root mean squared error is "
+        f"{number(row['direct_rmse'], 3)}, against {number(row['rmse'], 3)}."
+    )
+
+
+def accuracy_table(frame: pd.DataFrame, survey: Survey) -> pd.DataFrame:
+    """Return a row for each coefficient and way of asking, if anyone misreports."""
+    if not survey.play.violations.misreports:
+        return pd.DataFrame()
+    table = pd.DataFrame(
+        {
+            "Coefficient": name,
+            "Asked": way,
+            "Bias": row[f"{prefix}bias"],
+            "RMSE": row[f"{prefix}rmse"],
+            "Coverage": percent(row[f"{prefix}coverage"]),
+        }
+        for name, row in frame.iterrows()
+        for prefix, way in (("", "as here"), ("direct_", "directly"))
+        if pd.notna(row.get(f"{prefix}bias"))
+    )
+    table.attrs["figures"] = [4]
+    return table
+
+
+def _costs(summary: RunSummary, survey: Survey) -> str:
+    """Explain why people do not keep the share that the scenario states."""
+    stated, size = survey.people.costs.mean_kept, survey.people.at_people
+    if stated is None or size is None or percent(stated) == percent(summary["mean_kept"]):
+        return ""
+    return (
+        f"The costs are set so that {_people(size)} would keep {percent(stated)} under GLS, with "
+        f"no rule, promise or public data. Here they keep {percent(summary['mean_kept'])}, "
+        "since this survey differs from that one."
+    )
 
 
 def _finding(summary: RunSummary, ratios: pd.Series) -> str:
@@ -119,7 +180,7 @@ def _kept_and_errors(people: float, mean_kept: float | None, ratios: pd.Series) 
     errors = "the standard error is" if len(ratios) == 1 else "standard errors are"
     return (
         f"people keep {percent(mean_kept)} of their precision on average, so "
-        f"{errors} {_span(ratios)} times what honest answers would give."
+        f"{errors} {span(ratios)} times what honest answers would give."
     )
 
 
@@ -134,7 +195,7 @@ def _headlines(
     headlines = [
         *(epsilon_card(summary["privacy"]) or [people]),
         (percent(lead["mean_kept"]), "of their precision kept"),
-        (_span(ratios, "×"), "the honest standard error"),
+        (span(ratios, "×"), "the honest standard error"),
     ]
     if summary["total_paid"] and lead is summary:
         headlines.append((number(summary["total_paid"]), "paid in all"))
@@ -239,14 +300,16 @@ def _efficiency(summary: RunSummary, frame: pd.DataFrame) -> str:
     return (
         f"{price} At the social optimum people would keep "
         f"{percent(optimum['mean_kept'])}; free-riding multiplies standard "
-        f"errors by {_span(frame['strategic_se'] / frame['optimum_se'])}."
+        f"errors by {span(frame['strategic_se'] / frame['optimum_se'])}."
     )
 
 
 def _tightest_bound(summary: RunSummary) -> str:
     for bound in summary["bounds"]:
         if bound["name"] == summary["tightest_bound"]:
-            return f"The tightest bound that applies is {number(bound['value'])} ({bound['name']})."
+            name = bound["name"]
+            source = f" of {_PAPER}" if name.startswith("Theorem") else ""
+            return f"The tightest bound that applies is {number(bound['value'])}: {name}{source}."
     unmet = [premise for premise, met in summary["bounds"][0]["conditions"].items() if not met]
     return f"No bound on it applies, as each is proved only where {' and '.join(unmet)}."
 
@@ -287,7 +350,7 @@ def _source(summary: RunSummary) -> str:
     )
 
 
-def _setting(summary: RunSummary, survey: Survey) -> str:
+def answers_in_words(summary: RunSummary, survey: Survey) -> str:
     blurred = survey.population.reports is not None
     fit = "the fit to the table's reports" if blurred else "the table's least-squares fit"
     if not survey.answers.drawn:
@@ -296,6 +359,10 @@ def _setting(summary: RunSummary, survey: Survey) -> str:
         answers = f"are simulated from {fit}, shown as Truth"
     else:
         answers = "are simulated from the coefficients shown as Truth"
+    return f'Answers to "{summary["answer"]}" {answers}.'
+
+
+def _setting(summary: RunSummary, survey: Survey) -> str:
     scale = summary["cost_scale"]
     costs = (
         "each person has their own cost scale"
@@ -303,23 +370,19 @@ def _setting(summary: RunSummary, survey: Survey) -> str:
         else f"the cost scale is {scale:.6g}"
     )
     return (
-        f'Answers to "{summary["answer"]}" {answers}. The inherent variance is '
+        f"{answers_in_words(summary, survey)} The inherent variance is "
         f"{summary['inherent_variance']:.7g}, and {costs}. "
-        f"The analyst {_ESTIMATORS[summary['estimator']]}.{_errors(summary, survey)}"
-    )
+        f"The analyst {_ESTIMATORS[summary['estimator']]}. {errors_in_words(survey)}"
+    ).strip()
 
 
-def _errors(summary: RunSummary, survey: Survey) -> str:
+def errors_in_words(survey: Survey) -> str:
     if columns := survey.sampling.columns:
         return (
-            f" The errors are design-based: they allow for the table's {_and(columns)}. This run "
+            f"The errors are design-based: they allow for the table's {_and(columns)}. This run "
             "does not draw a sample by that design; `noisegame study` does."
         )
-    return (
-        " The errors allow for answers of unequal variance."
-        if summary["variance"] == "robust"
-        else ""
-    )
+    return "The errors allow for answers of unequal variance." if survey.sampling.robust else ""
 
 
 def _and(words: Iterable[str]) -> str:
@@ -363,7 +426,7 @@ def _people(people: float) -> str:
     return f"{number(count)} {'person' if count == 1 else 'people'}"
 
 
-def _span(ratios: pd.Series, unit: str = "") -> str:
+def span(ratios: pd.Series, unit: str = "") -> str:
     """Return "1.76 to 1.91", or one number if the ends look alike."""
     if not np.isfinite(ratios).any():
         return NOT_AVAILABLE

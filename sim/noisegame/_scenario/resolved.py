@@ -210,7 +210,9 @@ class ResolvedScenario:
             return self.caveats
         simulated = settings.simulated if simulated is None else simulated
         no_game = job == "fit" or (job == "plan" and not self.speaks_of_chosen_noise)
-        own = report_caveats(self.survey) if no_game else self.caveats
+        fielded = job in ("run", "study") and self.survey.questionnaire.fixed
+        survey = self.survey.unplayed if fielded else self.survey
+        own = report_caveats(survey) if no_game else survey_caveats(survey)
         return [*own, *left_out(job, settings, self.survey, simulated=simulated)]
 
 

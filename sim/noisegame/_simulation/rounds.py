@@ -58,7 +58,7 @@ def move(model: RoundModel, crowd: Crowd | None) -> bool:
 
 def draw_noise(state: PlayState) -> NDArray:
     """Draw fresh noise for a round, since rescaling an old draw would give the answer away."""
-    return state.noise.draw(state.streams.noise, len(state.now.persons))
+    return state.fieldwork.violations.draw(state.streams.noise, state.noise, len(state.now.persons))
 
 
 def own_reports(model: RoundModel) -> Asking | None:
@@ -74,7 +74,7 @@ def gather_reports(state: PlayState, draws: NDArray, ask: Asking | None = None) 
     now, population, violations = state.now, state.population, state.fieldwork.violations
     places, precisions, variance = now.places, now.play.precisions.copy(), population.variance
     answers, variances = state.answers[places], added_variance(precisions, variance)
-    added = state.noise.added(draws, variances, answers)
+    added = violations.added(draws, state.noise, variances, answers)
     state.added[places] = added
     own = ask is not None
     sent, stated = ask(now.persons) if ask else (answers + added, precisions)
@@ -89,7 +89,7 @@ def gather_reports(state: PlayState, draws: NDArray, ask: Asking | None = None) 
         who = violations.understaters(population.founders)[population.origins[places]]
     state.declared[places] = violations.declared(stated, variance, who)
     state.reports[places] = np.where(stated > 0, violations.recorded(sent), np.nan)
-    linear = not own and violations.clip_reports is None
+    linear = not own and violations.clip_reports is None and not violations.misreports
     return RoundReports(now, stated if own else None, variances, linear)
 
 

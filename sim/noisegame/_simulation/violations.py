@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from noisegame._common import percent
 from noisegame._game import with_costs_times
 from noisegame._inference import Fit
 from noisegame._privacy import DISOBEDIENCE, Flips, Noise
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _UNDERSTATERS_STREAM = int.from_bytes(b"understaters")
 # Past this many standard deviations an answer is no more extreme, so that costs stay finite.
 _MOST_EXTREME = 5.0
+_NOISIEST = 1e20  # past this variance, a flip chance rounds towards ½
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,10 +83,52 @@ class Violations:
         false_yes = np.where(direct, denied.false_yes, true.false_yes)
         return Reporting(stated, Flips(false_yes, np.where(direct, denied.false_no, true.false_no)))
 
-    def reporting_at(self, noise: Noise, added_variances: NDArray) -> Reporting:
-        """Return the same for people with this noise. Added noise comes after what they send."""
-        chances = 0.0 if noise.additive else noise.setting(added_variances)
-        return self.reporting(Flips(chances, chances), added_variances == 0)
+    def reporting_at(
+        self, noise: Noise, variances: NDArray, flips: Flips | None = None
+    ) -> Reporting:
+        """Return the same for people who add these variances, unless a design sets `flips`.
+
+        Additive noise is put on top of what they send.
+        """
+        if flips is not None:
+            return self.reporting(flips)
+        chances = 0.0 if noise.additive else noise.setting(np.minimum(variances, _NOISIEST))
+        return self.reporting(Flips(chances, chances), variances == 0)
+
+    def draw(self, rng: np.random.Generator, noise: Noise, size: int | tuple[int, ...]) -> NDArray:
+        """Return the randomness that `added` takes. Flips need only their own uniform draws."""
+        draws = noise.draw(rng, size)
+        return np.stack([rng.random(size), draws]) if noise.additive and self.misreports else draws
+
+    def added(
+        self,
+        draws: NDArray,
+        noise: Noise,
+        variances: NDArray,
+        answers: NDArray,
+        flips: Flips | None = None,
+    ) -> NDArray:
+        """Return each report less its answer: NaN for someone who sends nothing."""
+        if flips is None and not self.misreports:
+            return noise.added(draws, variances, answers)
+        reporting = self.reporting_at(noise, variances, flips)
+        sent = reporting.sent(draws[0] if noise.additive else draws, answers)
+        added = reporting.stated.unbiased(sent) - answers
+        if noise.additive:
+            added += noise.added(draws[1], variances, answers)
+        added[..., np.isinf(variances)] = np.nan
+        return added
+
+    def in_words(self) -> list[str]:
+        """Return a clause for each way in which people misreport a yes/no answer."""
+        clauses = []
+        if self.disobedience and self.disobeying_share:
+            who = DISOBEDIENCE[self.disobedience].who
+            clauses.append(f"under the design, {percent(self.disobeying_share, 6)} {who}")
+        if self.direct_denial:
+            share = percent(self.direct_denial, 6)
+            clauses.append(f"asked directly, {share} of those with the trait deny it")
+        return clauses
 
     def game_given(self, game: Game, answers: NDArray) -> Game:
         """Return the game that people play once they know their own answers."""

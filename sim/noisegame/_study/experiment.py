@@ -36,6 +36,7 @@ class RegressionExperiment(Experiment):
     targets: Targets
     fits: Mapping[str, FitChoice]
     noise: Noise
+    flips: Flips | None = None  # if a questionnaire's design sets them for everyone
     resample: Resample | None = None
     violations: Violations = field(default_factory=Violations)
     play: ChoiceRule = play_equilibrium
@@ -79,7 +80,7 @@ class RegressionExperiment(Experiment):
         return record.draws()
 
     def summarize(self, moments: Mapping[str, Moments]) -> dict[str, Any]:
-        errors = moments["error"]
+        errors, denial = moments["error"], self.violations.direct_denial
         columns = {
             "estimator": np.array(list(self.fits))[:, None],
             "coefficient": np.array(self.targets.names),
@@ -87,6 +88,7 @@ class RegressionExperiment(Experiment):
             **measures(moments, self._exact_measures(), self.targets),
             "people": moments["people"].mean if "people" in self.of_play else self.people,
             **self.facts,
+            **({"direct_bias": -denial * self.targets.truth} if denial else {}),
             **self._privacy_columns(moments),
             **self.play_columns(moments),
             "certified": moments["uncertified"].mean == 0,
@@ -160,6 +162,8 @@ class RegressionExperiment(Experiment):
     def _flips(self, response: Response) -> Flips | None:
         """Return the chances with which yes/no answers are flipped, unless noise is added."""
         variances = response.choice.added_variances
+        if self.flips is not None:
+            return self.flips
         if not self.targets.yes_no or (self.noise.additive and variances.any()):
             return None
         chances = self.noise.setting(variances)
@@ -176,10 +180,16 @@ class RegressionExperiment(Experiment):
         choice = response.choice
         if self.play is play_equilibrium and not choice.certified:
             return bias, covariance
+        means, added = self.answers.means, choice.added_variances
+        variances = added + own
+        if self.flips is not None or self.violations.misreports:
+            reporting = self.violations.reporting_at(self.noise, added, self.flips)
+            variances = reporting.variances(means) + added * self.noise.additive
+            means = reporting.means(means)
         # Every fit is unbiased for means on the regression, and this makes that exactly 0.
-        departures = self.answers.means - self.table.game.features @ self.targets.beta
+        departures = means - self.table.game.features @ self.targets.beta
         for index, fit in response.fits.items():
-            covariance[index] = fit.covariance(choice.added_variances + own) + fit.prior_covariance
+            covariance[index] = fit.covariance(variances) + fit.prior_covariance
             bias[index] = fit.estimates(departures)
             if np.any(choice.vanishing):
                 unsure = _rests_on(choice.vanishing, fit, choice, covariance[index].diagonal())
@@ -191,6 +201,7 @@ class RegressionExperiment(Experiment):
         bias, covariance = self.exact_moments
         errors = np.full_like(bias, np.nan)
         normal = self.noise.name == "gaussian" and self.answers.is_normal
+        normal = normal and not self.violations.misreports
         if normal and self.fixed_response and not self.targets.robust:
             for index, fit in self.fixed_response.fits.items():
                 errors[index] = fit.declared_errors
@@ -206,14 +217,17 @@ class RegressionExperiment(Experiment):
     def reports(
         self, rng: np.random.Generator, answers: Array, choice: Choice, count: int
     ) -> Array:
-        shape = (count, len(choice.precisions))
-        if self.noise.name == "gaussian":  # a row's mean report is normal too
-            means = np.broadcast_to(answers, shape)
-            reports = NumberAnswer().draw(rng, means, choice.mean_noise_variances)
+        answers = np.broadcast_to(answers, (count, len(choice.precisions)))
+        violations = self.violations
+        if self.noise.name == "gaussian" and not violations.misreports:
+            # A row's mean report is normal too.
+            reports = NumberAnswer().draw(rng, answers, choice.mean_noise_variances)
         else:
-            draws = self.noise.draw(rng, shape)
-            reports = self.noise.added(draws, choice.added_variances, answers) + answers
-        return self.violations.recorded(reports)
+            draws = violations.draw(rng, self.noise, answers.shape)
+            variances = choice.added_variances
+            reports = violations.added(draws, self.noise, variances, answers, self.flips)
+            reports += answers
+        return violations.recorded(reports)
 
 
 def _rests_on(people: Flags, fit: Fit, choice: Choice, variances: Array) -> NDArray[np.bool_]:

@@ -16,7 +16,7 @@ from noisegame._study.experiment import RegressionExperiment
 from noisegame._study.options import OwnCode, StudyOptions
 from noisegame._study.performance import Targets
 from noisegame._study.privacy import Privacy
-from noisegame._study.response import OWN_ANALYST, Choice, play_equilibrium
+from noisegame._study.response import OWN_ANALYST, Choice, ChoiceRule, play_equilibrium
 from noisegame._study.samples import (
     ReplicateFailed,
     Resample,
@@ -35,7 +35,7 @@ def experiment_of(survey: Survey, options: StudyOptions) -> RegressionExperiment
             "variance and not how people are drawn. Remove it, or name the table's "
             "design.weights, design.strata and design.clusters in its place."
         )
-    play = survey.play
+    play, fixed = survey.play, survey.questionnaire.fixed
     fits = {name: None if name == play.estimator else name for name in options.fit}
     people = survey.baseline if options.resamples else survey.players
     game = survey.sample(people).game if options.resamples else survey.game
@@ -51,6 +51,9 @@ def experiment_of(survey: Survey, options: StudyOptions) -> RegressionExperiment
         answers = AnswerLaw.of(survey.answers.kind, table.game, people.beta)
     else:
         answers = AnswerLaw(np.asarray(people.table_answers)[table.rows])
+    rule: ChoiceRule = play_equilibrium if play.solvable else partial(_play_until_settled, survey)
+    if fixed is not None:
+        rule = partial(_as_told, survey.fixed_precision(people))
     fields: dict[str, Any] = {
         "table": table,
         "answers": answers,
@@ -59,11 +62,12 @@ def experiment_of(survey: Survey, options: StudyOptions) -> RegressionExperiment
         "noise": survey.questionnaire.noise,
         "resample": resample,
         "violations": play.violations,
-        "play": play_equilibrium if play.solvable else partial(_play_until_settled, survey),
+        "flips": survey.questionnaire.flips,
+        "play": rule,
         "money_value": people.money_value,
         "privacy": _privacy(survey, people, options),
         "facts": {
-            "cost_scale": np.nan if people.cost_scale is None else people.cost_scale,
+            "cost_scale": np.nan if fixed or people.cost_scale is None else people.cost_scale,
             "rows_dropped": people.rows_dropped,
         },
     }
@@ -146,7 +150,7 @@ def _shifts(survey: Survey, people: Respondents, size: int, *, in_model: bool) -
     features, design = people.features, people.survey_design or SurveyDesign(len(people))
     assert people.pilot is not None
     residuals, basis = design.inflated(people.pilot.residuals), people.design.rows
-    if in_model:
+    if in_model and survey.questionnaire.fixed is None:
         # In the model, a residual is unrelated to one's precision. In a pilot it is so by chance,
         # and a larger survey of the pilot's people would take that for a bias.
         sample = survey.sample(replace(people, pilot_rows=None).in_proportion(size))
@@ -189,8 +193,13 @@ def _privacy(survey: Survey, people: Respondents, options: StudyOptions) -> Priv
     plain = sampling.equal_variances and not (
         sampling.robust or sampling.columns or survey.questionnaire.max_epsilon
     )
+    plain = plain or survey.questionnaire.fixed is not None
     by_replicate = options.simulated or (options.resamples and not plain)
     return Privacy(guarantee, people.inherent_variance, by_replicate)
+
+
+def _as_told(precision: float, game: Game, rows: Indices) -> Choice:
+    return Choice(game, np.full(len(rows), precision), certified=True)
 
 
 def _play_until_settled(survey: Survey, game: Game, rows: Indices) -> Choice:

@@ -42,7 +42,10 @@ class RegressionStudy(StudyKind):
                 'study.play is "equilibrium", but your own contributor or analyst needs simulated '
                 "play. Remove that key: the results give the equilibrium's figures too."
             )
-        return experiment_of(scenario.survey, _options(scenario.typed_settings, self.code))
+        survey = scenario.survey_for("study")
+        if self.code is not None:
+            survey.check_playable()
+        return experiment_of(survey, _options(scenario.typed_settings, self.code))
 
     def implied(self, settings: Settings) -> dict[str, Any]:
         goal = settings.goal

@@ -35,6 +35,8 @@ class Privacy:
         """Return ε for the play that all replicates share, or else at their mean shares kept."""
         guarantee, variance = self.guarantee, self.inherent_variance
         facts = {"delta": guarantee.questionnaire.delta, "clipped_share": guarantee.clipped_share}
+        if guarantee.questionnaire.fixed is not None:
+            return spread_of(np.array([guarantee.questionnaire.fixed_epsilon]), people) | facts
         if choice is not None:
             epsilons = guarantee.for_one_report(choice.precisions, variance)
             return spread_of(epsilons, people_of(choice.game).counts) | facts

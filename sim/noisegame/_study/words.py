@@ -27,6 +27,8 @@ _VIOLATIONS = {
     "understating_share": "some people declare less noise than they add",
     "extreme_sensitivity": "people with extreme answers care more for privacy",
     "clip_reports": "noisy answers are clipped to the questionnaire's scale",
+    "disobeying_share": "some people ignore the design",
+    "direct_denial": "some people deny the trait when they are asked with no noise",
 }
 
 

@@ -65,7 +65,7 @@ def _of_the_game(survey: Survey) -> Iterator[Caveat]:
             "come from that model. For the reports' own estimates, use noisegame fit.",
             routine=True,
         )
-        if choices is None:
+        if choices is None and survey.questionnaire.fixed is None:
             yield Caveat(
                 "choices_unused",
                 "[cost] sets people's costs, so the noise that they chose is not used for them. To "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike, NDArray
 
-from noisegame._common import InputError
+from noisegame._common import InputError, percent
 from noisegame._privacy import NOISES, UNNAMED_DESIGNS, Accountant, Flips, Noise, ResponseDesign
 from noisegame._simulation import AnswerKind
 
@@ -33,6 +33,13 @@ class FixedNoise:
     @property
     def flips(self) -> Flips | None:
         return self.design.flips(self.stated) if self.design else None
+
+    @property
+    def label(self) -> str:
+        """Its name in a sentence, such as "forced response"."""
+        if self.design is None:
+            return f"Laplace noise of standard deviation {self.stated['noise_sd']:g}"
+        return self.design.label if self.variance(0.5) else "a direct question"
 
     def variance(self, prevalence: float) -> float:
         """Return what an unbiased report adds. Only unequal chances make the prevalence matter."""
@@ -74,6 +81,34 @@ class Questionnaire:
     def fixed(self) -> FixedNoise | None:
         """The noise to plan for: the noisiest level, which is enough whatever people pick."""
         return self.levels[-1] if self.levels else None
+
+    @property
+    def flips(self) -> Flips | None:
+        """The chances of the `fixed` design, if there is one."""
+        return self.fixed.flips if self.fixed else None
+
+    @property
+    def fixed_epsilon(self) -> float:
+        assert self.fixed is not None
+        return self.fixed.epsilon(self._width)
+
+    def in_words(self) -> str:
+        """Say how the `fixed` noise is added."""
+        fixed = self.fixed
+        assert fixed is not None
+        said = f"The questionnaire sets the noise, and nobody chooses: it uses {fixed.label}."
+        if self.levels[1:]:
+            said = (
+                f"People pick from {len(self.levels)} levels of noise. Here all take the noisiest, "
+                f"which is the worst case for the error and the best for ε: {fixed.label}."
+            )
+        if fixed.design is None or (flips := fixed.flips) is None:
+            return said
+        yes, no = (percent(float(flips.chance_of_one(answer)), 3) for answer in (1, 0))
+        return (
+            f'{said} Someone who follows it reports "{fixed.design.one_means}" with a chance of '
+            f"{yes} if they have the trait, and of {no} if not."
+        )
 
     @property
     def answer_range(self) -> tuple[float, float] | None:

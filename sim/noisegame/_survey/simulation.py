@@ -24,6 +24,7 @@ def simulation_arguments(
 
     A model `for_a_job` is played out of the user's sight, so it needs no agents to show.
     """
+    survey.check_playable()
     play, dynamics, sample = survey.play, survey.play.dynamics, sample or survey.fielded
     people, seed = sample.people, survey.seed if rng is None else seed_from(rng)
     headcount = round(people.headcount)

@@ -129,6 +129,22 @@ class Survey:
             questionnaire=replace(self.questionnaire, noise=fixed.noise),
         )
 
+    def fixed_precision(self, people: Respondents) -> float:
+        """Return the precision that the questionnaire's noise leaves these people, on average."""
+        fixed = self.questionnaire.fixed
+        assert fixed is not None
+        prevalence = people.contributors.mean(people.means.clip(0, 1))
+        return 1 / (people.inherent_variance + fixed.variance(prevalence))
+
+    def check_playable(self) -> None:
+        """Refuse to build a model of people's choices where the questionnaire leaves them none."""
+        if self.questionnaire.fixed is not None:
+            raise InputError(
+                f"{self.name} has a [questionnaire] that sets the noise, so nobody plays, and "
+                "there are no agents or rounds. `noisegame run` and `study` field it. To let "
+                "people choose their noise, remove the section, as with --set questionnaire=."
+            )
+
     def check(self) -> None:
         """Refuse whatever can be refused without solving a game."""
         people = self.people.uncalibrated

@@ -189,8 +189,8 @@ def test_copies_of_a_clustered_table_have_more_clusters():
 @pytest.mark.parametrize("name", example_paths())
 @pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
 def test_every_example_runs(name):
-    is_market = name == "pricing"
-    result = ng.run(load(name, **{} if is_market else {"dynamics__max_rounds": 2}))
+    has_no_rounds = name in ("pricing", "disobedience")
+    result = ng.run(load(name, **{} if has_no_rounds else {"dynamics__max_rounds": 2}))
     assert result.summary["scenario"] == name
     assert None not in codes(result)
     assert not re.search(r"\bnan\b", repr(result))

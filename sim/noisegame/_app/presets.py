@@ -86,7 +86,8 @@ def preset_names(page: str) -> list[str]:
     names = [
         name
         for name, path in example_paths().items()
-        if ("market" in read_document(path)) == (page == "market")
+        if ("market" in (document := read_document(path))) == (page == "market")
+        and "questionnaire" not in document  # nobody plays there
     ]
     return [name for name in dict.fromkeys([*LESSONS, *names]) if name in names]
 

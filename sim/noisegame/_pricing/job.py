@@ -62,7 +62,7 @@ class MarketResult(ScenarioResult):
         }
 
     def _words(self) -> dict[str, Any]:
-        return market_words.describe(self.summary)
+        return market_words.describe(self.summary, real_buyers=self._scenario.table is not None)
 
     def _brief(self) -> Brief:
         words = self._words()

@@ -49,15 +49,18 @@ _TRADEOFF_HEADINGS = {
 }
 
 
-def describe(summary: MarketSummary) -> dict[str, Any]:
-    """Return the finding, the table for choosing ε, and paragraphs that explain them."""
+def describe(summary: MarketSummary, *, real_buyers: bool) -> dict[str, Any]:
+    """Return the finding, the table for choosing ε, and paragraphs that explain them.
+
+    What real buyers report, or could, tells of their valuations, and is left out.
+    """
     tradeoff = pd.DataFrame(summary["tradeoff"]).rename(columns=_TRADEOFF_HEADINGS)
     tradeoff["ε"] = tradeoff["ε"].map("{:g}".format)
     explanations = {
         "setting": _setting(summary),
         "lying": _lying(summary),
-        "coalition": _coalition(summary["coalition"]),
-        "audit": _audit(summary),
+        "coalition": _coalition(summary["coalition"], real_buyers=real_buyers),
+        "audit": _audit(summary, real_buyers=real_buyers),
         "play": _play(summary),
     }
     return {
@@ -158,12 +161,12 @@ def _lying(summary: MarketSummary) -> str:
     )
 
 
-def _coalition(coalition: dict[str, Any] | None) -> str:
+def _coalition(coalition: dict[str, Any] | None, *, real_buyers: bool) -> str:
     if coalition is None:
         return ""
     members, bound = coalition["members"], number(coalition["bound"], 3)
     limit = f"In any market, so many buyers together gain at most {bound}."
-    few = len(members) <= 6
+    few = len(members) <= 6 and not real_buyers
     who = f"The coalition of {counted(len(members), 'buyer')}"
     who += f" ({', '.join(map(str, members))})" if few else ""
     if coalition["gain"] is None:
@@ -174,10 +177,12 @@ def _coalition(coalition: dict[str, Any] | None) -> str:
     return f"{who} can gain {number(coalition['gain'], 3)} in total{how}. {limit}"
 
 
-def _audit(summary: MarketSummary) -> str:
+def _audit(summary: MarketSummary, *, real_buyers: bool) -> str:
     if (audit := summary["audit"]) is None:
         return ""
     change = f"buyer {audit['buyer']} reporting {audit['report']:g}"
+    if real_buyers:
+        change = "one buyer's report"
     if audit["largest_log_ratio"] is None:
         return (
             f"The audit fails for every ε: {change} decides whether the price is "

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+from scipy.special import chdtri
+
 from noisegame._common import Caveat, counted, percent
 from noisegame._game import (
     BestEstimator,
@@ -14,6 +17,8 @@ from noisegame._game import (
 )
 from noisegame._run.played import SolvedRun, why_unplayable
 from noisegame._survey import Survey
+
+_FEW_CLUSTERS = 10  # degrees of freedom
 
 
 def game_caveats(survey: Survey, game: Game, efficiency: Efficiency) -> list[Caveat]:
@@ -92,6 +97,17 @@ def of_the_errors(survey: Survey) -> Iterator[Caveat]:
             "noise. That difference is rough, above all where people add much less noise than they "
             "did in the table, as for the honest errors.",
         )
+    design = survey.population.survey_design
+    if design is not None and design.clusters is not None:
+        freedom = design.degrees_of_freedom_among(survey.population.row_counts > 0)
+        if 0 < freedom < _FEW_CLUSTERS:
+            low, high = np.sqrt(freedom / chdtri(freedom, [0.025, 0.975]))
+            yield Caveat(
+                "errors_from_few_clusters",
+                "The standard errors are estimated from the table's few clusters "
+                f"({counted(freedom, 'degree')} of freedom), so the true ones may well be from "
+                f"{low:.1f} to {high:.1f} times as large. A study of the table can differ as much.",
+            )
     if violations.understating_share:
         yield Caveat(
             "noise_understated",

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from noisegame._common import number, percent
+from noisegame._common import number
 from noisegame._report import epsilon_card, withheld_note
 from noisegame._run import privacy, words
 from noisegame._run.summary import RunSummary
@@ -14,8 +14,8 @@ from noisegame._survey import Survey
 _HEADINGS = {
     "truth": "Truth",
     "estimate": "Estimate",
-    "low": "From",
-    "high": "To",
+    "low": "Low",
+    "high": "High",
     "honest_se": "Honest SE",
     "strategic_se": "SE",
     "ratio": "Ratio",
@@ -41,7 +41,7 @@ def describe(summary: RunSummary, survey: Survey) -> dict[str, Any]:
         (words.span(ratios, "×"), "the honest standard error"),
     ]
     if survey.play.violations.misreports and frame["coverage"].notna().any():
-        headlines.append((percent(frame["coverage"].min()), "of 95% intervals hold the truth"))
+        headlines.append((f"{frame['coverage'].min():.0%}", "of 95% intervals hold the truth"))
     shown = frame.reindex(columns=list(_HEADINGS)).dropna(axis="columns", how="all")
     explanations = {
         "withheld": withheld_note(survey.withheld_truths),

@@ -26,12 +26,11 @@ from noisegame._report import (
     theme,
 )
 from noisegame._run.chart_data import SMALLEST_GAP, ChartData, drawn_people
+from noisegame._run.play_figures import behaviours, by_round, error_by_round, legend_below
 from noisegame._run.summary import RunSummary
-from noisegame.behaviours import title_of
 
 MOST_POINTS = 2000
 MOST_COEFFICIENTS = 25
-_MOST_MARKED_ROUNDS = 60
 
 
 def of_a_run(
@@ -83,30 +82,6 @@ def convergence(history: pd.DataFrame, summary: RunSummary) -> Figure:
     for axes in (kept, gap):
         if len(axes.lines) > 1:
             axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, fontsize="small")
-    return figure
-
-
-@theme()
-def error_by_round(history: pd.DataFrame, honest_squared_error: float) -> Figure:
-    """Draw each round's squared error beside its exact expectation."""
-    figure, (axes,) = new_figure(height=3.4)
-    expected = history["expected_squared_error"]
-    by_round(axes, history, expected, "Expected, given the answers")
-    observed = history["squared_error"].where(np.isfinite)
-    size = 7 if len(history) <= _MOST_MARKED_ROUNDS else 3
-    axes.plot(history["round"], observed, "o", ms=size, mfc="none", c=TRUTH, label="This round's")
-    # With the table's own answers the honest estimate is the truth, which a log axis cannot show.
-    if honest_squared_error > 1e-12 * np.nan_to_num(observed.max()):
-        axes.axhline(honest_squared_error, color=HONEST, ls="--", label="With no noise added")
-    axes.set(title="The estimate's error, round by round", ylabel="Squared error")
-    if observed.isna().all():
-        axes.text(0.5, 0.5, "No estimate exists", ha="center", transform=axes.transAxes)
-    elif observed.min() > 0 and observed.max() > 30 * observed.min():
-        axes.set_yscale("log")
-        plain_log_ticks(axes.yaxis)
-    else:
-        axes.set_ylim(0, 1.1 * axes.dataLim.y1 or None)
-    _legend_below(axes)
     return figure
 
 
@@ -179,7 +154,7 @@ def intervals(coefficients: pd.DataFrame, summary: RunSummary) -> Figure:
         figure.suptitle(f"The {len(frame)} of {len(coefficients)} coefficients that suffer most")
     for axes in panels:
         axes.grid(False, axis="y")
-    _legend_below(*panels)
+    legend_below(*panels)
     return figure
 
 
@@ -207,7 +182,7 @@ def spread_of_estimates(coefficients: pd.DataFrame, withheld: Collection[str]) -
     axes.grid(False, axis="y")
     if len(frame) < len(coefficients):
         figure.suptitle(f"The first {len(frame)} of {len(coefficients)} coefficients")
-    _legend_below(axes)
+    legend_below(axes)
     return figure
 
 
@@ -225,31 +200,6 @@ def _last_intervals(axes: Axes, frame: pd.DataFrame) -> None:
 
 
 @theme()
-def behaviours(people: pd.DataFrame) -> Figure:
-    """Draw what each kind of person keeps and bears in the last round."""
-    kinds = people.groupby("behaviour")
-    rows = np.arange(kinds.ngroups)
-    figure, (kept, cost) = new_figure(
-        2, height=1.7 + 0.4 * len(rows), sharey=True, gridspec_kw={"wspace": 0.08}
-    )
-    for axes, column in ((kept, "kept"), (cost, "privacy_cost")):
-        axes.barh(rows, kinds[column].mean(), 0.55, color=STRATEGIC, label="Mean, as played")
-        ends = (kinds[column].quantile(share) for share in (0.1, 0.9))
-        axes.hlines(rows, *ends, color=TRUTH, lw=1.5, label="The middle 80%")
-        axes.grid(False, axis="y")
-    if "equilibrium_kept" in people:
-        means = kinds["equilibrium_kept"].mean()
-        kept.plot(means, rows, "D", color=HONEST, mec="white", ms=7, label="At the equilibrium")
-    kept.set(title="What each kind keeps", xlabel="Share kept", ylim=(len(rows) - 0.4, -0.6))
-    kept.set_yticks(rows, [plain(title_of(str(name))) for name in kinds.groups])
-    kept.xaxis.set_major_formatter(as_percent)
-    cost.set(title="What each kind bears", xlabel="Privacy cost")
-    cost.xaxis.set_major_locator(MaxNLocator(4))
-    _legend_below(kept, cost)
-    return figure
-
-
-@theme()
 def epsilons(people: pd.DataFrame, promise: float | None, delta: float = 0.0) -> Figure:
     """Draw the share of people whose ε for one report is at most each value."""
     figure, (axes,) = new_figure(height=3.2)
@@ -261,7 +211,7 @@ def epsilons(people: pd.DataFrame, promise: float | None, delta: float = 0.0) ->
     axes.step(grid, shares, where="post", color=HONEST, lw=2, label="One report")
     if promise is not None:
         axes.axvline(promise, color=TRUTH, ls="--", lw=1.2, label="The promise")
-        _legend_below(axes)
+        legend_below(axes)
     axes.set(
         title="How well people are protected",
         xlabel=f"ε of one report{at_delta(delta)} (smaller is more private)",
@@ -270,28 +220,6 @@ def epsilons(people: pd.DataFrame, promise: float | None, delta: float = 0.0) ->
     )
     axes.yaxis.set_major_formatter(as_percent)
     return figure
-
-
-def by_round(axes: Axes, history: pd.DataFrame, values: pd.Series, label: str, **line: Any) -> None:
-    style: dict[str, Any] = {
-        "color": STRATEGIC,
-        "marker": "o" if len(history) <= _MOST_MARKED_ROUNDS else "",
-    }
-    axes.plot(history["round"], values.where(np.isfinite), ms=4, label=label, **(style | line))
-    margin = max(0.5, len(history) / 50)
-    axes.set(
-        xlabel="Round", xlim=(history["round"].min() - margin, history["round"].max() + margin)
-    )
-    axes.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
-
-
-def _legend_below(*panels: Axes) -> None:
-    entries = {
-        label: handle
-        for axes in panels
-        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
-    panels[0].figure.legend(entries.values(), entries, loc="outside lower center", ncols=4)
 
 
 def _varies(values: pd.Series) -> bool:

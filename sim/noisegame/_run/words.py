@@ -93,7 +93,7 @@ def bias_finding(frame: pd.DataFrame, survey: Survey) -> str:
     if abs(row["bias"]) > 1e-9 * row["rmse"]:
         said = (
             f"Misreports bias the estimate{of} by {number(row['bias'], 2)}, so its 95% interval "
-            f"holds the truth {percent(row['coverage'])} of the time."
+            f"holds the truth {row['coverage']:.0%} of the time."
         )
     if "direct_rmse" not in row or np.isclose(row["direct_rmse"], row["rmse"], atol=0):
         return said
@@ -114,7 +114,7 @@ def accuracy_table(frame: pd.DataFrame, survey: Survey) -> pd.DataFrame:
             "Asked": way,
             "Bias": row[f"{prefix}bias"],
             "RMSE": row[f"{prefix}rmse"],
-            "Coverage": percent(row[f"{prefix}coverage"]),
+            "Coverage": f"{row[f'{prefix}coverage']:.1%}",
         }
         for name, row in frame.iterrows()
         for prefix, way in (("", "as here"), ("direct_", "directly"))

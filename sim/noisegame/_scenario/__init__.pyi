@@ -1,4 +1,5 @@
 from .building import play_of as play_of
+from .building import questionnaire_of as questionnaire_of
 from .building import sampling_of as sampling_of
 from .document import changed as changed
 from .document import read_document as read_document

@@ -54,15 +54,19 @@ def survey_of(name: str, settings: Settings, source: Source) -> Survey:
             settings.seed,
             prior_people=settings.prior.honest_people,
         ),
-        questionnaire=Questionnaire(
-            noise=settings.noise,
-            answer_kind=answers.kind,
-            allowed_delta=settings.privacy.delta,
-            max_epsilon=settings.privacy.max_epsilon,
-            levels=_levels(settings),
-        ),
+        questionnaire=questionnaire_of(settings),
         sampling=sampling_of(settings),
         play=play_of(settings),
+    )
+
+
+def questionnaire_of(settings: Settings) -> Questionnaire:
+    return Questionnaire(
+        noise=settings.noise,
+        answer_kind=_answer_kind(settings),
+        allowed_delta=settings.privacy.delta,
+        max_epsilon=settings.privacy.max_epsilon,
+        levels=_levels(settings),
     )
 
 

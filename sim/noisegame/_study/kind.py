@@ -14,16 +14,22 @@ from noisegame._scenario import (
     changed,
     headline_estimator,
     play_of,
+    questionnaire_of,
     sampling_of,
     validate_section,
 )
 from noisegame._study import report, words
 from noisegame._study.from_survey import experiment_of
 from noisegame._study.options import Hypothesis, Outline, OwnCode, StudyOptions
+from noisegame._study.setting import Setting, epsilon_in_words
 from noisegame._sweep import CostEstimate, Details, Drawing, Experiment, Measure, StudyKind
 
 _OF_THE_FIT = ("data", "design", "reports")
 _TELL_THE_TRUTH = ("truth", "power", "exact_power", "hc3_power")  # a power gives truth / SE
+_TELL_IT_IF_MISREPORTED = (
+    "bias", "exact_bias", "direct_bias", "rmse", "exact_rmse", "coverage", "hc3_coverage",
+)  # fmt: skip
+_PROMISE = "privacy.max_epsilon"
 _ROUNDS_OF_BEST_RESPONSES = 10
 _BYTES_PER_FEATURE = 64  # A solve and its fits hold about eight copies of the features.
 
@@ -71,6 +77,8 @@ class RegressionStudy(StudyKind):
             return results, []
         shown = results.copy()
         shown.loc[hidden, shown.columns.intersection(_TELL_THE_TRUTH)] = float("nan")
+        if {"disobeying_share", "direct_denial"} & _outline(scenario.settings, None).violations:
+            shown.loc[hidden, shown.columns.intersection(_TELL_IT_IF_MISREPORTED)] = float("nan")
         note = withheld_note(results["coefficient"][hidden].unique().tolist())
         return shown, [Caveat("withheld", note, routine=True)]
 
@@ -110,7 +118,12 @@ class RegressionStudy(StudyKind):
 
     def context(self, results: pd.DataFrame, settings: Settings) -> dict[str, Any]:
         outline = _outline(settings, self.code)
+        paragraphs = _setting(settings).paragraphs()
+        if "delta" in results:
+            promise = None if _PROMISE in settings.sweep else settings.privacy.max_epsilon
+            paragraphs.append(epsilon_in_words(results["delta"].dropna().unique(), promise))
         return {
+            "setting": paragraphs,
             "outline": outline,
             "violations": words.violations(outline),
             "further_figures": words.epsilon_figures(results),
@@ -190,6 +203,49 @@ def _withheld(scenario: ResolvedScenario, names: Iterable[str]) -> set[str]:
         return set(names)
     goal = settings.goal
     return found | ({goal.label} if goal and found & goal.weights.keys() else set())
+
+
+def _setting(settings: Settings) -> Setting:
+    questionnaire, swept = questionnaire_of(settings), settings.sweep
+    kinds = swept.get("violations.disobedience", [settings.violations.disobedience])
+    return Setting(
+        people=_people(settings),
+        swept=list(swept),
+        replicates=settings.study.replicates,
+        questionnaire=questionnaire,
+        play=play_of(settings),
+        fixed_noise=bool(questionnaire.levels) or any("questionnaire." in key for key in swept),
+        mean_kept=settings.mean_kept,
+        at_people=settings.cost.at_people,
+        prior_people=settings.prior.honest_people,
+        kinds_of_disobedience=[kind for kind in kinds if kind],
+    )
+
+
+def _people(settings: Settings) -> str:
+    """Say who is asked what, leaving out whatever the sweep varies."""
+    data, swept = settings.data, settings.sweep
+
+    def stated(key: str, value: object, wording: str) -> str:
+        return "" if value is None or f"data.{key}" in swept else wording.format(value)
+
+    question = "a yes/no question" if settings.yes_no else "for a number"
+    size = stated("people", data.people, "{:,} ")
+    if data.assumed is not None:
+        groups = "one group" if data.assumed.treated_share is None else "two groups"
+        truth = stated("assumed.prevalence", data.assumed.prevalence, " The prevalence is {:g}.")
+        truth += stated("assumed.sd", data.assumed.sd, " Its standard deviation is {:g}.")
+        return f"A survey asks {size}people in {groups} {question}.{truth}"
+    if data.synthetic is not None:
+        if data.people is None and "data.people" not in swept:
+            size = stated("synthetic.size", data.synthetic.size, "{:,} ")
+        count = stated("synthetic.features", data.synthetic.features, "{} of ")
+        fitted = f"to regress on {count}their features"
+        return f"A survey asks {size}synthetic people {question}, {fitted}."
+    table = "" if "data.example" in swept else stated("file", data.file or data.example, ' "{}"')
+    like = "people like those" if size or "data.people" in swept else "the people"
+    formula = stated("formula", data.formula, ", to fit {}")
+    return f"A survey asks {size}{like} of the table{table} {question}{formula}."
 
 
 def _outline(settings: Settings, code: OwnCode | None) -> Outline:

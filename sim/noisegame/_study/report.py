@@ -26,6 +26,7 @@ _OF_A_CELL = {
     "What the noise buys": (*EPSILON_COLUMNS, "delta", "clipped_share"),
 }  # fmt: skip
 _HEADINGS = {
+    "mean_kept": "Mean share kept",
     "payments": "Total paid",
     "equilibrium_se": "SE at equilibrium",
     "exact_total_squared_error": "Exact",
@@ -76,6 +77,7 @@ def measures(results: pd.DataFrame, outline: Outline) -> list[Measure]:
             "exact_bias",
             reference=0,
             unit="empirical_se",
+            benchmark=("direct_bias", "if asked directly") if "direct_bias" in results else None,
         ),
         of_each(
             "power",

@@ -9,12 +9,14 @@ from scipy.special import bdtr, stdtr
 
 from noisegame._common import Caveat, number, percent
 from noisegame._game import vanishing_caveat
+from noisegame._report import at_delta
 from noisegame._study.options import Outline
 from noisegame._study.response import OWN_ANALYST
-from noisegame._sweep import failure_caveats, per_cell, where, with_error
+from noisegame._sweep import failure_caveats, key_words, per_cell, value_label, where, with_error
 
 _FALSE_ALARMS = 0.001  # How often a sound study is said to have a shortfall, or a bias.
 _NOTICEABLE_BIAS = 0.2  # in reported standard errors
+_CLEAR, _SLIGHT = 3, 0.01  # a change needs so many Monte Carlo errors, and this share of the error
 HEADLINE = (
     "estimator", "coefficient", "truth", "bias", "empirical_se", "exact_se", "equilibrium_se",
     "reported_se", "coverage", "hc3_coverage", "power", "median_epsilon", "converged_share",
@@ -38,7 +40,7 @@ def with_every_measure(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def finding(results: pd.DataFrame, outline: Outline) -> str:
-    """Say what play does to the error, whether the intervals hold, and what power the goal has."""
+    """Say what the sweep and play do to the error, whether intervals hold, and the goal's power."""
     results, code = with_every_measure(results), outline.options.code
     if results["bias"].isna().all():
         return "Every replicate failed, so there is nothing to measure."
@@ -47,7 +49,47 @@ def finding(results: pd.DataFrame, outline: Outline) -> str:
     measure = "estimation_cost" if trusted else "total_squared_error"
     play = _of_play(results, outline.swept, measure) if outline.simulated else ""
     intervals = _of_intervals(results, outline, unless_sound=bool(play))
-    return " ".join(filter(None, [play, intervals, _of_the_goal(results, outline)]))
+    sweep = _of_the_sweep(results, outline)
+    return " ".join(filter(None, [sweep, play, intervals, _of_the_goal(results, outline)]))
+
+
+def _of_the_sweep(results: pd.DataFrame, outline: Outline) -> str:
+    """Say what the key that matters most does to the error of the coefficient of most interest."""
+    goal, swept = outline.options.goal, outline.swept
+    names = results["coefficient"].unique().tolist()
+    name = goal.label if goal and goal.label in names else names[min(1, len(names) - 1)]
+    rows = results[results["coefficient"] == name].dropna(subset="empirical_se")
+    if not (rows := rows.drop_duplicates(swept) if swept else rows[:0]).size:
+        return ""
+    biased = not _biases(rows).empty
+    measure, exact = ("rmse", "exact_rmse") if biased else ("empirical_se", "exact_se")
+    errors = rows[exact if (known := rows[exact].notna().all()) else measure]
+    pairs = [
+        (key, errors[line.index].idxmin(), errors[line.index].idxmax())
+        for key in swept
+        for _, line in rows.groupby([k for k in swept if k != key] or "coefficient", sort=False)
+    ]
+    key, least, most = max(pairs, key=lambda pair: errors[pair[2]] - errors[pair[1]])
+    subject = f"the {'root mean squared' if biased else 'standard'} error"
+    subject += f" of {name}" if len(names) > 1 else ""
+    subject += f" under {_estimator(rows.loc[most])}" if _fits_several(results, swept) else ""
+    chance = 0 if known else _CLEAR * np.hypot(*rows.loc[[least, most], f"{measure}_mcse"])
+    if errors[most] - errors[least] <= max(chance, _SLIGHT * errors[most]):
+        if len(rows) == 1:
+            return ""
+        typical = number(errors.median(), 2)
+        return f"Across the sweep, {subject} stays near {typical}."
+    first, last = sorted([least, most], key=rows.index.get_loc)
+    start, end = (value_label(key, rows.loc[row, key]) for row in (first, last))
+    return (
+        f"As {key_words(key)} goes from {start} to {end}, {subject} "
+        f"{'rises' if last == most else 'falls'} from {number(errors[first], 3)} to "
+        f"{number(errors[last], 3)}{where(rows.loc[most], [k for k in swept if k != key])}."
+    )
+
+
+def _fits_several(results: pd.DataFrame, swept: list[str]) -> bool:
+    return bool(results.groupby(swept)["estimator"].nunique().max() > 1)
 
 
 def _of_play(results: pd.DataFrame, swept: list[str], measure: str) -> str:
@@ -218,7 +260,8 @@ def epsilon_figures(results: pd.DataFrame) -> list[tuple[str, str]]:
     if (medians := with_every_measure(results)["median_epsilon"].dropna()).empty:
         return []
     low, high = (number(each, 2) for each in medians.agg(["min", "max"]))
-    return [(low if low == high else f"{low} to {high}", "the median person's ε, for one report")]
+    meaning = f"the median person's ε, for one report{at_delta(results['delta'].max())}"
+    return [(low if low == high else f"{low} to {high}", meaning)]
 
 
 def _of_privacy(results: pd.DataFrame) -> Iterator[Caveat]:

@@ -122,7 +122,7 @@ def _scale_upwards(panel: Axes, rows: pd.DataFrame, measure: Measure) -> None:
         else:  # wide enough that Monte Carlo noise does not look like a shortfall
             panel.update_datalim([(0, measure.reference - 0.05), (0, 1)], updatex=False)
             panel.autoscale_view(scalex=False)
-    elif values.min() > 0 and values.max() > 50 * values.min():
+    elif measure.reference is None and values.min() > 0 and values.max() > 50 * values.min():
         panel.set_yscale("log")
         plain_log_ticks(panel.yaxis)
     else:  # from zero, so that a small gap looks small

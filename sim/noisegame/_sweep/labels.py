@@ -1,6 +1,6 @@
 """Keys, cells and columns in a reader's words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ _KEYS = {
     "analyst.estimator": "the announced estimator",
     "cost.exponent": "the cost's exponent",
     "cost.family": "the family of costs",
-    "cost.mean_kept": "the mean share kept",
+    "cost.mean_kept": "the share kept that sets the costs",
     "cost.rate": "the cost's rate",
     "cost.scale": "the cost's scale",
     "cost.spread": "the spread of costs",
@@ -24,9 +24,16 @@ _KEYS = {
     "market.epsilon": "ε",
     "network.degree": "the number of neighbours",
     "network.kind": "the network",
+    "policy.honest_share": "the share who answer honestly",
     "policy.min_kept": "the compulsory floor",
     "policy.refusable_min_kept": "the refusable minimum",
+    "prior.honest_people": "the public data's worth in answers",
+    "privacy.delta": "δ",
     "privacy.max_epsilon": "the promised ε",
+    "questionnaire.noise_sd": "the noise's standard deviation",
+    "questionnaire.p": "the design's chance p",
+    "questionnaire.p_no": "the design's chance of a no",
+    "questionnaire.p_yes": "the design's chance of a yes",
     "violations.clip_reports": "the questionnaire's scale",
 }
 _CAPITALS = ("se", "rmse", "hc3", "gls", "ols")
@@ -35,7 +42,7 @@ _NAMING_COLUMNS = ("data", "design", "reports")  # sections whose texts are the 
 
 def key_title(key: str) -> str:
     """Return a heading for a key, such as "Number of people"."""
-    words = _key_words(key).removeprefix("the ")
+    words = key_words(key).removeprefix("the ")
     return words[0].upper() + words[1:] if words[0].isascii() else words
 
 
@@ -50,7 +57,12 @@ def value_label(key: str, value: Any) -> str:
 
 def cell_in_words(values: Mapping[str, Any]) -> str:
     """Return a clause such as "ε is 2 and the number of buyers is 50"."""
-    *others, last = (f"{_key_words(key)} is {value_label(key, v)}" for key, v in values.items())
+    return listed([f"{key_words(key)} is {value_label(key, v)}" for key, v in values.items()])
+
+
+def listed(parts: Sequence[str]) -> str:
+    """Return "a, b and c"."""
+    *others, last = parts
     return f"{', '.join(others)} and {last}" if others else last
 
 
@@ -64,7 +76,7 @@ def column_title(column: str) -> str:
     return words[0].upper() + words[1:]
 
 
-def _key_words(key: str) -> str:
+def key_words(key: str) -> str:
     return _KEYS.get(key) or "the " + _spelt_out("_".join(key.split(".")[1:] or [key]))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ import pandas as pd
 
 from noisegame._common import InputError, Progress, as_progress
 from noisegame._fit import habits, words
+from noisegame._fit.levels import picked_levels
 from noisegame._fit.model import Model
 from noisegame._fit.options import scenario_of
 from noisegame._fit.record import FitSummary
@@ -18,6 +20,7 @@ from noisegame._fit.summary import model_of, summarize
 from noisegame._inference import LINKS
 from noisegame._report import Brief, ScenarioResult
 from noisegame._scenario import ScenarioLike, resolve
+from noisegame._tables import TRUE_ANSWERS_EXPORTED
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -142,10 +145,15 @@ class FitResult(ScenarioResult):
         }
 
     def _words(self) -> dict[str, Any]:
-        return words.describe(self.summary, self.summary["withheld"])
+        return self._described(self.summary["withheld"])
+
+    def _described(self, withheld: Collection[str] = ()) -> dict[str, Any]:
+        said = words.describe(self.summary, withheld)
+        leaks = [caveat for caveat in self.caveats if caveat.code == TRUE_ANSWERS_EXPORTED]
+        return said | {"finding": " ".join([*leaks, said["finding"]])}
 
     def _brief(self) -> Brief:
-        said = words.describe(self.summary)
+        said = self._described()
         passages = [
             said["coefficients"],
             *said["margins"],
@@ -205,5 +213,7 @@ def fit(
     label, weights = (goal.label, goal.weights) if goal else ("", {})
     model = model_of(resolved.survey, blurred.alpha, LINKS[blurred.link])
     summary = summarize(model, label, weights)
-    summary["caveats"] += resolved.caveats_for("fit")
+    summary["levels"] = picked_levels(resolved.survey.population, blurred.noise)
+    caveats: list[Any] = [*summary["caveats"], *resolved.caveats_for("fit")]
+    summary["caveats"] = sorted(caveats, key=lambda caveat: caveat.code != TRUE_ANSWERS_EXPORTED)
     return FitResult(summary, _scenario=resolved, _model=model)

@@ -38,6 +38,7 @@ class FitSummary(TypedDict):
     link: str
     design: str | None
     assigned: bool
+    levels: list[dict[str, float]]
     people: int
     refused: int
     rows_dropped: int

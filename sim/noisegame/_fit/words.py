@@ -8,6 +8,7 @@ import pandas as pd
 
 from noisegame._common import NOT_AVAILABLE, counted, number, percent
 from noisegame._fit.latex import latex_table
+from noisegame._fit.levels import levels_sentence
 from noisegame._fit.record import EVERYONE, FitSummary, fires, unit_of
 from noisegame._inference import LINKS
 from noisegame._privacy import DISOBEDIENCE, RESPONSE_DESIGNS
@@ -36,6 +37,7 @@ def describe(summary: FitSummary, withheld: Collection[str] = ()) -> dict[str, A
     table = _table(frame, summary)
     checked = summary["arms"] is None
     explanations = {
+        "levels": levels_sentence(summary),
         "selection": checked and _selection(summary),
         "declared": checked and _declared(summary),
         "arms": _arms(summary),

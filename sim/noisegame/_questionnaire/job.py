@@ -225,6 +225,7 @@ def _fit(scenario: ResolvedScenario, question: Question, wording: Wording) -> by
         headers[question.level_name] = as_label(wording.said["pick"])
         labels = {as_label(label): float(value) for value, label in wording.levels.items()}
         data["recode"] = {question.level_name: labels}
+        data["as_read"].append(question.level_name)  # an export of codes has none of the labels
     reports["assigned"] = not question.chosen
     if settings.goal and settings.goal.given("alpha"):
         reports["alpha"] = settings.goal.alpha

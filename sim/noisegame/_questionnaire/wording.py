@@ -91,6 +91,11 @@ class Wording:
             how = kind if question.setting_name in first.stated else "forced"
             hidden = "hidden" if math.isfinite(question.epsilon(first)) else "not_hidden"
             names = ["opening", how, hidden, "closing"]
+        for label in filter(re.compile(r"[\d.,\s]+").fullmatch, levels.values()):
+            raise InputError(
+                f'A level would read only "{label}", which an export cannot tell from its setting. '
+                "Say what it means, in questionnaire.words."
+            )
         for choices in ([*levels.values()], [said["yes"], said["no"]]):
             for twice in (label for label in choices if choices.count(label) > 1):
                 raise InputError(

@@ -84,9 +84,7 @@ class SimulatedExperiment(RegressionExperiment):
 
     def play_columns(self, moments: Mapping[str, Moments]) -> dict[str, Any]:
         cost, variances, squared_errors = (
-            moments["benchmark"].mean
-            if self._follows_the_game
-            else self._first_benchmark
+            moments["benchmark"].mean if self._follows_the_game else self._first_benchmark
         )
         return super().play_columns(moments) | {
             **mean_columns("rounds", moments["rounds"]),

@@ -69,7 +69,8 @@ def _unmatched(table: Table, columns: Mapping[int, Column], keys: TableKeys) -> 
     for_all = [] if isinstance(keys.missing_codes, dict) else list(map(str, keys.missing_codes))
     found = {code for column in columns.values() for code in column.matched}
     absent = {f"{table.name}, in the columns that are used": [c for c in for_all if c not in found]}
-    for i, column in columns.items():
+    confirmed = {*map(table.find, keys.as_read)}
+    for i, column in ((i, columns[i]) for i in columns if i not in confirmed):
         codes = (code.written for code in declared(table, i, keys))
         absent[table.place(column.name)] = [
             c for c in codes if c not in (*for_all, *column.matched)

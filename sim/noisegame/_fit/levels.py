@@ -1,0 +1,34 @@
+"""How many people picked each level of noise, when a questionnaire offered a few."""
+
+import numpy as np
+import pandas as pd
+
+from noisegame._common import percent
+from noisegame._fit.record import FitSummary
+from noisegame._survey import Population
+
+_MOST_LEVELS = 10  # more are no menu, but each person's own figure
+
+
+def picked_levels(population: Population, noise: dict[str, float | str]) -> list[dict[str, float]]:
+    """Return each level with its people, and those of them who then left the report blank."""
+    reports, ((key, column), *others) = population.reports, noise.items()
+    assert reports is not None
+    if reports.assigned or others or not isinstance(column, str):
+        return []
+    counts = population.row_counts
+    rows = pd.DataFrame({"people": counts, "refused": counts * reports.refused})
+    found = rows.groupby(population.columns[column]).sum()
+    if len(found) > _MOST_LEVELS:
+        return []
+    return [{key: level, **row} for level, row in found.astype(np.int64).to_dict("index").items()]
+
+
+def levels_sentence(summary: FitSummary) -> str:
+    """Say how many picked each level, if any did."""
+    total, parts = sum(level["people"] for level in summary["levels"]), []
+    for level in summary["levels"]:
+        (key, value), people, refused = next(iter(level.items())), level["people"], level["refused"]
+        blank = f", of whom {refused:,} then gave no report" if refused else ""
+        parts.append(f"{people:,} ({percent(people / total)}) picked {key} = {value:g}{blank}")
+    return f"People chose their noise: {'; '.join(parts)}." if parts else ""

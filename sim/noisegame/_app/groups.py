@@ -5,7 +5,7 @@ from itertools import cycle
 
 from numpy.typing import NDArray
 
-from noisegame._report import PALETTE, STRATEGIC
+from noisegame._figures import PALETTE, STRATEGIC
 from noisegame._simulation import Simulation
 from noisegame.behaviours import BEHAVIOURS, title_of
 

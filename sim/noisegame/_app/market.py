@@ -19,8 +19,8 @@ from noisegame._app.view import (
     shown_caveats,
 )
 from noisegame._common import Caveat, counted, percent
+from noisegame._figures import BLUE, GREY, INK, STRATEGIC
 from noisegame._pricing import highest_in_each_part, price_density, revenue_curve
-from noisegame._report import BLUE, GREY, INK, STRATEGIC
 from noisegame._scenario import MarketSetup
 from noisegame.market import caveats_of, lottery_of
 

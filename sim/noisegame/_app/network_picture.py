@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from noisegame._app.chart import Axis, Chart, Props
 from noisegame._app.groups import Group
-from noisegame._report import GREY
+from noisegame._figures import GREY
 from noisegame._simulation import Simulation
 
 _MOST_NODES, _MOST_LINKS = 200, 1500

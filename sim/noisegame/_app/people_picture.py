@@ -9,10 +9,10 @@ from noisegame._app.chart import Axis, Chart, Props, as_number, as_share
 from noisegame._app.groups import Group
 from noisegame._app.view import MOST_DRAWN
 from noisegame._common import printable
+from noisegame._figures import GREY, HONEST, OPTIMUM, STRATEGIC, TRUTH
 from noisegame._game import Efficiency
 from noisegame._inference import normal_quantile
 from noisegame._privacy import added_variance
-from noisegame._report import GREY, HONEST, OPTIMUM, STRATEGIC, TRUTH
 from noisegame._run import drawn_people
 from noisegame._simulation import Simulation, reports_of
 from noisegame._survey import Survey

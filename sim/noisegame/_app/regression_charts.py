@@ -10,8 +10,8 @@ from noisegame._app.chart import Axis, Chart, Props, as_share
 from noisegame._app.groups import Group
 from noisegame._app.view import round_axis, short
 from noisegame._common import percent
+from noisegame._figures import GREY, HONEST, OPTIMUM, STRATEGIC, TRUTH
 from noisegame._game import CERTIFIED_GAP, Efficiency
-from noisegame._report import GREY, HONEST, OPTIMUM, STRATEGIC, TRUTH
 
 _ROUNDING = 1e-16  # a smaller gap is drawn here, as a log scale has no zero
 

@@ -14,7 +14,7 @@ from noisegame._experiment.design import label_text
 from noisegame._experiment.replicates import Procedure
 from noisegame._experiment.tables import Tables
 from noisegame._experiment.words import when
-from noisegame._report import BLUE, GREY, PALETTE, new_figure, plain, plain_log_ticks, theme
+from noisegame._figures import BLUE, GREY, PALETTE, new_figure, plain, plain_log_ticks, theme
 from noisegame._sweep import Drawing
 
 _BAR = 1.96

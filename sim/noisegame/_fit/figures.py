@@ -8,8 +8,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from noisegame._figures import BLUE, INK, ORANGE, new_figure, plain, theme
 from noisegame._inference import FittedReports
-from noisegame._report import BLUE, INK, ORANGE, new_figure, plain, theme
 from noisegame._survey import FEWEST_SHOWN
 
 _MOST_COEFFICIENTS = 24

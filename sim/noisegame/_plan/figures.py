@@ -9,10 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from noisegame._common import number
-from noisegame._plan.summary import PlanSummary
-from noisegame._plan.tables import OUT_OF_REACH, headcount, roughly, size_of, times, title_of
-from noisegame._plan.words import has_chosen_noise, headline_of
-from noisegame._report import (
+from noisegame._figures import (
     GREY,
     HONEST,
     INK,
@@ -22,6 +19,9 @@ from noisegame._report import (
     plain_log_ticks,
     theme,
 )
+from noisegame._plan.summary import PlanSummary
+from noisegame._plan.tables import OUT_OF_REACH, headcount, roughly, size_of, times, title_of
+from noisegame._plan.words import has_chosen_noise, headline_of
 
 _THICK: dict[str, Any] = {"color": STRATEGIC, "lw": 2.6}
 _DASHED: dict[str, Any] = {"color": GREY, "ls": "--"}

@@ -88,7 +88,7 @@ class PlanResult(ScenarioResult):
         }
 
     def _files(self) -> dict[str, Content | None]:
-        from noisegame._report import image_bytes, laid_out
+        from noisegame._figures import image_bytes, laid_out
 
         figures = self._figures_of_the_report()
         with laid_out(figures["designs"]), laid_out(figures["error"]):  # each is drawn twice

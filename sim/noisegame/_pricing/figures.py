@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from noisegame._figures import BLUE, GREY, INK, STRATEGIC, as_percent, new_figure, theme
 from noisegame._pricing.chart_data import highest_in_each_part, price_density, revenue_curve
-from noisegame._report import BLUE, GREY, INK, STRATEGIC, as_percent, new_figure, theme
 from noisegame.market import Market
 
 _MOST_MARKED = 60

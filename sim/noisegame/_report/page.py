@@ -20,8 +20,8 @@ from noisegame._common import (
     percent,
     printable,
 )
+from noisegame._figures import image_bytes
 from noisegame._report.sharing import columns_shown, unquoted
-from noisegame._report.style import image_bytes
 
 if TYPE_CHECKING:
     from noisegame._scenario import ResolvedScenario

@@ -6,4 +6,3 @@ from .chart_data import named_history as named_history
 from .job import file_names as file_names
 from .job import opening as opening
 from .job import run as run
-from .play_figures import figures_of_play as figures_of_play

@@ -10,21 +10,21 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from noisegame._game import CERTIFIED_GAP
-from noisegame._inference import normal_quantile
-from noisegame._report import (
+from noisegame._figures import (
     GREY,
     HONEST,
     OPTIMUM,
     STRATEGIC,
     TRUTH,
     as_percent,
-    at_delta,
     new_figure,
     plain,
     plain_log_ticks,
     theme,
 )
+from noisegame._game import CERTIFIED_GAP
+from noisegame._inference import normal_quantile
+from noisegame._report import at_delta
 from noisegame._run.chart_data import SMALLEST_GAP, ChartData, drawn_people
 from noisegame._run.play_figures import behaviours, by_round, error_by_round, legend_below
 from noisegame._run.summary import RunSummary

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from noisegame._report import INK, PALETTE, as_percent, new_figure, plain, theme
+from noisegame._figures import INK, PALETTE, as_percent, new_figure, plain, theme
 from noisegame._sweep import Drawing, some_cells, value_label
 
 _MOST_CELLS = 6

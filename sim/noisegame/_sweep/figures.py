@@ -10,15 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import ScaledTranslation
 
-from noisegame._report import (
-    GREY,
-    INK,
-    PALETTE,
-    new_figure,
-    plain,
-    plain_log_ticks,
-    theme,
-)
+from noisegame._figures import GREY, INK, PALETTE, new_figure, plain, plain_log_ticks, theme
 from noisegame._scenario import Settings
 from noisegame._sweep.kind import Drawing, Measure, StudyKind
 from noisegame._sweep.layout import Layout

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from noisegame._report import plain
+from noisegame._figures import plain
 from noisegame._scenario import Settings
 from noisegame._sweep.labels import cell_in_words, key_title, value_label
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from noisegame._report import (
+from noisegame._figures import (
     HONEST,
     STRATEGIC,
     TRUTH,

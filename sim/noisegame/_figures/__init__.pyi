@@ -2,6 +2,7 @@ from .play import behaviours as behaviours
 from .play import by_round as by_round
 from .play import error_by_round as error_by_round
 from .play import figures_of_play as figures_of_play
+from .play import legend_below as legend_below
 from .style import BLUE as BLUE
 from .style import GREY as GREY
 from .style import HONEST as HONEST
@@ -14,7 +15,6 @@ from .style import TRUTH as TRUTH
 from .style import as_percent as as_percent
 from .style import image_bytes as image_bytes
 from .style import laid_out as laid_out
-from .style import legend_below as legend_below
 from .style import new_figure as new_figure
 from .style import plain as plain
 from .style import plain_log_ticks as plain_log_ticks

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from noisegame._figures import (
+from noisegame._figures.style import (
     HONEST,
     STRATEGIC,
     TRUTH,

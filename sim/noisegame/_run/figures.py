@@ -17,6 +17,10 @@ from noisegame._figures import (
     STRATEGIC,
     TRUTH,
     as_percent,
+    behaviours,
+    by_round,
+    error_by_round,
+    legend_below,
     new_figure,
     plain,
     plain_log_ticks,
@@ -26,7 +30,6 @@ from noisegame._game import CERTIFIED_GAP
 from noisegame._inference import normal_quantile
 from noisegame._report import at_delta
 from noisegame._run.chart_data import SMALLEST_GAP, ChartData, drawn_people
-from noisegame._run.play_figures import behaviours, by_round, error_by_round, legend_below
 from noisegame._run.summary import RunSummary
 
 MOST_POINTS = 2000

@@ -77,7 +77,7 @@ class Run:
 
     def figures(self) -> dict[str, Figure]:
         """Return matplotlib figures by name: play, error, people, and for a mixture behaviours."""
-        from noisegame._run import figures_of_play  # matplotlib is slow to import
+        from noisegame._figures import figures_of_play  # matplotlib is slow to import
 
         return figures_of_play(self.history, self.people)
 

@@ -137,7 +137,7 @@ CHANGES = {
 }
 # Tested where tables, markets and a plan's money are. Both engines give the same figures.
 ELSEWHERE = ("format", "market.", "budget.", "data.file", "data.example", "dynamics.engine")
-ELSEWHERE += ("questionnaire.",)
+ELSEWHERE += ("questionnaire.",)  # tests/study/test_designs.py fields each
 ELSEWHERE += ("data.group_prefixes", "data.headers")
 # Keys that ask another job's question. They could not change this job's answer.
 OF_A_PLAN = ("goal.", "design.response_rate")

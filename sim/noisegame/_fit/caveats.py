@@ -7,8 +7,8 @@ import numpy as np
 from noisegame._common import Caveat, counted, number, percent, weighted_median
 from noisegame._fit.linear import LinearModel
 from noisegame._fit.model import Model
-from noisegame._fit.record import FitSummary, fires, unit_of
-from noisegame._inference import FittedReports
+from noisegame._fit.record import FitSummary, unit_of
+from noisegame._inference import FittedReports, fires
 from noisegame._privacy import DISOBEDIENCE
 from noisegame._report import unprotected_caveat
 from noisegame._survey import Survey

@@ -5,7 +5,6 @@ from typing import Literal, TypedDict
 from noisegame._inference import FitVariance
 from noisegame._report import ReportPrivacy
 
-_CHECK_LEVEL = 0.05
 EVERYONE = "Everyone"  # the row of the predicted chances that leaves people as they are
 
 
@@ -74,10 +73,6 @@ class FitSummary(TypedDict):
     privacy: ReportPrivacy | None
     epsilon_withheld: bool
     caveats: list[str]
-
-
-def fires(p: float | None) -> bool:
-    return p is not None and p < _CHECK_LEVEL
 
 
 def unit_of(summary: FitSummary) -> str:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from noisegame._common import Caveat, InputError, jsonable
 from noisegame._fit.caveats import fit_caveats
@@ -13,8 +12,15 @@ from noisegame._fit.curved import CurvedModel
 from noisegame._fit.disobedience import require_an_estimable_share, sensitivity
 from noisegame._fit.linear import LinearModel
 from noisegame._fit.model import Model
-from noisegame._fit.record import Checks, FitSummary, fires
-from noisegame._inference import Link, SurveyDesign, arms_of, declared_noise_check, selection_check
+from noisegame._fit.record import Checks, FitSummary
+from noisegame._inference import (
+    Link,
+    SurveyDesign,
+    arms_of,
+    declared_noise_check,
+    fires,
+    selection_check,
+)
 from noisegame._report import FORMAT, questionnaire_figures
 from noisegame._survey import Reports, Survey, spread_of
 
@@ -126,19 +132,8 @@ def _checks(model: Model) -> dict[str, Any]:
         "noise_slope": slope and slope.value,
         "arms": arms,
         "arms_agree": agree,
-        "epsilon_withheld": fires(selection)
-        and not reports.assigned
-        and not _set_by_stratum(survey),
+        "epsilon_withheld": fires(selection) and survey.population.noise_tells_of_answers,
     }
-
-
-def _set_by_stratum(survey: Survey) -> bool:
-    """Whether each stratum has one level of noise, which its people then did not choose."""
-    fitted = survey.population.fitted
-    if (strata := fitted.design.strata) is None:
-        return False
-    heard = fitted.heard > 0
-    return pd.Series(fitted.added_variances[heard]).groupby(strata[heard]).nunique().max() == 1
 
 
 def _privacy(survey: Survey, reports: Reports, *, withheld: bool) -> dict[str, object] | None:

@@ -9,8 +9,8 @@ import pandas as pd
 from noisegame._common import NOT_AVAILABLE, counted, number, percent
 from noisegame._fit.latex import latex_table
 from noisegame._fit.levels import levels_sentence
-from noisegame._fit.record import EVERYONE, FitSummary, fires, unit_of
-from noisegame._inference import LINKS
+from noisegame._fit.record import EVERYONE, FitSummary, unit_of
+from noisegame._inference import LINKS, fires
 from noisegame._privacy import DISOBEDIENCE, RESPONSE_DESIGNS
 from noisegame._report import epsilon_card, one_report_paragraph, withheld_note
 

@@ -2,6 +2,7 @@ from .arms import arms_check as arms_check
 from .arms import arms_of as arms_of
 from .arms import least_error_of_share as least_error_of_share
 from .checks import declared_noise_check as declared_noise_check
+from .checks import fires as fires
 from .checks import selection_check as selection_check
 from .curve_fit import CurveFit as CurveFit
 from .curve_fit import fit_curve as fit_curve

@@ -8,6 +8,12 @@ from noisegame._inference.intervals import joint_p_value, p_value
 from noisegame._inference.real_reports import FittedReports, weighted_residuals
 
 _ROUNDING = 1e-14  # a sum of squares this small beside its source's is zero
+_LEVEL = 0.05
+
+
+def fires(p: float | None) -> bool:
+    """Say whether a check's p-value speaks against what it tests."""
+    return p is not None and p < _LEVEL
 
 
 class Slope(NamedTuple):

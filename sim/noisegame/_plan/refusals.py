@@ -30,7 +30,7 @@ def _of_the_table(survey: Survey) -> None:
         )
     if population.table_answers is not None:  # they set the variance, so must be in the range
         own = replace(survey.people, answers=replace(survey.answers, origin="table"))
-        Guarantee.of(survey.questionnaire, survey.people.uncalibrated, own, survey.play.violations)
+        Guarantee.of(survey.questionnaire, survey.people.uncalibrated, own, survey.play)
     if costs.mean_kept is not None and costs.at_people is None:
         raise InputError(
             f"A plan for chosen noise needs cost.at_people: the size of survey in which people "

@@ -100,9 +100,9 @@ class ResolvedScenario:
 
     @property
     def noise_was_assigned(self) -> bool:
-        """Whether the table holds reports whose noise nobody chose: one level for all."""
+        """Whether the table holds reports whose noise nobody chose."""
         reports = self.survey.population.reports
-        return reports is not None and len({*reports.added_variances[~reports.refused]}) == 1
+        return reports is not None and reports.assigned
 
     @property
     def speaks_of_chosen_noise(self) -> bool:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from noisegame._common import InputError, weighted_median
 from noisegame._privacy import Accountant, added_variance
-from noisegame._simulation import Violations
+from noisegame._survey.play import Play
 from noisegame._survey.pool import Pool
 from noisegame._survey.questionnaire import Questionnaire
 from noisegame._survey.respondents import Respondents
@@ -29,7 +29,7 @@ class Guarantee:
 
     @classmethod
     def of(
-        cls, questionnaire: Questionnaire, people: Respondents, pool: Pool, violations: Violations
+        cls, questionnaire: Questionnaire, people: Respondents, pool: Pool, play: Play
     ) -> "Guarantee | None":
         """Return None if the answers have no range. Refuse a table whose own answers leave it."""
         if (answer_range := questionnaire.answer_range) is None:
@@ -41,10 +41,12 @@ class Guarantee:
         elif isinstance(pool.source, TableSource):
             _require_within(answer_range, people)
             columns = dict(pool.source.per_person_columns)
-        causes = ["extreme_sensitivity"] if violations.extreme_sensitivity else []
+        causes = ["extreme_sensitivity"] if play.violations.extreme_sensitivity else []
         causes += [key for key, column in columns.items() if _is_the_answer(column, people)]
         if causes:
             fails = f"people's costs depend on their answers ({causes[0]}), {_REVEALS}"
+        elif play.honest_share < 1 and pool.population.noise_tells_of_answers:
+            fails = f"the noise that people chose in the table goes with their answers, {_REVEALS}"
         return cls(questionnaire, fails, clipped, tuple(dict.fromkeys(columns.values())))
 
     def for_one_report(self, precisions: NDArray, inherent_variance: float) -> NDArray:

@@ -10,7 +10,7 @@ import numpy as np
 
 from noisegame._common import Array, Caveat, Flags, Indices, InputError
 from noisegame._game import DesignMatrix, PerPerson
-from noisegame._inference import FittedReports, SurveyDesign, fit_reports
+from noisegame._inference import FittedReports, SurveyDesign, fires, fit_reports, selection_check
 from noisegame._privacy import Disobedience, Flips, Noise, ResponseDesign
 from noisegame._tables import ColumnSummary, Regressors
 
@@ -101,6 +101,19 @@ class Population:
         assert reports is not None
         values, added, design = reports.values, reports.added_variances, self.survey_design
         return fit_reports(self.design, values, added, design, self.counts, reports.estimator)
+
+    @cached_property
+    def noise_tells_of_answers(self) -> bool:
+        """Whether the reports show that the noise which people chose goes with their answers."""
+        reports = self.reports
+        if reports is None or reports.assigned:
+            return False
+        fitted, heard = self.fitted, ~reports.refused
+        if (strata := fitted.design.strata) is not None:
+            levels = np.column_stack([strata, reports.added_variances])[heard]
+            if len(np.unique(levels, axis=0)) == len(np.unique(strata[heard])):
+                return False  # each stratum has one level, which its people then did not choose
+        return not fitted.same_fits and fires(selection_check(fitted))
 
     def per_person(self, value: float | str) -> PerPerson:
         """Return a key's number, or the column that it names."""

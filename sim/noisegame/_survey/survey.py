@@ -90,7 +90,7 @@ class Survey:
         return tuple(n for n in self.withheld if isinstance(stated, Mapping) and n not in stated)
 
     def guarantee_for(self, people: Respondents) -> Guarantee | None:
-        return Guarantee.of(self.questionnaire, people, self.people, self.play.violations)
+        return Guarantee.of(self.questionnaire, people, self.people, self.play)
 
     def sample(
         self, people: Respondents, *, in_proportion: bool = False, announced: bool = True

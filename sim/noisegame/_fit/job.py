@@ -215,5 +215,6 @@ def fit(
     summary = summarize(model, label, weights)
     summary["levels"] = picked_levels(resolved.survey.population, blurred.noise)
     caveats: list[Any] = [*summary["caveats"], *resolved.caveats_for("fit")]
-    summary["caveats"] = sorted(caveats, key=lambda caveat: caveat.code != TRUE_ANSWERS_EXPORTED)
+    caveats.sort(key=lambda caveat: caveat.code != TRUE_ANSWERS_EXPORTED)
+    summary["caveats"] = caveats
     return FitResult(summary, _scenario=resolved, _model=model)

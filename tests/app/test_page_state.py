@@ -265,7 +265,7 @@ def test_a_chance_s_error_is_never_compared_with_a_number_s():
     ],
 )
 def test_a_promise_asks_for_the_range(typed, ends):
-    page_state = page_state_of("cycle", {"data.inherent_variance": 1})
+    page_state = page_state_of("cycle", {"contributors.noise": "laplace"})
     with pytest.raises(ng.InputError, match="type the Answer range first"):
         page_state.set("privacy.max_epsilon", 1)
     for bad in ("7", "7 to 1", "1,7", "low to high", "1.2.3 to 9"):

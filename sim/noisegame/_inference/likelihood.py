@@ -14,7 +14,7 @@ import numpy as np
 
 from noisegame._common import Array, Flags
 from noisegame._game import gram
-from noisegame._inference.links import Curve, Link
+from noisegame._inference.links import LinkCurve, Link
 from noisegame._privacy import Disobedience, Flips
 
 _MOST_STEPS, _MOST_HALVINGS = 200, 40
@@ -28,12 +28,12 @@ _UNSEEN = 1e-10  # of a whitened direction, in the rows whose chances are inside
 _RIVAL = 10.0  # a steeper curve this near in log-likelihood may lie below a higher maximum
 
 
-class Point(NamedTuple):
+class Evaluation(NamedTuple):
     """The objective at some unknowns, and what its derivatives are made of."""
 
     unknowns: Array
     eta: Array  # x'β
-    curve: Curve
+    curve: LinkCurve
     value: float
     chance: Array | None  # of each row's report
 
@@ -95,18 +95,18 @@ class Objective:
             return self._obeying
         return self._obeying + self.share(unknowns) * self._for_each_share
 
-    def at(self, unknowns: Array) -> Point:
+    def at(self, unknowns: Array) -> Evaluation:
         assert self.link.curve is not None
         index = self.rows @ unknowns[: self.rows.shape[1]]
         curve = self.link.curve(index)
         if self.flips is None:
             terms = self.reports * np.log(curve.yes) + (1 - self.reports) * np.log(curve.no)
-            return Point(unknowns, index, curve, float(self.weights @ terms), None)
+            return Evaluation(unknowns, index, curve, float(self.weights @ terms), None)
         if_yes, if_no = self._chances(unknowns)
         chance = (if_yes * curve.yes + if_no * curve.no).clip(1e-150)
-        return Point(unknowns, index, curve, float(self.weights @ np.log(chance)), chance)
+        return Evaluation(unknowns, index, curve, float(self.weights @ np.log(chance)), chance)
 
-    def derivatives(self, point: Point) -> Derivatives:
+    def derivatives(self, point: Evaluation) -> Derivatives:
         yes, no, slope, bend = point.curve
         if point.chance is None:
             up, down = slope / yes, slope / no
@@ -134,18 +134,18 @@ class Objective:
         cross = (weights * found.of_share[1]) @ self.rows
         return np.block([[own, cross[:, None]], [cross, weights @ found.of_share[2]]])
 
-    def inside(self, point: Point) -> Flags:
+    def inside(self, point: Evaluation) -> Flags:
         """Return the rows that were heard and whose chance has not run off to 0 or 1."""
         edge = min(1e-6, 1e-3 / self.people)
         return (np.minimum(point.curve.yes, point.curve.no) > edge) & (self.weights > 0)
 
-    def unseen(self, point: Point) -> Array:
+    def unseen(self, point: Evaluation) -> Array:
         """Return a basis of the coefficients' directions that move no row which is `inside`."""
         values, vectors = np.linalg.eigh(gram(self.rows, self.inside(point).astype(float)))
         return vectors[:, values <= _UNSEEN]
 
 
-def maximise(objective: Objective) -> tuple[Point, bool]:
+def maximise(objective: Objective) -> tuple[Evaluation, bool]:
     """Return the highest point found, and whether the rows that are `inside` settled there."""
     size = objective.rows.shape[1]
     share = [_FIRST_SHARE / objective.share_unit] if objective.disobedience else []
@@ -166,7 +166,7 @@ def maximise(objective: Objective) -> tuple[Point, bool]:
     return best, settled
 
 
-def _from_a_sample(objective: Objective) -> tuple[Point, bool] | None:
+def _from_a_sample(objective: Objective) -> tuple[Evaluation, bool] | None:
     """Start a large fit at a sample's maximum. Return None if that may have led it astray."""
     rows, flips = objective.rows, objective.flips
     if len(rows) < 4 * _SAMPLE or objective.disobedience:
@@ -184,7 +184,7 @@ def _from_a_sample(objective: Objective) -> tuple[Point, bool] | None:
     return (best, settled) if settled else None
 
 
-def _climb(objective: Objective, point: Point) -> tuple[Point, bool]:
+def _climb(objective: Objective, point: Evaluation) -> tuple[Evaluation, bool]:
     size, most = objective.rows.shape[1], 1 / objective.share_unit
     for _ in range(_MOST_STEPS):
         found = objective.derivatives(point)

@@ -10,7 +10,7 @@ from scipy.special import logit
 from noisegame._common import Array
 
 
-class Curve(NamedTuple):
+class LinkCurve(NamedTuple):
     """The chance π of a yes at some values η of x'β."""
 
     yes: Array
@@ -25,7 +25,7 @@ class Link:
 
     name: str
     label: str
-    curve: Callable[[Array], Curve] | None = None
+    curve: Callable[[Array], LinkCurve] | None = None
     index: Callable[[Array], Array] = np.asarray  # η, from π
     scale: str = ""  # what η is called
     ratio: str | None = None  # what e^β is called, if it means anything
@@ -34,11 +34,11 @@ class Link:
         return index if self.curve is None else self.curve(index).yes
 
 
-def _logistic(index: Array) -> Curve:
+def _logistic(index: Array) -> LinkCurve:
     no = np.exp(-np.clip(index, -300, 300))  # so that no chance is ever 0
     yes = 1 / (1 + no)
     no *= yes
-    return Curve(yes, no, yes * no, no - yes)
+    return LinkCurve(yes, no, yes * no, no - yes)
 
 
 LINKS = {

@@ -7,7 +7,7 @@ import numpy as np
 
 from noisegame._common import Array
 from noisegame._inference.curve_fit import CurveFit
-from noisegame._inference.links import Curve
+from noisegame._inference.links import LinkCurve
 
 
 class Margin(NamedTuple):
@@ -42,7 +42,7 @@ def mean_slope(fit: CurveFit, places: Sequence[int], slopes: Array) -> Margin:
     return Margin(float(weights @ moves), gradient)
 
 
-def _curve(fit: CurveFit, index: Array) -> Curve:
+def _curve(fit: CurveFit, index: Array) -> LinkCurve:
     assert fit.objective.link.curve is not None
     return fit.objective.link.curve(index)
 

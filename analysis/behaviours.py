@@ -27,7 +27,9 @@ FLOOR = 0.01  # so that an estimate exists even where everyone gives the least t
 
 
 def play(game: ng.Game, kind: object, share: float, rounds: int, seed: int) -> dict[str, float]:
-    model = ng.Simulation(game, contributor={kind: share}, start="random", rng=seed)
+    model = ng.Simulation(
+        game, contributor={kind: share}, start="random", engine="arrays", rng=seed
+    )
     run, nash = model.run(rounds), game.equilibrium()
     late = run.history.tail(rounds // 2 if run.outcome == "max_rounds" else 1)
     rest = run.people["behaviour"] == "best_response"

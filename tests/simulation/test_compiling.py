@@ -46,3 +46,12 @@ def test_the_first_run_says_that_it_compiles_and_the_second_need_not(run_install
 def test_with_nowhere_to_keep_them_it_still_runs_and_names_the_cure(run_installed, tmp_path):
     (tmp_path / "home").touch()
     assert "NUMBA_CACHE_DIR" in run_installed(tmp_path / "home")
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_a_damaged_cache_is_compiled_anew_and_kept(run_installed, tmp_path, suffix):
+    run_installed(tmp_path / "home")
+    (path,) = (tmp_path / "home").rglob(f"*.{suffix}")
+    path.write_bytes(path.read_bytes()[:40])
+    assert "Compiling" in run_installed(tmp_path / "home")
+    assert run_installed(tmp_path / "home") == ""

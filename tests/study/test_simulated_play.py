@@ -218,3 +218,33 @@ def test_the_finding_is_of_simulated_play_if_any_cell_has_it(sweep, simulated):
     study = ng.study(ng.Scenario.load("synthetic", settings=keys).with_settings({"sweep": sweep}))
     assert ("rounds" in study.results) == simulated
     assert ("In simulated play" in repr(study)) == simulated
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [
+        ("mixed", {}),
+        (
+            "mixed",
+            {"dynamics.rounds": 5, "network.kind": "random", "contributors.noise": "laplace"},
+        ),
+        ("mixed", {"violations.understating_share": 0.3, "violations.extreme_sensitivity": 1}),
+        ("mixed", {"policy.refusable_min_kept": 0.3, "prior.honest_people": 10}),
+        ("free_riding", {"study.play": "simulated", "dynamics.max_rounds": 40}),
+        (
+            "cycle",
+            {"study.play": "simulated", "dynamics.start": "random", "dynamics.max_rounds": 99},
+        ),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
+def test_a_study_with_no_mesa_model_gives_what_agents_give(name, keys, monkeypatch):
+    keys = {"sweep": None, "study.replicates": 3, "dynamics.max_rounds": 8} | keys
+    scenario = ng.Scenario.load(name, settings=keys)
+    agents = ng.study(scenario.with_settings({"dynamics.engine": "agents"}), workers=1)
+    monkeypatch.delattr(ng.Simulation, "step")
+    bare = ng.study(scenario, workers=1)
+    for table in ("results", "convergence", "behaviours"):
+        pd.testing.assert_frame_equal(
+            getattr(bare, table), getattr(agents, table), check_exact=True
+        )

@@ -200,12 +200,14 @@ def test_old_figures_go_and_pause_answers_with_a_hundred_thousand_people(visitor
     assert (set(figures), opacity < 0.5) == ({"…"}, True)
     visitor.expect(visitor.figure("round")).to_have_text("0")
     visitor.reach("dynamics.order")
-    visitor.press("At once")  # which never ends by itself
+    visitor.press("At once")
     assert visitor.note("round") == "100,000 people"
     assert visitor.dots("people", "True answer").count() == 1000
     assert visitor.page.get_by_text("1,000 of 100,000 drawn").is_visible()
-    visitor.button("Play").click()
-    visitor.expect(visitor.figure("round")).not_to_have_text(re.compile("^[01]$"))
+    visitor.play_to("Cycle")
+    stopped_at = visitor.figure("round").inner_text()
+    visitor.button("Play").click()  # now it never ends by itself
+    visitor.expect(visitor.figure("round")).not_to_have_text(stopped_at)
     visitor.button("Pause").click()
     visitor.expect(visitor.button("Play")).to_be_visible()
     visitor.page.wait_for_selector('.ng[data-playing="false"]')  # the server's word for it

@@ -11,7 +11,7 @@ from noisegame.behaviours import BEHAVIOURS, title_of
 
 # None is the blue of true answers, or the green of the optimum.
 _COLOURS = dict(
-    zip(BEHAVIOURS, cycle([STRATEGIC, "#7f8c00", PALETTE[1], "#9b4f96", "#e36fb4", "#7a5230"]))
+    zip(BEHAVIOURS, cycle([STRATEGIC, "#4d4d4d", PALETTE[1], "#9b4f96", "#e36fb4", "#7a5230"]))
 )
 
 

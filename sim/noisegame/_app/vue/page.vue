@@ -117,6 +117,7 @@ module.exports = {
   destroyed() { removeEventListener('keydown', this.press); },
   watch: {
     'panel.page'() { this.name(); },
+    'panel.scenario'() { this.$el.querySelector('aside')?.scrollTo(0, 0); },  // to its own controls
     'view.round'(now) { if (now && this.view.page === 'regression') this.introducing = false; },
     '$root.connectionStatus'(status) { this.lost = status !== 'connected'; },  // Solara's
     playing() { this.pausing = false; },

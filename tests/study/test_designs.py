@@ -198,3 +198,18 @@ def test_too_many_people_to_draw_still_get_their_figures(tmp_path):
     assert run.coefficients["strategic_se"].item() == pytest.approx(error, rel=1e-5)
     assert "not_played" in codes(run)
     assert "forced response" in (run.save(tmp_path) / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("groups", [{}, {"data.assumed.treated_share": 0.5}])
+def test_a_study_of_each_planned_design_gives_the_plans_figures(groups):
+    name = "treated" if groups else "Intercept"
+    keys = {"goal": {"coefficient": name, "effect": 0.1}, "cost.mean_kept": 0.25}
+    keys |= {"violations.direct_denial": 0.2, "privacy.max_epsilon": 2, "study.replicates": 1000}
+    scenario = asking(DESIGNS[1][0], "say_no").with_settings(keys | groups)
+    designs = ng.plan(scenario).summary["designs"]
+    assert {"questionnaire", "honest", "chosen"} <= {design["design"] for design in designs}
+    for design in designs:
+        played = scenario.with_settings(design["settings"] | {"data.people": PEOPLE})
+        row = ng.study(played).results.set_index("coefficient").loc[name]
+        for measure in ("bias", "coverage", "power"):
+            near(row, measure, design[measure])

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from noisegame._common import Caveat, InputError
+from noisegame._common import Caveat, InputError, counted
 from noisegame._report import withheld_note
 from noisegame._scenario import (
     ResolvedScenario,
@@ -239,9 +239,9 @@ def _people(settings: Settings) -> str:
     if data.synthetic is not None:
         if data.people is None and "data.people" not in swept:
             size = stated("synthetic.size", data.synthetic.size, "{:,} ")
-        count = stated("synthetic.features", data.synthetic.features, "{} of ")
-        fitted = f"to regress on {count}their features"
-        return f"A survey asks {size}synthetic people {question}, {fitted}."
+        features = counted(data.synthetic.features, "feature")
+        fitted = stated("synthetic.features", features, ", to fit an intercept and {}")
+        return f"A survey asks {size}synthetic people {question}{fitted}."
     table = "" if "data.example" in swept else stated("file", data.file or data.example, ' "{}"')
     like = "people like those" if size or "data.people" in swept else "the people"
     formula = stated("formula", data.formula, ", to fit {}")

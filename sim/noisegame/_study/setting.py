@@ -33,7 +33,7 @@ class Setting:
     kinds_of_disobedience: Collection[str]
 
     def paragraphs(self) -> list[str]:
-        """Return who is asked, how they blur their answers, and what ε means."""
+        """Return who is asked, how they blur their answers, and how they behave."""
         noise = self._fixed() if self.fixed_noise else self._chosen()
         return [" ".join(part) for part in (self._survey(), noise, self._terms())]
 
@@ -78,6 +78,8 @@ class Setting:
             )
         if rules := {key: v for key, v in self.play.rules.items() if key not in self.swept}:
             yield f"In force: {policy_label(rules)}."
+
+    def _terms(self) -> Iterator[str]:
         behaving = []
         for name, meaning in _BEHAVIOURS.items():
             if self._varies(f"behaviours.{name}.share"):
@@ -86,8 +88,6 @@ class Setting:
                 behaving.append(f"{meaning} ({percent(self.play.behaviours[name].share, 6)})")
         if behaving:
             yield f"Some do not choose their best response: {'; '.join(behaving)}."
-
-    def _terms(self) -> Iterator[str]:
         violations = self.play.violations
         share = percent(violations.disobeying_share, 6)
         if self._varies("violations.disobeying_share"):

@@ -75,10 +75,10 @@ def _of_the_sweep(results: pd.DataFrame, outline: Outline) -> str:
     subject += f" under {_estimator(rows.loc[most])}" if _fits_several(results, swept) else ""
     chance = 0 if known else _CLEAR * np.hypot(*rows.loc[[least, most], f"{measure}_mcse"])
     if errors[most] - errors[least] <= max(chance, _SLIGHT * errors[most]):
-        if len(rows) == 1:
+        if len(rows) == 1 or outline.simulated:  # whose estimation cost shows smaller changes
             return ""
         typical = number(errors.median(), 2)
-        return f"Across the sweep, {subject} stays near {typical}."
+        return f"No swept key clearly changes {subject}, which is about {typical}."
     first, last = sorted([least, most], key=rows.index.get_loc)
     start, end = (value_label(key, rows.loc[row, key]) for row in (first, last))
     return (
@@ -274,9 +274,9 @@ def _of_privacy(results: pd.DataFrame) -> Iterator[Caveat]:
     if (people := results["unprotected"].max()) > 0:
         yield Caveat(
             "unprotected_people",
-            f"No privacy guarantee holds for up to {people:,.0f} of a cell's people: they add no "
-            "noise, or uniform noise, or their precision depends on their answer. See the column "
-            '"unprotected".',
+            f"No privacy guarantee holds for up to {math.ceil(people):,} of a cell's people: they "
+            "add no noise, or uniform noise, or their precision depends on their answer. See the "
+            'column "unprotected".',
         )
     if (results["unprotected"].isna() & results["clipped_share"].notna()).any():
         yield Caveat(

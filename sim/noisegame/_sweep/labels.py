@@ -35,6 +35,7 @@ _KEYS = {
     "questionnaire.p_no": "the design's chance of a no",
     "questionnaire.p_yes": "the design's chance of a yes",
     "violations.clip_reports": "the questionnaire's scale",
+    "violations.disobedience": "the kind of disobedience",
 }
 _CAPITALS = ("se", "rmse", "hc3", "gls", "ols")
 _NAMING_COLUMNS = ("data", "design", "reports")  # sections whose texts are the user's own

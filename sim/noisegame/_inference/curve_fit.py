@@ -12,7 +12,7 @@ from scipy.linalg import block_diag
 from noisegame._common import Array, Flags
 from noisegame._game import DesignMatrix, gram, reciprocal
 from noisegame._inference.few_clusters import Correction, few_cluster_correction
-from noisegame._inference.likelihood import Derivatives, Objective, Evaluation, maximise
+from noisegame._inference.likelihood import Derivatives, Evaluation, Objective, maximise
 from noisegame._inference.linear_fit import Fit, FitVariance
 from noisegame._inference.links import Link
 from noisegame._inference.real_reports import require_enough

@@ -14,7 +14,7 @@ import numpy as np
 
 from noisegame._common import Array, Flags
 from noisegame._game import gram
-from noisegame._inference.links import LinkCurve, Link
+from noisegame._inference.links import Link, LinkCurve
 from noisegame._privacy import Disobedience, Flips
 
 _MOST_STEPS, _MOST_HALVINGS = 200, 40

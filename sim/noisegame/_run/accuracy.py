@@ -100,7 +100,7 @@ def _binomial_coverage(people: int, reporting: Reporting, prevalence: float) -> 
     yeses = np.arange(
         max(int(people * target - reach), 0), min(int(people * target + reach), people) + 1
     )
-    low, high = clopper_pearson(yeses, people, ALPHA / 2)
+    low, high = clopper_pearson(yeses.astype(float), people, ALPHA / 2)
     first, last = yeses[(low <= target) & (target <= high)][[0, -1]]
     chance = reporting.true.chance_of_one(prevalence)
     return float(bdtr(last, people, chance) - (bdtr(first - 1, people, chance) if first else 0))

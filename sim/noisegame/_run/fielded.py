@@ -29,8 +29,8 @@ def field(survey: Survey) -> tuple[RunSummary, pd.DataFrame]:
         said.append(Caveat("not_played", f"No reports were drawn: {reason}.", routine=True))
     else:
         people, found = _asked_once(survey, precision)
-    guarantee, protection = survey.guarantee, None
-    if guarantee is not None:
+    protection: dict[str, Any] | None = None
+    if (guarantee := survey.guarantee) is not None:
         people = people.assign(epsilon=asked.fixed_epsilon, delta=asked.delta)
         protection = questionnaire_figures(asked) | {
             "fails_because": None,
@@ -87,7 +87,7 @@ def _asked_once(survey: Survey, precision: float) -> tuple[pd.DataFrame, dict[st
     added = violations.added(draws, asked.noise, variances, answers, asked.flips)
     people = pd.DataFrame({"answer": answers, "reported": violations.recorded(answers + added)})
     if asked.flips:
-        people.insert(1, "sent", asked.flips.chance_of_one(answers + added).round().astype(int))
+        people.insert(1, "sent", np.rint(asked.flips.chance_of_one(answers + added)).astype(int))
     if players.source_rows is not None:
         people.insert(0, "source_row", players.source_rows[rows])
     fit, prior = Fit.announced(game, precisions, sample.design), people_of(game).prior

@@ -50,13 +50,11 @@ def few_cluster_correction(fit: Fit, estimates: Array | None = None) -> Correcti
     own += features @ (whiten @ h / 2)
     moments = []
     many = not rho and design.rows > _MANY_ROWS
-    pulls = -2 * np.einsum("ij,jk,ik->i", features, whiten, own, optimize=True) if many else None
+    pulls = -2 * np.einsum("ij,ij->i", features @ whiten, own) if many else None
     for z in fit.weights if estimates is None else estimates:
         if pulls is not None and (parts := z * z * per_person) @ abs(pulls) < _SLIGHT * parts.sum():
             # The terms of second order in the leverages, which cost n·d² each, are negligible.
-            variance, mean, square = design.taylor_moments(
-                parts * per_person, ones[:, :0], ones[:, :0]
-            )
+            variance, mean, square = design.diagonal_moments(parts * per_person)
             kept = 1 - parts @ pulls / variance
             moments.append((variance, mean * kept, square * kept**2))
             continue

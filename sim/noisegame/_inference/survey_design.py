@@ -152,6 +152,7 @@ class SurveyDesign:
         variance 2·tr((CB)²). Each argument has a row for each cluster in use.
         S and T are overwritten.
         """
+        variance, mean, square = self.diagonal_moments(d)
         d, s, t = map(self._padded, (d, s, t))
         counts, strata, sizes = self._unit_counts, self._unit_strata, self._stratum_sizes
         scaled, roots = d * self._inflation[strata] ** 2, self._scales * counts
@@ -159,15 +160,21 @@ class SurveyDesign:
         for x in (s, t):
             x -= averages @ x if self.strata is None else (averages @ x)[strata]
             x *= roots[:, None]
-        sums, squares = (np.bincount(strata, counts * scaled**power) for power in (1, 2))
         products, across = np.einsum("ij,ij->i", s, t), s.T @ t
-        mean = sums @ (1 - 1 / sizes) + 2 * products.sum()
-        square = squares @ (1 - 2 / sizes) + np.sum((sums / sizes) ** 2) + 4 * scaled @ products
-        return (
-            float(counts @ d),
-            mean,
-            square + 2 * np.sum(across * across.T + (s.T @ s) * (t.T @ t)),
+        square += 4 * scaled @ products + 2 * np.sum(across * across.T + (s.T @ s) * (t.T @ t))
+        return variance, mean + 2 * products.sum(), square
+
+    def diagonal_moments(self, d: Array) -> tuple[float, float, float]:
+        """Return `taylor_moments` for B = D."""
+        d, sizes = self._padded(d), self._stratum_sizes
+        each = self._unit_counts * d
+        sums, squares = (
+            np.atleast_1d(x.sum()) if self.strata is None else self._in_stratum @ x
+            for x in (each, each * d)
         )
+        inflation = self._inflation**2
+        square = inflation**2 @ (squares * (1 - 2 / sizes) + (sums / sizes) ** 2)
+        return float(sums.sum()), float(inflation * sums @ (1 - 1 / sizes)), float(square)
 
     def inflated(self, residuals: Array) -> Array:
         """Return residuals whose resampled clusters vary by T, rather than (nₕ − 1)/nₕ of it."""

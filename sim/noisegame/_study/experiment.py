@@ -80,7 +80,9 @@ class RegressionExperiment(Experiment):
         return record.draws()
 
     def summarize(self, moments: Mapping[str, Moments]) -> dict[str, Any]:
-        errors, denial = moments["error"], self.violations.direct_denial
+        errors = moments["error"]
+        # Denial shrinks every coefficient alike, unless a prior holds them back.
+        denial = 0 if people_of(self.table.game).prior else self.violations.direct_denial
         columns = {
             "estimator": np.array(list(self.fits))[:, None],
             "coefficient": np.array(self.targets.names),

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from noisegame._app.chart import Props
 from noisegame._app.control import setting
 from noisegame._app.view import View
-from noisegame._common import InputError, counted, printable, write_csv
+from noisegame._common import InputError, counted, printable, write_csv, written_number
 from noisegame._fit import fit
 from noisegame._plan import plan
 from noisegame._report import Result
@@ -41,6 +41,8 @@ def file(
             "These answers are not blurred, so there is nothing to fit. Upload the reports that "
             "came back, and give their noise under “The answers were already blurred”."
         )
+    if kind == "plan" and scenario.settings.data.synthetic:
+        raise InputError("These people are made up. For your survey’s size, open Plan a survey.")
     if kind == "plan" and scenario.speaks_of_chosen_noise:
         # The share kept was set on the page, where it holds among the people who play.
         size = scenario.survey.people.at_people
@@ -70,6 +72,7 @@ def goal_props(scenario: ResolvedScenario) -> Props:
     return {
         "coefficients": [(name, printable(name)) for name in dict.fromkeys([*names, chosen])],
         "coefficient": chosen,
+        "made_up": scenario.settings.data.synthetic is not None,
         "kind": "effect" if goal and goal.effect else "margin",
         "size": str(goal.margin or goal.effect or "") if goal else "",
     }
@@ -78,10 +81,10 @@ def goal_props(scenario: ResolvedScenario) -> Props:
 def _with_goal(
     scenario: ResolvedScenario, kind: str, size: str, coefficient: str
 ) -> ResolvedScenario:
-    try:
-        changes: dict[str, object] = {f"goal.{kind}": float(size)}
-    except ValueError:
-        raise InputError("Give the goal as a number in the answer’s units, such as 0.5.") from None
+    a_share = scenario.survey.answers.kind.yes_no
+    if (value := written_number(size)) is None or ("%" in size and not a_share):
+        raise InputError("Give the goal as a number in the answer’s units, such as 0.5.")
+    changes: dict[str, object] = {f"goal.{kind}": value}
     if (
         coefficient in scenario.survey.players.coefficient_names
     ):  # and not the scenario's own contrast

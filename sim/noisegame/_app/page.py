@@ -14,7 +14,7 @@ from noisegame._app.upload import MAX_UPLOAD_BYTES, ROLES, TOO_LARGE, USES
 from noisegame._tables import SUFFIXES
 
 _TEMPLATES = Path(__file__).with_name("vue")
-_PARTS = ("chart", "bars", "control", "dialog", "guide", "upload", "downloads", "invite")
+_PARTS = ("chart", "bars", "control", "dialog", "guide", "upload", "downloads", "invite", "planner")
 _FIXED = {
     "pages": list(presets.PAGES.items()),
     "max_bytes": MAX_UPLOAD_BYTES,
@@ -49,8 +49,9 @@ class PageWidget(ipyvue.VueTemplate):
         self._session.close()
         super().close()
 
-    def _save(self, name: str, text: str) -> None:
-        self.send({"method": "save", "args": [name, text]})
+    def _save(self, name: str, content: str | bytes) -> None:
+        data = content.encode() if isinstance(content, str) else content
+        self.send({"method": "save", "args": [name]}, [data])
 
 
 @solara.component

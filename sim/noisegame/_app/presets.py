@@ -11,7 +11,8 @@ from noisegame._scenario import (
     read_document,
 )
 
-PAGES = {"regression": "Regression game", "market": "Private pricing"}
+PLAN = "plan"  # the page that has no game
+PAGES = {"regression": "Regression game", "market": "Private pricing", PLAN: "Plan a survey"}
 FIRST = {"regression": "free_riding", "market": "pricing"}
 
 

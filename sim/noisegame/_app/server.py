@@ -74,12 +74,15 @@ def serve(
     from noisegame._app.invitation import address, hosts_for_others
     from noisegame._app.origin_check import OriginCheck
     from noisegame._app.page_state import PageState
+    from noisegame._app.plan_fields import EXAMPLE
+    from noisegame._app.plan_state import PlanState
     from noisegame._app.session import ServerOptions
     from noisegame._app.token_check import TokenCheck, new_token
     from noisegame._app.upload import MAX_UPLOAD_BYTES
 
     # A fault then shows in the terminal, and no visitor waits for numba.
     PageState(scenario).view.step()
+    PlanState().set("plan", EXAMPLE)
     (host, port), local = listener.getsockname()[:2], is_local(listener)
     token, once = new_token(), new_token() if opens_browser else None
     here = "localhost" if ipaddress.ip_address(host).is_unspecified else host

@@ -16,6 +16,7 @@ from noisegame._app import presets
 from noisegame._app.chart import Props
 from noisegame._app.memory import release_memory
 from noisegame._app.page_state import UPLOADED, PageState
+from noisegame._app.plan_state import PlanState
 from noisegame._app.upload import Upload
 from noisegame._common import InputError, printable
 from noisegame._scenario import ResolvedScenario
@@ -38,17 +39,18 @@ class ServerOptions:
 
 
 class Session:
-    """`show(part, value)` updates a part of the page, and `save(name, text)` sends a file."""
+    """`show(part, value)` updates a part of the page, and `save(name, content)` sends a file."""
 
     def __init__(
         self,
         options: ServerOptions,
         page: str,
         show: Callable[[str, Any], None],
-        save: Callable[[str, str], None],
+        save: Callable[[str, str | bytes], None],
     ) -> None:
         self._options, self._show, self._save = options, show, save
         self._page_states: dict[str, PageState] = {}
+        self._plan_state = PlanState()
         self._page = presets.page_of(options.scenario)
         self._upload: Upload | None = None
         self._messages: dict[str, str] = {}
@@ -81,6 +83,10 @@ class Session:
     @property
     def _page_state(self) -> PageState:
         return self._state_of(self._page)
+
+    @property
+    def _shown(self) -> PageState | PlanState:
+        return self._plan_state if self._page == presets.PLAN else self._page_state
 
     def _state_of(self, page: str) -> PageState:
         if page not in self._page_states:
@@ -156,7 +162,7 @@ class Session:
             case "reset":
                 self._page_state.reset()
             case "set":
-                self._page_state.set(request["key"], value)
+                self._shown.set(request["key"], value)
             case "goal":
                 self._page_state.goal = dict(request["goal"])
             case "feature":
@@ -167,9 +173,9 @@ class Session:
                 self._take_table(request)
             case "download":
                 goal, local = request.get("goal"), self._options.local
-                self._save(*self._page_state.download(str(value), goal, local=local))
+                self._save(*self._shown.download(str(value), goal, local=local))
         if not self._closed:
-            self._show("view", self._page_state.view_props())
+            self._show("view", self._shown.view_props())
         pace = _SLOW_PACE if self._rounds_in_a_row < _SLOW_ROUNDS else _FAST_PACE
         self._next_round = max(began + pace, time.monotonic() + _LEAST_PAUSE)
 
@@ -188,8 +194,8 @@ class Session:
             self._page, self._upload.in_use = "regression", True
 
     def _panel(self) -> Props:
-        page_state = self._page_states.get(self._page)
-        return (page_state.props() if page_state else {}) | {
+        built = self._page == presets.PLAN or self._page in self._page_states
+        return (self._shown.props() if built else {}) | {
             "messages": self._messages,
             "upload": self._upload and self._upload.props(),
         }

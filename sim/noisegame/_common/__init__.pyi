@@ -27,6 +27,7 @@ from .limits import check_people as check_people
 from .limits import check_size as check_size
 from .limits import free_memory as free_memory
 from .medians import weighted_median as weighted_median
+from .numerals import written_number as written_number
 from .output import Content as Content
 from .output import check_folder as check_folder
 from .output import locked_folder as locked_folder

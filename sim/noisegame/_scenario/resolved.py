@@ -59,6 +59,11 @@ class ResolvedScenario:
         return scenario.check() if check else scenario
 
     @classmethod
+    def from_keys(cls, settings: Mapping[str, object], *, name: str) -> "ResolvedScenario":
+        """Make a scenario of dotted keys alone."""
+        return cls(name, validate(changed({}, settings), name), Cache(Path.cwd())).check()
+
+    @classmethod
     def from_table(
         cls, table: Table, settings: Mapping[str, object], *, name: str, check: bool = True
     ) -> "ResolvedScenario":

@@ -9,8 +9,11 @@
     <button :disabled="busy" @click="save('run')">Run report</button>
     <p>What happens at these settings, as a page with figures and tables.</p>
     <template v-if="panel.goal">
-      <button :disabled="busy" @click="save('plan', goal)">Plan report</button>
-      <div class="goal">
+      <button v-if="panel.goal.made_up" @click="leaveToPlan">Plan a survey</button>
+      <button v-else :disabled="busy" @click="save('plan', goal)">Plan report</button>
+      <p v-if="panel.goal.made_up">These people are made up, so their answers say nothing of your
+        survey’s size. The planning page asks what you expect.</p>
+      <div v-else class="goal">
         <p>How many people a survey needs to reach this goal:</p>
         <select aria-label="Goal" v-model="goal.kind">
           <option value="margin">A margin of error of</option>
@@ -49,6 +52,10 @@ module.exports = {
     if (changed) this.$emit('request', {action: 'goal', goal: this.goal});
   },
   methods: {
+    leaveToPlan() {
+      this.$emit('request', {action: 'page', value: 'plan'});
+      this.$emit('done');
+    },
     save(value, goal) { this.$emit('request', {action: 'download', value, goal}); },
   },
 };

@@ -8,14 +8,17 @@
            :aria-current="name === panel.page ? 'page' : null"
            @click.prevent="restart({action: 'page', value: name})">{{ title }}</a>
       </nav>
-      <button @click="dialog = 'guide'">How it works</button>
-      <button @click="dialog = 'upload'">Upload a table</button>
-      <button @click="dialog = 'downloads'">Download</button>
+      <template v-if="!planning">
+        <button @click="dialog = 'guide'">How it works</button>
+        <button @click="dialog = 'upload'">Upload a table</button>
+        <button @click="dialog = 'downloads'">Download</button>
+      </template>
       <button v-if="invitations.length" @click="dialog = 'invite'">Invite</button>
       <div class="working" v-if="busy" role="progressbar" aria-label="Working"></div>
     </header>
 
-    <main v-if="view.figures" :class="[view.page, {stale}]" :aria-busy="String(stale)">
+    <ng-planner v-if="planning" :panel="panel" :busy="busy" @request="request"></ng-planner>
+    <main v-else-if="view.figures" :class="[view.page, {stale}]" :aria-busy="String(stale)">
       <section class="lead">
         <div class="lessons" role="group" aria-label="Lessons">
           <button v-for="[name, title] in panel.lessons" :key="name"
@@ -59,9 +62,9 @@
         </div>
       </section>
     </main>
-    <main v-else><h1>Solving the game…</h1></main>
+    <main v-else><h1>Starting…</h1></main>
 
-    <aside>
+    <aside v-if="!planning">
       <div class="playback">
         <button class="default" title="Key: P" :disabled="finished" @click="toggle">
           <svg viewBox="0 0 10 10" aria-hidden="true">
@@ -103,6 +106,7 @@ module.exports = {
   }),
   computed: {
     messages() { return this.panel.messages || {}; },
+    planning() { return this.panel.page === 'plan'; },
     running() { return this.playing && !this.pausing; },  // Pause does not wait for the server
     finished() { return this.view.finished && !this.busy; },
     busy() { return !(this.panel.answered >= this.asked); },
@@ -143,7 +147,7 @@ module.exports = {
       // A clicker's other button sends Page Up, which would move the menu or slider last used.
       const keys = {p: this.toggle, s: this.step, pagedown: this.step, r: this.reset, pageup() {}};
       const act = keys[event.key.toLowerCase()];
-      if (!act || this.dialog || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (!act || this.planning || this.dialog || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
       if (event.target.matches('input[type="text"]')) event.target.blur();  // sends a typed seed
       if (!event.repeat) act();
@@ -154,9 +158,9 @@ module.exports = {
       document.title = `${page[1]} · noisegame`;
       history.replaceState(history.state, '', `/${page[0]}`);
     },
-    jupyter_save(name, text) {
+    jupyter_save(name, buffers) {
       const link = document.createElement('a');
-      link.href = URL.createObjectURL(new Blob([text], {type: 'application/octet-stream'}));
+      link.href = URL.createObjectURL(new Blob(buffers, {type: 'application/octet-stream'}));
       link.download = name;
       link.click();
       setTimeout(() => URL.revokeObjectURL(link.href), 60000);

@@ -1,25 +1,18 @@
 """The keys that describe how an answer is blurred, and [reports], which has them for a table."""
 
-import re
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from noisegame._common import Section
+from noisegame._common import Section, written_number
 from noisegame._privacy import DISOBEDIENCE, RESPONSE_DESIGNS, UNNAMED_DESIGNS, ResponseDesign
 from noisegame._scenario.keys.data import Column, NotNegative
-
-_NUMBER = r"\s*(-?(?:\d+\.?\d*|\.\d+))\s*"
 
 
 def _as_number(value: object) -> object:
     """Read "1/6", "25%" and "0.25" as numbers, and leave any other text to name a column."""
-    found = isinstance(value, str) and re.fullmatch(rf"{_NUMBER}(?:/{_NUMBER}|(%)\s*)?", value)
-    if found:
-        top, bottom, percent = found.groups()
-        if not (divisor := 100 if percent else float(bottom or 1)):
-            raise ValueError(f'"{value}" divides by 0')
-        value = float(top) / divisor
+    if isinstance(value, str) and (number := written_number(value)) is not None:
+        value = number
     if isinstance(value, int | float) and value > 1:
         raise ValueError(f'a chance is at most 1, not {value:g}. Write 25% as 0.25 or "25%"')
     return value

@@ -141,7 +141,8 @@ class Objective:
 
     def unseen(self, point: Evaluation) -> Array:
         """Return a basis of the coefficients' directions that move no row which is `inside`."""
-        values, vectors = np.linalg.eigh(gram(self.rows, self.inside(point).astype(float)))
+        products = gram(self.rows, np.asarray(self.inside(point), dtype=np.float64))
+        values, vectors = np.linalg.eigh(products)
         return vectors[:, values <= _UNSEEN]
 
 

@@ -159,7 +159,9 @@ def test_totals_are_fitted():
     estimate = ng.fit(ng.Scenario(upload.scenario())).coefficients["estimate"].item()
     assert estimate == pytest.approx((80 / 200 - 0.25) / 0.5)
     assert "30" in upload.fit_report().text
-    assert PageState(upload.scenario()).view_props()["figures"][0]["note"] == "200 people"
+    assert PageState(upload.scenario_to_play()).view_props()["figures"][0]["note"] == "200 people"
+    with pytest.raises(ng.InputError, match="up to 1,000,000 people"):
+        filled("cheated,people\n1,800000\n0,1200000\n", **fields).scenario_to_play()
 
 
 def test_the_form_speaks_of_its_own_fields():

@@ -190,7 +190,7 @@ class Session:
         elif request["action"] == "fit":
             self._save(*self._upload.fit_report())
         else:
-            self._state_of("regression").open(UPLOADED, self._upload.scenario())
+            self._state_of("regression").open(UPLOADED, self._upload.scenario_to_play())
             self._page, self._upload.in_use = "regression", True
 
     def _panel(self) -> Props:

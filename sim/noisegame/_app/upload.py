@@ -35,6 +35,7 @@ TOO_LARGE = (
     f"The page takes tables of up to {MAX_UPLOAD_BYTES // 10**6} MB. For a larger one, write a "
     "scenario with `noisegame init`, and open it with `noisegame serve`."
 )
+_MOST_PLAYED = 1_000_000  # of the people in totals, each of whom takes memory in play
 USES = {
     "": "as read",
     "I": "as numbers, I( )",
@@ -113,6 +114,15 @@ class Upload:
         if self._scenario is None:
             raise InputError(self._problem)
         return self._scenario
+
+    def scenario_to_play(self) -> ResolvedScenario:
+        scenario = self.scenario()
+        if self._roles["data.counts"] and scenario.survey.players.headcount > _MOST_PLAYED:
+            raise InputError(
+                f"The page plays totals of up to {_MOST_PLAYED:,} people. Scale them down to play "
+                "them. Fit report takes totals of any size."
+            )
+        return scenario
 
     def fit_report(self) -> downloads.Download:
         scenario = self.scenario()

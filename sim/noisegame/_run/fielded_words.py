@@ -8,6 +8,7 @@ import pandas as pd
 from noisegame._common import number
 from noisegame._report import epsilon_card, withheld_note
 from noisegame._run import privacy, words
+from noisegame._run.bias_words import accuracy_table, bias_finding
 from noisegame._run.summary import RunSummary
 from noisegame._survey import Survey
 
@@ -33,7 +34,7 @@ def describe(summary: RunSummary, survey: Survey) -> dict[str, Any]:
     errors = "the standard error is" if len(frame) == 1 else "standard errors are"
     finding = (
         f"With {asked.fixed.label}, {errors} {words.span(ratios)} times what honest answers would "
-        f"give. {words.bias_finding(frame, survey)}"
+        f"give. {bias_finding(frame, survey)}"
     )
     headlines = [
         (number(summary["people"]), "people"),
@@ -54,7 +55,7 @@ def describe(summary: RunSummary, survey: Survey) -> dict[str, Any]:
         "finding": finding.strip(),
         "headlines": headlines,
         "coefficients": shown.rename(columns=_HEADINGS).rename_axis("Coefficient").reset_index(),
-        "accuracy": words.accuracy_table(frame, survey),
+        "accuracy": accuracy_table(frame, survey),
         "behaviours": pd.DataFrame(),
         "explanations": {topic: text.strip() for topic, text in explanations.items() if text},
     }

@@ -10,6 +10,7 @@ from noisegame._common import NOT_AVAILABLE, counted, number, percent
 from noisegame._game import BEST_MEANS, PAY_CAVEAT
 from noisegame._report import epsilon_card, withheld_note
 from noisegame._run import prior, privacy
+from noisegame._run.bias_words import accuracy_table, bias_finding
 from noisegame._run.summary import EstimatorFigures, ProfileFigures, RunSummary
 from noisegame._survey import Survey
 
@@ -81,47 +82,6 @@ def describe(summary: RunSummary, survey: Survey) -> dict[str, Any]:
         "pay_note": _pay_without_money(summary),
         "all_rounds": privacy.over_the_rounds(summary["privacy"], summary["rounds"]),
     }
-
-
-def bias_finding(frame: pd.DataFrame, survey: Survey) -> str:
-    """Say what misreports do to the coefficient that suffers most, beside asking directly."""
-    if not survey.play.violations.misreports or "bias" not in frame or frame["bias"].isna().all():
-        return ""
-    name = frame["coverage"].idxmin()
-    row, of = frame.loc[name], f" of {name}" if len(frame) > 1 else ""
-    said = f"The estimate{of} has no bias."
-    if abs(row["bias"]) > 1e-9 * row["rmse"]:
-        said = (
-            f"Misreports bias the estimate{of} by {number(row['bias'], 2)}, so its 95% interval "
-            f"holds the truth {row['coverage']:.0%} of the time."
-        )
-    if "direct_rmse" not in row or np.isclose(row["direct_rmse"], row["rmse"], atol=0):
-        return said
-    verdict = "better" if row["direct_rmse"] < row["rmse"] else "worse"
-    return (
-        f"{said} Asking directly would do {verdict}: its root mean squared error is "
-        f"{number(row['direct_rmse'], 3)}, against {number(row['rmse'], 3)}."
-    )
-
-
-def accuracy_table(frame: pd.DataFrame, survey: Survey) -> pd.DataFrame:
-    """Return a row for each coefficient and way of asking, if anyone misreports."""
-    if not survey.play.violations.misreports:
-        return pd.DataFrame()
-    table = pd.DataFrame(
-        {
-            "Coefficient": name,
-            "Asked": way,
-            "Bias": row[f"{prefix}bias"],
-            "RMSE": row[f"{prefix}rmse"],
-            "Coverage": f"{row[f'{prefix}coverage']:.1%}",
-        }
-        for name, row in frame.iterrows()
-        for prefix, way in (("", "as here"), ("direct_", "directly"))
-        if pd.notna(row.get(f"{prefix}bias"))
-    )
-    table.attrs["figures"] = [4]
-    return table
 
 
 def _costs(summary: RunSummary, survey: Survey) -> str:

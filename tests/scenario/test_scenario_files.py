@@ -108,7 +108,7 @@ def test_what_is_no_scenario_is_refused(source, message):
     ],
 )
 def test_a_changed_key_displaces_those_that_cannot_stand_beside_it(change, section, expected):
-    scenario = ng.Scenario.load("anes96")
+    scenario = ng.Scenario.load("anes96", settings={"cost.at_people": None})
     before = scenario.to_toml()
     assert tomllib.loads(scenario.with_settings(change).to_toml())[section] == expected
     assert scenario.to_toml() == before

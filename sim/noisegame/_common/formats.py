@@ -53,5 +53,5 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
 
 
 def _as_text(label: object) -> str:
-    text = printable(label)
+    text = "\n".join(map(printable, str(label).split("\n")))  # a quoted cell may hold line breaks
     return f"'{text}" if _FORMULA_START.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text

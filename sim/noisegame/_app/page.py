@@ -31,7 +31,7 @@ class PageWidget(ipyvue.VueTemplate):
     template_file = str(_TEMPLATES / "page.vue")
     first_page = traitlets.Unicode()
     fixed = traitlets.Dict(_FIXED).tag(sync=True)
-    invitations = traitlets.List().tag(sync=True)
+    invitations = traitlets.List[dict[str, Any]]().tag(sync=True)
     panel = traitlets.Dict().tag(sync=True)
     view = traitlets.Dict().tag(sync=True)
     playing = traitlets.Bool(False).tag(sync=True)

@@ -20,7 +20,9 @@ TARGETS = {
     "study synthetic": 1.6,
     "study pricing": 1.6,
     "fit fielded": 1.6,
+    "plan prevalence": 1.3,
     "plan anes96": 2.0,
+    "plan anes96 --set cost.exponent=1.0001": 4.0,
 }
 
 

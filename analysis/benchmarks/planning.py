@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 import timing
-from commands import waited
+from commands import IMPORTS, waited
 from timing import Row, duration
 
 SCENARIO = """
 data = {{ file = "{file}", formula = "{formula}" }}
 goal = {{ coefficient = "x0", effect = 0.05 }}
-cost = {{ at_people = {rows} }}
 """
 
 
@@ -23,8 +22,8 @@ def planned(*arguments: str) -> tuple[float, float]:
     return waited("-m", "noisegame", "plan", *arguments)
 
 
-def of_a_pilot(rows: int, coefficients: int) -> tuple[float, float]:
-    """Time a plan for chosen noise from a table of this shape."""
+def of_a_pilot(rows: int, coefficients: int, *keys: str, guess: bool = True) -> tuple[float, float]:
+    """Time a plan from a table of this shape, with these keys set and a guess at chosen noise."""
     features, _ = timing.population(rows, coefficients)
     table = pd.DataFrame(features[:, 1:]).add_prefix("x")
     formula = "y ~ " + " + ".join(table)
@@ -32,8 +31,9 @@ def of_a_pilot(rows: int, coefficients: int) -> tuple[float, float]:
     with TemporaryDirectory() as folder:
         table.round(6).to_csv(Path(folder, "pilot.csv"), index=False)
         scenario = Path(folder, "pilot.toml")
-        scenario.write_text(SCENARIO.format(file="pilot.csv", formula=formula, rows=rows))
-        return planned(str(scenario))
+        scenario.write_text(SCENARIO.format(file="pilot.csv", formula=formula))
+        keys += (f"cost.at_people={rows}",) if guess else ()
+        return planned(str(scenario), *(part for key in keys for part in ("--set", key)))
 
 
 def row(work: str, times: tuple[float, float], against: str, usual: float, target: float) -> Row:
@@ -42,18 +42,21 @@ def row(work: str, times: tuple[float, float], against: str, usual: float, targe
 
 
 def measure(small: bool) -> Iterator[Row]:
-    if not small:
-        planned("anes96", "--set", "cost.exponent=1")  # fills the compiler's cache
-        _, usual = planned("anes96")
-        for exponent in (1, 1.0001):
-            times = planned("anes96", "--set", f"cost.exponent={exponent}")
-            yield row(f"`plan anes96` at exponent {exponent}", times, "exponent 2", usual, 2)
     rows, few = (100, 2) if small else (2000, 10)
     _, usual = of_a_pilot(rows, few)
     against = f"{rows:,} rows with {few}"
     for shape, target in ({(100, 3): 8} if small else {(2000, 100): 8, (200_000, 10): 5}).items():
         work = f"`plan` on {shape[0]:,} rows with {shape[1]} coefficients"
         yield row(work, of_a_pilot(*shape), against, usual, target)
+    if small:
+        return
+    imports = min(waited(*IMPORTS)[1] for _ in range(3))
+    plain = min((of_a_pilot(rows, few, guess=False) for _ in range(3)), key=max)
+    yield row("`plan` from a pilot, with no guess", plain, "imports", imports, 1.3)
+    refusable = "policy.refusable_min_kept=0.4"
+    yield row("A refusable minimum", of_a_pilot(rows, few, refusable), against, usual, 2)
+    linear = of_a_pilot(100_000, few, "cost.exponent=1")
+    yield row("Exponent 1 on 100,000 rows", linear, against, usual, 10)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,9 @@ from statsmodels.stats.proportion import proportion_confint
 import noisegame as ng
 from caveat_codes import caveat, codes
 from noisegame._cli.options import parse_assignments
+from noisegame._plan.options import planner_of
 from noisegame._plan.tables import options
+from noisegame._scenario import resolve
 from planned_surveys import pilot_table, scenario_of
 
 pytestmark = pytest.mark.filterwarnings(
@@ -265,3 +267,11 @@ def test_a_study_of_a_built_in_scenario_outlives_the_change_to_its_costs(name, t
     assert ng.study(assumed(name, keys), folder=tmp_path).results.equals(stored)
     with pytest.raises(ng.InputError, match=r"cost\.at_people was"):
         ng.study(assumed(name, keys | {"cost.at_people": 500}), folder=tmp_path)
+
+
+def test_the_few_who_stay_under_linear_costs_are_not_trusted_to_be_lucky():
+    scenario = assumed("anes96", {"cost.exponent": 1, "sweep": None})
+    people = planner_of(resolve(scenario)).answer["people_needed"]
+    alike = scenario.with_settings({"design.variance": "model", "data.people": people})
+    error = ng.run(alike).coefficients.set_index("name").strategic_se["income"]
+    assert norm.cdf(0.03 / error - norm.ppf(0.975)) > 0.78  # their own residuals' size gives 0.74

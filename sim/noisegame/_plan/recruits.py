@@ -3,18 +3,20 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from noisegame._common import Array
-from noisegame._game import Solution
+from noisegame._game import Solution, reciprocal
+from noisegame._inference import Fit
 from noisegame._plan.analysis import Analysis
 from noisegame._privacy import Flips, Noise
 from noisegame._survey import MOST_FRESH, Sample, Survey
 
 _PLAYED_PEOPLE, _PLAYED_ENTRIES, _PLAYED_PILOT = 20_000, 200_000, 100_000
+_AS_GOOD_AS_GONE = 1e-6  # of the largest precision
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,7 @@ class Recruits:
     contrast: Array  # the goal's weight on each coefficient
     patient: bool = True  # whether play may go on past the survey's `max_rounds`
     analysis: Analysis | None = None  # without one, errors are judged by the normal law
+    sought: float | None = None  # an error. If set, those far from it may be rough
     binomial: bool = False  # whether a one-group test is sized exactly, and so needs no allowance
 
     @cached_property
@@ -94,10 +97,31 @@ class Recruits:
 
     def variance(self, sample: Sample, solution: Solution) -> float:
         """Return the true variance of the goal's estimate."""
-        known = sample.sampling.plain
-        return self.of_goal(
-            solution.covariance if known else sample.covariance(solution.precisions)
-        )
+        if sample.sampling.plain:
+            return self.of_goal(solution.covariance)
+        variance = self.of_goal(sample.covariance(solution.precisions))
+        return variance + self._luck_of_those_who_stay(sample, solution.precisions)
+
+    def _luck_of_those_who_stay(self, sample: Sample, precisions: Array) -> float:
+        """Return what the robust variance may lack, where it rests on the few rows that stay.
+
+        If their residuals are smaller than everyone's, up to two standard errors of that are put
+        down to luck, in proportion to the rows that leave.
+        """
+        pilot = sample.sampling.pilot_of(sample.baseline) if sample.sampling.robust else None
+        rows, counts = sample.pilot_rows, np.broadcast_to(sample.game.counts, len(precisions))
+        stays = precisions > _AS_GOOD_AS_GONE * precisions.max()
+        if pilot is None or stays.all():
+            return 0.0
+        if (fit := Fit.announced(sample.game, precisions, sample.design)) is None:
+            return 0.0
+        by_row = partial(np.bincount, rows, minlength=len(sample.baseline))
+        influence = by_row((self.contrast @ fit.weights) ** 2 * reciprocal(counts * 1.0))
+        usual = influence * sample.baseline.answer_variances
+        seen = influence @ (pilot.residuals**2 - pilot.noise_variances + pilot.unseen_variances)
+        error = math.sqrt(2 * np.sum(usual**2 / np.maximum(sample.baseline.row_counts, 1)))
+        leaving = 1 - np.count_nonzero(by_row(stays)) / np.count_nonzero(by_row())
+        return leaving * float(np.clip(usual.sum() - seen, 0, 2 * error))
 
     def of_goal(self, covariance: Array | None) -> float:
         if covariance is None or not np.isfinite(covariance).all():

@@ -40,6 +40,7 @@ _BRIEF_ROUNDS, _PATIENT_ROUNDS = 50, 5000
 _MOST_SOLVES, _ROUNDS_BETWEEN_SOLVES = 30, 5
 # A chord bent to this exponent can be solved by Newton's method, and moves errors by under 1%.
 _BEND = 1.0101
+_RELAXATION_ERROR, _PER_LEVERAGE = 0.03, 2  # at most, in the logarithm of an error
 _Ending = tuple[Sample, Solution, str]  # of a play, with its basis
 
 
@@ -61,6 +62,7 @@ class Refusal(Strategic):
         )
         self._briefly, self._to_the_end = cache(self._play_briefly), cache(self._play_to_the_end)
         self._relaxed_precisions = cache(self._relax)
+        self._relaxed = cache(self._relaxed_point)
 
     def finished_at(self, people: int) -> Point:
         if (brief := self._briefly(people)) is None or brief[2] == SETTLED:
@@ -74,6 +76,10 @@ class Refusal(Strategic):
         return (brief if brief[2] == SETTLED else self._to_the_end(people))[:2]
 
     def _find(self, people: int) -> Point:
+        if (sought := self.recruits.sought) and self._far_from(
+            sought, relaxed := self._relaxed(people)
+        ):
+            return relaxed
         if people > self.recruits.most_played:
             return self._among_many(people)
         if brief := self._briefly(people):
@@ -82,6 +88,13 @@ class Refusal(Strategic):
             with suppress(InputError):  # as in `_play_briefly`
                 return self._among_fewer(people)
         return self._relaxed(people)
+
+    def _far_from(self, sought: float, relaxed: Point) -> bool:
+        """Whether play could not bring the relaxation's error to the other side of this one."""
+        staying = relaxed.people * (1 - relaxed.opted_out_share)
+        leverage = self.recruits.coefficients / max(staying, 1)
+        miss = abs(math.log(relaxed.standard_error / sought)) if relaxed.standard_error else 0.0
+        return miss > _RELAXATION_ERROR + _PER_LEVERAGE * leverage
 
     def _fewer_than_the_table(self, people: int) -> bool:
         return people < self.pilot and self.survey.people.from_table
@@ -150,7 +163,7 @@ class Refusal(Strategic):
         basis = SETTLED if outcome == "settled" else UNSETTLED
         return sample, sample.game.evaluate(precisions), basis
 
-    def _relaxed(self, people: int) -> Point:
+    def _relaxed_point(self, people: int) -> Point:
         return self._point(people, *self._relaxation(people), APPROXIMATE, self._minimum)
 
     def _relaxation(self, people: int) -> tuple[Sample, Solution]:

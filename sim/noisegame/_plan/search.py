@@ -10,12 +10,13 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
 from scipy.optimize import minimize_scalar
 
 from noisegame._plan.curve import MOST_PEOPLE, Curve, Fixed, Point, ladder, weakest
 
 TWO_DIGITS = 2e-3  # near enough, for a figure that is only shown rounded
-_ROUGH_BOTTOM = 0.2  # in the logarithm of the size, which moves an error by about half as much
+_DEEPER = 2  # a dip may be so many times as deep as a convex curve through its rungs could be
 _LEVEL = 1 + 1e-7  # errors within this ratio differ only by the solver's tolerance
 
 
@@ -89,14 +90,8 @@ def _search(curve: Curve, goal: float, resolution: float, tried: dict[int, Point
                 return Need(people, point.basis)
             return _narrowed(curve, missed[-1], point, goal, resolution, tried)
         missed.append(point)
-        # A rough bottom is enough to see that a dip stays far above the goal.
-        rough = _dip(curve, missed[-3:], _ROUGH_BOTTOM)
-        near = rough and rough.standard_error < goal * (1 + _ROUGH_BOTTOM)
-        if (
-            near
-            and (dip := _dip(curve, missed[-3:]))
-            and _meets(curve, tried.get(dip.people, dip), goal)
-        ):
+        dip = _dip(curve, missed[-3:], goal)
+        if dip and _meets(curve, tried.get(dip.people, dip), goal):
             return _narrowed(curve, missed[-3], dip, goal, resolution, tried)
     return Need(None, weakest(*(point.basis for point in missed)))
 
@@ -105,7 +100,8 @@ def least_error(curve: Curve) -> Point:
     """Return the point with the least error, and among level ones the first."""
     fewest = _too_few_below(curve, curve.at(curve.pilot).standard_error) or curve.pilot
     rungs = [curve.at(n) for n in ladder(curve.pilot, fewest)]
-    dips = (_dip(curve, rungs[index : index + 3]) for index in range(len(rungs)))
+    lowest = min(rung.standard_error for rung in rungs)
+    dips = (_dip(curve, rungs[index : index + 3], lowest) for index in range(len(rungs)))
     points = sorted([*rungs, *filter(None, dips)], key=lambda point: point.people)
     least = min(point.standard_error for point in points)
     return next(point for point in points if point.standard_error <= least * _LEVEL)
@@ -139,18 +135,26 @@ def _too_few_below(curve: Curve, goal: float) -> int | None:
     return people
 
 
-def _dip(curve: Curve, rungs: list[Point], within: float = 1e-3) -> Point | None:
-    """Return the bottom of the dip, if the middle of three rungs is the lowest."""
+def _dip(curve: Curve, rungs: list[Point], goal: float) -> Point | None:
+    """Return the bottom of a dip around the middle of three rungs, if it may reach the goal."""
     if len(rungs) < 3:
         return None
     (before, middle, after), lowest = rungs, rungs[1].standard_error * _LEVEL
     if lowest >= after.standard_error or middle.standard_error > before.standard_error:
         return None
+    left, right = np.diff(np.log([rung.people for rung in rungs]))
+    falls = (
+        before.standard_error / middle.standard_error,
+        after.standard_error / middle.standard_error,
+    )
+    depth = max(math.log(falls[0]) * right / left, math.log(falls[1]) * left / right)
+    if middle.standard_error * math.exp(-_DEEPER * depth) > goal:
+        return None
     found = minimize_scalar(
         lambda log_people: min(curve.at(round(math.exp(log_people))).standard_error, 2 * lowest),
         bounds=(math.log(before.people), math.log(after.people)),
         method="bounded",
-        options={"xatol": max(10 * curve.resolution, within)},
+        options={"xatol": max(10 * curve.resolution, 1e-3)},
     )
     return min(middle, curve.at(round(math.exp(found.x))), key=lambda point: point.standard_error)
 

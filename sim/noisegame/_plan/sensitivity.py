@@ -28,7 +28,7 @@ class GuessRow(TypedDict):
 def need_of(recruits: Recruits, goal: float, within: float = 0.0) -> Need:
     """Return the people needed, or an undefined need if no such people can be."""
     try:
-        return people_needed_roughly(strategic_curve(recruits), goal, within)
+        return people_needed_roughly(strategic_curve(replace(recruits, sought=goal)), goal, within)
     except InputError:
         return Need(None, UNDEFINED)
 

@@ -120,7 +120,7 @@ def test_a_share_is_read_however_it_is_written(text):
         (YES_NO, MARGIN, "1", "1% or 0.01"),
         (YES_NO, EPSILON, "1,099", "1099 or 1.099"),
         (YES_NO, EPSILON, "ln 1", "above 1"),
-        (YES_NO, EPSILON, "1e999", "one number"),
+        (NUMBER, "highest", "1e300", "too large"),
         (YES_NO, EPSILON, "600", "500"),
         (YES_NO, "confidence", "5%", "write 95%"),
         (YES_NO | {"aim": "effect"}, "null", "0.2", "differ from Prevalence"),
@@ -152,6 +152,11 @@ def test_every_set_of_choices_plans_and_speaks_no_keys():
     for chosen in [*choices, *({"answer": "yes_no", DESIGN: name} for name in DESIGNS)]:
         result = filled(everything | chosen).props()["result"]
         assert result["reached"] and not A_KEY.search(str(result)), chosen
+
+
+def test_an_effective_size_past_the_whole_numbers_of_a_float_does_not_hang():
+    typed = CROSSWISE | {"design.design_effect": "1e-15", MARGIN: "1e-9"}
+    assert sizes(filled(typed))["honest"] == people_for(1e-15 * 0.16, 1e-9)
 
 
 def test_a_hidden_field_changes_nothing():

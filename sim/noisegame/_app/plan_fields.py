@@ -17,6 +17,7 @@ TREATED, EPSILON, QUESTION = (
     "questionnaire.question",
 )
 DESIGNS = {design.name: design for design in (UNNAMED_DESIGNS[0], *RESPONSE_DESIGNS.values())}
+_LARGEST = 1e15
 MOST_TYPED = 2000  # characters in a field
 EXAMPLE = {PREVALENCE: "20%", EPSILON: "ln(3)", "goal.margin": "2%"}
 
@@ -32,10 +33,12 @@ def _number(text: str) -> float:
         value = written_number(text)
     except InputError as error:
         raise InputError(f"is unclear: {error}") from None
-    if value is None or not math.isfinite(value):
+    if value is None:
         raise InputError(
             "must be one number, with no unit and no mark for thousands, such as 0.25, 0,25 or 1/4"
         )
+    if value and not 1 / _LARGEST <= abs(value) <= _LARGEST:
+        raise InputError(f"is too {'large' if abs(value) > 1 else 'small'} to plan with")
     return value
 
 
@@ -56,7 +59,7 @@ def _epsilon(text: str) -> float:
 def _change(text: str) -> float:
     """Read a part of the whole, with a sign. A bare 1 may be 1% or all, and a bare 2 a slip."""
     value = _number(text)
-    if abs(value) >= 1 and not re.search("[%/]", text):
+    if 1 <= abs(value) <= 100 and not re.search("[%/]", text):
         everyone = ", or 100% for all" if value == 1 else ""
         raise InputError(
             f"is unclear without a % sign. Write {value:g}% or {value / 100:g}{everyone}"
@@ -180,7 +183,7 @@ def _of_the_noise(typed: Typed, yes_no: bool, noise: str) -> Iterator[Field]:
         help = "The standard deviation of the Laplace noise that is added to each answer."
         yield Field("questionnaire.noise_sd", "Noise", help, _positive)
     if not yes_no and noise != "none":
-        help = "That the question allows, and not that you expect."
+        help = "The lowest that the question allows, not the lowest that you expect."
         yield Field("lowest", "Lowest answer", help, _in_units)
         yield Field(
             "highest", "Highest answer", "A wider range takes more noise to hide.", _in_units

@@ -25,5 +25,6 @@ def written_number(text: str) -> float | None:
 def _decimal(digits: str) -> Decimal:
     whole, fractional = digits.replace(",", ""), digits.replace(",", ".")
     if _PERHAPS_THOUSANDS.fullmatch(digits):
-        raise InputError(f'"{digits}" could mean {whole} or {fractional}. Write one of those')
+        readings = f"{whole} or {float(fractional):g}"
+        raise InputError(f'"{digits}" could mean {readings}. Write one of those')
     return Decimal(fractional)

@@ -12,7 +12,7 @@ from noisegame._plan.analysis import Analysis
 from noisegame._plan.bias import Accuracy, accuracy
 from noisegame._plan.binomial import BinomialTest
 from noisegame._plan.bootstrap import Bootstrap
-from noisegame._plan.curve import Curve, Fixed, Point, Strategic, rounds_for
+from noisegame._plan.curve import MOST_PEOPLE, Curve, Fixed, Point, Strategic, rounds_for
 from noisegame._plan.policies import Keys
 from noisegame._plan.search import (
     TWO_DIGITS,
@@ -121,7 +121,7 @@ class WayToAsk:
         power, coverage = goal.power(error, student, bias), goal.coverage(bias, error, student)
         obeyed = curve.judged(curve.finished_at(people))
         if self.flips and analysis.prevalence is not None and 0 < obeyed < math.inf:
-            effective = (analysis.report_sd(self.flips) / obeyed) ** 2
+            effective = min((analysis.report_sd(self.flips) / obeyed) ** 2, MOST_PEOPLE)
             size = np.array([float(people if self._independent else max(int(effective), 1))])
             covering = analysis.binomial(self.flips, analysis.prevalence, real)
             if self._test and null is not None:

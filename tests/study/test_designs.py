@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import noisegame as ng
-from caveat_codes import codes
+from caveat_codes import caveat, codes
 
 pytestmark = pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
 
@@ -148,8 +148,7 @@ def test_disobedience_shrinks_every_slope_in_a_clustered_table():
 @pytest.mark.parametrize(
     ("key", "value", "named"),
     [
-        ("cost.mean_kept", 0.25, "cost"),
-        ("contributors.noise", "gaussian", "contributors"),
+        ("contributors.noise", "gaussian", "contributors.noise"),
         ("policy.min_kept", 0.1, "policy"),
         ("dynamics.rounds", 3, "dynamics"),
         ("behaviours.logit.share", 0.5, "behaviours"),
@@ -162,6 +161,16 @@ def test_keys_of_play_are_refused_beside_a_questionnaire(job, key, value, named)
     scenario = asking(DESIGNS[0][0]).with_settings({key: value})
     with pytest.raises(ng.InputError, match=f"no effect: {named}. Remove"):
         job(scenario)
+
+
+@pytest.mark.parametrize("job", [ng.run, ng.study])
+def test_a_plans_guess_at_costs_may_stand_beside_its_questionnaire(job):
+    plain = asking(DESIGNS[0][0])
+    guess = {"cost.mean_kept": 0.4, "cost.honest_price": 5, "cost.exponent": 3}
+    guessed = job(plain.with_settings(guess))
+    table = "coefficients" if job is ng.run else "results"
+    pd.testing.assert_frame_equal(getattr(guessed, table), getattr(job(plain), table))
+    assert "[cost]" in caveat(guessed, "keys_left_out")
 
 
 def test_nobody_plays_a_questionnaire():

@@ -14,10 +14,12 @@ _ROUNDS = ("dynamics.damping", "dynamics.start", "dynamics.rounds", "behaviours"
 _IN_TURN = ("dynamics.order", "dynamics.max_rounds")  # a refusable minimum is played by these
 _SIMULATE = 'To see what play does, run a study with study.play = "simulated"'
 _OF_PLAY = (
-    "cost", "contributors", "policy", "dynamics", "behaviours", "network", "privacy.delta",
+    "contributors.noise", "policy", "dynamics", "behaviours", "network", "privacy.delta",
     "violations.understating_share", "violations.declared_fraction",
     "violations.extreme_sensitivity",
 )  # fmt: skip
+# One scenario serves a plan, which compares chosen noise by these, and its questionnaire.
+_OF_PEOPLE = ("cost", "contributors.criterion", "contributors.accuracy_value")
 # For each job: keys that would change its answer if it read them, and what it does instead.
 _LEFT_OUT: dict[str, dict[tuple[str, ...], str]] = {
     "run": {},
@@ -41,7 +43,7 @@ def keys_of_play(settings: Settings) -> list[str]:
     """Return those of the keys and sections about people's own choice of noise that are stated."""
     stated = flattened(settings.model_dump(exclude_defaults=True, exclude={"sweep"}))
     found = [key for key, value in stated.items() if value not in (0, {})] + [*settings.sweep]
-    found += ["contributors"] if settings.contributors.given("noise") else []
+    found += ["contributors.noise"] if settings.contributors.given("noise") else []
     keys = [key for key in _OF_PLAY if any(f"{each}.".startswith(f"{key}.") for each in found)]
     keys += ["study.play"] if settings.study.play == "simulated" else []
     keys += ["analyst.estimator"] if settings.analyst.estimator == "best" else []
@@ -67,6 +69,8 @@ def left_out(job: Job, settings: Settings, survey: Survey, *, simulated: bool) -
         rules["reports.assigned",] = (
             "its people choose their noise, at costs that the table implies"
         )
+        if survey.questionnaire.fixed:
+            rules[_OF_PEOPLE] = "[questionnaire] sets the noise, so nobody weighs their privacy"
     if job == "study":
         stated += settings.sweep
         if not simulated:

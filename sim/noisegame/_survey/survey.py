@@ -125,7 +125,9 @@ class Survey:
         assert fixed is not None
         return replace(
             self,
-            people=self.people.with_costs(scale=1.0, mean_kept=None, evidence=None),
+            people=self.people.with_costs(
+                scale=1.0, mean_kept=None, evidence=None, honest_price=None
+            ),
             questionnaire=replace(self.questionnaire, noise=fixed.noise),
         )
 

@@ -202,7 +202,7 @@ class Contributor(mesa.Agent):
     def _as_person(self, state: PlayState, person: int) -> Self:
         """Return a stand-in with this behaviour, for a choice on the array engine."""
         stand_in = object.__new__(type(self))
-        vars(stand_in).update(vars(self), _state=state, _person=person)
+        stand_in.__dict__.update(vars(self), _state=state, _person=person)
         return stand_in
 
     # What the built-in behaviours share. Their `choose` may use only what a `Turn` has too.

@@ -44,7 +44,7 @@ class Crowd:
     def __init__(self, state: PlayState, cast: Cast) -> None:
         self._state, self._kinds = state, cast.kinds
         self._examples = [_example(factory) for factory in cast.factories]
-        classes = sorted(set(map(type, self._examples)), key=lambda kind: kind.behaviour)
+        classes = sorted({type(each) for each in self._examples}, key=lambda kind: kind.behaviour)
         for kind in classes:
             state.note_behaviour(kind, Contributor, potential=kind._HAS_POTENTIAL)
         self._rules = tuple(Rule(kind.choose, kind._PARAMETER) for kind in classes)

@@ -51,9 +51,8 @@ def helper(function: Function) -> Function:
 def method(function: Function) -> Function:
     """Let kernels call a function as a method of a named tuple."""
     whatever_the_types = wraps(function)(lambda *_: function)
-    overload_method(types.BaseNamedTuple, function.__name__, jit_options=_OPTIONS)(
-        whatever_the_types
-    )
+    options: Any = {"jit_options": _OPTIONS}  # which numba's stubs leave out
+    overload_method(types.BaseNamedTuple, function.__name__, **options)(whatever_the_types)
     return function
 
 

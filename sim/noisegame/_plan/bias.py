@@ -38,7 +38,7 @@ def accuracy(curve: Curve, analysis: Analysis, flips: Flips | None, people: int)
         error**2 + sample.sampling.design_effect * contrast @ fit.covariance(extra) @ contrast
     )
     bias = float(contrast @ fit.weights @ real.bias(chances))
-    return Accuracy(people, round(bias, 14), math.sqrt(max(variance, 0.0)))
+    return Accuracy(people, round(bias, 14), math.sqrt(max(float(variance), 0.0)))
 
 
 def _reporting(curve: Curve, sample: Sample, precisions: Array, flips: Flips | None) -> Reporting:

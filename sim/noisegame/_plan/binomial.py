@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import betainc, ndtri
 
 from noisegame._common import Array
@@ -53,7 +54,7 @@ class BinomialTest:
         sizes, enough = self._scan(fewest, fewest + 4 / abs(self.true - self.null) + 20)
         return int(sizes[~enough].max(initial=fewest - 1)) + 1
 
-    def _scan(self, fewest: float, most: float) -> tuple[Array, Array]:
+    def _scan(self, fewest: float, most: float) -> tuple[Array, NDArray[np.bool_]]:
         sizes = np.unique(np.linspace(fewest, math.ceil(most), _SIZES_AT_ONCE).round())
         return sizes, self.power(sizes) >= self.goal.wanted_power
 

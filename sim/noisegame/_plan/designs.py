@@ -156,7 +156,7 @@ class WayToAsk:
             "noise": noise.name if noise else None,
             "noise_sd": described.get("noise_sd"),
             "flip_chance": described.get("flip_chance"),
-            "questionnaire": level and level_keys(level),
+            "questionnaire": level_keys(level) if level else None,
             **self._delivery(self.accuracy(survey.size or people or curve.pilot), real),
             "total_cost": None if each is None or people is None else people * (each + pay),
             "guessed": isinstance(curve, Strategic),

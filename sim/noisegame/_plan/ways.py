@@ -3,10 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from noisegame._common import Array
 from noisegame._plan.analysis import Analysis
 from noisegame._plan.curve import Fixed, Strategic
 from noisegame._plan.designs import (
@@ -24,7 +26,7 @@ from noisegame._plan.policies import Keys, in_place_of
 from noisegame._plan.recruits import Recruits
 from noisegame._plan.refusable import strategic_curve
 from noisegame._privacy import UNNAMED_DESIGNS, Flips, Noise
-from noisegame._survey import FixedNoise, Questionnaire, Reports
+from noisegame._survey import FixedNoise, Questionnaire, Reports, Sample
 
 _NOBODY_CHOOSES = {"policy.honest_share": 1}  # all add the least noise that they may
 
@@ -98,14 +100,19 @@ def _fixed(
     name: str, recruits: Recruits, analysis: Analysis, keys: Keys, blurring: Blurring
 ) -> WayToAsk:
     """Return a design that gives everyone the same noise."""
-    noise, flips = blurring.noise, blurring.level and blurring.level.flips
+    noise, flips = blurring.noise, blurring.level.flips if blurring.level else None
     assert isinstance(noise, Noise)
     recruits = recruits.asking(noise, flips)
     if flips is None or flips.false_yes == flips.false_no:
         curve = Fixed(recruits, blurring.median_variance)
     else:  # the variance depends on the answer, and so the weights must not follow it
-        curve = Fixed(recruits, lambda sample: flips.variance(analysis.chances(sample)), ols=True)
+        curve = Fixed(recruits, partial(_added, flips, analysis), ols=True)
     return WayToAsk(name, curve, analysis, keys, blurring, flips)
+
+
+def _added(flips: Flips, analysis: Analysis, sample: Sample) -> Array:
+    chances = analysis.chances(sample)
+    return chances * flips.variance(1) + (1 - chances) * flips.variance(0)
 
 
 def _as_fielded(
@@ -130,13 +137,17 @@ def _one_level(reports: Reports, named: FixedNoise | None) -> FixedNoise | None:
     """Return the noise of the reports, if it was the same for all."""
     heard, flips = ~reports.refused, reports.flips
     columns = (flips.false_yes, flips.false_no) if flips else (np.sqrt(reports.added_variances),)
-    settings = np.array([np.broadcast_to(column, heard.shape)[heard] for column in columns])
+    settings = np.array([np.broadcast_to(column, np.shape(heard))[heard] for column in columns])
     if np.ptp(settings, axis=1).any():
         return None
     if flips is None:
         return FixedNoise.at(float(settings[0, 0]), yes_no=False)
     a, b = settings[:, 0].tolist()
-    if named and (own := named.flips) and np.allclose([own.false_yes, own.false_no], [a, b]):
+    if (
+        named
+        and (own := named.flips)
+        and np.allclose(np.hstack([own.false_yes, own.false_no]), [a, b])
+    ):
         return named
     a, b = (a, b) if a + b < 1 else (1 - a, 1 - b)  # the same design, with its codes reversed
     if math.isclose(a, b):

@@ -273,5 +273,5 @@ def test_the_few_who_stay_under_linear_costs_are_not_trusted_to_be_lucky():
     scenario = assumed("anes96", {"cost.exponent": 1, "sweep": None})
     people = planner_of(resolve(scenario)).answer["people_needed"]
     alike = scenario.with_settings({"design.variance": "model", "data.people": people})
-    error = ng.run(alike).coefficients.set_index("coefficient").strategic_se["income"]
+    error = ng.run(alike).coefficients.strategic_se["income"]
     assert norm.cdf(0.03 / error - norm.ppf(0.975)) > 0.78  # their own residuals' size gives 0.74

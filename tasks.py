@@ -1,7 +1,7 @@
 """Set noisegame up in .venv and use it, on Windows, macOS or Linux, with nothing but Python.
 
     python tasks.py run [SCENARIO]    play a scenario; by default a real survey
-    python tasks.py plan anes96       likewise study, fit, init, examples and serve
+    python tasks.py plan anes96       likewise study, questionnaire, fit, init, examples and serve
     python tasks.py test [ARGUMENTS]  the tests; arguments go to pytest
     python tasks.py app [FILE]        a Mesa app; by default scenarios/app.py
     python tasks.py docs              the manual, as an offline site in site/
@@ -29,12 +29,14 @@ VENV = ROOT / os.environ.get("VENV", ".venv")
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = BIN / ("python.exe" if os.name == "nt" else "python")
 UV = (PYTHON, "-m", "uv", "--quiet")
-PLATFORMS = (
-    "x86_64-pc-windows-msvc",
-    "x86_64-apple-darwin",
-    "aarch64-apple-darwin",
-    "aarch64-manylinux_2_28",
-)
+# The newest Python that has wheels for every user's extra, and for "dev". The README states these.
+NEWEST_PYTHONS = {
+    "x86_64-pc-windows-msvc": ("3.15", "3.14"),
+    "x86_64-apple-darwin": ("3.13", "3.13"),  # numba's last wheels for Intel Macs
+    "aarch64-apple-darwin": ("3.15", "3.14"),
+    "x86_64-manylinux_2_28": ("3.15", "3.14"),
+    "aarch64-manylinux_2_28": ("3.15", "3.14"),
+}
 
 
 def call(*command: object, cwd: Path | None = ROOT, **environment: str) -> None:
@@ -124,13 +126,14 @@ def constraints() -> None:
 def wheels() -> None:
     make_environment()
     # solara-assets is published as source alone, but holds no code to compile.
-    options = ("--only-binary", ":all:", "--no-binary", "solara-assets", "--extra", "dev")
+    options = ("--only-binary", ":all:", "--no-binary", "solara-assets")
     files = ("pyproject.toml", "--constraints", "constraints.txt", "-o", VENV / "wheels.txt")
-    for platform in PLATFORMS:
-        for version in ("3.11", "3.13"):
+    for platform, (newest, newest_dev) in NEWEST_PYTHONS.items():
+        for version, extras in (("3.11", "dev"), (newest_dev, "dev"), (newest, "viz,dask,docs")):
             target = ("--python-platform", platform, "--python-version", version)
-            call(*UV, "pip", "compile", *options, *target, *files)
-            print(f"Wheels exist for Python {version} on {platform}.")
+            wanted = (f"--extra={extra}" for extra in extras.split(","))
+            call(*UV, "pip", "compile", *options, *wanted, *target, *files)
+            print(f"Wheels exist for noisegame[{extras}] with Python {version} on {platform}.")
 
 
 TASKS = {

@@ -116,6 +116,7 @@ def test_a_column_of_costs_is_named_as_an_assumption():
     [
         ({"privacy__answer_range": [1, 6]}, "2 of the answers"),
         ({"privacy__answer_range": [7, 1]}, "lowest first"),
+        ({"privacy__answer_range": [0, 1e300], "privacy__max_epsilon": 1}, "larger units"),
         ({"privacy__answer_range": [1, np.inf]}, "answer_range"),
         ({"privacy__answer_range": None, "privacy__delta": 0.01}, "needs answer_range"),
         ({"privacy__delta": 0}, "delta"),

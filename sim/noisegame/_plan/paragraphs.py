@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from noisegame._common import Caveat, number, percent
 from noisegame._game import PAY_CAVEAT, criterion_words
-from noisegame._plan import words
+from noisegame._plan import advice, words
 from noisegame._plan.analysis import Analysis
 from noisegame._plan.curve import MOST_PEOPLE
 from noisegame._plan.goal import NORMAL
@@ -76,7 +76,7 @@ def _proposal(summary: PlanSummary, analysis: Analysis, formula: str | None) -> 
     if cheapest := summary["cheapest"]:
         yield (
             f"At an honest price of {survey.people.costs.honest_price:,g}, the cheapest such "
-            f"survey {words.budget(cheapest, analysis.goal.per_person or 0.0)}"
+            f"survey {advice.budget(cheapest, analysis.goal.per_person or 0.0)}"
         )
     yield (
         f"The figures for chosen noise come from the equilibrium model of {_PAPER}, which we have "

@@ -140,7 +140,7 @@ def designs(summary: PlanSummary) -> pd.DataFrame:
         }
         for row in rows
     ]
-    return _table(cells)
+    return _table(cells, words=("Noise",))
 
 
 def deliveries(summary: PlanSummary, people: int | None) -> pd.DataFrame:

@@ -8,6 +8,8 @@ from noisegame._common import Section
 from noisegame._game import COST_FAMILIES, CostFamily
 from noisegame._scenario.keys.data import Column, Positive
 
+_LARGEST_ANSWER = 1e100  # the variance of its noise must still be a number
+
 
 class CostKeys(Section):
     """What it costs a person to report with precision λ."""
@@ -133,4 +135,6 @@ class PrivacyKeys(Section):
     def _a_range(self) -> Self:
         if self.answer_range is not None and self.answer_range[0] >= self.answer_range[1]:
             raise ValueError("answer_range must be [lowest, highest], with the lowest first")
+        if self.answer_range is not None and max(map(abs, self.answer_range)) > _LARGEST_ANSWER:
+            raise ValueError(f"answer_range must lie within ±{_LARGEST_ANSWER:g}. Use larger units")
         return self

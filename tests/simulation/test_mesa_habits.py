@@ -9,6 +9,7 @@ from scipy.optimize import minimize, minimize_scalar
 
 import noisegame as ng
 from noisegame.behaviours import Honest, Imitator, Logit, Reciprocator
+from noisegame.market import Market, MarketSimulation
 from played_games import identical_people, line
 
 
@@ -71,6 +72,15 @@ def test_a_users_classes_may_use_such_names_for_their_own_ends():
 def test_what_was_fixed_when_the_model_was_built_cannot_be_assigned(name):
     with pytest.raises(ng.InputError, match=f"model.{name} cannot be assigned"):
         setattr(ng.Simulation(identical_people()), name, 1)
+
+
+def test_the_round_is_counted_by_the_model_alone():
+    market = MarketSimulation(Market([1, 2], max_valuation=2, epsilon=1, prices=2))
+    for model in (ng.Simulation(identical_people()), market):
+        model.step()
+        with pytest.raises(ng.InputError, match=r"model\.round cannot be assigned"):
+            model.round += 1
+        assert model.round == 1
 
 
 def test_the_truth_cannot_be_edited_in_place():

@@ -9,6 +9,8 @@ from mesa.agent import AgentSet
 
 from noisegame._common import InputError, Seed, seed_from, whole_number
 
+_ROUND = "step() counts it. To start again, build a new model."
+
 
 class AssignmentError(InputError, AttributeError):
     """An assignment that play would have to ignore."""
@@ -19,10 +21,11 @@ class RoundModel(mesa.Model):
 
     # The attributes that cannot be assigned, each with what to do in place of that.
     _FIXED: ClassVar[dict[str, str]] = {}
+    round: int
 
     def __init__(self, seed: int) -> None:
         super().__init__(rng=seed)
-        self.round = 0
+        self.__dict__["round"] = 0
         self.outcome: str | None = None
         self._registered = self._deregistered = 0
         self._listed: tuple[AgentSet, int] | None = None  # the players, and how many they were
@@ -31,8 +34,8 @@ class RoundModel(mesa.Model):
         self.step: Callable[[], None] = self._step_unless_broken
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name in self._FIXED:
-            raise AssignmentError(f"model.{name} cannot be assigned. {self._FIXED[name]}")
+        if cure := _ROUND if name == "round" else self._FIXED.get(name):
+            raise AssignmentError(f"model.{name} cannot be assigned. {cure}")
         super().__setattr__(name, value)
 
     def register_agent(self, agent: mesa.Agent) -> None:

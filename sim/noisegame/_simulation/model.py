@@ -163,7 +163,7 @@ class Simulation(RoundModel):
             draws = rounds.draw_noise(state)
             reports = rounds.gather_reports(state, draws, rounds.own_reports(self))
             rounds.fit(self, reports)
-            self.round += 1
+            self.__dict__["round"] += 1
             self.outcome, status = rounds.judge(self, reports, by_chance=by_chance)
             with watching(False):  # a reporter only looks on
                 self.datacollector.record(self, status, reports)

@@ -145,7 +145,7 @@ class MarketSimulation(RoundModel):
         self.seller.offer(math.nan)
         if roster.here.any():
             self._give_turns([self.seller], when)
-        self.round += 1
+        self.__dict__["round"] += 1
         outcome, self._cycle_length = self._judge(changed=self._round_of_state is not earlier)
         self.outcome = outcome
         self._figures = self._measure()

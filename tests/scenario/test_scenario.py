@@ -198,6 +198,17 @@ def test_an_answer_of_0_and_1_is_yes_no_unless_declared_a_number(values, answer,
     assert resolve(scenario).survey.answers.kind.name == kind
 
 
+@pytest.mark.parametrize("answer", ["y", "I(1 - y)"])
+def test_rows_of_weight_0_do_not_decide_the_kind_of_answer(answer):
+    frame = pd.DataFrame({"y": [0, 1, 3] * 10, "w": [1, 2, 0] * 10})
+    weighted = ng.Scenario.from_frame(
+        frame, formula=f"{answer} ~ 1", settings={"design.weights": "w"}
+    )
+    assert resolve(weighted).survey.answers.kind.name == "yes_no"
+    everyone = weighted.with_settings({"design.weights": None})
+    assert resolve(everyone).survey.answers.kind.name == "number"
+
+
 def test_a_number_cannot_be_flipped(pilot):
     with pytest.raises(ng.InputError, match="flips a yes/no answer"):
         of(pilot, contributors__noise="randomised_response")

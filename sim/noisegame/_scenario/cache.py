@@ -55,10 +55,13 @@ class Cache:
 
     def answers_yes_or_no(self, settings: Settings) -> bool:
         """Say whether the scenario has a table whose answers are all yes or no."""
-        keys = settings.data
-        if (known_as := keys.model_dump_json(exclude=_NOT_OF_THE_POPULATION)) not in self._yes_no:
+        keys, weights = settings.data, settings.design.weights
+        known_as = keys.model_dump_json(exclude=_NOT_OF_THE_POPULATION) + repr(weights)
+        if known_as not in self._yes_no:
             table, formula = self.table(settings), keys.formula
-            found = table is not None and formula and answers_yes_or_no(table, formula, keys)
+            found = (
+                table is not None and formula and answers_yes_or_no(table, formula, keys, weights)
+            )
             self._yes_no[known_as] = bool(found)
         return self._yes_no[known_as]
 

@@ -280,6 +280,43 @@ def test_a_changed_law_stops_only_extending_the_cells_that_it_affects(old, monke
         )
 
 
+LOGIT, DECAY = {"behaviours.logit.share": 0.5}, {"behaviours.reciprocator.share": 0.5}
+PAY = {"policy.pay": 0.1, "cost.honest_price": 1}
+
+
+@pytest.mark.parametrize(
+    ("settings", "own_class", "because"),
+    [
+        ({}, True, "all their rounds"),
+        (LOGIT | PAY, False, "temperature"),
+        (LOGIT | {"analyst.estimator": "ols"}, False, "temperature"),
+        ({"behaviours.imitator.share": 0.5, "policy.min_kept": 0.2}, False, "temperature"),
+        (LOGIT, False, None),
+        (PAY, False, None),
+        (DECAY | {"behaviours.reciprocator.ratio": 1e-40}, False, "decay"),
+        (DECAY | {"behaviours.reciprocator.ratio": 0.5}, False, None),
+        ({"design.variance": "robust"}, False, "few people"),
+    ],
+)
+def test_each_law_stops_extending_just_what_it_changed(tmp_path, settings, own_class, because):
+    def study(replicates):
+        keys = {"study.replicates": replicates, "dynamics.max_rounds": 3, "sweep": None} | settings
+        classes = {"contributor": stubborn()} if own_class else {}
+        return ng.study(ng.Scenario.load(path, settings=keys), folder=out, **classes)
+
+    path, out = write_pilot(tmp_path, 8), tmp_path / "out"
+    with pytest.MonkeyPatch.context() as earlier:
+        for module in (manifest, continuation):
+            earlier.setattr(module, "LAW_CHANGES", [])
+        study(2)
+    if because is None:
+        assert "former_law" not in codes(study(3))
+    else:
+        assert because in caveat(study(2), "former_law")
+        with pytest.raises(ng.InputError, match=f"cannot be extended.*{because}"):
+            study(3)
+
+
 def test_replicates_that_record_other_quantities_are_not_pooled(tmp_path, monkeypatch):
     path, draw = write_pilot(tmp_path), RegressionExperiment.draw
     ng.study(path, folder=tmp_path / "out")

@@ -88,4 +88,4 @@ def _frame(found: Estimates) -> pd.DataFrame:
     frame = frame.assign(low=low, high=high, p_value=found.p_values())
     frame.loc[found.impossible, ["low", "high", "p_value"]] = np.nan
     inference = found.inference
-    return with_correction(frame, inference.correction) if inference.by_design else frame
+    return with_correction(frame, inference.correction) if inference.is_corrected else frame

@@ -261,6 +261,9 @@ def _method(summary: FitSummary) -> str:
         law = "t with Bell and McCaffrey's correction for few clusters"
     else:
         law = f"t with {counted(freedom, 'degree')} of freedom"
+        rows = (summary["coefficients"] | summary["contrasts"]).values()
+        if any(row.get("variance_found") for row in rows):
+            law += ", or Hansen's correction where few people inform an estimate"
     intervals = f"Intervals use {law}."
     if summary["prevalences"]:
         exact = "Korn and Graubard" if summary["variance"] == "design" else "Clopper and Pearson"

@@ -10,6 +10,7 @@ from .estimates import Estimates as Estimates
 from .estimates import Inference as Inference
 from .few_clusters import LEAST_FOUND as LEAST_FOUND
 from .few_clusters import Correction as Correction
+from .few_clusters import falls_short as falls_short
 from .few_clusters import few_cluster_correction as few_cluster_correction
 from .intervals import clopper_pearson as clopper_pearson
 from .intervals import critical_value as critical_value

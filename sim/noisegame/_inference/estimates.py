@@ -12,7 +12,12 @@ from scipy.special import betainc, stdtrit
 
 from noisegame._common import Array
 from noisegame._game import reciprocal
-from noisegame._inference.few_clusters import LEAST_FOUND, Correction, few_cluster_correction
+from noisegame._inference.few_clusters import (
+    LEAST_FOUND,
+    Correction,
+    few_cluster_correction,
+    few_people_correction,
+)
 from noisegame._inference.intervals import clopper_pearson, critical_value, p_value
 from noisegame._inference.linear_fit import Fit, FitVariance
 from noisegame._privacy import Flips
@@ -52,6 +57,11 @@ class Inference:
         """Whether the errors are Taylor's."""
         return self.variance == "design" and not self.fit.design.is_plain
 
+    @property
+    def is_corrected(self) -> bool:
+        """Whether the estimates have each their own μ and ν."""
+        return self.by_design or bool(np.any(np.delete(self.correction.found, [*self.groups]) != 1))
+
     @cached_property
     def correction(self) -> Correction:
         found, freedom = own = self._correction_of_reports()
@@ -67,8 +77,10 @@ class Inference:
     def _correction_of_reports(self) -> Correction:
         if self.by_design:
             return few_cluster_correction(self.fit)
+        if self.variance != "model":
+            return few_people_correction(self.fit)
         ones = np.ones(len(self.fit.weights))
-        return Correction(ones, ones * self.fit.freedom(self.variance))
+        return Correction(ones, ones * np.inf)
 
     @cached_property
     def is_share(self) -> NDArray[np.bool_]:

@@ -1,4 +1,4 @@
-"""How far Taylor's variance falls short when few clusters inform an estimate.
+"""How far a robust variance falls short when few clusters, or few people, inform an estimate.
 
 The correction is that of Bell and McCaffrey (2002) and Young (2016). docs/fitting.md has the
 formulas, whose letters are used here.
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array
+from scipy.special import stdtr, stdtrit
 
 from noisegame._common import Array
 from noisegame._game import gram, reciprocal
@@ -16,6 +17,8 @@ from noisegame._inference.linear_fit import Fit
 _CORRELATION = 0.2  # within clusters; intervals then cover for true ones from 0 to 0.5
 _MANY_ROWS, _SLIGHT = 20_000, 2e-3  # with a mean leverage below it, μ is right to about 1e-4
 LEAST_FOUND = 0.25  # below it, an estimate rests on one cluster
+_LEAST_COVERAGE = 0.94  # of HC3's usual 95% interval, which otherwise is corrected
+_MANY_PEOPLE = 200  # with more who inform an estimate, that interval covers
 
 
 class Correction(NamedTuple):
@@ -67,6 +70,35 @@ def few_cluster_correction(fit: Fit, estimates: Array | None = None) -> Correcti
     variances, means, squares = np.transpose(moments)
     with np.errstate(divide="ignore", invalid="ignore"):
         return Correction(means / variances, means**2 / squares)
+
+
+def few_people_correction(fit: Fit) -> Correction:
+    """Return μ and ν for HC3 (Hansen 2025), or 1 and the usual freedom where those do as well."""
+    counts = np.broadcast_to(fit.counts, len(fit.features))
+    per_person, own = reciprocal(counts), fit.weights[: fit.features.shape[1]]
+    room, usual = fit.room[0], fit.freedom("hc3")
+    found, freedom = np.ones(len(fit.weights)), np.full(len(fit.weights), float(usual))
+    for place, z in enumerate(fit.weights if fit.prior is None else ()):
+        variances = (z * per_person) ** 2 * fit.declared_variances
+        parts = variances / room  # each person's expected part of HC3's variance
+        mean, square = counts @ parts, counts @ parts**2
+        if not 0 < mean**2 < _MANY_PEOPLE * square:
+            continue
+        # Residuals go together by the hat matrix, which matters among those with the largest parts.
+        rows = np.argsort(parts)[-_MANY_PEOPLE:]
+        pulls = (parts / room * per_person)[rows, None] * (own[:, rows].T @ fit.features[rows].T)
+        square += counts[rows] @ (pulls * pulls.T) @ counts[rows]
+        square -= counts[rows] @ pulls.diagonal() ** 2
+        correction = mean / (counts @ variances), mean**2 / square
+        if falls_short(*correction, usual):
+            found[place], freedom[place] = correction
+    return Correction(found, freedom)
+
+
+def falls_short(found: float, freedom: float, usual_freedom: float) -> bool:
+    """Say whether an estimate with this μ and ν needs more than HC3's usual interval."""
+    reach = stdtrit(usual_freedom, 0.975) * np.sqrt(found)
+    return bool(1 - 2 * stdtr(freedom, -reach) < _LEAST_COVERAGE)
 
 
 def _whitening(features: Array) -> Array:

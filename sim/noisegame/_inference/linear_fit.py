@@ -184,7 +184,7 @@ class Fit:
             return self.declared_covariance
         residuals = self.residuals(reports, self.estimates(reports))
         if variance == "hc3" or self.design.is_plain:
-            return self.covariance((residuals / self._room[0]) ** 2)
+            return self.covariance((residuals / self.room[0]) ** 2)
         return self.design.taylor(row * residuals for row in self.weights)
 
     def freedom(self, variance: FitVariance) -> float:
@@ -203,7 +203,7 @@ class Fit:
 
     def hc3_errors(self, reports: Array, estimates: Array) -> Array:
         """Return √Σ (lᵢeᵢ/(1 − hᵢ))², or NaN for a coefficient that rests on a pivotal person."""
-        room, undefined = self._room
+        room, undefined = self.room
         variances = self._variances((self.residuals(reports, estimates) / room) ** 2)
         return np.where(undefined, np.nan, np.sqrt(variances))
 
@@ -231,7 +231,7 @@ class Fit:
         return reciprocal(np.broadcast_to(self.counts, len(self.features)))
 
     @cached_property
-    def _room(self) -> tuple[Array, NDArray[np.bool_]]:
+    def room(self) -> tuple[Array, NDArray[np.bool_]]:
         """1 − each person's leverage, and the estimates that rest on someone who has none."""
         own = self.weights[: self.features.shape[1]]
         room = 1 - np.einsum("ij,ji->i", self.features, own) * self._per_person

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from noisegame._common import Array, InputError
-from noisegame._inference import Fit, few_cluster_correction
+from noisegame._inference import Fit, falls_short, few_cluster_correction
 from noisegame._plan.binomial import BinomialTest
 from noisegame._plan.goal import NORMAL, Goal, Student
 from noisegame._privacy import Flips
@@ -88,7 +88,10 @@ class Analysis:
         if people <= leverage:
             return Student(0, 0)
         # HC3 divides each squared residual by (1 − h)², where 1 − h would make it unbiased.
-        return Student(freedom, freedom * evenness, (1 - leverage / people) ** -0.5)
+        room = 1 - leverage / people
+        if falls_short(1 / room, own := people * evenness * room, freedom):
+            return Student(own, own)
+        return Student(freedom, freedom * evenness, room**-0.5)
 
     def for_few(self, people: int, *, flipped: bool) -> float:
         """Return the factor by which an estimated error must be smaller than a known one."""

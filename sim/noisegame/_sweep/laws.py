@@ -50,4 +50,8 @@ LAW_CHANGES: list[LawChange] = [
             and min(ratio, 1) ** v["dynamics.max_rounds"] < 1e-100
         ),
     ),
+    LawChange(
+        "HC3's intervals came to be corrected where few people inform an estimate",
+        lambda v: v["study.hc3"] or v["design.variance"] == "robust",
+    ),
 ]

@@ -115,3 +115,24 @@ def test_a_contrast_needs_no_margin():
     result = ng.fit(ng.Scenario.from_frame(TABLE, formula="y ~ g", settings=settings))
     means = TABLE.groupby("g").y.mean()
     assert result.coefficients["estimate"].iloc[-1] == pytest.approx(means["b"] - means["c"])
+
+
+@pytest.mark.parametrize("index", [TABLE.index, TABLE.index[::-1], [f"p{i}" for i in range(300)]])
+def test_predictions_line_up_with_the_rows_that_were_fitted(index):
+    table = TABLE.assign(x=TABLE.x.mask(TABLE.v == 3)).set_axis(index)
+    ours = ng.fit("y ~ x", table, noise_sd=0, missing="drop")
+    pd.testing.assert_series_equal(ours.predict(), smf.ols("y ~ x", table).fit().fittedvalues)
+
+
+def test_predictions_line_up_with_a_file_as_pandas_reads_it(tmp_path):
+    TABLE.assign(x=TABLE.x.mask(TABLE.v == 3)).to_csv(tmp_path / "t.csv", index=False)
+    (scenario := tmp_path / "t.toml").write_text(
+        '[data]\nfile = "t.csv"\nformula = "y ~ x"\nmissing = "drop"\n[reports]\nnoise_sd = 0'
+    )
+    theirs = smf.ols("y ~ x", pd.read_csv(tmp_path / "t.csv")).fit()
+    pd.testing.assert_series_equal(ng.fit(scenario).predict(), theirs.fittedvalues)
+
+
+def test_words_are_not_predicted_for_where_numbers_were_fitted(fits):
+    with pytest.raises(ng.InputError, match='"high" is not a number'):
+        fits[0].predict(NEW.assign(x=["high", "low"]))

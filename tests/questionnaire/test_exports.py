@@ -99,3 +99,33 @@ def test_a_feature_may_end_in_private():
     table = pd.DataFrame({"used": [0, 1, 1, 0, 0] * 20, "sector_private": [0, 1] * 50})
     fit = ng.fit("used ~ sector_private", data=table, flip_chance=0.1)
     assert "true_answers_exported" not in codes(fit)
+
+
+@pytest.mark.parametrize(("column", "unsure"), [("used_private", False), ("sector_private", True)])
+def test_no_guarantee_is_given_after_a_leak(column, unsure, tmp_path):
+    table = pd.DataFrame({"used": [0, 1, 1, 0, 0] * 20, column: [0, 1] * 50})
+    assert "ε = 2.2" in ng.fit("used ~ 1", table[["used"]], flip_chance=0.1).save(
+        tmp_path / "sound"
+    ).joinpath("report.html").read_text("utf-8")
+    fit = ng.fit("used ~ 1", table, flip_chance=0.1)
+    assert fit.summary["privacy"]["one_report"]["median_epsilon"] is None
+    assert ("rename it" in fit.caveats[0]) == unsure
+    for text in (repr(fit), (fit.save(tmp_path / "leak") / "report.html").read_text("utf-8")):
+        assert "ε = " not in text
+    assert "No ε is given" in text
+
+
+def test_the_fit_keeps_the_link_and_says_that_it_lacks_the_features(tmp_path):
+    table = pd.DataFrame({"report": [0, 1, 1, 0, 0] * 20, "night": [0, 1] * 50})
+    settings = {"reports.flip_chance": 0.25, "reports.link": "logit"}
+    wave = ng.Scenario.from_frame(table, formula="report ~ night", settings=settings)
+    assert "fits_the_mean" in codes(question := ng.questionnaire(wave))
+    assert "fits_the_mean" not in codes(ng.questionnaire("prevalence"))
+    assert fitted(question, table, tmp_path).params.item() == pytest.approx(np.log(0.3 / 0.7))
+
+
+def test_arms_of_a_design_by_wording_need_no_form():
+    table = pd.DataFrame({"y": [0, 1, 1, 0, 0] * 20, "p": [0.25, 1] * 50})
+    settings = {"reports.design": "crosswise", "reports.p": "p"}
+    with pytest.raises(ng.InputError, match="a matter of wording"):
+        ng.questionnaire(ng.Scenario.from_frame(table, formula="y ~ 1", settings=settings))

@@ -129,7 +129,7 @@ def _of_the_checks(summary: FitSummary) -> Iterator[Caveat]:
             text = "Those who chose more noise answer differently, which this fit allows for."
         if summary["recommended"] == "gls":
             text += " Remove analyst.estimator to lead with OLS, which is not."
-        if withheld:
+        if withheld and not summary["true_answers_exported"]:
             text += " The noise that people chose seems to tell of their answers, so no ε is given."
         harmless = summary["recommended"] != "gls" and not withheld
         yield Caveat("noise_depends_on_answer", text, routine=harmless)

@@ -115,7 +115,7 @@ def predictions(model: Model, frame: Any, alpha: float | None) -> pd.DataFrame:
     """Return the mean answer of each row, and with `alpha` its standard error and interval."""
     population = model.survey.population
     assert population.regressors is not None
-    features, index = population.features, pd.Index(np.asarray(population.source_rows), name="row")
+    features, index = population.features, population.regressors.index
     if frame is not None:
         if isinstance(frame, dict | pd.Series):
             columns = dict(frame)

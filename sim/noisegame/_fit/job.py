@@ -95,7 +95,8 @@ class FitResult(ScenarioResult):
         """Return the mean true answer, which for a yes/no answer is the chance of a yes.
 
         Args:
-            frame: The features of some people. By default, those who were fitted.
+            frame: The features of some people. By default, those who were fitted, under the index
+                of their DataFrame, or counted from 0 in a file.
             interval: Whether to return a table of `estimate`, `se`, `low` and `high`.
             alpha: One minus the interval's level, if not that of the fit. It implies `interval`.
         """

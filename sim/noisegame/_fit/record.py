@@ -72,6 +72,7 @@ class FitSummary(TypedDict):
     reason: Literal["same", "default", "selection", "stated"]
     privacy: ReportPrivacy | None
     epsilon_withheld: bool
+    true_answers_exported: bool
     caveats: list[str]
 
 

@@ -23,6 +23,7 @@ from noisegame._inference import (
 )
 from noisegame._report import FORMAT, questionnaire_figures
 from noisegame._survey import Reports, Survey, spread_of
+from noisegame._tables import TRUE_ANSWERS_EXPORTED
 
 
 def model_of(survey: Survey, alpha: float, link: Link) -> Model:
@@ -127,12 +128,15 @@ def _checks(model: Model) -> dict[str, Any]:
         selection = None if fitted.same_fits else selection_check(fitted)
         slope = declared_noise_check(fitted)
     checks = Checks(noise_depends_on_answer=selection, declared_noise_fits=slope and slope.p_value)
+    leaked = any(each.code == TRUE_ANSWERS_EXPORTED for each in survey.population.caveats)
+    telling = fires(selection) and survey.population.noise_tells_of_answers
     return {
         "checks": checks,
         "noise_slope": slope and slope.value,
         "arms": arms,
         "arms_agree": agree,
-        "epsilon_withheld": fires(selection) and survey.population.noise_tells_of_answers,
+        "epsilon_withheld": leaked or telling,
+        "true_answers_exported": leaked,
     }
 
 

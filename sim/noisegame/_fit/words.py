@@ -237,6 +237,8 @@ def _worth(summary: FitSummary) -> str:
 
 
 def _privacy(summary: FitSummary) -> str:
+    if summary["true_answers_exported"]:
+        return "No ε is given, since no noise protects an answer that was stored as it is."
     if (privacy := summary["privacy"]) is None:
         return (
             "To see the ε that people had, set privacy.answer_range to the questionnaire's scale."

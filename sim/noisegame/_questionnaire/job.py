@@ -143,6 +143,8 @@ def _leading(scenario: ResolvedScenario) -> FixedNoise:
         return _keeping_the_promise(asked, asked.max_epsilon)
     if fielded is None or not scenario.noise_was_assigned:
         return FixedNoise.at(0.0, yes_no=asked.answer_kind.yes_no)
+    if fielded.response_design and fielded.response_design.by_wording:
+        return FixedNoise({}, fielded.response_design)  # to be refused, whatever its chances
     stated = {}
     for key, value in fielded.noise.items():
         if isinstance(value, str):
@@ -190,6 +192,12 @@ def _caveats(
             f"form, set questionnaire.noise_sd = {plain(question.settings[0])}.",
             routine=True,
         )
+    if scenario.survey.population.coefficient_names != ("Intercept",):
+        yield Caveat(
+            "fits_the_mean",
+            "The forms ask this one question, so fit.toml estimates only its mean. To fit the "
+            "scenario's regression, collect its features too, and put them in that file's formula.",
+        )
     if question.chosen:
         yield Caveat(
             "level_is_public",
@@ -227,6 +235,8 @@ def _fit(scenario: ResolvedScenario, question: Question, wording: Wording) -> by
         data["recode"] = {question.level_name: labels}
         data["as_read"].append(question.level_name)  # an export of codes has none of the labels
     reports["assigned"] = not question.chosen
+    if settings.reports and settings.reports.given("link"):
+        reports["link"] = settings.reports.link
     if settings.goal and settings.goal.given("alpha"):
         reports["alpha"] = settings.goal.alpha
     sections = {

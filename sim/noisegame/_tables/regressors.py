@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.polynomial import Chebyshev
 
 from noisegame._common import InputError
@@ -43,8 +44,9 @@ class _AsFitted(Interpreter):
     fitted: Interpreter = field(kw_only=True)
 
     def _value(self, node: ast.expr) -> Value:
-        column = self.fitted._column(node)  # noqa: SLF001
-        return self._categories(node) if column and column.categories else super()._value(node)
+        if column := self.fitted._column(node):  # noqa: SLF001
+            return self._categories(node) if column.categories else self._numbers(node)
+        return super()._value(node)
 
     def _categories(self, node: ast.expr) -> Categories:
         found, levels = super()._categories(node), self.fitted._categories(node).levels  # noqa: SLF001
@@ -72,6 +74,15 @@ class Regressors:
     fitted: Interpreter
     keys: TableKeys
     people: int
+
+    @property
+    def index(self) -> pd.Index:
+        """The fitted rows' labels in their DataFrame, or else their places among a file's rows."""
+        column = next(iter(self.fitted.columns.values()))
+        table, rows = column.table, column.source_rows
+        if table.index is None:
+            return pd.Index(np.flatnonzero(np.isin(table.source_rows, rows)))
+        return table.index[rows - 1]
 
     def of(self, table: Table) -> Numbers:
         """Return the features of another table's rows, with NaN for a row that has a gap."""

@@ -56,6 +56,7 @@ class Table:
     doubts: tuple[Doubt, ...] = ()  # about rows, whichever columns are used
     caveats: tuple[Caveat, ...] = ()  # about rows that may have been misread, each from "line N:"
     group_prefixes: bool = False  # whether a name may follow its groups', as in "health/used"
+    index: pd.Index | None = None  # of the DataFrame that it came from
 
     def __post_init__(self) -> None:
         if not len(self) or not self.columns:
@@ -76,7 +77,7 @@ class Table:
         columns = tuple(tidy(str(column)) for column in frame.columns)
         cells = tuple(cells_of(series) for _, series in frame.items())
         rows = np.arange(1, len(frame) + 1)
-        return cls(name, columns, cells, rows, _digest(columns, cells))
+        return cls(name, columns, cells, rows, _digest(columns, cells), index=frame.index)
 
     def texts(self, start: int, stop: int) -> list[list[str]]:
         """These rows of the first columns, by column: enough to judge a file's layout by."""

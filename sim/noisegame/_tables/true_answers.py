@@ -44,14 +44,16 @@ class TrueAnswers:
                 "which respondents were told would not be kept. It is never analysed. Use the "
                 f'report, whose name lacks "{_ENDING}".'
             )
-        held = [
-            f"{shown(names[i])} ({counted(rows, 'row')})"
+        held = {
+            i: f"{shown(names[i])} ({counted(rows, 'row')})"
             for i, rows in self.rows.items()
             if rows and i not in used
-        ]
+        }
         text = (
-            f"The export holds true answers, in {listed(held)}, so the noise did not protect those "
-            "people. Stop the form, delete those answers from the platform and every copy, and "
-            "tell whoever approved the survey. None of them is used or saved here."
+            f"The export holds true answers, in {listed([*held.values()])}, so the noise did not "
+            "protect those people. Stop the form, delete those answers from the platform and every "
+            "copy, and tell whoever approved the survey. None of them is used or saved here."
         )
+        if held.keys() - self.beside_reports:
+            text += f' If a column only happens to end in "{_ENDING}", rename it.'
         return [Caveat(TRUE_ANSWERS_EXPORTED, text)] if held else []

@@ -155,7 +155,7 @@ def test_the_tables_own_answers_can_be_played(pilot):
 
 def test_the_engine_goes_by_size_unless_told(pilot):
     def agents(**settings):
-        return len(of(pilot, **settings).simulation().agents) - 1
+        return len(of(pilot, **settings).simulation()._built) - 1
 
     assert agents() == 40
     assert agents(dynamics__engine="arrays") == agents(data__people=10_001) == 0

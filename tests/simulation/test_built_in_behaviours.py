@@ -158,3 +158,40 @@ def test_honest_people_stay_at_the_ceiling():
 def test_a_bad_parameter_is_refused(kind, name, value):
     with pytest.raises(ng.InputError, match=name):
         ng.Simulation(line(), contributor=partial(kind, **{name: value}))
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "argument", "value"),
+    [
+        (Logit, "temperature", "temperature", 0.01),
+        (Logit, "levels", "levels", [0.2, 0.7]),
+        (Imitator, "temperature", "temperature", 0.01),
+        (Reciprocator, "ratio", "ratio", 0.5),
+        (Learner, "step_size", "step", 2.0),
+    ],
+)
+def test_a_subclass_may_set_just_a_parameter(kind, name, argument, value):
+    def played(contributor):
+        options = {"start": "random", "engine": "auto", "rng": 0}
+        model = ng.Simulation(line(), contributor=contributor, **options)
+        return model.run(rounds=3).precisions.tolist()
+
+    def early(self, model, person):
+        setattr(self, name, value)
+        kind.__init__(self, model, person)
+
+    expected = played(partial(type("Plain", (kind,), {}), **{argument: value}))
+    assert expected != played(type("Plain", (kind,), {}))
+    for body in ({name: value}, {name: property(lambda self: value)}, {"__init__": early}):
+        assert played(type("Own", (kind,), body)) == expected
+    overruled = type("Own", (kind,), {name: np.multiply(value, 0.5).tolist()})
+    assert played(partial(overruled, **{argument: value})) == expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "body", "message"),
+    [(Imitator, {"temperature": -1}, "temperature"), (Learner, {"step": 0.5}, "step_size")],
+)
+def test_a_subclasss_bad_parameter_is_refused(kind, body, message):
+    with pytest.raises(ng.InputError, match=message):
+        ng.Simulation(line(), contributor=type("Own", (kind,), body))

@@ -10,7 +10,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import noisegame as ng
-from noisegame._simulation import build_network
+from noisegame._simulation import build_network, crowd
 from noisegame.behaviours import BEHAVIOURS, Imitator, Learner, Logit, Reciprocator
 from played_games import line, random_case
 
@@ -124,12 +124,39 @@ def test_auto_takes_agents_for_any_code_of_the_users():
         pass
 
     def agents(**options):
-        return len(ng.Simulation(line(), engine="auto", **options).agents) - 1
+        return len(ng.Simulation(line(), engine="auto", **options)._built) - 1
 
     assert agents(contributor=EVERYONE) == 0
     assert agents(contributor={Stubborn: 0.1}) == agents(analyst=Watchful) == 30
     assert agents(agent_reporters={"kept": "kept"}) == 30
     assert agents(model_reporters={"n": lambda model: len(model.agents)}) == 30
+
+
+@pytest.mark.parametrize(
+    "people",
+    [
+        lambda model: model.agents.select(agent_type=Reciprocator),
+        lambda model: model.agents_by_type[Reciprocator],
+        lambda model: Reciprocator in model.agent_types and model._built,
+    ],
+)
+def test_under_auto_mesas_sets_have_everyone_once_asked_for(people):
+    model = ng.Simulation(line(), contributor=Reciprocator, engine="auto", rng=0)
+    assert model.run(rounds=2).precisions.all()
+    assert len(model._built) == 1
+    people(model).set("ratio", 0)
+    assert not model.run(rounds=1).precisions.any()
+
+
+def test_a_short_run_compiles_no_round_and_a_long_one_gives_the_same(monkeypatch):
+    asked, turns_of = [], crowd.turns_of
+    monkeypatch.setattr(crowd, "turns_of", lambda rules: asked.append(rules) or turns_of(rules))
+    mixed = ng.Scenario.load("mixed").with_settings({"sweep": None})
+    short = ng.run(mixed.with_settings({"dynamics.rounds": 5})).history
+    assert not asked
+    long = ng.run(mixed.with_settings({"dynamics.rounds": 501})).history
+    assert asked
+    assert_frame_equal(short, long.iloc[: len(short)], check_exact=True)
 
 
 def test_a_scenarios_model_has_its_agents():

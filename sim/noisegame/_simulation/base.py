@@ -52,6 +52,15 @@ class RoundModel(mesa.Model):
         self._deregistered += 1
         self._listed = None
 
+    @property
+    def _built(self) -> AgentSet:
+        """Mesa's `agents`, for a round's own use: to ask for these never builds any."""
+        return super().agents
+
+    @property
+    def _built_by_type(self) -> dict[type, AgentSet]:
+        return super().agents_by_type
+
     def _players(self, agents: Iterable[mesa.Agent | None]) -> AgentSet:
         """Return those present as a set, which is kept until someone comes or goes."""
         if self._listed is None:
@@ -77,7 +86,7 @@ class RoundModel(mesa.Model):
 
     def _check_agents(self) -> None:
         edited = self._listed is not None and len(self._listed[0]) != self._listed[1]
-        if edited or len(self.agents) != self._registered - self._deregistered:
+        if edited or len(self._built) != self._registered - self._deregistered:
             self._listed = None
             raise InputError(
                 "One of the model's sets of agents was edited in place, which takes nobody out "
@@ -108,14 +117,14 @@ class RoundModel(mesa.Model):
         for method in ("step", "advance"):
             for agent in agents:
                 try:
-                    if agent in self.agents:
+                    if agent in self._built:
                         getattr(agent, method)()
                 except Exception as error:
                     raise failure(f"{type(agent).__name__}.{method}()", when, error)  # noqa: B904
 
     def _step_all_but(self, *kinds: type) -> None:
         """Give a turn to the agents of all other kinds, who may be a user's own."""
-        groups = self.agents_by_type.items()
+        groups = self._built_by_type.items()
         others = [each for kind, group in groups if not issubclass(kind, kinds) for each in group]
         self._give_turns(others, f"after round {self.round}")
 

@@ -22,7 +22,7 @@ class Horizon(NamedTuple):
 
 def stops_at_rest(model: mesa.Model) -> bool:
     """Say whether the model and its agents are all built in, or say that a rest is final."""
-    return all(map(_stops, (model, *model.agents)))
+    return all(map(_stops, (model, *model._built)))  # noqa: SLF001
 
 
 def _stops(part: object) -> bool:

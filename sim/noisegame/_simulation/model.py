@@ -93,6 +93,7 @@ class Simulation(RoundModel):
     stops_at_rest: bool | None = None
     _horizon = Horizon()
     _crowd: Crowd | None = None  # the people, while they have no agents
+    _agents_on_request = False  # whether to ask for Mesa's `agents` builds the contributors
     _announced: list[dict[str, Any]] | None = None  # during a round, what waits
     _FIXED = FIXED_IN_MODEL
 
@@ -148,6 +149,7 @@ class Simulation(RoundModel):
         )
         with self._state.disclosures.watching():
             self._analyst = built(analyst, "analyst", Analyst, self)
+        self._agents_on_request = engine == "auto"
 
     def __setattr__(self, name: str, value: Any) -> None:
         if "_analyst" in vars(self):  # until then a subclass is setting itself up
@@ -247,7 +249,7 @@ class Simulation(RoundModel):
 
     def deregister_agent(self, agent: mesa.Agent) -> None:
         """Take an agent out of the model, and a contributor out of the game."""
-        if isinstance(agent, Contributor) and agent in self.agents:
+        if isinstance(agent, Contributor) and agent in self._built:
             self._state.remove(agent.person)
             self._reopen()
         super().deregister_agent(agent)
@@ -288,6 +290,24 @@ class Simulation(RoundModel):
         self._collector.adopt(collector)
         if collector.agent_reporters:
             self._build_contributors()
+
+    @property  # type: ignore[misc]
+    def agents(self) -> AgentSet:
+        """Everyone in the model. Under "auto", to ask builds the `contributors`."""
+        if self._agents_on_request:
+            self._build_contributors()
+        return self._built
+
+    @property
+    def agents_by_type(self) -> dict[type, AgentSet]:
+        """The `agents` of each class."""
+        _ = self.agents
+        return self._built_by_type
+
+    @property
+    def agent_types(self) -> list[type]:
+        """The classes of the `agents`."""
+        return list(self.agents_by_type)
 
     @property
     def contributors(self) -> AgentSet:

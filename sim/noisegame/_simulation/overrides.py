@@ -82,6 +82,11 @@ def check_overrides(kind: type, base: type, assigned: str | None = None) -> set[
     own |= {assigned} if assigned else set()
     if fixed := sorted(own & set(FIXED)):
         raise InputError(f"{kind.__name__}.{fixed[0]} cannot be overridden. {FIXED[fixed[0]]}")
+    if data := [name for name in METHODS if not callable(getattr(kind, name))]:
+        raise InputError(
+            f"{kind.__name__}.{data[0]} must be a method. Give the attribute another name: a "
+            "Learner's step, for one, is step_size."
+        )
     if not own and (rules := sorted(name for name in RULES if hasattr(kind, name))):
         raise InputError(
             f"{kind.__name__}.{rules[0]} would never be used. Give Game({rules[0]}=...), or "

@@ -1,5 +1,7 @@
 """The parts of a round: people move and report, the analyst fits, play is judged, others act."""
 
+# ruff: noqa: SLF001 (these are parts of the model's step)
+
 import math
 from collections.abc import Callable
 from functools import partial
@@ -31,7 +33,7 @@ class RoundReports(NamedTuple):
 
 def check_one_analyst(model: RoundModel) -> None:
     """Refuse an analyst who would never be asked to fit."""
-    kinds = (group for kind, group in model.agents_by_type.items() if issubclass(kind, Analyst))
+    kinds = (group for kind, group in model._built_by_type.items() if issubclass(kind, Analyst))
     if others := [each for group in kinds for each in group if each is not model.analyst]:
         raise InputError(
             f"The model has a second analyst, a {type(others[0]).__name__}, and only model.analyst "
@@ -63,7 +65,7 @@ def draw_noise(state: PlayState) -> NDArray:
 
 def own_reports(model: RoundModel) -> Asking | None:
     """Return how to ask people, if anyone's `report` is their own. Arrays do the rest."""
-    kinds = (kind for kind in model.agent_types if issubclass(kind, Contributor))
+    kinds = (kind for kind in model._built_by_type if issubclass(kind, Contributor))
     assigned = "report" in state_of(model).overridden
     own = assigned or any(kind.report is not _PLAIN_REPORT for kind in kinds)
     return partial(_ask, model) if own else None
@@ -97,7 +99,7 @@ def fit(model: RoundModel, reports: RoundReports) -> None:
     """Have the analyst estimate the coefficients, if there is an analyst and a game."""
     state, analyst, now = state_of(model), model.analyst, reports.period
     state.fit, estimate = None, None
-    if now.determined and analyst in model.agents:
+    if now.determined and analyst in model._built:
         with explained(f"{type(analyst).__name__}.fit()", f"in round {model.round + 1}"):
             estimate = analyst.fit(state.reports[now.persons], state.declared[now.persons])
         estimate = analyst.estimate if estimate is None else estimate
@@ -129,7 +131,7 @@ def judge(
 def let_others_act(model: RoundModel) -> None:
     """Give the analyst, and any agents of a user's own kinds, their turn between rounds."""
     estimate = model.analyst.estimate
-    model._step_all_but(Contributor)  # noqa: SLF001
+    model._step_all_but(Contributor)
     if model.analyst.estimate is not estimate and model.analyst.estimate is not None:
         raise InputError(
             f"{type(model.analyst).__name__}.step() set the estimate after the round was "

@@ -86,7 +86,9 @@ def _simulated(
 
     code, dynamics = options.code or OwnCode(), survey.play.dynamics._replace(record_people=False)
     played = replace(survey, play=replace(survey.play, dynamics=dynamics))
-    arguments = simulation_arguments(played, *code, sample=survey.sample(people), for_a_job=True)
+    arguments = simulation_arguments(
+        played, *code, sample=survey.sample(people), for_a_job=True, repeated=True
+    )
     arguments["beta"] = people.beta
     bare = options.code is None and dynamics.engine != "agents"
 

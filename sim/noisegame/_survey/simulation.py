@@ -8,6 +8,7 @@ from noisegame._survey.sampling import Sample
 from noisegame._survey.survey import Survey
 
 MOST_AGENTS = 10_000  # with more best responders, even a user's model starts on arrays
+_FEW_TURNS = 50_000  # agents take these in a second, and a set of behaviours compiles in several
 _BYTES_PER_RECORD = 100  # for one person in one round, at the peak of saving
 
 
@@ -19,10 +20,12 @@ def simulation_arguments(
     sample: Sample | None = None,
     *,
     for_a_job: bool = False,
+    repeated: bool = False,
 ) -> dict[str, Any]:
     """Return the keywords of `Simulation`. By default the seed and the people are the survey's.
 
-    A model `for_a_job` is played out of the user's sight, so it needs no agents to show.
+    A model `for_a_job` is played out of the user's sight, so it needs no agents to show. But
+    short play of behaviours is not worth compiling, unless it is `repeated`.
     """
     survey.check_playable()
     play, dynamics, sample = survey.play, survey.play.dynamics, sample or survey.fielded
@@ -44,7 +47,11 @@ def simulation_arguments(
             )
         contributor = play.mixture()
     classes = {"contributor": contributor, "analyst": analyst}
-    auto = "auto" if for_a_job or (headcount > MOST_AGENTS and contributor is None) else "agents"
+    if contributor is None:
+        compiled = for_a_job or headcount > MOST_AGENTS
+    else:
+        compiled = for_a_job and (repeated or headcount * dynamics.last_round > _FEW_TURNS)
+    auto = "auto" if compiled else "agents"
     drawn, network = survey.answers.drawn, None
     if play.network is not None:
         network = build_network(play.network.kind, headcount, play.network.degree, seed)

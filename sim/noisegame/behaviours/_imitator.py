@@ -5,6 +5,8 @@ import math
 from noisegame._simulation import Contributor, Simulation
 from noisegame.behaviours._parameter import Parameter
 
+_TEMPERATURE = Parameter(1.0, above=0)
+
 
 class Imitator(Contributor):
     """Looks at one neighbour at random, and tends to copy their share if they are better off.
@@ -16,6 +18,7 @@ class Imitator(Contributor):
         model: The `Simulation`.
         person: Their number.
         temperature: Near 0 they copy just those who are better off, and when it is large, anyone.
+            By default it is 1, or a subclass's own `temperature`.
 
     Example:
         >>> import noisegame as ng
@@ -27,12 +30,12 @@ class Imitator(Contributor):
 
     behaviour = "imitator"
     description = "Looks at a neighbour, and tends to copy their share if they are better off."
-    temperature = Parameter(above=0)
+    temperature = _TEMPERATURE
     _USES = ("cost_at", "neighbours")
     _HAS_POTENTIAL = False
 
-    def __init__(self, model: Simulation, person: int, temperature: float = 1.0) -> None:
-        self.temperature = temperature
+    def __init__(self, model: Simulation, person: int, temperature: float | None = None) -> None:
+        _TEMPERATURE.set_up(self, temperature)
         super().__init__(model, person)
 
     def choose(self) -> float:

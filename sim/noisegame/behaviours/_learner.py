@@ -5,6 +5,8 @@ import math
 from noisegame._simulation import Contributor, Simulation
 from noisegame.behaviours._parameter import Parameter
 
+_STEP_SIZE = Parameter(0.3, above=0, at_most=50)
+
 
 class Learner(Contributor):
     """Tries λ·exp(step·N(0, 1)), and stays there if their own cost is lower.
@@ -15,6 +17,7 @@ class Learner(Contributor):
         model: The `Simulation`.
         person: Their number.
         step: The standard deviation of the logarithm of a trial. It is kept as `step_size`.
+            By default it is 0.3, or a subclass's own `step_size`.
 
     Example:
         >>> import noisegame as ng
@@ -25,11 +28,11 @@ class Learner(Contributor):
 
     behaviour = "learner"
     description = "Tries a little more or less, and stays there if it costs them less."
-    step_size = Parameter(above=0, at_most=50)
+    step_size = _STEP_SIZE
     _USES = ("cost_at",)
 
-    def __init__(self, model: Simulation, person: int, step: float = 0.3) -> None:
-        self.step_size = step
+    def __init__(self, model: Simulation, person: int, step: float | None = None) -> None:
+        _STEP_SIZE.set_up(self, step)
         super().__init__(model, person)
 
     def choose(self) -> float:

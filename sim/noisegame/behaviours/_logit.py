@@ -11,6 +11,8 @@ from noisegame._game import kernel
 from noisegame._simulation import Contributor, Simulation
 from noisegame.behaviours._parameter import Parameter
 
+_TEMPERATURE = Parameter(1.0, above=0)
+
 # The default levels are m·sinh(k × this): even up to the equilibrium's mean m, and geometric above.
 _SPACING = 1 / 24
 _LEAST_MEAN = 1e-12  # which keeps the levels under 700
@@ -29,6 +31,7 @@ class Logit(Contributor):
         model: The `Simulation`.
         person: Their number.
         temperature: Near 0 they choose the best level, and when it is large, any level.
+            By default it is 1, or a subclass's own `temperature`.
         levels: The shares that they may keep, each taken to the nearest that the rules allow. By
             default they run from 0 to 1, about 6% apart near the equilibrium's mean share.
 
@@ -43,7 +46,8 @@ class Logit(Contributor):
 
     behaviour = "logit"
     description = "Chooses at random, and is the more likely to pick a level the less it costs."
-    temperature = Parameter(above=0)
+    temperature = _TEMPERATURE
+    _levels: tuple[float, ...] | None = None
     _USES = ("cost_at",)
     _HAS_POTENTIAL = False  # to be at the equilibrium is a chance, and does not last
 
@@ -51,11 +55,12 @@ class Logit(Contributor):
         self,
         model: Simulation,
         person: int,
-        temperature: float = 1.0,
+        temperature: float | None = None,
         levels: ArrayLike | None = None,
     ) -> None:
-        self.temperature = temperature
-        self.levels = levels
+        _TEMPERATURE.set_up(self, temperature)
+        if levels is not None:
+            self.levels = levels
         super().__init__(model, person)
 
     @property
@@ -65,12 +70,7 @@ class Logit(Contributor):
 
     @levels.setter
     def levels(self, levels: ArrayLike | None) -> None:
-        self._levels = None
-        if levels is not None:
-            shares = bounded_array(levels, "levels", at_least=0, at_most=1)
-            if shares.ndim != 1 or not len(shares):
-                raise InputError("levels must be a list of shares kept, such as [0.1, 0.5, 1].")
-            self._levels = tuple(shares.tolist())
+        self._levels = _checked(levels)
 
     def choose(self) -> float:
         """Return a precision drawn by its cost. While none gives an estimate, stay put."""
@@ -82,9 +82,20 @@ class Logit(Contributor):
         return precisions[_drawn(costs, costs[best], heat, self._uniform()) if heat > 0 else best]
 
     def _grid(self) -> NDArray:
-        now = self._state.now
-        mean_kept = now.equilibrium_kept if now.determined and self._levels is None else 1.0
-        return _precisions(self._levels, mean_kept, now.play.problem.cap)
+        now, levels = self._state.now, self.levels
+        if levels is not self._levels:  # a subclass's own
+            levels = _checked(levels)
+        mean_kept = now.equilibrium_kept if now.determined and levels is None else 1.0
+        return _precisions(levels, mean_kept, now.play.problem.cap)
+
+
+def _checked(levels: ArrayLike | None) -> tuple[float, ...] | None:
+    if levels is None:
+        return None
+    shares = bounded_array(levels, "levels", at_least=0, at_most=1)
+    if shares.ndim != 1 or not len(shares):
+        raise InputError("levels must be a list of shares kept, such as [0.1, 0.5, 1].")
+    return tuple(shares.tolist())
 
 
 @kernel

@@ -3,6 +3,8 @@
 from noisegame._simulation import Contributor, Simulation
 from noisegame.behaviours._parameter import Parameter
 
+_RATIO = Parameter(1.0, at_least=0)
+
 
 class Reciprocator(Contributor):
     """Keeps a multiple of the mean share that their neighbours keep: a conditional cooperator.
@@ -11,6 +13,7 @@ class Reciprocator(Contributor):
         model: The `Simulation`.
         person: Their number.
         ratio: The multiple. Below 1 they give a little less than others do.
+            By default it is 1, or a subclass's own `ratio`.
 
     Example:
         >>> from functools import partial
@@ -24,12 +27,12 @@ class Reciprocator(Contributor):
 
     behaviour = "reciprocator"
     description = "Keeps a share in proportion to what the neighbours keep."
-    ratio = Parameter(at_least=0)
+    ratio = _RATIO
     _USES = ("neighbours",)
     _HAS_POTENTIAL = False
 
-    def __init__(self, model: Simulation, person: int, ratio: float = 1.0) -> None:
-        self.ratio = ratio
+    def __init__(self, model: Simulation, person: int, ratio: float | None = None) -> None:
+        _RATIO.set_up(self, ratio)
         super().__init__(model, person)
 
     def choose(self) -> float:

@@ -20,7 +20,7 @@ class DynamicsKeys(Section):
     """The precisions before the first round."""
     engine: Literal["auto", "agents", "arrays"] = "auto"
     """Mesa agents, or arrays, which give the same results faster. With `"auto"`, a run or a study
-    takes arrays unless it has a class of your own."""
+    takes arrays where they save time, unless it has a class of your own."""
     max_rounds: int = Field(default=200, ge=1, le=1_000_000)
     """Stop after this many rounds if play has neither converged nor cycled. A class of your
     own plays them all, unless it `stops_at_rest`."""

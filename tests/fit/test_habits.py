@@ -136,3 +136,30 @@ def test_predictions_line_up_with_a_file_as_pandas_reads_it(tmp_path):
 def test_words_are_not_predicted_for_where_numbers_were_fitted(fits):
     with pytest.raises(ng.InputError, match='"high" is not a number'):
         fits[0].predict(NEW.assign(x=["high", "low"]))
+
+
+ARMS = pd.DataFrame({"y": [1, 0, 1, 0, 0, 1] * 50, "p": [1, 1, 0.01, 0.25, 1 / 6, 0.025] * 50})
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["1", "1", "1%", "25%", "1/6", "2.5%"], ["100 %", " 1/1", "0,01", "1 / 4", "1/6", "2,5%"]],
+)
+def test_a_column_of_chances_may_be_written_as_a_key_is(cells):
+    result = ng.fit("y ~ 1", ARMS.assign(p=cells * 50), design="warner", p="p")
+    assert result.params.item() == pytest.approx(((ARMS.y - 1 + ARMS.p) / (2 * ARMS.p - 1)).mean())
+
+
+def test_a_direct_arm_left_blank_is_offered_a_cure_that_keeps_it():
+    blank, keys = ARMS.assign(p=ARMS.p.mask(ARMS.p == 1)), {"design": "warner", "p": "p"}
+    with pytest.raises(ng.InputError, match=r'asked directly.*"" = NUMBER'):
+        ng.fit("y ~ 1", blank, **keys)
+    cured = ng.fit("y ~ 1", blank, recode={"p": {"": 1}}, **keys)
+    assert cured.params.item() == pytest.approx(ng.fit("y ~ 1", ARMS, **keys).params.item())
+
+
+def test_assigned_arms_say_nothing_of_what_people_would_choose():
+    settings = {"reports.design": "triangular", "reports.p": "p"}
+    arms = ARMS.assign(p=[0.1, 0.2, 0.3] * 100)
+    found = ng.run(ng.Scenario.from_frame(arms, formula="y ~ 1", settings=settings))
+    assert "costs_from_assigned_noise" in [caveat.code for caveat in found.caveats]

@@ -173,6 +173,17 @@ def test_a_total_without_a_label(load, total):
     assert len(cured('"y" is right as read').answers) == 401
 
 
+@pytest.mark.parametrize("place", [0, 200])
+def test_a_total_that_was_sorted_away_from_the_end(load, place):
+    values = np.insert(Y, place, Y.sum().round(2))
+    _, cured = stopped(load, "y\n" + "\n".join(map(str, values)), "y ~ 1")
+    assert cured(f"Ignore line {place + 2}").answers.tolist() == Y.tolist()
+
+
+def test_a_rare_count_may_be_the_sum_of_the_others(load):
+    assert load("y\n" + "\n".join("41111" + "0" * 50), "y ~ 1").answers.sum() == 8
+
+
 def test_confirming_a_column_hides_no_doubt_that_was_not_shown(load):
     values = [-99, *Y]
     message, _ = stopped(load, pd.DataFrame({"y": [*values, sum(values)]}), "y ~ 1")

@@ -18,7 +18,7 @@ _KEYWORDS = {
     },
     **{
         key: f"data.{key}"
-        for key in ("missing", "counts", "answer_type", "missing_codes", "as_read")
+        for key in ("missing", "counts", "answer_type", "missing_codes", "recode", "as_read")
     },
 }
 

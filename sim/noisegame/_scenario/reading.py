@@ -11,7 +11,7 @@ from noisegame._privacy import DISOBEDIENCE, NOISES, Flips
 from noisegame._scenario.keys.noise import ReportKeys
 from noisegame._scenario.keys.settings import Settings
 from noisegame._survey import Population, Reports
-from noisegame._tables import ModelData, Table, model_data
+from noisegame._tables import ModelData, Table, model_data, with_written_chances
 
 _BOUNDS = {
     "above": (np.less_equal, "must be above {:g}"),
@@ -32,10 +32,11 @@ def table_population(table: Table, settings: Settings) -> Population:
         if isinstance(v, str)
     }
     numbers = named | ({"design.weights": design.weights} if design.weights else {})
+    chances = noise.values() if blurred and blurred.response_design else ()
     data = model_data(
         table,
         keys.formula,
-        keys,
+        with_written_chances(table, chances, keys),
         extra_columns=tuple(numbers.values()),
         label_columns=tuple(filter(None, (design.strata, design.clusters))),
         noise_columns=tuple(noise.values()),

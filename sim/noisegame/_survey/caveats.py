@@ -103,6 +103,13 @@ def _of_the_evidence(survey: Survey, choices: Choices) -> Iterator[Caveat]:
             "chosen it. If the questionnaire set it, it says nothing of what they would choose, "
             "and the costs are a guess: state your own with cost.mean_kept.",
         )
+    elif reports is not None and reports.assigned:
+        yield Caveat(
+            "costs_from_assigned_noise",
+            "The table's noise was assigned, and people's costs are recovered as if each had "
+            "chosen it, so they are a guess. State your own with cost.mean_kept, or field one "
+            "arm's noise with [questionnaire].",
+        )
     if play.pay or survey.questionnaire.max_epsilon or play.floor:
         yield Caveat(
             "pilot_had_no_rules",

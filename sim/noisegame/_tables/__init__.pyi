@@ -1,4 +1,5 @@
 from .answer_type import answers_yes_or_no as answers_yes_or_no
+from .chances import with_written_chances as with_written_chances
 from .design import design_question as design_question
 from .doubts import DoubtError as DoubtError
 from .formula import parse_formula as parse_formula

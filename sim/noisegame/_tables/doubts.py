@@ -47,11 +47,11 @@ def refuse_doubts(table: Table, doubts: Sequence[Doubt], keys: TableKeys, answer
 
 
 def total_row(table: Table, row: int, keys: TableKeys) -> Doubt:
-    """A row without a label, whose numbers sum up those above it."""
+    """A row without a label, whose numbers sum up the others."""
     rows = table.source_rows[row : row + 1]
     return Doubt(
         None,
-        f"{table.name}, {table.lines(rows)}: the value is the sum or the mean of those above it, "
+        f"{table.name}, {table.lines(rows)}: the value is the sum or the mean of the others, "
         f"so the row looks like a total. {skip_cure(keys, rows)} to ignore it.",
         (table.skipping(rows),),
     )

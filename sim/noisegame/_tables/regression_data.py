@@ -100,7 +100,7 @@ def model_data(
             raise column.error
 
     answered = ~np.logical_or.reduce([columns[i].gaps & refusals for i in in_answer])
-    kept = _complete_rows(table, columns, keys, answered, always, inside)
+    kept = _complete_rows(table, columns, keys, answered, always, inside, noise_columns)
     answered &= kept
     sources = {i: columns[i].take(answered) for i in in_answer}
     given = Interpreter(parsed, sources).answer()
@@ -184,6 +184,7 @@ def _complete_rows(
     answered: Rows,
     always: Collection[int],
     inside: Rows,
+    noise_columns: Sequence[str],
 ) -> Rows:
     """The rows with no gap. One that was not `answered` needs only the columns in `always`."""
     for column in columns.values():
@@ -192,7 +193,8 @@ def _complete_rows(
     gaps = {i: c.gaps & (inside if i in always else inside & answered) for i, c in columns.items()}
     complete: Rows = ~np.logical_or.reduce(list(gaps.values()))
     if keys.missing == "stop" and not complete.all():
-        raise _gaps_error(table, gaps, ~complete)
+        noise = [name for name in noise_columns if gaps[table.find(name)].any()]
+        raise _gaps_error(table, gaps, ~complete, noise)
     complete &= inside
     if not (complete & answered).any():
         gappy = [shown(column.name) for column in columns.values() if column.gaps.any()]
@@ -203,7 +205,9 @@ def _complete_rows(
     return complete
 
 
-def _gaps_error(table: Table, by_column: Mapping[int, Rows], gaps: Rows) -> TableError:
+def _gaps_error(
+    table: Table, by_column: Mapping[int, Rows], gaps: Rows, noise: Sequence[str]
+) -> TableError:
     causes = []
     gappy = [(int(each.argmax()), i) for i, each in by_column.items() if each.any()]
     for row, i in sorted(gappy)[:4]:
@@ -212,6 +216,11 @@ def _gaps_error(table: Table, by_column: Mapping[int, Rows], gaps: Rows) -> Tabl
         causes.append(f"column {shown(name)}, {table.lines([table.source_rows[row]])}: {what}")
     rows = table.source_rows[gaps]
     extent = f" {len(rows):,} rows have gaps: {table.lines(rows)}." if len(rows) > 1 else ""
+    if noise:
+        extent += (
+            " If those people were asked directly, give them the value that adds no noise, as in "
+            f'recode = {{ {shown(noise[0])} = {{ "" = NUMBER }} }}.'
+        )
     return TableError(
         f'{table.name}, {"; ".join(causes)}.{extent} Set missing = "drop" to leave such rows out.',
         Cure("Leave out the rows with gaps", {"missing": "drop"}),

@@ -14,6 +14,7 @@ _MOST_HEADERS = 5
 _ROWS_BELOW = 50
 _MOST_FOOTERS = 6
 _MOST_SPELT = 300
+_DWARFS = 10  # times the next value. A rare count can be the sum of a few others by chance.
 _TAG = re.compile(r"#[a-z]\w*(\s*\+\w+)*", re.IGNORECASE)
 
 
@@ -87,7 +88,7 @@ def refuse_extra_headers(table: Table, keys: TableKeys, position: int) -> None:
 def summary_row(table: Table, keys: TableKeys, columns: Sequence[Numbers]) -> int | None:
     """Find a row near the end whose numbers are the sums or the means of those above it.
 
-    One that has a word of its own, such as Total, is refused.
+    One that has a word of its own, such as Total, is refused. Sorting can put a total anywhere.
     """
     for row in range(max(2, len(table) - _MOST_FOOTERS), len(table)):
         with np.errstate(all="ignore"):
@@ -96,6 +97,13 @@ def summary_row(table: Table, keys: TableKeys, columns: Sequence[Numbers]) -> in
             _refuse_if_labelled(table, keys, row)
         if 2 in signs:
             return row
+    for column in columns:
+        row = int(np.nan_to_num(np.abs(column)).argmax())
+        others = np.delete(column, row)
+        with np.errstate(all="ignore"):
+            dwarfs = abs(column[row]) > _DWARFS * np.nanmax(np.abs(others), initial=0)
+            if dwarfs and _summarises(column[row], others) == 2:
+                return row
     return None
 
 

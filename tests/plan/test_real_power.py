@@ -211,6 +211,7 @@ CHECKED = {
         reports_with_the_planned_effect(),
         "y ~ t",
         reports__flip_chance=0.2,
+        contributors__criterion=None,
         **GOAL | {"goal.effect": 0.12},
     ),
 }

@@ -4,6 +4,7 @@ import copy
 import pickle
 from functools import partial
 
+import mesa
 import networkx as nx
 import numpy as np
 import pytest
@@ -157,6 +158,26 @@ def test_a_short_run_compiles_no_round_and_a_long_one_gives_the_same(monkeypatch
     long = ng.run(mixed.with_settings({"dynamics.rounds": 501})).history
     assert asked
     assert_frame_equal(short, long.iloc[: len(short)], check_exact=True)
+
+
+def test_agents_built_late_have_the_same_ids():
+    for model in both(line()):
+        assert model.analyst.unique_id == 31
+        assert model.contributors.get("unique_id") == list(range(1, 31))
+        assert mesa.Agent(model).unique_id == 32
+
+
+def test_to_remove_all_agents_leaves_nobody():
+    for model in both(line()):
+        model.remove_all_agents()
+        assert not len(model.precisions)
+
+
+def test_reporters_by_class_find_their_agents():
+    for model in both(line(), contributor={Logit: 0.2}):
+        model.datacollector = mesa.DataCollector(agenttype_reporters={Logit: {"kept": "kept"}})
+        model.run(rounds=2)
+        assert len(model.datacollector.get_agenttype_vars_dataframe(Logit)) == 2 * 6
 
 
 def test_a_scenarios_model_has_its_agents():

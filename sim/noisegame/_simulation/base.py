@@ -27,7 +27,7 @@ class RoundModel(mesa.Model):
         super().__init__(rng=seed)
         self.__dict__["round"] = 0
         self.outcome: str | None = None
-        self._registered = self._deregistered = 0
+        self._registered = self._deregistered = self._last_id = 0
         self._listed: tuple[AgentSet, int] | None = None  # the players, and how many they were
         self._stepping = False
         self._mesa_step: Callable[[], None] = self.step
@@ -41,8 +41,8 @@ class RoundModel(mesa.Model):
     def register_agent(self, agent: mesa.Agent) -> None:
         """Number a new agent and add it to `agents`. Mesa calls this."""
         super().register_agent(agent)
-        agent.unique_id = self._registered + 1
-        self._registered, self._listed = agent.unique_id, None
+        agent.unique_id = self._last_id = self._last_id + 1
+        self._registered, self._listed = self._registered + 1, None
         # Mesa 3.3 numbers agents in a table that would keep every model alive for good.
         getattr(mesa.Agent, "_ids", {}).pop(self, None)
 

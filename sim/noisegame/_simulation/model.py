@@ -142,6 +142,7 @@ class Simulation(RoundModel):
         own_code = analyst is not Analyst or has_own_code(self) or bool(model_reporters)
         if on_arrays(engine, self._cast, agent_reporters, own_code=own_code):
             self._crowd = Crowd(self._state, self._cast)
+            self._last_id = self._state.population.size  # kept for them
         else:
             self._build_contributors()
         self._collector = Collector(
@@ -247,6 +248,11 @@ class Simulation(RoundModel):
             own.bit_generator.state = fresh.bit_generator.state
         self._state.uniforms = Uniforms(seed)
 
+    def remove_all_agents(self) -> None:
+        """Remove everyone, even those who play on arrays."""
+        self._build_contributors()
+        super().remove_all_agents()
+
     def deregister_agent(self, agent: mesa.Agent) -> None:
         """Take an agent out of the model, and a contributor out of the game."""
         if isinstance(agent, Contributor) and agent in self._built:
@@ -288,10 +294,10 @@ class Simulation(RoundModel):
         if "_collector" not in vars(self) or self.round:
             raise InputError("Assign a DataCollector after super().__init__(), and before play.")
         self._collector.adopt(collector)
-        if collector.agent_reporters:
+        if collector.agent_reporters or collector.agenttype_reporters:
             self._build_contributors()
 
-    @property  # type: ignore[misc]
+    @property
     def agents(self) -> AgentSet:
         """Everyone in the model. Under "auto", to ask builds the `contributors`."""
         if self._agents_on_request:
@@ -401,7 +407,8 @@ class Simulation(RoundModel):
 
     def _build_contributors(self) -> None:
         if not self._state.agents:
-            self._crowd = None
+            self._crowd, last_id, self._last_id = None, self._last_id, 0
             with self._state.disclosures.watching():
                 for person in range(self._state.population.size):
                     build_contributor(self, self._cast, person)
+            self._last_id = max(self._last_id, last_id)

@@ -35,7 +35,7 @@ RANGE = {"privacy.answer_range": [-60, 60]}
 PRICE = {"cost.honest_price": 20}
 UNDERSTATED = {"violations.understating_share": 0.5}
 YES_NO = SMALL_EFFECT | {"data.formula": "used ~ night"}
-DISOBEYED = YES_NO | {"violations.disobedience": "say_no", "violations.disobeying_share": 0.3}
+DISOBEYING = YES_NO | {"violations.disobedience": "say_no", "violations.disobeying_share": 0.3}
 SYNTHETIC = {"data.synthetic": {"size": 20, "features": 2}, "goal.effect": 1}
 ASSUMED = SMALL_EFFECT | {"data.assumed.sd": 1, "data.people": 20}
 MIXED = {
@@ -115,8 +115,8 @@ CHANGES = {
     "violations.declared_fraction": (0.5, UNDERSTATED),
     "violations.extreme_sensitivity": (1, {}),
     "violations.clip_reports": ([5, 10], {}),
-    "violations.disobedience": ("random", DISOBEYED),
-    "violations.disobeying_share": (0.9, DISOBEYED),
+    "violations.disobedience": ("random", DISOBEYING),
+    "violations.disobeying_share": (0.9, DISOBEYING),
     "violations.direct_denial": (0.9, YES_NO | {"policy.honest_share": 1}),
     "privacy.answer_range": ([-70, 70], RANGE | {"privacy.max_epsilon": 50}),
     "privacy.delta": (0.01, RANGE | {"privacy.max_epsilon": 50}),

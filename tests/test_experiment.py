@@ -2,10 +2,12 @@
 
 import json
 import random
+import shutil
 import signal
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -226,6 +228,25 @@ def test_a_folder_of_another_release_opens_and_is_not_added_to(tmp_path):
     path.write_text(json.dumps(record | {"format": 2}))
     with pytest.raises(ng.InputError, match="format 2"):
         ng.experiment(uniform, folder=tmp_path, **SMALL)
+
+
+def test_a_folder_of_format_1_opens_whole_with_no_work(tmp_path, monkeypatch):
+    frozen = Path(__file__).parent / "experiment_format_1"  # never write it again
+    folder, names = shutil.copytree(frozen / "folder", tmp_path / "old"), {"__name__": "__main__"}
+    exec((frozen / "build.txt").read_text(), names)
+    monkeypatch.setattr(ng.Simulation, "__init__", lambda *_, **__: pytest.fail("It played again"))
+    for _ in range(2):  # and after it is saved again
+        opened = ng.experiment(names["build"], names["parameters"], folder=folder, **SMALL)
+        assert opened.results["failed"].tolist() == [0, 0, 4]
+        for name in TABLES:
+            stored, today = (
+                pd.read_csv(each / f"{name}.csv") for each in (frozen / "folder", folder)
+            )
+            pd.testing.assert_frame_equal(today[stored.columns], stored)
+            numbers = stored.select_dtypes("number").dropna(axis=1, how="all")
+            assert getattr(opened, name)[numbers.columns].to_numpy(float) == pytest.approx(
+                numbers.to_numpy(float), nan_ok=True
+            )
 
 
 SCRIPT = """

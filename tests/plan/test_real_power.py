@@ -276,3 +276,10 @@ def test_the_few_who_stay_under_linear_costs_are_not_trusted_to_be_lucky():
     alike = scenario.with_settings({"design.variance": "model", "data.people": people})
     error = ng.run(alike).coefficients.strategic_se["income"]
     assert norm.cdf(0.03 / error - norm.ppf(0.975)) > 0.78  # their own residuals' size gives 0.74
+
+
+def test_a_pilot_whose_declared_noise_is_all_of_its_spread_is_refused():
+    plain = dict.fromkeys(["design.weights", "design.strata", "design.clusters"])
+    honest_column = assumed("fielded", plain | {"data.formula": "drinks ~ age + night"})
+    with pytest.raises(ng.InputError, match="no more than their declared noise"):
+        ng.plan(honest_column)

@@ -39,14 +39,14 @@ def planner_of(scenario: ResolvedScenario) -> Planner:
         survey = replace(survey, sampling=replace(survey.sampling, variance_at_effect=factor))
         analysis = Analysis(survey, goal)
     patient = not settings.dynamics.given("max_rounds")
-    costed = settings.cost.given(*type(settings.cost).model_fields)  # of no use to a questionnaire
+    of_no_use = settings.given("cost", "contributors")  # to a questionnaire
     asked = Asked(
         chosen_noise=chosen,
         fielded=survey.population.reports if scenario.noise_was_assigned else None,
         named=_named_design(settings),
         keys=_keys_of_a_check(settings, survey, analysis),
         to_play={"questionnaire": None} if survey.questionnaire.fixed else {},
-        to_field=dict.fromkeys([*scenario.keys_of_play, *(["cost"] if costed else [])]),
+        to_field=dict.fromkeys([*scenario.keys_of_play, *of_no_use]),
     )
     recruits = Recruits(survey, goal.contrast, patient, analysis)
     return Planner(recruits, analysis, asked, scenario.with_settings)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from noisegame._common import Array
+from noisegame._common import Array, InputError
 from noisegame._game import Solution, reciprocal
 from noisegame._inference import Fit
 from noisegame._plan.analysis import Analysis
@@ -16,6 +16,7 @@ from noisegame._privacy import Flips, Noise
 from noisegame._survey import MOST_FRESH, Sample, Survey
 
 _PLAYED_PEOPLE, _PLAYED_ENTRIES, _PLAYED_PILOT = 20_000, 200_000, 100_000
+_NO_VARIANCE = 1e-9  # of the variance in the model
 _AS_GOOD_AS_GONE = 1e-6  # of the largest precision
 
 
@@ -94,6 +95,19 @@ class Recruits:
         if self.copies(people):
             return self.copied.in_proportion(people)
         return self.survey.sample(self.survey.people.of_size(people), announced=False)
+
+    def check_pilot(self) -> None:
+        """Refuse blurred reports whose noise leaves the goal no variance of the answers' own."""
+        if self.survey.population.reports is None:
+            return
+        sample = self.unruled.copied
+        modelled = self.of_goal(sample.game.evaluate(1 / sample.game.inherent_variance).covariance)
+        if self.of_goal(sample.honest_covariance()) <= _NO_VARIANCE * modelled:
+            raise InputError(
+                "For the goal, the pilot's reports vary no more than their declared noise alone "
+                "would make them, so they do not show how honest answers vary. Check the answer's "
+                'column and [reports], or set design.variance = "model".'
+            )
 
     def variance(self, sample: Sample, solution: Solution) -> float:
         """Return the true variance of the goal's estimate."""

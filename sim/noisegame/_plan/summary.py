@@ -95,6 +95,7 @@ class Planner:
         self.survey, self.analysis, self.goal = recruits.survey, analysis, analysis.goal
         self.recruits, self._check_keys = recruits, check_keys
         self._to_play = asked.to_play
+        recruits.check_pilot()
         self.chosen = strategic_curve(recruits) if asked.chosen_noise else None
         self.designs = list(designs_of(recruits, analysis, asked, self.chosen))
         self.headline = [each for each in self.designs if isinstance(each.curve, Fixed)][:2][-1]

@@ -42,7 +42,7 @@ def two_workers(small: bool) -> Row:
         "data.synthetic.size": 200 if small else 10_000,
         "data.synthetic.features": 9,
         "data.people": None,
-        "study.replicates": 100 if small else 150_000,
+        "study.replicates": 100 if small else 20_000,
         "sweep.cost.exponent": [1.5, 2, 3],
         "sweep.cost.mean_kept": [0.1, 0.25, 0.5],
         "sweep.analyst.estimator": ["gls", "ols"],

@@ -16,11 +16,11 @@ def picked_levels(population: Population, noise: dict[str, float | str]) -> list
     assert reports is not None
     if reports.assigned or others or not isinstance(column, str):
         return []
-    counts = population.row_counts
-    rows = pd.DataFrame({"people": counts, "refused": counts * reports.refused})
-    found = rows.groupby(population.columns[column]).sum()
-    if len(found) > _MOST_LEVELS:
+    levels, counts = population.columns[column], population.row_counts
+    if np.count_nonzero(~np.isnan(np.unique(levels))) > _MOST_LEVELS:
         return []
+    rows = pd.DataFrame({"people": counts, "refused": counts * reports.refused})
+    found = rows.groupby(levels).sum()
     return [{key: level, **row} for level, row in found.astype(np.int64).to_dict("index").items()]
 
 

@@ -41,6 +41,7 @@ from .information import gram as gram
 from .information import information_root as information_root
 from .information import inverse_root as inverse_root
 from .information import squared_norms as squared_norms
+from .information import symmetric_root as symmetric_root
 from .people import PER_PERSON as PER_PERSON
 from .people import People as People
 from .people import PerPerson as PerPerson

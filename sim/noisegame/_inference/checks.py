@@ -32,9 +32,9 @@ def selection_check(fitted: FittedReports) -> float | None:
         return None
     gls, ols, whiten = fitted.gls, fitted.ols, fitted.features.from_coefficients
     gls_residuals, ols_residuals = fitted.residuals(gls), fitted.residuals(ols)
-    covariance = fitted.design.taylor(
-        row @ gls.weights * gls_residuals - row @ ols.weights * ols_residuals for row in whiten
-    )
+    pairs = zip(gls.weights, ols.weights, strict=True)
+    influences = (mine * gls_residuals - theirs * ols_residuals for mine, theirs in pairs)
+    covariance = fitted.design.taylor(influences, whiten.T)
     variances, directions = np.linalg.eigh(covariance)
     # The fits cannot differ in a direction in which everyone has the same noise.
     free = variances > _ROUNDING * np.mean(ols_residuals**2 + fitted.added_variances)

@@ -11,7 +11,7 @@ from scipy.sparse import csc_array
 from scipy.special import stdtr, stdtrit
 
 from noisegame._common import Array
-from noisegame._game import gram, reciprocal
+from noisegame._game import gram, squared_norms, symmetric_root
 from noisegame._inference.linear_fit import Fit
 
 _CORRELATION = 0.2  # within clusters; intervals then cover for true ones from 0 to 0.5
@@ -33,38 +33,44 @@ def few_cluster_correction(fit: Fit, estimates: Array | None = None) -> Correcti
 
     They do not depend on the reports.
     """
-    design, per_person = fit.design, reciprocal(np.broadcast_to(fit.counts, len(fit.features)))
-    whiten = _whitening(fit.features)
-    features = np.ascontiguousarray(fit.features)
-    own = fit.weights[: len(whiten)].T @ np.linalg.inv(whiten).T
-    rho = 0.0 if design.clusters is None else _CORRELATION
+    design, rho = fit.design, 0.0 if fit.design.clusters is None else _CORRELATION
+    features, per_person = np.ascontiguousarray(fit.features), fit.per_person
+    whiten = _whitening(features)
+    # A sparse product would copy the transposed weights each time.
+    own = np.asarray(fit.weights[: len(whiten)].T, order="C" if rho else None)
+    unwhiten = np.linalg.inv(whiten).T
+    starts = np.arange(design.rows + 1)
 
-    def totals(factors: Array, rows: Array) -> Array:
-        """Return Σ factorᵢ·rowᵢ for each cluster, or for one person of each row."""
+    def totals(factors: Array, rows: Array | None = None) -> Array:
+        """Return Σ factorᵢ·rowᵢ, or Σ factorᵢ, for each cluster or for one person of each row."""
         if design.clusters is None:
-            return (factors * per_person)[:, None] * rows
+            return factors * per_person if rows is None else (factors * per_person)[:, None] * rows
+        if rows is None:
+            return np.bincount(design.clusters, factors)
         return csc_array((factors, design.clusters, starts)) @ rows
 
-    starts, ones = np.arange(design.rows + 1), np.ones((design.rows, 1))
-    own_totals = totals(ones[:, 0], own) if rho else np.zeros((1, len(whiten)))
-    h = (1 - rho) * gram(own, per_person) + rho * own_totals.T @ own_totals
-    # SH/2 − K is made of the totals of these rows, which take the place of `own` to save memory.
-    own *= -(1 - rho) * per_person[:, None]
-    own += features @ (whiten @ h / 2)
+    own_totals = totals(np.ones(design.rows), own) @ unwhiten if rho else np.zeros((1, len(whiten)))
+    h = (1 - rho) * gram(own, per_person, unwhiten) + rho * own_totals.T @ own_totals
     moments = []
-    many = not rho and design.rows > _MANY_ROWS
-    pulls = -2 * np.einsum("ij,ij->i", features @ whiten, own) if many else None
+    if many := not rho and design.rows > _MANY_ROWS:
+        pulls = 2 * fit.leverages - squared_norms(features, whiten @ symmetric_root(h).T)
+        sizes = abs(pulls)
     for z in fit.weights if estimates is None else estimates:
-        if pulls is not None and (parts := z * z * per_person) @ abs(pulls) < _SLIGHT * parts.sum():
+        each = z * per_person
+        parts = z * each
+        if many and parts @ sizes < _SLIGHT * parts.sum():
             # The terms of second order in the leverages, which cost n·d² each, are negligible.
-            variance, mean, square = design.diagonal_moments(parts * per_person)
+            variance, mean, square = design.diagonal_moments(each * each)
             kept = 1 - parts @ pulls / variance
             moments.append((variance, mean * kept, square * kept**2))
             continue
-        z_totals, s, t = totals(z, ones), totals(z, features) @ whiten, totals(z, own)
-        d = ((1 - rho) * totals(z * z * per_person, ones) + rho * z_totals**2)[:, 0]
+        d, s = (1 - rho) * totals(parts), totals(z, features) @ whiten
+        t = totals(each, own) @ ((rho - 1) * unwhiten)  # this becomes SH/2 − K
+        t += s @ (h / 2)
         if rho:
-            t -= rho * z_totals * own_totals
+            z_totals = totals(z)
+            d += rho * z_totals**2
+            t -= rho * z_totals[:, None] * own_totals
         moments.append(design.taylor_moments(d, s, t))
         del s, t
     variances, means, squares = np.transpose(moments)
@@ -74,14 +80,14 @@ def few_cluster_correction(fit: Fit, estimates: Array | None = None) -> Correcti
 
 def few_people_correction(fit: Fit) -> Correction:
     """Return μ and ν for HC3 (Hansen 2025), or 1 and the usual freedom where those do as well."""
-    counts = np.broadcast_to(fit.counts, len(fit.features))
-    per_person, own = reciprocal(counts), fit.weights[: fit.features.shape[1]]
+    counts = np.full(len(fit.features), fit.counts, float)
+    per_person, own = fit.per_person, fit.weights[: fit.features.shape[1]]
     room, usual = fit.room[0], fit.freedom("hc3")
     found, freedom = np.ones(len(fit.weights)), np.full(len(fit.weights), float(usual))
+    inflated = per_person**2 * fit.declared_variances / room
     for place, z in enumerate(fit.weights if fit.prior is None else ()):
-        variances = (z * per_person) ** 2 * fit.declared_variances
-        parts = variances / room  # each person's expected part of HC3's variance
-        mean, square = counts @ parts, counts @ parts**2
+        parts = z * z * inflated  # each person's expected part of HC3's variance
+        mean, square = counts @ parts, counts * parts @ parts
         if not 0 < mean**2 < _MANY_PEOPLE * square:
             continue
         # Residuals go together by the hat matrix, which matters among those with the largest parts.
@@ -89,7 +95,7 @@ def few_people_correction(fit: Fit) -> Correction:
         pulls = (parts / room * per_person)[rows, None] * (own[:, rows].T @ fit.features[rows].T)
         square += counts[rows] @ (pulls * pulls.T) @ counts[rows]
         square -= counts[rows] @ pulls.diagonal() ** 2
-        correction = mean / (counts @ variances), mean**2 / square
+        correction = mean / fit.declared_errors[place] ** 2, mean**2 / square
         if falls_short(*correction, usual):
             found[place], freedom[place] = correction
     return Correction(found, freedom)

@@ -140,7 +140,7 @@ class Fit:
 
     def covariance(self, variances: Array | float) -> Array:
         """Return L·diag(variances)·L', the covariance when reports have these variances."""
-        return gram(self.weights.T, variances * self._per_person)
+        return gram(self.weights.T, variances * self.per_person)
 
     def covariance_at(self, precisions: Array) -> Array:
         """Return the covariance when these are people's true precisions."""
@@ -209,7 +209,7 @@ class Fit:
 
     def _variances(self, variances: Array) -> Array:
         """Return the diagonal of `covariance`, for each replicate's variances."""
-        variances = variances * self._per_person
+        variances = variances * self.per_person
         if variances.ndim == 1:  # without a copy of the weights
             return np.einsum("ji,ji,i->j", self.weights, self.weights, variances)
         return variances @ self._squared_weights.T
@@ -227,14 +227,20 @@ class Fit:
         return self.weights**2
 
     @cached_property
-    def _per_person(self) -> Array:
+    def per_person(self) -> Array:
+        """One person's share of each row."""
         return reciprocal(np.broadcast_to(self.counts, len(self.features)))
+
+    @property
+    def leverages(self) -> Array:
+        """That of one person in each row."""
+        own = self.weights[: self.features.shape[1]]
+        return np.einsum("ij,ji->i", self.features, own) * self.per_person
 
     @cached_property
     def room(self) -> tuple[Array, NDArray[np.bool_]]:
         """1 − each person's leverage, and the estimates that rest on someone who has none."""
-        own = self.weights[: self.features.shape[1]]
-        room = 1 - np.einsum("ij,ji->i", self.features, own) * self._per_person
+        room = 1 - self.leverages
         pivotal = np.abs(room) < _PIVOTAL
         from_pivotal = self._variances(self.declared_variances * pivotal)
         undefined = from_pivotal > _NO_INFLUENCE * self.declared_errors**2

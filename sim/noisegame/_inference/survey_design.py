@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csc_array
 
 from noisegame._common import Array, Indices, InputError, printable
+from noisegame._game import gram
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,10 +129,13 @@ class SurveyDesign:
         outside = None if self.outside is None else self.outside[pd.unique(self._row_strata[rows])]
         return SurveyDesign(len(rows), weights, strata, clusters, counts, outside)
 
-    def taylor(self, influences: Iterable[Array]) -> Array:
-        """Return T(u), the covariance of some totals, given what each row adds to each of them."""
+    def taylor(self, influences: Iterable[Array], basis: Array | None = None) -> Array:
+        """Return T(u), the covariance of some totals, given what each row adds to each of them.
+
+        With a `basis`, it is that of the combinations in its columns.
+        """
         deviations = np.fromiter(map(self.deviations, influences), (float, len(self._scales)))
-        return deviations @ deviations.T
+        return deviations @ deviations.T if basis is None else gram(deviations.T, basis=basis)
 
     def deviations(self, influence: Array) -> Array:
         """Return a number for each cluster, whose squares add up to the variance of one total.
@@ -154,9 +158,8 @@ class SurveyDesign:
         """
         variance, mean, square = self.diagonal_moments(d)
         d, s, t = map(self._padded, (d, s, t))
-        counts, strata, sizes = self._unit_counts, self._unit_strata, self._stratum_sizes
-        scaled, roots = d * self._inflation[strata] ** 2, self._scales * counts
-        averages = self._in_stratum * (counts / sizes[strata])
+        strata, averages = self._unit_strata, self._stratum_averages
+        scaled, roots = d * self._inflation[strata] ** 2, self._scales * self._unit_counts
         for x in (s, t):
             x -= averages @ x if self.strata is None else (averages @ x)[strata]
             x *= roots[:, None]
@@ -229,6 +232,10 @@ class SurveyDesign:
     @cached_property
     def _in_stratum(self) -> csc_array:
         return _membership(self._unit_strata)
+
+    @cached_property
+    def _stratum_averages(self) -> csc_array:
+        return self._in_stratum * (self._unit_counts / self._stratum_sizes[self._unit_strata])
 
     @cached_property
     def _row_strata(self) -> Indices:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisegame._common import Array
-from noisegame._game import DesignMatrix, squared_norms
+from noisegame._game import DesignMatrix, gram, squared_norms
 from noisegame._survey.population import Population
 from noisegame._survey.sources import copied_rows
 
@@ -35,13 +35,11 @@ def _rest_on_few(design: DesignMatrix, counts: Array) -> NDArray[np.bool_]:
     However it is coded, its m people each have a leverage of at least 1/m, and its indicator is a
     combination of the features that is zero for everyone else.
     """
-    rows = design.rows * np.sqrt(counts)[:, None]
-    values, vectors = np.linalg.eigh(rows.T @ rows)
+    values, vectors = np.linalg.eigh(gram(design.rows, counts))
     known = values > _ROUNDING**2 * values[-1]  # all who could show a coefficient may have refused
     whitening = vectors[:, known] / np.sqrt(values[known])
-    leverages = squared_norms(design.rows, whitening)
-    few = rows[leverages >= 1 / (FEWEST_SHOWN - 1) - _ROUNDING] @ whitening
-    shares, directions = np.linalg.eigh(few.T @ few)
+    few = squared_norms(design.rows, whitening) >= 1 / (FEWEST_SHOWN - 1) - _ROUNDING
+    shares, directions = np.linalg.eigh(gram(design.rows[few], counts[few], whitening))
     to_coefficients = design.to_coefficients @ whitening
     moved = np.square(to_coefficients @ directions[:, shares > 1 - _ROUNDING]).sum(axis=1)
     return moved > _ROUNDING**2 * np.square(to_coefficients).sum(axis=1)

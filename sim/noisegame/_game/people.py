@@ -90,15 +90,16 @@ class People:
         known = honest_rows(self.prior, self.inherent_variance)
         return DesignMatrix.of_people(features, self.design.names, known)
 
-    @property
+    @cached_property
     def headcount(self) -> float:
-        return self.total(1.0)
+        return self.total(np.ones(len(self)))
 
     def total(self, values: ArrayLike) -> float:
         """Return the sum over people, not rows, of a number or of one for each row."""
-        each = np.asarray(values)
-        each = each if each.shape == (len(self),) else np.full(len(self), each)
-        return float(each @ self.counts if np.ndim(self.counts) else each.sum() * self.counts)
+        each, counts = np.asarray(values), self.counts
+        if each.shape != (len(self),):
+            return each.item() * self.headcount
+        return float(each.sum() * counts if isinstance(counts, float) else each @ counts)
 
     def mean(self, values: ArrayLike) -> float:
         return self.total(values) / self.headcount

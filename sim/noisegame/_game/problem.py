@@ -170,17 +170,23 @@ class Problem:
             return np.zeros((len(transform), len(transform)))
         return gram(self.offsets, reciprocal(precisions), transform.T)
 
-    def weights(self, precisions: Array) -> Array | None:
-        """Return the (d, n) matrix L from each row's mean report to the estimate, if one exists."""
-        if (root := self.adaptive_root(precisions)) is None:
+    def weights(self, precisions: Array, root: Array | None = None) -> Array | None:
+        """Return the (d, n) matrix L from each row's mean report to the estimate, if one exists.
+
+        Give the precisions' `adaptive_root`, if it is known.
+        """
+        if root is None and (root := self.adaptive_root(precisions)) is None:
             return None
         back = self.design.to_coefficients
         rows, weights = self.design.rows, np.empty((self.coefficients, self.people))
         for block in blocks(rows):
-            weights[:, block] = (back @ root) @ (root.T @ rows[block].T * precisions[block])
+            whitened = root.T @ rows[block].T
+            whitened *= precisions[block]
+            np.matmul(back @ root, whitened, out=weights[:, block])
         if self.offsets is not None:
             weights += back @ self.offsets.T
-        weights *= np.sqrt(self.design.counts)
+        if np.ndim(self.design.counts) or self.design.counts != 1:
+            weights *= np.sqrt(self.design.counts)
         return weights
 
 

@@ -78,7 +78,7 @@ def is_balanced(solution: Solution) -> bool:
 
 def describe(problem: Problem, precisions: Array, profile: Profile | None) -> Solution:
     """Return the solution for a profile, whose own problem may weigh the costs differently."""
-    unbounded = np.full((problem.coefficients, problem.coefficients), np.inf)
+    square = problem.coefficients, problem.coefficients
     people, kept = problem.population, precisions / problem.cap
     plain = profile is not None and profile.problem.costs is people.costs
     costs = profile.privacy_costs if profile and plain else people.costs.value(precisions)
@@ -88,7 +88,7 @@ def describe(problem: Problem, precisions: Array, profile: Profile | None) -> So
     return Solution(
         precisions=read_only(precisions),
         kept=read_only(kept),
-        covariance=read_only(profile.covariance if profile else unbounded),
+        covariance=read_only(profile.covariance if profile else np.full(square, np.inf)),
         estimation_cost=estimation_cost,
         privacy_cost=privacy_cost,
         payments=people.total(earned),

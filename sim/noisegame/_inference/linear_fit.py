@@ -51,11 +51,18 @@ class Fit:
 
     @classmethod
     def announced(
-        cls, game: Game, declared: Array, design: SurveyDesign | None = None
+        cls,
+        game: Game,
+        declared: Array,
+        design: SurveyDesign | None = None,
+        root: Array | None = None,
     ) -> Fit | None:
-        """Return the fit that the analyst committed to, or None if it gives no estimate."""
+        """Return the fit that the analyst committed to, or None if it gives no estimate.
+
+        The `root` of the game's profile at these precisions, if known, saves a factorisation.
+        """
         if design is None or design.weights is None:
-            return cls._with(game, problem_of(game), declared, declared, design)
+            return cls._with(game, problem_of(game), declared, declared, design, root)
         if game.estimator == "ols" and not declared.all():
             return None
         return cls.of(game, game.estimator, declared, design)
@@ -94,8 +101,9 @@ class Fit:
         trusted: Array,
         declared: Array,
         design: SurveyDesign | None,
+        root: Array | None = None,
     ) -> Fit | None:
-        if (weights := problem.weights(trusted)) is None:
+        if (weights := problem.weights(trusted, root)) is None:
             return None
         prior = people_of(game).prior
         design = design or SurveyDesign(len(declared))
@@ -151,7 +159,7 @@ class Fit:
     ) -> float:
         """Return |Ly − β|² + Σ|lᵢ|²sᵢ²: the answers are fixed, and only the noise is drawn."""
         bias = self.estimates(answers, prior_mean) - truth
-        return float(bias @ bias + self._variances(np.nan_to_num(added, posinf=0)).sum())
+        return float(bias @ bias + self._variances(np.where(added < np.inf, added, 0)).sum())
 
     @cached_property
     def declared_errors(self) -> Array:

@@ -324,7 +324,9 @@ class Analyst(mesa.Agent):
             precisions: What each declared, and 0 for nothing.
         """
         state, precisions = state_of(self.model), np.asarray(precisions, float)
-        fit = state.fit = Fit.announced(state.now.game, precisions, state.now.design)
+        now, chosen = state.now, state.now.play.profile()
+        root = chosen.root if chosen and np.array_equal(chosen.precisions, precisions) else None
+        fit = state.fit = Fit.announced(now.game, precisions, now.design, root)
         heard = np.where(precisions > 0, reports, 0.0)
         self.estimate = fit.estimates(heard, self.model.prior_mean) if fit else None
         return None

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -123,10 +122,12 @@ class Collector(mesa.DataCollector):
         _check_unused(own, columns)
         self._row: dict[str, float] = {}
         super().__init__(
-            model_reporters={column: partial(self._latest, column) for column in columns} | own,
+            model_reporters={"round": "round"} | own,
             agent_reporters=_reporters(agent_reporters, "agent_reporters"),
             tables={"people": ["round", "person", "precision", "kept", "reported"]},
         )
+        # The measures need no reporters, whose every value Mesa would copy.
+        self.model_vars: dict[str, list] = {column: [] for column in (*columns, *own)}
         self._attributes = [
             [each for each in (reporters or {}).values() if isinstance(each, str)]
             for reporters in (model_reporters, agent_reporters)
@@ -148,7 +149,7 @@ class Collector(mesa.DataCollector):
 
     def collect(self, model: RoundModel) -> None:
         """Add a row for how things stand, or ask the reporters again if this round has its row."""
-        if self._row.get("round") != model.round:
+        if self.model_vars["round"][-1:] != [model.round]:
             return self.record(model, Status(state_of(model).now.play), None)
         # Mesa 3.5 also lists the time of each row.
         for values in (*self.model_vars.values(), vars(self).get("_collection_steps", [0])):
@@ -162,7 +163,7 @@ class Collector(mesa.DataCollector):
                 "model.datacollector takes a plain mesa.DataCollector, before anything is "
                 f"collected, and adds its reporters to the history. It cannot take {other!r}."
             )
-        _check_unused(other.model_reporters, self.model_reporters)
+        _check_unused(other.model_reporters, self.model_vars)
         _check_unused(other.tables, self.tables)
         for name, theirs in vars(other).items():
             if isinstance(theirs, dict):
@@ -181,9 +182,8 @@ class Collector(mesa.DataCollector):
         if (estimate := model.analyst.estimate) is None:
             estimate = np.full(len(self._estimates), np.nan)
         self._row = {
-            "round": model.round,
             **_costs(now, status),
-            "squared_error": float(np.sum((estimate - model.beta) ** 2)),
+            "squared_error": float(np.square(estimate - model.beta).sum()),
             "expected_squared_error": expected,
             "reports_received": int(np.count_nonzero(~np.isnan(state.reports[persons]))),
             **dict(zip(self._estimates, estimate.tolist(), strict=True)),
@@ -206,14 +206,13 @@ class Collector(mesa.DataCollector):
 
     def _ask_reporters(self, model: RoundModel) -> None:
         self._check_attributes(model)
+        for column, value in self._row.items():
+            self.model_vars[column].append(value)
         super().collect(model)
         if self.agent_reporters and not hasattr(self, "_collection_steps"):
             # Mesa 3.3's batch_run looks agents up by the place of the model's row, not by the step.
             place = model.steps - self.model_vars["round"][0]
             self._agent_records[place] = self._agent_records.pop(model.steps)
-
-    def _latest(self, column: str, model: RoundModel) -> float:
-        return self._row[column]
 
     def _record_agents(self, model: RoundModel) -> Iterable[tuple]:
         # Mesa would ask the analyst too, who keeps nothing.
@@ -293,7 +292,7 @@ def _costs(now: Period, status: Status) -> dict[str, float]:
         "privacy_cost": received.privacy_cost,
         "social_cost": received.social_cost,
         "mean_kept": mean_kept,
-        "opted_out": int(np.count_nonzero(kept == 0)),
+        "opted_out": len(kept) - int(np.count_nonzero(kept)),
         "people": len(kept),
         "payments": received.payments,
     }

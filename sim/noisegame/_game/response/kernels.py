@@ -323,6 +323,13 @@ def play_in_turn(
     return len(order)
 
 
+@helper
+def regret(stake: Stake, own: NDArray, best: float, privacy_saved: float) -> float:
+    """Return what a person would gain, in their own units, by a move to `best`."""
+    saved = stake_cost(stake, own[PRECISION]) - stake_cost(stake, best) + privacy_saved
+    return own[VALUE] * (saved + own[SUBSIDY] * (best - own[PRECISION]))
+
+
 @long_kernel
 def respond_all(
     rows: NDArray,
@@ -332,15 +339,16 @@ def respond_all(
     numbers: NDArray,
     who: NDArray,
     best: NDArray,
-    savings: NDArray,
+    regrets: NDArray,
 ) -> None:
-    """Fill in some people's best responses to the present profile, and the falls in f they give."""
+    """Fill in some people's best responses to the present profile, and what each would gain."""
     for index in range(len(who)):
-        person = who[index]
-        best[index] = best_response(rows, people, matrices, vectors, numbers, person)
-        stake = held_stake(numbers)
-        now = stake_cost(stake, people[person, PRECISION])
-        savings[index] = now - stake_cost(stake, best[index])
+        own = people[who[index]]
+        best[index] = best_response(rows, people, matrices, vectors, numbers, who[index])
+        family, scale, shape = numbers[FAMILY], own[SCALE], own[SHAPE]
+        before = _privacy_cost(family, scale, shape, own[PRECISION])
+        after = _privacy_cost(family, scale, shape, best[index])
+        regrets[index] = regret(held_stake(numbers), own, best[index], before - after)
 
 
 @kernel

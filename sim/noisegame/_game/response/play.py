@@ -16,7 +16,6 @@ from noisegame._game.response import kernels
 from noisegame._game.response.compiling import bound
 from noisegame._game.response.kernels import Workspace
 from noisegame._game.response.rank_deficiency import RankDeficiency
-from noisegame._game.response.stake import stake_cost
 from noisegame._game.response.uncompiled import respond_slowly
 from noisegame._game.solvers.certificate import Profile
 from noisegame._game.tolerances import ROUNDING
@@ -187,7 +186,7 @@ class ProfileInPlay:
         """Return the present profile, or None if no estimate exists. To ask changes no move."""
         if not self._has_estimate():
             return None
-        if not (self._latest and np.array_equal(self._latest.precisions, self.precisions)):
+        if not (self._latest and (self._latest.precisions == self.precisions).all()):
             self._latest = Profile.of(self.problem, self.precisions.copy())
             if self._latest is None:
                 self._refactor()
@@ -199,31 +198,24 @@ class ProfileInPlay:
             return math.inf if self._restorers.any() else 0.0
         # Nobody's regret exceeds their share of the duality gap, so few need to be asked.
         bounds = profile.personal_gaps * self._state.people[:, kernels.VALUE]
-        regret = self._max_regret_of(bounds.argmax(axis=0, keepdims=True))
-        return max(regret, self._max_regret_of(np.flatnonzero(~(bounds <= regret))))
-
-    def _max_regret_of(self, who: NDArray) -> float:
-        if not len(who):
-            return 0.0
-        best, savings = self._survey(who)
-        own, value = self._state.people[who].T, self.problem.costs.take(who).value
-        now = own[kernels.PRECISION]
-        regrets = savings + value(now) - value(best) + own[kernels.SUBSIDY] * (best - now)
-        return float(np.max(own[kernels.VALUE] * regrets, initial=0.0))
+        first = max(self._survey(bounds.argmax(keepdims=True))[1].item(), 0.0)
+        (others,) = (~(bounds <= first)).nonzero()
+        return float(self._survey(others)[1].max(initial=first))
 
     def _survey(self, who: NDArray) -> tuple[NDArray, NDArray]:
-        """Return some people's best responses, and the falls in the estimation cost they give."""
-        best, savings = np.empty((2, len(who)))
+        """Return some people's best responses, and what each would gain by theirs."""
+        best, regrets = np.empty(len(who)), np.empty(len(who))
         if self._compiled:
             self._looked_at = None
-            kernels.respond_all(*self._state, who, best, savings)
-            return best, savings
+            kernels.respond_all(*self._state, who, best, regrets)
+            return best, regrets
         for index, person in enumerate(who.tolist()):
             best[index] = self.best_response(person)
-            stake = kernels.held_stake(self._state.numbers)
-            now = stake_cost(stake, self.precisions[person])
-            savings[index] = now - stake_cost(stake, best[index])
-        return best, savings
+            stake, own = kernels.held_stake(self._state.numbers), self._state.people[person]
+            value, _ = self.problem.costs.of_person(person)
+            saved = value(self.precisions.item(person)) - value(best.item(index))
+            regrets[index] = kernels.regret(stake, own, best[index], saved)
+        return best, regrets
 
     def _has_estimate(self) -> bool:
         if not self._factored:
@@ -269,10 +261,11 @@ class ProfileInPlay:
 
     def _refactor(self) -> None:
         self._deficiency = self._looked_at = None
-        self._profile = self._latest = Profile.of(self.problem, self.precisions.copy())
+        precisions = self.precisions.copy()
+        self._profile = self._latest = Profile.of(self.problem, precisions)
         self._turns = 0
         self._factored, self._ready = True, self._compiled and self._profile is not None
-        self._state.numbers[kernels.TOTAL : kernels.TOTAL + 2] = self.precisions.sum()
+        self._state.numbers[kernels.TOTAL : kernels.TOTAL + 2] = precisions.sum()
         if self._profile is None:
             self._deficiency = RankDeficiency(self.problem, self.precisions)
             self._restorers = self._deficiency.restorers()

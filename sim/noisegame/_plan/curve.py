@@ -4,7 +4,8 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -105,15 +106,17 @@ class Curve(ABC):
         staying = means * reciprocal(given)
         with np.errstate(over="ignore"):
             borne = everyone.total(staying * everyone.costs.value(given))
-        beyond_the_draws = self.recruits.fresh and people > MOST_FRESH
         return Point(
             people=people,
             standard_error=math.sqrt(self.recruits.variance(sample, solution)),
             mean_kept=everyone.mean(solution.kept),
             opted_out_share=everyone.mean(1 - staying if minimum else means == 0),
             privacy_cost=borne,
-            basis=weakest(basis, APPROXIMATE) if beyond_the_draws else basis,
+            basis=weakest(basis, self._firmest_at(people)),
         )
+
+    def _firmest_at(self, people: int) -> str:
+        return APPROXIMATE if self.recruits.fresh and people > MOST_FRESH else CERTIFIED
 
 
 class Fixed(Curve):
@@ -137,7 +140,7 @@ class Fixed(Curve):
         known = MOST_FRESH if self.recruits.fresh else self.pilot
         if people > known or (people < known and not self.recruits.fresh):
             error = self.at(known).standard_error * math.sqrt(known / people)
-            return Point(people, error, basis=APPROXIMATE if self.recruits.fresh else CERTIFIED)
+            return Point(people, error, basis=self._firmest_at(people))
         return Point(people, math.sqrt(self.recruits.variance(*self.play(people))))
 
     def play(self, people: int) -> tuple[Sample, Solution]:
@@ -193,9 +196,9 @@ class Strategic(Curve):
 
 @dataclass(frozen=True)
 class _Scaling:
-    """An equilibrium from which those of other sizes follow: every λ goes as n^(−rate)."""
+    """A profile from which the equilibria of some sizes follow: every λ goes as n^(−rate)."""
 
-    point: Point
+    point: Callable[[], Point]  # of the profile, found only if a size needs it
     fewest: float
     most: float
     rate: float = 0.0
@@ -203,7 +206,8 @@ class _Scaling:
     declared_variance: float = 0.0  # the part of the variance that goes as 1/λ
 
     def at(self, people: int) -> Point:
-        known, growth = self.point, people / self.point.people
+        known = self.point()
+        growth = people / known.people
         shrinkage = growth**-self.rate
         beyond_declared = known.standard_error**2 - self.declared_variance
         if abs(beyond_declared) < 1e-14 * self.declared_variance:  # only rounding
@@ -218,6 +222,12 @@ class _Scaling:
         )
 
 
+class _Anchor(NamedTuple):
+    point: Point
+    precisions: Array
+    scaling: _Scaling | None
+
+
 class Equilibria(Strategic):
     """The Nash equilibrium at each size. Under the best estimator, each size has its own."""
 
@@ -229,67 +239,82 @@ class Equilibria(Strategic):
         return self._solved(people)[:2]
 
     def _find(self, people: int) -> Point:
-        # Pay leaves few scalings, so an anchor beyond the nearest is not worth its solve.
-        last = max(people, self._anchor_of(people) or 0) if self.survey.play.pay else MOST_PEOPLE
-        for anchor in self._anchors if self.recruits.copies(people) else ():
-            if anchor > last:
-                break
-            point, _, scalings = self._anchored(anchor)
-            if anchor == people:
-                return point
-            for scaling in scalings:
-                if scaling.fewest <= people <= scaling.most:
-                    basis = APPROXIMATE if self.recruits.fresh else CERTIFIED
-                    return replace(scaling.at(people), basis=basis)
-            if anchor > people:
-                break
+        for scaling in self._scalings_near(people) if self.recruits.copies(people) else ():
+            if scaling.fewest <= people <= scaling.most:
+                return replace(scaling.at(people), basis=self._firmest_at(people))
+        if people in self._anchors:
+            return self._anchored(people).point
         return self._point(people, *self._solved(people))
 
-    def _anchor(self, people: int) -> tuple[Point, Array, list[_Scaling]]:
+    def _scalings_near(self, people: int) -> Iterator[_Scaling]:
+        """Yield those that may cover this size, the cheapest first."""
+        yield from self._at_bounds
+        # Pay leaves no scaling but those, so an anchor is not worth its solve.
+        for anchor in () if self.survey.play.pay else self._anchors:
+            if scaling := self._anchored(anchor).scaling:
+                yield scaling
+            if anchor >= people:
+                break
+
+    def _anchor(self, people: int) -> _Anchor:
         sample, solution, basis = self._solved(people)
         point = self._point(people, sample, solution, basis)
-        scalings = self._scalings_of(point, sample, solution) if basis == CERTIFIED else ()
-        return point, solution.precisions, [*scalings]
+        scaling = self._between_bounds(point, sample, solution) if basis == CERTIFIED else None
+        return _Anchor(point, solution.precisions, scaling)
 
-    def _solve(self, people: int) -> tuple[Sample, Solution, str]:
+    def _announced(self, people: int) -> Sample:
         sample, play = self.recruits.sample(people), self.survey.play
         game = play.announced(sample.game)
-        proven = not isinstance(game.estimator, BestEstimator) or game.estimator.certified
         if minimum := play.refusable_minimum:
             # No estimate exists if someone with a fixed weight leaves, so it is a floor for them.
             floors = np.maximum(game.min_kept, minimum * problem_of(game).relied_on)
             game = game.replace(min_kept=floors)
-        anchor = self._anchor_of(people)
-        solution = solve_equilibrium(game, self._anchored(anchor)[1] if anchor else None)
-        basis = CERTIFIED if proven and solution.certified else UNCERTIFIED
-        return sample.with_game(game), solution, basis
+        return sample.with_game(game)
 
-    def _scalings_of(self, point: Point, sample: Sample, solution: Solution) -> Iterator[_Scaling]:
-        """A person's gain goes as n^−(q+1), so one equilibrium may give those of other sizes."""
-        problem, precisions = problem_of(sample.game), solution.precisions
-        costs, power = problem.costs, problem.criterion.degree + 1
-        free, people = problem.floor < problem.ceiling, point.people
-        at_ceiling, at_floor = precisions == problem.ceiling, precisions == problem.floor
-        # The best estimator's weights change with the size, even for people at a bound.
-        weights_stay = self.survey.play.estimator != "best"
-        if weights_stay and (at_ceiling.all() or at_floor.all()):
-            profile = Profile.of(problem, precisions)
-            assert profile is not None, "an estimate exists at the equilibrium"
+    def _solve(self, people: int) -> tuple[Sample, Solution, str]:
+        sample, anchor = self._announced(people), self._anchor_of(people)
+        game = sample.game
+        solution = solve_equilibrium(game, self._anchored(anchor).precisions if anchor else None)
+        proven = not isinstance(game.estimator, BestEstimator) or game.estimator.certified
+        return sample, solution, CERTIFIED if proven and solution.certified else UNCERTIFIED
+
+    @cached_property
+    def _at_bounds(self) -> list[_Scaling]:
+        """Gains go as n^−(q+1), so all give their most in a small survey, or least in a large."""
+        if self.survey.play.estimator == "best":  # whose weights change even for people at a bound
+            return []
+        sample = self._announced(people := self._anchors[0])
+        problem, scalings = problem_of(sample.game), []
+
+        def point(precisions: Array) -> Point:
+            return self._point(people, sample, sample.game.evaluate(precisions), CERTIFIED)
+
+        for bound in (problem.ceiling, problem.floor):
+            if (profile := Profile.of(problem, bound)) is None:
+                continue
             with np.errstate(all="ignore"):  # the sizes at which each is about to leave the bound
-                ratios = profile.gains / np.maximum(problem.net_slope(precisions), 0)
-                edges = people * np.nan_to_num(ratios[free], nan=math.inf) ** (1 / power)
-            if at_ceiling.all():
-                yield _Scaling(point, 0, edges.min(initial=math.inf))
-            else:
-                yield _Scaling(point, edges.max(), math.inf)
-        elif isinstance(costs, PowerCosts) and not np.ptp(costs.shape):
-            nearest = float(np.max(solution.kept / sample.game.max_kept))
-            if not (problem.paid or problem.floor.any() or nearest >= _BELOW_THE_CEILING):
-                exponent = float(costs.shape.max())
-                rate = power / (exponent + power - 1)
-                declared = self.recruits.of_goal(_declared_covariance(sample, solution))
-                fewest = people * nearest ** (1 / rate)
-                yield _Scaling(point, fewest, math.inf, rate, exponent, declared)
+                ratios = profile.gains / np.maximum(problem.net_slope(bound), 0)
+                ratios = np.nan_to_num(ratios[problem.floor < problem.ceiling], nan=math.inf)
+                edges = people * ratios ** (1 / (problem.criterion.degree + 1))
+            small, large = (0, edges.min(initial=math.inf)), (edges.max(initial=0), math.inf)
+            sizes = small if bound is problem.ceiling else large
+            scalings.append(_Scaling(cache(partial(point, bound)), *sizes))
+        return scalings
+
+    def _between_bounds(self, point: Point, sample: Sample, solution: Solution) -> _Scaling | None:
+        """With one power for all, and nobody at a bound, one equilibrium gives every larger one."""
+        problem = problem_of(sample.game)
+        costs, power = problem.costs, problem.criterion.degree + 1
+        if not isinstance(costs, PowerCosts) or np.ptp(costs.shape):
+            return None
+        nearest = float(np.max(solution.kept / sample.game.max_kept))
+        if problem.paid or problem.floor.any() or nearest >= _BELOW_THE_CEILING:
+            return None
+        exponent = float(costs.shape.max())
+        rate = power / (exponent + power - 1)
+        declared = self.recruits.of_goal(_declared_covariance(sample, solution))
+        fewest = point.people * nearest ** (1 / rate)
+        return _Scaling(lambda: point, fewest, math.inf, rate, exponent, declared)
 
     def _never_stop_giving(self, game: Game) -> NDArray:
         # m people who give μ together bear m·c(μ/m), which tends to c′(0)·μ.

@@ -63,6 +63,7 @@ class Refusal(Strategic):
         self._briefly, self._to_the_end = cache(self._play_briefly), cache(self._play_to_the_end)
         self._relaxed_precisions = cache(self._relax)
         self._relaxed = cache(self._relaxed_point)
+        self._with_no_minimum = Equilibria(recruits)  # which under GLS binds nobody
 
     def finished_at(self, people: int) -> Point:
         if (brief := self._briefly(people)) is None or brief[2] == SETTLED:
@@ -145,12 +146,11 @@ class Refusal(Strategic):
         """Play some of the pilot's rows, and take out the luck of the draw, which the same rows
         show with no minimum. Otherwise the policy would be blamed, or praised, for it."""
         drawn, played, _ = self._play(people, _BRIEF_ROUNDS)
-        variance, in_proportion = self.recruits.of_goal, self.recruits.sample(people)
+        variance = self.recruits.of_goal
         gain = variance(played.covariance) / variance(solve_equilibrium(drawn.game).covariance)
-        free = self.recruits.variance(in_proportion, solve_equilibrium(in_proportion.game))
         return Point(
             people=people,
-            standard_error=math.sqrt(gain * free),
+            standard_error=math.sqrt(gain) * self._with_no_minimum.at(people).standard_error,
             mean_kept=float(played.kept.mean()),
             opted_out_share=float(np.mean(played.kept == 0)),
             privacy_cost=played.privacy_cost,

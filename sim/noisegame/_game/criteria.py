@@ -3,10 +3,13 @@
 import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
 from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import blas
 
 from noisegame._common import Array, Caveat, InputError, NoisegameWarning, choice, finite_array
 from noisegame._game.design import DesignMatrix
@@ -53,17 +56,22 @@ class Criterion(ABC):
         return (total + total.T) / 2
 
     def hessian(self, rows: Array, variances: Array) -> Array:
-        """Return ∇²f under GLS among the people of these rows, where the information is I."""
-        total = np.zeros((len(rows), len(rows)))
-        for u, v in self.curvature_terms(variances):
-            term = rows * u @ rows.T
-            term *= rows * v @ rows.T
-            total += term
+        """Return ∇²f's lower triangle among these rows, under GLS, where the information is I."""
+        if not len(rows):  # which BLAS refuses
+            return np.zeros((0, 0))
+
+        def products(weights: Array) -> Array:
+            return blas.dsyrk(1.0, (rows * np.sqrt(weights)).T, trans=1).T
+
+        def term(u: Array, v: Array) -> Array:
+            first = products(u)
+            return np.multiply(first, products(v), out=first)
+
+        total = reduce(iadd, (term(u, v) for u, v in self.curvature_terms(variances)))
         if self.coupling:
             reach = np.square(rows).sum(axis=1)
-            total += (
-                self.coupling * self.value(variances) / len(variances) ** 2 * np.outer(reach, reach)
-            )
+            weight = self.coupling * self.value(variances) / len(variances) ** 2
+            total += np.tril(np.outer(weight * reach, reach))
         return total
 
     @abstractmethod

@@ -50,9 +50,7 @@ def solve(problem: Problem, start: Array | None = None) -> Attempt:
     found = []
     with np.errstate(all="ignore"):
         net = _net_of_pay(with_prior_as_rows(problem))
-        if start is not None:
-            start = np.append(start, net.floor[problem.people :])
-        near = None if start is None else Profile.of(net, np.clip(start, net.floor, net.ceiling))
+        near = None if start is None else _near(net, np.append(start, net.floor[problem.people :]))
         for attempt in _attempts(net, near):
             found.append(attempt)
             if attempt.profile.good:
@@ -67,6 +65,20 @@ def solve(problem: Problem, start: Array | None = None) -> Attempt:
 def minimise(problem: Problem, start: Array | None = None) -> Profile:
     """Return the profile that `solve` finds."""
     return solve(problem, start).profile
+
+
+def _near(problem: Problem, precisions: Array) -> Profile | None:
+    """Return the start, or a better multiple of it. For curved costs the dual finds that."""
+    start = Profile.of(problem, np.clip(precisions, problem.floor, problem.ceiling))
+    if start is None or not (problem.adaptive and np.all(problem.nearly_linear)):
+        return start
+    # With linear costs and no bound in the way, the potential at tλ is t^−q·f + t·outlay.
+    q, own = problem.criterion.degree, start.precisions
+    multiple = (q * start.estimation_cost / (problem.net_slope(own) @ own)) ** (1 / (q + 1))
+    if not 0 < multiple < np.inf:
+        return start
+    scaled = Profile.of(problem, np.clip(multiple * own, problem.floor, problem.ceiling))
+    return scaled if scaled and scaled.potential < start.potential else start
 
 
 def _net_of_pay(problem: Problem) -> Problem:

@@ -63,9 +63,13 @@ class DualIterate:
     def residual(self) -> Array:
         """P'(X'ΛX − B)P. Multiplying by P last is faster, but squares its condition number."""
         rows, root = self.problem.design.rows, self.root
-        if len(rows) > _SMALL and np.linalg.cond(root) < 100:
+        if len(rows) > _SMALL and self._condition < 100:
             return root.T @ gram(rows, self.precisions) @ root - np.eye(len(root))
         return gram(rows, self.precisions, root) - np.eye(len(root))
+
+    @cached_property
+    def _condition(self) -> float:
+        return float(np.linalg.cond(self.root))
 
     @cached_property
     def error(self) -> float:
@@ -73,7 +77,7 @@ class DualIterate:
 
     def profile(self, problem: Problem) -> Profile | None:
         """Return the profile of these precisions, without another pass if the guess is good."""
-        if not (self.error < _CORRECTABLE and np.linalg.cond(self.root) < _CORRECTABLE_CONDITION):
+        if not (self.error < _CORRECTABLE and self._condition < _CORRECTABLE_CONDITION):
             return Profile.of(problem, self.precisions)
         correction = lapack.dpotrf(self.residual + np.eye(len(self.root)))[0]
         return Profile(problem, self.precisions, self.root @ lapack.dtrtri(correction)[0])
@@ -230,7 +234,7 @@ def _newton_step(guess: DualIterate, accuracy: float, thorough: bool) -> tuple[A
 
 def _line_search(guess: DualIterate, change: Array, slope: float) -> DualIterate | None:
     """Move to B = exp(t·change), which is positive definite for any t."""
-    logs, axes, failed = lapack.dsyev(change)
+    logs, axes, failed = lapack.dsyevd(change)
     if failed or not slope >= 0:
         return None
     length = min(1.0, 3 / np.abs(logs).max())

@@ -13,13 +13,16 @@ from noisegame._game.solvers.certificate import Profile
 _ALWAYS_DENSE = 64
 _RIDGE = 1e-13  # ties between linear costs make the Hessian singular
 _LEAST_SINGULAR_VALUE = 1e-18  # of the largest: below rounding, but safe to divide by
+_GRADED = 1e-5  # a smaller one keeps more digits by QR steps, which take twice as long
 _DOMINANT = 1e3  # F'F over D, past which Woodbury's formula would lose three digits
 _ROUNDING = 1e-14  # raises a diagonal by enough for a semidefinite matrix to be factored
 
 
 def diagonalise(root: Array, criterion_root: Array) -> tuple[Array, Array]:
     """Rotate a root P of the covariance so that the criterion sees PP' as diag(μ). Return both."""
-    _, values, rotation, failed = lapack.dgesvd(criterion_root @ root)
+    _, values, rotation, failed = lapack.dgesdd(scored := criterion_root @ root)
+    if failed or not values[-1] > _GRADED * values[0]:
+        _, values, rotation, failed = lapack.dgesvd(scored)
     if failed or not np.isfinite(values[0]):
         raise np.linalg.LinAlgError("The covariance is not finite.")
     return root @ rotation.T, np.maximum(values, _LEAST_SINGULAR_VALUE * values[0]) ** 2

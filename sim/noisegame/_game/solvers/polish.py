@@ -21,11 +21,11 @@ _UNSEEN = 1e-14  # a share of a sum that is lost in its rounding
 _SMALL = 1e-6  # a precision this share of the largest, or a move this share of it, escapes the gap
 
 
-def polish(start: Profile) -> Profile:
+def polish(start: Profile, steps: int = 25) -> Profile:
     """Return a profile that meets the optimality conditions more closely, with no worse a gap."""
     allowed = max(start.gap, LEAST_GAP * start.estimation_cost + _UNSEEN * start.payments)
     best, least, precisions = start, np.inf, _snap(start)
-    for _ in range(25):
+    for _ in range(steps):
         if (profile := Profile.of(start.problem, precisions)) is None:
             break
         no_worse = min(least, start.imbalance + SETTLED_IMBALANCE)

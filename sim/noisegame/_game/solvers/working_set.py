@@ -19,7 +19,12 @@ from noisegame._game.tolerances import LEAST_GAP
 
 MOST_COEFFICIENTS = 25  # a Newton step among the set costs d⁶
 _SEED_RESIDUAL = 0.03  # the smoothed game only has to rank people
-_ROUGH_GAP, _FINAL_GAP = 1e-4, 1e-13  # among the set: while many still want to join, and then
+_NEAR_GAP = 1e-4  # at which a start ranks people better than the smoothed game does
+_POLISHED_GAP, _FINAL_GAP = (
+    1e-5,
+    1e-13,
+)  # among the set: from which a few steps may end, and the end
+_FEW_STEPS, _BALANCED = 8, 1e-10  # of polishing, and an imbalance that leaves nothing to do
 _SPANNING_CONDITION = 1e3  # against the guess. A worse set has missed some direction
 _TRIAL_PRECISION = 1e-9  # of the largest, for those of the set whom the guess leaves out
 _TIE_BREAK = 1e-20  # of the largest, so that those with no precision can still span a direction
@@ -30,15 +35,16 @@ _NEAR_FLOOR, _NEAR_CEILING = 1e-3, 0.99  # for someone with this leverage, or sh
 
 def batch_size(problem: Problem) -> int:
     """Linear costs have a minimiser with at most d(d+1)/2 people between their bounds."""
-    return max(100, problem.coefficients * (problem.coefficients + 1) // 2)
+    return max(150, problem.coefficients * (problem.coefficients + 1) // 2)
 
 
 def solve_on_working_set(problem: Problem, start: Profile | None) -> Profile | None:
     """Solve among the people nearest to indifference, and add those who then want to move."""
-    precisions, people, batch = _first_set(problem, smoothed_iterate(problem, start))
-    tolerance, complaints = _ROUGH_GAP, np.inf
+    near = _set_near(start) if start and start.relative_gap < _NEAR_GAP else None
+    precisions, people, batch = near or _first_set(problem, smoothed_iterate(problem, start))
+    complaints = np.inf
     for _ in range(40):
-        precisions = _solve_among(problem, precisions, people, tolerance)
+        precisions = _solve_among(problem, precisions, people)
         profile = Profile.of(problem, precisions)
         iteration("working_set", "relative gap", profile.relative_gap if profile else np.inf)
         if profile is None or profile.relative_gap < LEAST_GAP:
@@ -47,11 +53,9 @@ def solve_on_working_set(problem: Problem, start: Profile | None) -> Profile | N
         wish = np.where(precisions > problem.floor, -reduced_cost, reduced_cost)
         wish[people] = wish[problem.floor >= problem.ceiling] = -np.inf
         previous, complaints = complaints, int(np.count_nonzero(wish > 0))
-        if not complaints and tolerance == _FINAL_GAP:
+        if not complaints:
             break
-        if complaints < batch / 10:
-            tolerance = _FINAL_GAP
-        elif complaints > max(batch, previous / 2):
+        if complaints > max(batch, previous / 2):
             batch = min(2 * batch, problem.people - 1)
         newcomers = np.argpartition(-wish, batch)[: batch if complaints > batch else batch // 2]
         people = np.union1d(_undecided(profile, people, reduced_cost), newcomers)
@@ -85,15 +89,24 @@ def _first_set(problem: Problem, guess: DualIterate) -> tuple[Array, Indices, in
     return precisions, people, min(batch, problem.people - 1)
 
 
+def _set_near(start: Profile) -> tuple[Array, Indices, int] | None:
+    """Return the same from a profile near the minimiser, if that leaves an estimate."""
+    problem, start = start.problem, replace(start, precisions=start.precisions.copy())
+    people = np.flatnonzero(problem.floor < problem.ceiling)
+    people = _undecided(start, people, _reduced_cost(start, people)) if people.size else people
+    usable = 0 < len(people) < problem.people / 2 and Profile.of(problem, start.precisions)
+    return (start.precisions, people, batch_size(problem)) if usable else None
+
+
 def _spanning_people(rows: Array, precisions: Array) -> Indices:
     weighted = rows.T * np.sqrt(precisions + _TIE_BREAK * precisions.max())
     return qr(weighted, pivoting=True, mode="raw", overwrite_a=True)[-1][: rows.shape[1]]
 
 
-def _solve_among(problem: Problem, precisions: Array, people: Indices, tolerance: float) -> Array:
+def _solve_among(problem: Problem, precisions: Array, people: Indices) -> Array:
     """Let these people choose. The others' information stands in as d people with no choice."""
     rows, precisions = problem.design.rows, precisions.copy()
-    precisions[people] = 0
+    own, precisions[people] = precisions[people], 0
     known = information_root(rows, precisions / problem.cap)
     stand_ins = np.full(len(known), problem.cap)
     taken = np.concatenate([people, np.zeros(len(known), int)])
@@ -105,8 +118,12 @@ def _solve_among(problem: Problem, precisions: Array, people: Indices, tolerance
         floor=np.concatenate([problem.floor[people], stand_ins]),
         ceiling=np.concatenate([problem.ceiling[people], stand_ins]),
     )
-    profile = interior_point(smaller, tolerance)
-    profile = polish(profile) if tolerance == _FINAL_GAP else profile
+    profile = Profile.of(smaller, np.concatenate([own, stand_ins]))
+    profile = (
+        polish(profile, _FEW_STEPS) if profile and profile.relative_gap < _POLISHED_GAP else None
+    )
+    if not (profile and profile.relative_gap < _FINAL_GAP and profile.imbalance < _BALANCED):
+        profile = polish(interior_point(smaller, _FINAL_GAP))
     precisions[people] = profile.precisions[: len(people)]
     return precisions
 

@@ -5,6 +5,7 @@ import pytest
 
 import noisegame as ng
 from caveat_codes import codes
+from noisegame._game import solve_equilibrium
 from noisegame._game.solvers import dispatch as solver
 
 PEOPLE = 1500
@@ -87,3 +88,22 @@ def test_a_result_without_a_certificate_warns_and_is_marked(monkeypatch):
     assert (nash.certified, nash.method) == (False, "rough_start")
     assert "uncertified" in codes(caught)
     assert "NOT CERTIFIED" in repr(nash)
+
+
+@pytest.mark.parametrize("exponent", [1, 1.0001])
+@pytest.mark.parametrize("scale", [1, 20 / PEOPLE**2])
+@pytest.mark.parametrize("change", [1e-8, 1e-5, 1e-3, 0.3, 50])
+def test_a_start_from_other_costs_leads_to_the_same_equilibrium(exponent, scale, change):
+    before, game = (
+        ng.Game(X, cost=ng.PowerCost(SCALES * scale * factor, exponent))
+        for factor in (1, 1 + change * SCALES[::-1])
+    )
+    warm = solve_equilibrium(game, before.equilibrium().precisions)
+    assert direct_gap(game, warm.precisions) <= 1e-9
+    np.testing.assert_allclose(warm.covariance, game.equilibrium().covariance, rtol=1e-5)
+
+
+def test_a_game_in_which_nobody_responds_prints_nothing(capfd):
+    nash = ng.Game(X, cost=ng.PowerCost(1e-12, 2)).equilibrium()
+    assert (nash.kept == 1).all()
+    assert capfd.readouterr() == ("", "")

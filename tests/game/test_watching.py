@@ -10,10 +10,10 @@ from caveat_codes import codes
 from noisegame._game.solvers import dispatch
 
 rng = np.random.default_rng(0)
-X, SCALES = rng.normal(size=(400, 3)), rng.lognormal(0, 0.5, 400)
+X, SCALES = rng.normal(size=(500, 3)), rng.lognormal(0, 0.5, 500)
 
 
-def game(people=400, exponent=2, **options):
+def game(people=500, exponent=2, **options):
     exponents = np.resize(exponent, people)
     return ng.Game(X[:people], cost=ng.PowerCost(SCALES[:people], exponents), **options)
 

@@ -36,6 +36,19 @@ def test_identical_people_meet_their_closed_form_at_any_size(criterion, q, k):
     assert errors.vanishes == (k > 1)
 
 
+@pytest.mark.parametrize("estimator, floor", [("gls", 0.1), ("ols", 0.1), ("best", 0)])
+def test_sizes_beside_each_bound_meet_the_closed_form(estimator, floor):
+    keys = {"analyst__estimator": estimator, "policy__min_kept": floor}
+    errors = curve(identical_people(50, cost__scale=1e-3, **keys))
+    # All are honest up to √500 = 22.4 people, and at the floor from √500,000 = 707.1.
+    for people in (2, 22, 23, 50, 707, 708, 10**6):
+        kept = np.clip((500 / people**2) ** (1 / 3), floor, 1)
+        point = errors.at(people)
+        assert point.mean_kept == approx(kept, rel=1e-7)
+        assert point.standard_error == approx((people * kept) ** -0.5, rel=1e-7)
+        assert point.privacy_cost == approx(people * 1e-3 * kept**2, rel=1e-6)
+
+
 COSTS = {
     "quadratic": ({}, lambda z, people: people.worry * z**2),
     "own exponents": ({"cost__exponent": "shape"}, lambda z, p: p.worry * z ** p["shape"]),

@@ -41,7 +41,7 @@ class DesignMatrix:
     to_coefficients: Array  # R⁻¹
     condition: float
     names: Sequence[str] | None = None
-    counts: Array | float = 1.0  # the features have been multiplied by their square roots
+    counts: Array | float = 1.0  # QR is then the features times their square roots
     prior_rows: Array | None = None  # each with the precision of an honest answer
 
     @classmethod
@@ -112,12 +112,11 @@ class DesignMatrix:
                 if not np.ndim(counts):
                     raise
                 raise InputError(f"With each row weighted by its count: {error}") from None
-            return replace(design, counts=counts)
+            return replace(design, features=self.features, counts=counts)
         if (root := np.sqrt(counts)) == 1:
             return self
         return replace(
             self,
-            features=self.features * root,
             from_coefficients=self.from_coefficients * root,
             to_coefficients=self.to_coefficients / root,
             counts=counts,

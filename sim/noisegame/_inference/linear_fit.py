@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -118,12 +119,15 @@ class Fit:
 
     def with_contrasts(self, contrasts: Array) -> Fit:
         """Return the fit with these combinations of the coefficients as further estimates."""
+        return self._reweighted(lambda weights: np.vstack([weights, contrasts @ weights]))
 
-        def extended(weights: Array) -> Array:
-            return np.vstack([weights, contrasts @ weights])
+    def of_contrasts(self, contrasts: Array | None) -> Fit:
+        """Return the fit of these combinations alone, which has covariances but no residuals."""
+        return self if contrasts is None else self._reweighted(lambda weights: contrasts @ weights)
 
-        prior = self.prior and self.prior._replace(weights=extended(self.prior.weights))
-        return replace(self, weights=extended(self.weights), prior=prior)
+    def _reweighted(self, change: Callable[[Array], Array]) -> Fit:
+        prior = self.prior and self.prior._replace(weights=change(self.prior.weights))
+        return replace(self, weights=change(self.weights), prior=prior)
 
     def estimates(self, reports: Array, prior_means: Array | None = None) -> Array:
         """Return V(Pm + X'Λỹ), or without the prior's means m, only the reports' part of it."""

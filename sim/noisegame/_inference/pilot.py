@@ -47,12 +47,13 @@ class Pilot:
         rows: Indices | None = None,
         design_effect: float = 1.0,
         declared: Array | None = None,
+        contrasts: Array | None = None,
     ) -> Array | None:
         """Return the estimate's covariance in a game of any size, or None if none exists.
 
         `rows` gives the pilot's row behind each of the game's. A larger game has more clusters,
         not larger ones. Noise is independent between people, so only the answers' part is inflated
-        by clustering or by `design_effect`.
+        by clustering or by `design_effect`. With `contrasts`, it is that of their rows.
         """
         rows = np.arange(len(precisions)) if rows is None else rows
         counts = np.broadcast_to(people_of(game).counts, len(rows))
@@ -63,16 +64,18 @@ class Pilot:
         fit = Fit.announced(game, precisions if declared is None else declared, design)
         if fit is None:
             return None
-        residuals = self.residuals[rows]
+        noisy = self.noise_variances.any()  # then clipping the variances takes every coefficient
+        fit, residuals = fit if noisy else fit.of_contrasts(contrasts), self.residuals[rows]
         own = design.taylor(row * residuals for row in fit.weights) / multiple
         if design.clusters is not None and len(rows) > used.sum():
             own += _within_rows(fit, rows, counts).covariance(residuals**2)
-        if self.noise_variances.any():
+        if noisy:
             own = self._positive_part(own - fit.covariance(self.noise_variances[rows]))
         if self.unseen_variances.any():
             own += fit.covariance(self.unseen_variances[rows])
         added = np.nan_to_num(added_variance(precisions, game.inherent_variance), posinf=0)
-        return design_effect * own + fit.covariance(added)
+        total = design_effect * own + fit.covariance(added)
+        return contrasts @ total @ contrasts.T if noisy and contrasts is not None else total
 
     def _positive_part(self, covariance: Array) -> Array:
         """Clip negative variances in whitened coordinates, so that units make no difference."""

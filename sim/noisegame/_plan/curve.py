@@ -281,15 +281,16 @@ class Equilibria(Strategic):
     @cached_property
     def _at_bounds(self) -> list[_Scaling]:
         """Gains go as n^−(q+1), so all give their most in a small survey, or least in a large."""
-        if self.survey.play.estimator == "best":  # whose weights change even for people at a bound
-            return []
-        sample = self._announced(people := self._anchors[0])
+        people, best = self._anchors[0], self.survey.play.estimator == "best"
+        if best:  # its weights change with the size, but are GLS's if all give their most to GLS
+            self._anchored(people)  # which refuses it where it does not apply
+        sample = self.recruits.sample(people) if best else self._announced(people)
         problem, scalings = problem_of(sample.game), []
 
         def point(precisions: Array) -> Point:
             return self._point(people, sample, sample.game.evaluate(precisions), CERTIFIED)
 
-        for bound in (problem.ceiling, problem.floor):
+        for bound in (problem.ceiling,) if best else (problem.ceiling, problem.floor):
             if (profile := Profile.of(problem, bound)) is None:
                 continue
             with np.errstate(all="ignore"):  # the sizes at which each is about to leave the bound

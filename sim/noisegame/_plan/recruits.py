@@ -113,8 +113,10 @@ class Recruits:
         """Return the true variance of the goal's estimate."""
         if sample.sampling.plain:
             return self.of_goal(solution.covariance)
-        variance = self.of_goal(sample.covariance(solution.precisions))
-        return variance + self._luck_of_those_who_stay(sample, solution.precisions)
+        variance = sample.covariance(solution.precisions, self.contrast[None]).item()
+        if not math.isfinite(variance):
+            return math.inf
+        return max(variance, 0.0) + self._luck_of_those_who_stay(sample, solution.precisions)
 
     def _luck_of_those_who_stay(self, sample: Sample, precisions: Array) -> float:
         """Return what the robust variance may lack, where it rests on the few rows that stay.

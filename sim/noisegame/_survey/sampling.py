@@ -106,27 +106,33 @@ class Sample:
         counts = self.game.counts * (people / people_of(self.game).headcount)
         return self.with_game(self.game.replace(counts=counts))
 
-    def covariance(self, precisions: Array, declared: Array | None = None) -> Array:
-        """Return the true covariance of the announced estimate: infinite if none exists."""
-        game, sampling = self.game, self.sampling
+    def covariance(self, precisions: Array, contrasts: Array | None = None) -> Array:
+        """Return the true covariance of the announced estimate: infinite if none exists.
+
+        With `contrasts`, it is that of the combinations in their rows.
+        """
+        game, sampling, declared = self.game, self.sampling, precisions
         pilot = sampling.pilot_of(self.baseline) if sampling.robust else None
-        if declared is None and self.violations is not None:
+        if self.violations is not None:
             declared = self.violations.declared(precisions, game.inherent_variance)
         covariance, effect = None, sampling.cluster_effect * sampling.variance_at_effect
         if pilot is not None:
-            covariance = pilot.covariance(game, precisions, self.pilot_rows, effect, declared)
-        elif fit := Fit.announced(game, precisions if declared is None else declared, self.design):
+            covariance = pilot.covariance(
+                game, precisions, self.pilot_rows, effect, declared, contrasts
+            )
+        elif fit := Fit.announced(game, declared, self.design):
             variance = game.inherent_variance
             own = self.people.answer_variances[self.rows] if sampling.robust else variance
             added = np.nan_to_num(added_variance(precisions, variance), posinf=0)
-            covariance = fit.covariance(effect * own + added)
+            covariance = fit.of_contrasts(contrasts).covariance(effect * own + added)
         if covariance is None:
-            return np.full(2 * game.features.shape[1:], np.inf)
+            size = game.features.shape[1] if contrasts is None else len(contrasts)
+            return np.full((size, size), np.inf)
         covariance = sampling.design_effect * covariance
         if people_of(game).prior:  # its own error, which no design inflates
-            fit = Fit.announced(game, precisions if declared is None else declared, self.design)
+            fit = Fit.announced(game, declared, self.design)
             assert fit is not None
-            covariance += fit.prior_covariance
+            covariance += fit.of_contrasts(contrasts).prior_covariance
         return covariance
 
     def honest_covariance(self) -> Array:

@@ -160,6 +160,14 @@ def test_a_short_run_compiles_no_round_and_a_long_one_gives_the_same(monkeypatch
     assert_frame_equal(short, long.iloc[: len(short)], check_exact=True)
 
 
+def test_every_mixture_is_played_by_one_compiled_loop(monkeypatch):
+    loops, turns_of = set(), crowd.turns_of
+    monkeypatch.setattr(crowd, "turns_of", lambda rules: loops.add(rules) or turns_of(rules))
+    for mixture in (Imitator, {Logit: 0.5}, {Learner: 0.5, Reciprocator: 0.5}):
+        ng.Simulation(line(), contributor=mixture, engine="arrays", rng=0).step()
+    assert len(loops) == 1
+
+
 def test_agents_built_late_have_the_same_ids():
     for model in both(line()):
         assert model.analyst.unique_id == 31

@@ -241,7 +241,7 @@ class Fit:
     @cached_property
     def per_person(self) -> Array:
         """One person's share of each row."""
-        return reciprocal(np.broadcast_to(self.counts, len(self.features)))
+        return reciprocal(np.full(len(self.features), self.counts))
 
     @property
     def leverages(self) -> Array:

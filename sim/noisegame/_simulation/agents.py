@@ -95,7 +95,10 @@ class Contributor(mesa.Agent):
         state.expected = None
         state.note_behaviour(type(self), Contributor, potential=self._HAS_POTENTIAL)
         state.agents.append(self)
-        self.__dict__.update(_state=state, _person=person, _answer=state.answers.item(person))
+        # To touch an agent's __dict__ would slow every later use of its attributes.
+        own = {"_state": state, "_person": person, "_answer": state.answers.item(person)}
+        for name, value in own.items():
+            object.__setattr__(self, name, value)
         super().__init__(model)
 
     def step(self) -> None:

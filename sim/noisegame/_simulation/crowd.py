@@ -44,10 +44,12 @@ class Crowd:
     def __init__(self, state: PlayState, cast: Cast) -> None:
         self._state, self._kinds = state, cast.kinds
         self._examples = [_example(factory) for factory in cast.factories]
-        classes = sorted({type(each) for each in self._examples}, key=lambda kind: kind.behaviour)
+        classes = dict.fromkeys(type(each) for each in self._examples)
         for kind in classes:
             state.note_behaviour(kind, Contributor, potential=kind._HAS_POTENTIAL)
-        self._rules = tuple(Rule(kind.choose, kind._PARAMETER) for kind in classes)
+        # Every built-in behaviour has a rule, so that one compiled loop plays any mixture.
+        built_in = filter(is_built_in, (Contributor, *Contributor.__subclasses__()))
+        self._rules = tuple(Rule(kind.choose, kind._PARAMETER) for kind in built_in)
         self._social = any("neighbours" in kind._USES for kind in classes)
         self._tempered = any(kind._PARAMETER == "temperature" for kind in classes)
         self._roles: tuple[Period, Roles] | None = None
@@ -74,12 +76,9 @@ class Crowd:
             order = order[turns:]
             if in_doubt and len(order):
                 person, order = order.item(0), order[1:]
-                stand_in = self._examples[self._kinds[person]]._as_person(state, person)
-                target = state.target(now, person, person, stand_in.choose())
+                self._examples[self._kinds[person]]._as_person(state, person).step()
                 if activation.simultaneous:
-                    targets[person] = target
-                else:
-                    play.move(person, target)
+                    targets[person] = state.chosen.pop(person)
         if activation.simultaneous:
             play.place(slice(None), targets)
         play.end_round(by_chance=uniforms.used > used)

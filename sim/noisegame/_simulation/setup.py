@@ -85,7 +85,7 @@ def built(factory: Any, name: str, kind: type, *arguments: object) -> Any:
             agent = factory(*arguments)
         except Exception as error:
             raise failure(f"The {name} {factory!r}", "as it was built", error)  # noqa: B904
-    if not (isinstance(agent, kind) and vars(agent).get("model") is arguments[0]):
+    if not (isinstance(agent, kind) and getattr(agent, "model", None) is arguments[0]):
         raise InputError(
             f"{name} must be a subclass of {kind.__name__} that calls super().__init__(), or a "
             f"function that returns one, not {factory!r}."

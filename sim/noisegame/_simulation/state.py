@@ -47,6 +47,8 @@ class Period:
     everyone's, and those who have left give nothing.
     """
 
+    __slots__ = ("__dict__", "negligible", "play")  # for speed, as in ProfileInPlay
+
     def __init__(self, state: PlayState) -> None:
         population, activation = state.population, state.activation
         self.determined = population.game is not None
@@ -115,6 +117,8 @@ class Period:
 class PlayState:
     """Arrays and lists here have an entry for each person who has ever taken part."""
 
+    __slots__ = ("__dict__", "_damping", "_simultaneous")  # for speed, as in ProfileInPlay
+
     def __init__(
         self,
         game: Game,
@@ -150,7 +154,7 @@ class PlayState:
         self.has_potential = True
         self.rough = False  # whether a user's code chooses, which may be by a numerical search
         self._behaviours: set[tuple[type, str | None]] = set()  # those already noted
-        self._chosen: dict[int, float] = {}  # simultaneous moves that are yet to be made
+        self.chosen: dict[int, float] = {}  # simultaneous moves that are yet to be made
 
     @cached_property
     def now(self) -> Period:
@@ -211,7 +215,7 @@ class PlayState:
         variance = self.population.variance
         self.population.announce(changes)
         self.end_period()
-        self._chosen.clear()  # they were chosen under other rules
+        self.chosen.clear()  # they were chosen under other rules
         self.carried *= variance / self.population.variance
         _ = self.now  # the rules bind at once, even on someone who leaves before anyone looks
 
@@ -224,23 +228,20 @@ class PlayState:
         now = self.now
         if (row := now.rows[person]) is None:
             return
-        target = self.target(now, person, row, choice)
-        if self._simultaneous:
-            self._chosen[person] = target
-        else:
-            now.play.move(row, target)
-
-    def target(self, now: Period, person: int, row: int, choice: object) -> float:
-        """Return the precision to which a choice takes a person."""
         if not (isinstance(choice, float) and now.lowest[row] <= choice <= now.highest[row]):
             choice = self._checked(person, row, choice)
-        if self._damping != 1:
+        if self._damping != 1.0:
             choice = damped(now.play.precisions.item(row), choice, self._damping, now.play.minimum)
-        return 0.0 if choice < now.negligible and not now.lowest[row] else choice
+        if choice < now.negligible and not now.lowest[row]:
+            choice = 0.0
+        if self._simultaneous:
+            self.chosen[person] = choice
+        else:
+            now.play.move(row, choice)
 
     def advance(self, person: int) -> None:
         """Make the move that a person has chosen, if it is still to be made."""
-        now, choice = self.now, self._chosen.pop(person, None)
+        now, choice = self.now, self.chosen.pop(person, None)
         if choice is not None and (row := now.rows[person]) is not None:
             now.play.place(row, choice)
 

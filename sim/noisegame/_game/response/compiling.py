@@ -41,6 +41,7 @@ _SOURCES = sorted(
     [*_GAME.glob("costs/*.py"), *_GAME.glob("response/*.py"), _GAME / "tolerances.py"]
 )
 _CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
+_ENTRIES: dict[Callable, Callable] = {}  # the compiled code of each kernel that has been `bound`
 
 
 def helper(function: Function) -> Function:
@@ -102,11 +103,12 @@ def long_kernel(function: Function) -> Function:
 def bound(function: Any, arrays: tuple, *examples: object) -> Callable:
     """Return a kernel with its first arguments fixed, and the rest typed like the examples.
 
-    Finding the arrays' types anew would take as long as the move that an agent asks for.
+    Finding the arrays' types anew would take as long as the move that an agent asks for. So a
+    kernel must be bound to arguments of the same types each time.
     """
-    if is_jitted(function):  # not so under NUMBA_DISABLE_JIT
-        function = function.compile(tuple(map(typeof, (*arrays, *examples))))
-    return partial(function, *arrays)
+    if is_jitted(function) and function not in _ENTRIES:  # none is, under NUMBA_DISABLE_JIT
+        _ENTRIES[function] = function.compile(tuple(map(typeof, (*arrays, *examples))))
+    return partial(_ENTRIES.get(function, function), *arrays)
 
 
 def prefetch(row: NDArray, index: int) -> None:

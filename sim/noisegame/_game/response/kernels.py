@@ -114,8 +114,6 @@ def look_at(
     precision = people[person, PRECISION]
     w, u, v, d = vectors[W], vectors[U], vectors[V], vectors[D]
     h, others, vv, dd = 0.0, math.inf, 0.0, 0.0
-    for column in range(len(u)):
-        u[column] = v[column] = 0.0
     if numbers[ADAPTIVE]:
         _multiply(matrices[ROOT], rows[FEATURES, person], w)
         h = _dot(w, w)
@@ -125,6 +123,9 @@ def look_at(
         _multiply(matrices[CRITERION], u, v)
         vv, slack = _dot(v, v), 1 - precision * h
         others = slack / h if slack > _PIVOTAL else 0.0
+    else:
+        for column in range(len(u)):
+            u[column] = v[column] = 0.0
     if len(rows) > OFFSETS:
         _multiply(matrices[CRITERION], rows[OFFSETS, person], d)
         dd = _dot(d, d)

@@ -32,6 +32,8 @@ class ProfileInPlay:
     whatever they do, and so stays put.
     """
 
+    # What each agent's turn reads. Beside a cached property, other attributes are slow to find.
+    __slots__ = ("__dict__", "_best", "_looked_at", "_ready", "upcoming")
     _ready: bool  # the matrices are current, there is an estimate, and the costs are compiled
     _factored: bool  # nobody has been `place`d since the matrices were factored
     _looked_at: int | None  # whose vectors and stake the state holds,
@@ -45,6 +47,7 @@ class ProfileInPlay:
     def __init__(self, problem: Problem, precisions: NDArray, *, minimum: float = 0.0) -> None:
         self.problem = problem
         self.minimum = minimum
+        self._best = math.nan
         self.upcoming = 0  # naming who moves next saves a call to the kernels
         self._compiled = isinstance(problem.costs, CostFamily)
         self._state = _pack(problem, precisions, minimum)
@@ -52,11 +55,13 @@ class ProfileInPlay:
         self._refactor()
 
     def __getstate__(self) -> dict:
-        return {key: value for key, value in vars(self).items() if not callable(value)}
+        attributes = vars(self) | {name: getattr(self, name) for name in self.__slots__[1:]}
+        return {name: value for name, value in attributes.items() if not callable(value)}
 
     def __setstate__(self, attributes: dict) -> None:
         # Copying or pickling would part the view from the table that the kernels write.
-        self.__dict__.update(attributes)
+        for name, value in attributes.items():
+            setattr(self, name, value)
         self.precisions = self._state.people[:, kernels.PRECISION]
 
     def best_response(self, person: int) -> float:
@@ -94,9 +99,11 @@ class ProfileInPlay:
     def move(self, person: int, precision: float) -> None:
         """Set one person's precision, and update what the next best response needs."""
         if self._ready and (person == self._looked_at or self._look_at(person)):
-            self._looked_at = self.upcoming
-            self._best = self._move_and_look_ahead(person, precision, self.upcoming)
-            stale = math.isnan(self._best)
+            self._looked_at = upcoming = self.upcoming
+            self._best = best = self._move_and_look_ahead(person, precision, upcoming)
+            if best >= 0.0:  # and so not NaN
+                return
+            stale = True
         elif self._look_at(person):
             self._looked_at = None
             stale = kernels.move(*self._state[1:], person, precision)

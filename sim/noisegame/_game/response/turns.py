@@ -216,7 +216,7 @@ def _take_turns(
 
 @cache
 def turns_of(rules: tuple[Rule, ...]) -> Callable:
-    """Return `_take_turns` for these rules. No other behaviour is compiled for it."""
+    """Return `_take_turns` for people who follow any of these rules."""
     names = " ".join(rule.choose.__qualname__ for rule in rules).encode()
     sources = b"".join(Path(inspect.getfile(rule.choose)).read_bytes() for rule in rules)
     # As a global, and not in a closure, which numba would pickle to find its cache.

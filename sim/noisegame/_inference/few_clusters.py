@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csc_array
 from scipy.special import stdtr, stdtrit
 
-from noisegame._common import Array
+from noisegame._common import Array, Flags
 from noisegame._game import gram, squared_norms, symmetric_root
 from noisegame._inference.linear_fit import Fit
 
@@ -38,7 +38,7 @@ def few_cluster_correction(fit: Fit, estimates: Array | None = None) -> Correcti
     whiten = _whitening(features)
     # A sparse product would copy the transposed weights each time.
     own = np.asarray(fit.weights[: len(whiten)].T, order="C" if rho else None)
-    unwhiten = np.linalg.inv(whiten).T
+    unwhiten = np.linalg.inv(whiten).T.astype(float)
     starts = np.arange(design.rows + 1)
 
     def totals(factors: Array, rows: Array | None = None) -> Array:
@@ -46,7 +46,7 @@ def few_cluster_correction(fit: Fit, estimates: Array | None = None) -> Correcti
         if design.clusters is None:
             return factors * per_person if rows is None else (factors * per_person)[:, None] * rows
         if rows is None:
-            return np.bincount(design.clusters, factors)
+            return np.bincount(design.clusters, factors).astype(float)
         return csc_array((factors, design.clusters, starts)) @ rows
 
     own_totals = totals(np.ones(design.rows), own) @ unwhiten if rho else np.zeros((1, len(whiten)))
@@ -101,10 +101,10 @@ def few_people_correction(fit: Fit) -> Correction:
     return Correction(found, freedom)
 
 
-def falls_short(found: float, freedom: float, usual_freedom: float) -> bool:
+def falls_short(found: Array | float, freedom: Array | float, usual_freedom: float) -> Flags:
     """Say whether an estimate with this μ and ν needs more than HC3's usual interval."""
     reach = stdtrit(usual_freedom, 0.975) * np.sqrt(found)
-    return bool(1 - 2 * stdtr(freedom, -reach) < _LEAST_COVERAGE)
+    return 1 - 2 * stdtr(freedom, -reach) < _LEAST_COVERAGE
 
 
 def _whitening(features: Array) -> Array:

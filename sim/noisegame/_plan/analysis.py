@@ -1,15 +1,16 @@
 """The test or interval that `fit` will give, and what it costs beside the normal approximation."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from noisegame._common import Array, InputError
-from noisegame._inference import Fit, falls_short, few_cluster_correction
+from noisegame._inference import Fit, few_cluster_correction
 from noisegame._plan.binomial import BinomialTest
-from noisegame._plan.goal import NORMAL, Goal, Student
+from noisegame._plan.composition import Composition
+from noisegame._plan.goal import NO_TEST, NORMAL, Goal, Student
 from noisegame._privacy import Flips
 from noisegame._survey import Sample, Survey
 
@@ -24,6 +25,7 @@ class Analysis:
 
     survey: Survey
     goal: Goal
+    _laws: dict[int, Student] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def prevalence(self) -> float | None:
@@ -78,20 +80,13 @@ class Analysis:
         """Return the law of the test statistic. Answers that are `flipped` stay yeses and noes."""
         if self.survey.sampling.fit_variance == "model":  # which takes the variance as known
             return NORMAL
-        if self.clustered:
-            return self._of_clusters(people)
-        leverage, evenness = self._influence
-        small = people < _SMALL_SAMPLE or leverage / people > _NOTICEABLE_LEVERAGE
-        if not small or (flipped and self.prevalence is not None):
-            return NORMAL
-        freedom = people - len(self.goal.contrast)
-        if people <= leverage:
-            return Student(0, 0)
-        # HC3 divides each squared residual by (1 − h)², where 1 − h would make it unbiased.
-        room = 1 - leverage / people
-        if falls_short(1 / room, own := people * evenness * room, freedom):
-            return Student(own, own)
-        return Student(freedom, freedom * evenness, room**-0.5)
+        if not self.clustered:
+            small = people < max(_SMALL_SAMPLE, self._composition.leverage / _NOTICEABLE_LEVERAGE)
+            if not small or (flipped and self.prevalence is not None):
+                return NORMAL
+        if people not in self._laws:
+            self._laws[people] = (self._of_clusters if self.clustered else self._of_few)(people)
+        return self._laws[people]
 
     def for_few(self, people: int, *, flipped: bool) -> float:
         """Return the factor by which an estimated error must be smaller than a known one."""
@@ -124,6 +119,14 @@ class Analysis:
         ones = flips.chance_of_one(self.prevalence)
         return math.sqrt(ones * (1 - ones)) * abs(float(self.goal.contrast[0] / flips.slope))
 
+    def _of_few(self, people: int) -> Student:
+        """Assumed arms have whole people, and a table's are drawn at random from its like."""
+        pool, composition = self.survey.people, self._composition
+        law = composition.drawn if pool.from_table else composition.allotted
+        student = law(people, by_design=bool(self.survey.sampling.columns))
+        # The planned error of synthetic people is already that of the very ones who are drawn.
+        return replace(student, understated=1.0) if pool.source.fresh else student
+
     def _of_clusters(self, people: int) -> Student:
         """A larger survey has more clusters in the same strata."""
         design, (found, freedom) = self._fit.design, self._correction
@@ -132,7 +135,8 @@ class Analysis:
         multiple = people / self.survey.population.headcount
         in_all = clusters * multiple - (clusters - usual)
         freedom = min(freedom * in_all / usual, (freedom + 1) * multiple - 1)
-        return Student(freedom, freedom, understated=found if found < _NOTICEABLY_SHORT else 1.0)
+        understated = found if found < _NOTICEABLY_SHORT else 1.0
+        return Student(freedom, freedom, understated=understated) if freedom >= 1 else NO_TEST
 
     @cached_property
     def _correction(self) -> tuple[float, float]:
@@ -147,15 +151,8 @@ class Analysis:
         return float(found), float(freedom)
 
     @cached_property
-    def _influence(self) -> tuple[float, float]:
-        """Of those who inform the goal: their leverage times the size, and how evenly they do."""
-        fit = self._fit
-        counts = np.broadcast_to(fit.counts, len(fit.features))
-        each = np.divide(fit.weights, counts, out=np.zeros_like(fit.weights), where=counts > 0)
-        squares = (self.goal.contrast @ each) ** 2
-        shares = counts * squares / (counts @ squares)
-        leverage = shares @ np.einsum("ij,ji->i", fit.features, each) * counts.sum()
-        return float(leverage), float(counts @ squares / (shares @ squares) / counts.sum())
+    def _composition(self) -> Composition:
+        return Composition.of(self._fit, self.goal.contrast)
 
     @cached_property
     def _fit(self) -> Fit:

@@ -1,26 +1,33 @@
 """A goal as a standard error, and a standard error as a power or a margin."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
+import numpy as np
 from scipy.optimize import brentq
-from scipy.special import nctdtr, ndtr
+from scipy.special import nctdtr, ndtr, stdtrit
 
 from noisegame._common import Array, InputError
 from noisegame._inference import critical_value
 
 
-class Student(NamedTuple):
-    """The law of a test whose standard error is estimated."""
+@dataclass(frozen=True, eq=False)
+class Student:
+    """The law of a test whose standard error is estimated.
 
-    freedom: float  # of the critical value
-    error_freedom: float  # of the estimated variance, which is less if a few people carry it
-    stretch: float = 1.0  # the estimated error over the true one
-    understated: float = 1.0  # the planned variance over the true one
+    Arrays have an entry for each way in which the survey may turn out and still allow a test.
+    """
+
+    freedom: Array | float  # of the critical value
+    error_freedom: Array | float  # of the estimated variance, less if a few people carry it
+    stretch: Array | float = 1.0  # the estimated error over the true one
+    understated: Array | float = 1.0  # the planned variance over the true one
+    chances: Array | float = 1.0
 
 
-NORMAL = Student(math.inf, math.inf)
+NORMAL, NO_TEST = Student(math.inf, math.inf), Student(1.0, 1.0, chances=0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +52,12 @@ class Goal:
 
     @property
     def quantile(self) -> float:
-        return self._critical(NORMAL)
+        return float(critical_value(self.alpha / self.sides))
 
     def spanned(self, student: Student) -> float:
         """Return how many standard errors the margin, or the effect, must be."""
         if student not in self._spanned:
-            self._spanned[student] = self._span(student) / math.sqrt(student.understated)
+            self._spanned[student] = self._span(student)
         return self._spanned[student]
 
     def power(
@@ -61,56 +68,63 @@ class Goal:
             return None
         seen = (self.effect + bias) * math.copysign(1, self.effect)
         size = seen / standard_error if standard_error else math.inf
-        return self._power_for(size * math.sqrt(student.understated), student)
+        return self._power_for(student)(size)
 
     def coverage(self, bias: float, standard_error: float, student: Student = NORMAL) -> float:
         """Return the chance that the interval holds the truth. A one-sided one faces the null."""
         if not bias:  # Student's t is there to make it so
             return 1 - self.alpha
         size = bias * math.copysign(1, self.effect or 1) / (standard_error or math.ulp(0))
-        return 1 - self._power_for(size * math.sqrt(student.understated), student)
+        return 1 - self._power_for(student)(size)
 
     def reach(self, standard_error: float) -> float:
         """Return the smallest effect, or margin, for which this error would meet the goal."""
         return self.spanned(NORMAL) * standard_error
 
     def margin(self, standard_error: float, student: Student = NORMAL) -> float:
-        """Return how far the confidence interval reaches from the estimate."""
-        return self._critical(student) * standard_error / math.sqrt(student.understated)
+        """Return how far the confidence interval reaches: over surveys, the harmonic mean."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            nearness = student.chances * np.sqrt(student.understated) / self._critical(student)
+            return float(standard_error / np.sum(nearness))
 
     def _span(self, student: Student) -> float:
-        critical = self._critical(student)
-        if self.wanted_margin is not None and critical <= 0:
-            raise InputError(
-                f"A one-sided interval with goal.alpha = {self.alpha:g} has no margin. Give an "
-                "alpha below 0.5, such as 0.05."
-            )
-        if self.wanted_margin is not None or critical == math.inf:
-            return critical
+        if self.wanted_margin is not None:
+            if self.quantile <= 0:
+                raise InputError(
+                    f"A one-sided interval with goal.alpha = {self.alpha:g} has no margin. Give an "
+                    "alpha below 0.5, such as 0.05."
+                )
+            return self.margin(1.0, student)
+        if np.sum(student.chances) <= self.wanted_power:
+            return math.inf
+        power = self._power_for(student)
 
         def excess(size: float) -> float:
-            return self._power_for(size, student) - self.wanted_power
+            return power(size) - self.wanted_power
 
         if excess(0.0) >= 0:  # rounding, for a power a hair above alpha
             return math.ulp(1.0)
-        beyond = abs(critical) + 1
+        beyond = abs(self.quantile) + 2
         while excess(beyond) < 0:
             beyond *= 2
         return brentq(excess, 0, beyond, xtol=1e-14)
 
-    def _critical(self, student: Student) -> float:
-        if student.freedom < 1:
-            return math.inf
-        return student.stretch * float(critical_value(self.alpha / self.sides, student.freedom))
+    def _critical(self, student: Student) -> Array:
+        return student.stretch * -stdtrit(student.freedom, self.alpha / self.sides)
 
-    def _power_for(self, size: float, student: Student) -> float:
-        critical, freedom = self._critical(student), student.error_freedom
-        if critical == math.inf or math.isnan(size):
-            return math.nan
+    def _power_for(self, student: Student) -> Callable[[float], float]:
+        """Return the power as a function of the effect, in planned standard errors."""
+        critical, signs = self._critical(student), np.array([[1], [-1]])[: self.sides]
+        scales = signs * np.sqrt(student.understated)
 
-        def beyond(centre: float) -> float:
-            found = 1 - nctdtr(freedom, centre, critical) if freedom < math.inf else math.nan
-            # SciPy's gives NaN far in its tails, where the normal's 0 or 1 is as good.
-            return float(ndtr(centre - critical) if math.isnan(found) else found)
+        def power(size: float) -> float:
+            if not np.any(student.chances):
+                return math.nan
+            found = ndtr(size * scales - critical)
+            if student is not NORMAL:
+                by_t = 1 - nctdtr(student.error_freedom, size * scales, critical)
+                # SciPy's gives NaN far in its tails, where the normal's 0 or 1 is as good.
+                found = np.where(np.isnan(by_t), found, by_t)
+            return float(np.sum(student.chances * found))
 
-        return beyond(size) + (beyond(-size) if self.sides == 2 else 0.0)
+        return power

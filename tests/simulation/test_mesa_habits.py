@@ -74,12 +74,14 @@ def test_what_was_fixed_when_the_model_was_built_cannot_be_assigned(name):
         setattr(ng.Simulation(identical_people()), name, 1)
 
 
-def test_the_round_is_counted_by_the_model_alone():
+def test_the_round_is_counted_and_judged_by_the_model_alone():
     market = MarketSimulation(Market([1, 2], max_valuation=2, epsilon=1, prices=2))
     for model in (ng.Simulation(identical_people()), market):
         model.step()
         with pytest.raises(ng.InputError, match=r"model\.round cannot be assigned"):
             model.round += 1
+        with pytest.raises(ng.InputError, match=r"outcome cannot be assigned.*running = False"):
+            model.outcome = "settled"
         assert model.round == 1
 
 

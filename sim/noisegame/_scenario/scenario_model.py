@@ -78,7 +78,7 @@ class ScenarioModel(Simulation):
         """Play one round, and stop running if it was the last."""
         super().step()
         if self.round >= self._horizon.last_round:
-            self.outcome = self.outcome or "max_rounds"
+            self._outcome = self.outcome or "max_rounds"
 
     def _horizon_for(self, max_rounds: int | None, rounds: int | None) -> Horizon:
         if max_rounds is None and rounds is None:

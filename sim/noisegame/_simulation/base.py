@@ -9,7 +9,10 @@ from mesa.agent import AgentSet
 
 from noisegame._common import InputError, Seed, seed_from, whole_number
 
-_ROUND = "step() counts it. To start again, build a new model."
+_KEPT_BY_PLAY = {
+    "round": "step() counts it. To start again, build a new model.",
+    "outcome": "Each round is judged afresh. To end play, set model.running = False.",
+}
 
 
 class AssignmentError(InputError, AttributeError):
@@ -26,7 +29,7 @@ class RoundModel(mesa.Model):
     def __init__(self, seed: int) -> None:
         super().__init__(rng=seed)
         self.__dict__["round"] = 0
-        self.outcome: str | None = None
+        self._outcome: str | None = None
         self._registered = self._deregistered = self._last_id = 0
         self._listed: tuple[AgentSet, int] | None = None  # the players, and how many they were
         self._stepping = False
@@ -34,9 +37,14 @@ class RoundModel(mesa.Model):
         self.step: Callable[[], None] = self._step_unless_broken
 
     def __setattr__(self, name: str, value: object) -> None:
-        if cure := _ROUND if name == "round" else self._FIXED.get(name):
+        if cure := _KEPT_BY_PLAY.get(name) or self._FIXED.get(name):
             raise AssignmentError(f"model.{name} cannot be assigned. {cure}")
         super().__setattr__(name, value)
+
+    @property
+    def outcome(self) -> str | None:
+        """How play has ended, or None while it goes on."""
+        return self._outcome
 
     def register_agent(self, agent: mesa.Agent) -> None:
         """Number a new agent and add it to `agents`. Mesa calls this."""
@@ -110,7 +118,7 @@ class RoundModel(mesa.Model):
     def _reopen(self) -> None:
         """Forget an outcome that was reached in another game."""
         if self.outcome is not None:
-            self.outcome, self.running = None, self.running or not self._stepping
+            self._outcome, self.running = None, self.running or not self._stepping
 
     def _give_turns(self, agents: list[mesa.Agent], when: str) -> None:
         """Call `step` and then `advance` on each of these agents who is still in the model."""

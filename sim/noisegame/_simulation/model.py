@@ -167,7 +167,7 @@ class Simulation(RoundModel):
             reports = rounds.gather_reports(state, draws, rounds.own_reports(self))
             rounds.fit(self, reports)
             self.__dict__["round"] += 1
-            self.outcome, status = rounds.judge(self, reports, by_chance=by_chance)
+            self._outcome, status = rounds.judge(self, reports, by_chance=by_chance)
             with watching(False):  # a reporter only looks on
                 self.datacollector.record(self, status, reports)
         with watching():
@@ -386,7 +386,7 @@ class Simulation(RoundModel):
                     on_round(self)
         finally:
             self._horizon = before
-        self.outcome, self.running = self.outcome or "max_rounds", False
+        self._outcome, self.running = self.outcome or "max_rounds", False
 
     def _check_agents(self) -> None:
         super()._check_agents()

@@ -146,8 +146,7 @@ class MarketSimulation(RoundModel):
         if roster.here.any():
             self._give_turns([self.seller], when)
         self.__dict__["round"] += 1
-        outcome, self._cycle_length = self._judge(changed=self._round_of_state is not earlier)
-        self.outcome = outcome
+        self._outcome, self._cycle_length = self._judge(changed=self._round_of_state is not earlier)
         self._figures = self._measure()
         self.datacollector.collect(self)
         self._step_all_but(Buyer, Seller)

@@ -204,7 +204,7 @@ class ProfileInPlay:
         if profile is None:
             return math.inf if self._restorers.any() else 0.0
         # Nobody's regret exceeds their share of the duality gap, so few need to be asked.
-        bounds = profile.personal_gaps * self._state.people[:, kernels.VALUE]
+        bounds = profile.personal_gaps * self.problem.population.accuracy_value
         first = max(self._survey(bounds.argmax(keepdims=True))[1].item(), 0.0)
         (others,) = (~(bounds <= first)).nonzero()
         return float(self._survey(others)[1].max(initial=first))

@@ -4,8 +4,8 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache, partial
-from typing import NamedTuple
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,7 @@ from noisegame._game import (
 )
 from noisegame._inference import Fit
 from noisegame._plan.recruits import Recruits
+from noisegame._plan.remembering import remembered
 from noisegame._survey import MOST_FRESH, Sample
 
 # What a figure rests on, the firmest first.
@@ -33,6 +34,7 @@ BASES = CERTIFIED, SETTLED, APPROXIMATE, UNSETTLED, UNCERTIFIED = (
 )  # fmt: skip
 MOST_PEOPLE = 10**15  # whole numbers are exact in floats and JSON up to about here
 MAX_ROUNDS = "dynamics.max_rounds"
+Bound = Literal["floor", "ceiling"]
 _NEGLIGIBLE = 1e-9
 _BELOW_THE_CEILING = 1 - 1e-6
 
@@ -78,7 +80,10 @@ class Curve(ABC):
 
     def __init__(self, recruits: Recruits) -> None:
         self.recruits, self.survey, self.pilot = recruits, recruits.survey, recruits.size
-        self.at = cache(self._find)
+
+    @remembered()
+    def at(self, people: int) -> Point:
+        return self._find(people)
 
     def finished_at(self, people: int) -> Point:
         """Return the point as firmly as it can be known, to be reported."""
@@ -198,16 +203,13 @@ class Strategic(Curve):
 class _Scaling:
     """A profile from which the equilibria of some sizes follow: every λ goes as n^(−rate)."""
 
-    point: Callable[[], Point]  # of the profile, found only if a size needs it
-    fewest: float
-    most: float
+    point: Point
     rate: float = 0.0
     exponent: float = 0.0
     declared_variance: float = 0.0  # the part of the variance that goes as 1/λ
 
     def at(self, people: int) -> Point:
-        known = self.point()
-        growth = people / known.people
+        known, growth = self.point, people / self.point.people
         shrinkage = growth**-self.rate
         beyond_declared = known.standard_error**2 - self.declared_variance
         if abs(beyond_declared) < 1e-14 * self.declared_variance:  # only rounding
@@ -225,42 +227,51 @@ class _Scaling:
 class _Anchor(NamedTuple):
     point: Point
     precisions: Array
-    scaling: _Scaling | None
+    scaling: _Scaling | None = None
+    fewest: float = math.inf  # people, from whom on the scaling holds
 
 
 class Equilibria(Strategic):
     """The Nash equilibrium at each size. Under the best estimator, each size has its own."""
 
-    def __init__(self, recruits: Recruits) -> None:
-        super().__init__(recruits)
-        self._solved, self._anchored = lru_cache(2)(self._solve), cache(self._anchor)
-
     def play(self, people: int) -> tuple[Sample, Solution]:
         return self._solved(people)[:2]
 
     def _find(self, people: int) -> Point:
-        for scaling in self._scalings_near(people) if self.recruits.copies(people) else ():
-            if scaling.fewest <= people <= scaling.most:
-                return replace(scaling.at(people), basis=self._firmest_at(people))
+        if self.recruits.copies(people) and (scaling := self._scaling_for(people)):
+            return replace(scaling.at(people), basis=self._firmest_at(people))
         if people in self._anchors:
             return self._anchored(people).point
         return self._point(people, *self._solved(people))
 
-    def _scalings_near(self, people: int) -> Iterator[_Scaling]:
-        """Yield those that may cover this size, the cheapest first."""
-        yield from self._at_bounds
-        # Pay leaves no scaling but those, so an anchor is not worth its solve.
-        for anchor in () if self.survey.play.pay else self._anchors:
-            if scaling := self._anchored(anchor).scaling:
-                yield scaling
-            if anchor >= people:
+    def _scaling_for(self, people: int) -> _Scaling | None:
+        if people <= self._edge("ceiling"):
+            return self._at_bound("ceiling")
+        if people >= self._edge("floor"):
+            return self._at_bound("floor")
+        # Pay leaves no other scaling, so an anchor is not worth its solve.
+        for size in () if self.survey.play.pay else self._anchors:
+            if people >= (anchor := self._anchored(size)).fewest:
+                return anchor.scaling
+            if size >= people:
                 break
+        return None
 
-    def _anchor(self, people: int) -> _Anchor:
+    @remembered()
+    def _anchored(self, people: int) -> _Anchor:
+        """With one power for all, and nobody at a bound, one equilibrium gives every larger one."""
         sample, solution, basis = self._solved(people)
-        point = self._point(people, sample, solution, basis)
-        scaling = self._between_bounds(point, sample, solution) if basis == CERTIFIED else None
-        return _Anchor(point, solution.precisions, scaling)
+        point, problem = self._point(people, sample, solution, basis), problem_of(sample.game)
+        costs, power = problem.costs, problem.criterion.degree + 1
+        nearest = float(np.max(solution.kept / sample.game.max_kept))
+        bound = problem.paid or problem.floor.any() or nearest >= _BELOW_THE_CEILING
+        if bound or basis != CERTIFIED or not isinstance(costs, PowerCosts) or np.ptp(costs.shape):
+            return _Anchor(point, solution.precisions)
+        exponent = float(costs.shape.max())
+        rate = power / (exponent + power - 1)
+        declared = self.recruits.of_goal(_declared_covariance(sample, solution))
+        scaling = _Scaling(point, rate, exponent, declared)
+        return _Anchor(point, solution.precisions, scaling, people * nearest ** (1 / rate))
 
     def _announced(self, people: int) -> Sample:
         sample, play = self.recruits.sample(people), self.survey.play
@@ -271,7 +282,8 @@ class Equilibria(Strategic):
             game = game.replace(min_kept=floors)
         return sample.with_game(game)
 
-    def _solve(self, people: int) -> tuple[Sample, Solution, str]:
+    @remembered(last=2)
+    def _solved(self, people: int) -> tuple[Sample, Solution, str]:
         sample, anchor = self._announced(people), self._anchor_of(people)
         game = sample.game
         solution = solve_equilibrium(game, self._anchored(anchor).precisions if anchor else None)
@@ -279,43 +291,33 @@ class Equilibria(Strategic):
         return sample, solution, CERTIFIED if proven and solution.certified else UNCERTIFIED
 
     @cached_property
-    def _at_bounds(self) -> list[_Scaling]:
-        """Gains go as n^−(q+1), so all give their most in a small survey, or least in a large."""
-        people, best = self._anchors[0], self.survey.play.estimator == "best"
-        if best:  # its weights change with the size, but are GLS's if all give their most to GLS
-            self._anchored(people)  # which refuses it where it does not apply
-        sample = self.recruits.sample(people) if best else self._announced(people)
-        problem, scalings = problem_of(sample.game), []
+    def _bounded(self) -> Sample:
+        """The first anchor's people. If all give their most to GLS, it is the best estimator."""
+        people = self._anchors[0]
+        if self.survey.play.estimator != "best":
+            return self._announced(people)
+        self._anchored(people)  # which refuses that estimator where it does not apply
+        return self.recruits.sample(people)
 
-        def point(precisions: Array) -> Point:
-            return self._point(people, sample, sample.game.evaluate(precisions), CERTIFIED)
+    @remembered()
+    def _edge(self, bound: Bound) -> float:
+        """Return the size past which not everyone sits at this bound, or NaN if they never do."""
+        problem = problem_of(self._bounded.game)
+        precisions = getattr(problem, bound)
+        weights_move = bound == "floor" and self.survey.play.estimator == "best"
+        if weights_move or (profile := Profile.of(problem, precisions)) is None:
+            return math.nan
+        with np.errstate(all="ignore"):  # a gain goes as n^−(q+1)
+            ratios = profile.gains / np.maximum(problem.net_slope(precisions), 0)
+            ratios = np.nan_to_num(ratios[problem.floor < problem.ceiling], nan=math.inf)
+        first = ratios.min(initial=math.inf) if bound == "ceiling" else ratios.max(initial=0)
+        return self._anchors[0] * float(first) ** (1 / (problem.criterion.degree + 1))
 
-        for bound in (problem.ceiling,) if best else (problem.ceiling, problem.floor):
-            if (profile := Profile.of(problem, bound)) is None:
-                continue
-            with np.errstate(all="ignore"):  # the sizes at which each is about to leave the bound
-                ratios = profile.gains / np.maximum(problem.net_slope(bound), 0)
-                ratios = np.nan_to_num(ratios[problem.floor < problem.ceiling], nan=math.inf)
-                edges = people * ratios ** (1 / (problem.criterion.degree + 1))
-            small, large = (0, edges.min(initial=math.inf)), (edges.max(initial=0), math.inf)
-            sizes = small if bound is problem.ceiling else large
-            scalings.append(_Scaling(cache(partial(point, bound)), *sizes))
-        return scalings
-
-    def _between_bounds(self, point: Point, sample: Sample, solution: Solution) -> _Scaling | None:
-        """With one power for all, and nobody at a bound, one equilibrium gives every larger one."""
-        problem = problem_of(sample.game)
-        costs, power = problem.costs, problem.criterion.degree + 1
-        if not isinstance(costs, PowerCosts) or np.ptp(costs.shape):
-            return None
-        nearest = float(np.max(solution.kept / sample.game.max_kept))
-        if problem.paid or problem.floor.any() or nearest >= _BELOW_THE_CEILING:
-            return None
-        exponent = float(costs.shape.max())
-        rate = power / (exponent + power - 1)
-        declared = self.recruits.of_goal(_declared_covariance(sample, solution))
-        fewest = point.people * nearest ** (1 / rate)
-        return _Scaling(lambda: point, fewest, math.inf, rate, exponent, declared)
+    @remembered()
+    def _at_bound(self, bound: Bound) -> _Scaling:
+        game = self._bounded.game
+        solution = game.evaluate(getattr(problem_of(game), bound))
+        return _Scaling(self._point(self._anchors[0], self._bounded, solution, CERTIFIED))
 
     def _never_stop_giving(self, game: Game) -> NDArray:
         # m people who give μ together bear m·c(μ/m), which tends to c′(0)·μ.

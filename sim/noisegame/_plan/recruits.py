@@ -30,6 +30,7 @@ class Recruits:
     analysis: Analysis | None = None  # without one, errors are judged by the normal law
     sought: float | None = None  # an error. If set, those far from it may be rough
     binomial: bool = False  # whether a one-group test is sized exactly, and so needs no allowance
+    other_costs: "Recruits | None" = None  # the same people, who share what costs do not change
 
     @cached_property
     def size(self) -> int:
@@ -88,7 +89,17 @@ class Recruits:
     def copied(self) -> Sample:
         """The people of whom the largest surveys are copies, under GLS."""
         people = self.survey.people.of_size(MOST_FRESH) if self.fresh else self.survey.baseline
-        return self.survey.sample(people, in_proportion=not self.fresh, announced=False)
+        sample = self.survey.sample(people, in_proportion=not self.fresh, announced=False)
+        return replace(sample, baseline=(self.other_costs or self).survey.baseline)
+
+    @cached_property
+    def honest_error(self) -> float:
+        """The goal's standard error at the pilot's size, with no noise and no rules."""
+        if self.other_costs:
+            return self.other_costs.honest_error
+        sample = self.unruled.sample(self.size)
+        honest = sample.game.evaluate(1 / sample.game.inherent_variance)
+        return math.sqrt(self.variance(sample, honest))
 
     def sample(self, people: int) -> Sample:
         """Return so many people under GLS, of every kind in proportion unless they are fresh."""

@@ -11,7 +11,7 @@ person's gain by about their leverage.
 import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -32,6 +32,7 @@ from noisegame._game import (
 )
 from noisegame._plan.curve import APPROXIMATE, SETTLED, UNSETTLED, Equilibria, Point, Strategic
 from noisegame._plan.recruits import Recruits
+from noisegame._plan.remembering import remembered
 from noisegame._survey import Sample
 
 _FEW_STAY = 200  # for each coefficient; with more, a person's leverage is too small to matter
@@ -60,9 +61,6 @@ class Refusal(Strategic):
         self._minimum = (
             self.survey.play.refusable_minimum * self.survey.people.uncalibrated.contributors.cap
         )
-        self._briefly, self._to_the_end = cache(self._play_briefly), cache(self._play_to_the_end)
-        self._relaxed_precisions = cache(self._relax)
-        self._relaxed = cache(self._relaxed_point)
         self._with_no_minimum = Equilibria(recruits)  # which under GLS binds nobody
 
     def finished_at(self, people: int) -> Point:
@@ -86,7 +84,7 @@ class Refusal(Strategic):
         if brief := self._briefly(people):
             return self._point(people, *brief[:2], SETTLED if brief[2] == SETTLED else APPROXIMATE)
         if self._fewer_than_the_table(people):
-            with suppress(InputError):  # as in `_play_briefly`
+            with suppress(InputError):  # as in `_briefly`
                 return self._among_fewer(people)
         return self._relaxed(people)
 
@@ -100,7 +98,8 @@ class Refusal(Strategic):
     def _fewer_than_the_table(self, people: int) -> bool:
         return people < self.pilot and self.survey.people.from_table
 
-    def _play_briefly(self, people: int) -> _Ending | None:
+    @remembered()
+    def _briefly(self, people: int) -> _Ending | None:
         """Return None if these people's own play does not give the point."""
         if people > self.recruits.most_played or self._fewer_than_the_table(people):
             return None
@@ -109,7 +108,8 @@ class Refusal(Strategic):
         except InputError:  # the draw gives no estimate, or its counts are not whole
             return None
 
-    def _play_to_the_end(self, people: int) -> _Ending:
+    @remembered()
+    def _to_the_end(self, people: int) -> _Ending:
         if not (self.recruits.patient and (brief := self._briefly(people))):
             return self._play(people, self.survey.play.dynamics.max_rounds)
         sample, solution, _ = brief
@@ -163,14 +163,16 @@ class Refusal(Strategic):
         basis = SETTLED if outcome == "settled" else UNSETTLED
         return sample, sample.game.evaluate(precisions), basis
 
-    def _relaxed_point(self, people: int) -> Point:
+    @remembered()
+    def _relaxed(self, people: int) -> Point:
         return self._point(people, *self._relaxation(people), APPROXIMATE, self._minimum)
 
     def _relaxation(self, people: int) -> tuple[Sample, Solution]:
         sample = self.recruits.sample(people)
         return sample, sample.game.evaluate(self._relaxed_precisions(people))
 
-    def _relax(self, people: int) -> Array:
+    @remembered()
+    def _relaxed_precisions(self, people: int) -> Array:
         problem = problem_of(self.recruits.sample(people).game)
         if (nearest := self._anchor_of(people)) is None or nearest < self.recruits.most_played / 2:
             return relaxed_profile(problem, self._minimum).precisions

@@ -123,12 +123,11 @@ def _excess(curve: Curve, point: Point, goal: float) -> float:
 
 def _too_few_below(curve: Curve, goal: float) -> int | None:
     """Return a size below which the goal is missed, or None if it is missed at any."""
-    recruits = curve.recruits
-    honest = curve if isinstance(curve, Fixed) else Fixed(recruits.unruled, 0.0)
-    error = honest.at(curve.pilot).standard_error
+    recruits, fixed = curve.recruits, isinstance(curve, Fixed)
+    error = curve.at(curve.pilot).standard_error if fixed else recruits.honest_error
     people = people_by_square_root(error, curve.pilot, goal, recruits.coefficients)
     # Noise can lower an error only by undoing unequal variances or sampling weights.
-    if people is None or (not recruits.fresh and (curve.survey.sampling.plain or honest is curve)):
+    if people is None or (not recruits.fresh and (curve.survey.sampling.plain or fixed)):
         return people
     while people > recruits.coefficients and _meets(curve, curve.at(people), goal):
         people = max(people // 2, recruits.coefficients)

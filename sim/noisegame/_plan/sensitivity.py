@@ -87,4 +87,4 @@ def _guessed(own: Recruits, exponent: float | None, share: float, kept: float) -
         pool = pool.with_costs(mean_kept=share, scale=column)
     elif share != kept:
         pool = replace(pool, cost_factor=scale_for_mean_kept(pool.baseline.gls_game(), share))
-    return own.changed(people=pool)
+    return replace(own.changed(people=pool), other_costs=own)

@@ -74,8 +74,14 @@ def _dot(left: NDArray, right: NDArray) -> float:
 
 @helper
 def _multiply(matrix: NDArray, vector: NDArray, product: NDArray) -> None:
-    for row in range(len(vector)):
-        product[row] = _dot(matrix[row], vector)
+    """Take two rows at a time: a lone dot product waits on its loads, of which this saves some."""
+    for row in range(0, len(vector), 2):
+        other = min(row + 1, len(vector) - 1)
+        first, second, one, two = matrix[row], matrix[other], 0.0, 0.0
+        for column in range(len(vector)):
+            one += first[column] * vector[column]
+            two += second[column] * vector[column]
+        product[row], product[other] = one, two
 
 
 @helper
@@ -118,8 +124,9 @@ def look_at(
         _multiply(matrices[ROOT], rows[FEATURES, person], w)
         h = _dot(w, w)
     if h > 0:
+        _multiply(matrices[ROOT].T, w, u)
         for column in range(len(u)):
-            u[column] = _dot(matrices[ROOT, :, column], w) / h
+            u[column] /= h
         _multiply(matrices[CRITERION], u, v)
         vv, slack = _dot(v, v), 1 - precision * h
         others = slack / h if slack > _PIVOTAL else 0.0

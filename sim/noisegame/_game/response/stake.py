@@ -37,8 +37,8 @@ def stake_cost(stake: Stake, precision: float) -> float:
 def marginal_benefit(stake: Stake, precision: float) -> tuple[float, float]:
     """Return −f′(z) and f″(z), for z > 0."""
     a, b = 1 / (precision + stake.others), 1 / precision
-    if stake.power != 1:
-        benefit = stake.power * stake.v * a**stake.power * a
+    if stake.d == stake.vv == stake.dd == 0:  # a power of z + ρ alone, as under GLS and a trace
+        benefit = stake.power * stake.v * (a if stake.power == 1 else a**stake.power) * a
         return benefit, (1 + stake.power) * benefit * a
     by_a = (stake.v + 2 * stake.vv * a + stake.vd * b) * a * a
     by_b = (stake.d + 2 * stake.dd * b + stake.vd * a) * b * b

@@ -205,7 +205,7 @@ class ProfileInPlay:
             return math.inf if self._restorers.any() else 0.0
         # Nobody's regret exceeds their share of the duality gap, so few need to be asked.
         bounds = profile.personal_gaps * self.problem.population.accuracy_value
-        first = max(self._survey(bounds.argmax(keepdims=True))[1].item(), 0.0)
+        first = max(self._survey(bounds.argmax(0, keepdims=True))[1].item(), 0.0)
         (others,) = (~(bounds <= first)).nonzero()
         return float(self._survey(others)[1].max(initial=first))
 

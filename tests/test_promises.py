@@ -16,6 +16,7 @@ from noisegame._scenario import descriptions
 from noisegame._scenario.validation import SECTIONS
 
 PILOT = {"data.formula": "selfLR ~ income", "sweep": None, "study.replicates": 20}
+ASKED = {"questionnaire": {"flip_chance": 0.3, "question": "Have you?"}}
 
 
 def promised():
@@ -110,6 +111,10 @@ def summary_keys(owner, value):
             yield from summary_keys(owner, inner)
 
 
+def identical(rng, scale):
+    return ng.Simulation(ng.Game([[1], [1]], cost=ng.PowerCost(scale)), rng=rng)
+
+
 def stored(folder):
     survey = ng.Scenario.load("anes96", settings=PILOT)
     extras = {"privacy.answer_range": [1, 7], "dynamics.record_people": True, "study.hc3": True}
@@ -121,11 +126,14 @@ def stored(folder):
         "fit": ng.fit("fielded"),
         "market run": ng.run(market),
         "market study": ng.study(market),
+        "experiment": ng.experiment(identical, {"scale": [1, 2]}, replicates=2, rounds=2),
+        "questionnaire": ng.questionnaire(ng.Scenario.load("prevalence", settings=ASKED)),
     }
     for name, result in results.items():
         yield from members(f"{name} result", result)
         yield from summary_keys(f"{name} summary", result.summary)
-        yield from ((f"{name} figures", figure) for figure in result.figures())
+        figures = () if name == "questionnaire" else result.figures()
+        yield from ((f"{name} figures", figure) for figure in figures)
         for path in result.save(folder / name).iterdir():
             yield f"{name} files", path.name
             if path.suffix == ".csv":

@@ -36,6 +36,10 @@ def of_a_pilot(rows: int, coefficients: int, *keys: str, guess: bool = True) -> 
         return planned(str(scenario), *(part for key in keys for part in ("--set", key)))
 
 
+def shortest(turns: int, *pilot: int | str, guess: bool = True) -> tuple[float, float]:
+    return min((of_a_pilot(*pilot, guess=guess) for _ in range(turns)), key=max)
+
+
 def row(work: str, times: tuple[float, float], against: str, usual: float, target: float) -> Row:
     note = f"the answer after {duration(times[0])}"
     return Row(work, f"{against}, {duration(usual)}", times[1] / usual, at_most=target, note=note)
@@ -43,18 +47,18 @@ def row(work: str, times: tuple[float, float], against: str, usual: float, targe
 
 def measure(small: bool) -> Iterator[Row]:
     rows, few = (100, 2) if small else (2000, 10)
-    _, usual = of_a_pilot(rows, few)
+    _, usual = shortest(1 if small else 3, rows, few)  # the first may fill the compiler's cache
     against = f"{rows:,} rows with {few}"
     for shape, target in ({(100, 3): 8} if small else {(2000, 100): 8, (200_000, 10): 5}).items():
         work = f"`plan` on {shape[0]:,} rows with {shape[1]} coefficients"
-        yield row(work, of_a_pilot(*shape), against, usual, target)
+        yield row(work, shortest(1 if small else 2, *shape), against, usual, target)
     if small:
         return
     imports = min(waited(*IMPORTS)[1] for _ in range(3))
-    plain = min((of_a_pilot(rows, few, guess=False) for _ in range(3)), key=max)
+    plain = shortest(3, rows, few, guess=False)
     yield row("`plan` from a pilot, with no guess", plain, "imports", imports, 1.3)
     refusable = "policy.refusable_min_kept=0.4"
-    yield row("A refusable minimum", of_a_pilot(rows, few, refusable), against, usual, 2)
+    yield row("A refusable minimum", shortest(3, rows, few, refusable), against, usual, 2)
     linear = of_a_pilot(100_000, few, "cost.exponent=1")
     yield row("Exponent 1 on 100,000 rows", linear, against, usual, 10)
 

@@ -176,6 +176,7 @@ def test_a_plans_guess_at_costs_may_stand_beside_its_questionnaire(job):
 def test_nobody_plays_a_questionnaire():
     scenario = asking(DESIGNS[0][0])
     for play in (
+        scenario.game,
         scenario.simulation,
         lambda: ng.ScenarioModel(scenario),
         lambda: ng.run(scenario, contributor=ng.Contributor),

@@ -43,6 +43,7 @@ from .text import NOT_AVAILABLE as NOT_AVAILABLE
 from .text import counted as counted
 from .text import dropped_rows as dropped_rows
 from .text import holds_figures as holds_figures
+from .text import joined as joined
 from .text import number as number
 from .text import percent as percent
 from .text import printable as printable

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import TYPE_CHECKING
 
@@ -53,6 +54,11 @@ def percent(share: float | None, digits: int | None = None) -> str:
 def counted(count: int, singular: str, plural: str | None = None) -> str:
     """Return "1 round" or "1,200 rounds"."""
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def joined(parts: Sequence[str]) -> str:
+    """Return "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def dropped_rows(count: int) -> list[Caveat]:

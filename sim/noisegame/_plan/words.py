@@ -3,7 +3,7 @@
 from decimal import ROUND_CEILING
 from typing import Any
 
-from noisegame._common import number, percent
+from noisegame._common import joined, number, percent
 from noisegame._game import BEST_MEANS, PowerCosts
 from noisegame._plan import advice, tables
 from noisegame._plan.analysis import Analysis
@@ -221,9 +221,7 @@ def sampling(survey: Survey) -> str:
     design = survey.sampling
     parts = []
     if design.columns:
-        names = [*design.columns]
-        listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-        parts.append(f"a sample with {listed} like the pilot's")
+        parts.append(f"a sample with {joined([*design.columns])} like the pilot's")
     if design.design_effect != 1:
         parts.append(f"a design effect of {design.design_effect:g} on the whole variance")
     if design.cluster_effect != 1:

@@ -104,6 +104,7 @@ class Scenario:
 
     def game(self) -> Game:
         """Return the regression game, under the scenario's promise, policies and estimator."""
+        self._resolved.survey.check_playable()
         return self._resolved.survey.game
 
     def simulation(

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from noisegame._common import counted, percent
+from noisegame._common import counted, joined, percent
 from noisegame._privacy import DISOBEDIENCE
 from noisegame._survey import Play, Questionnaire, policy_label
-from noisegame._sweep import key_words, listed
+from noisegame._sweep import key_words
 
 _BEHAVIOURS = {
     "logit": "logit players choose at random, favouring the shares that cost them least, and more "
@@ -50,7 +50,7 @@ class Setting:
             return
         often = "many" if self._varies("study.replicates") else f"{self.replicates:,}"
         yield (
-            f"The study varies {listed([key_words(key) for key in self.swept])}. Each combination "
+            f"The study varies {joined([key_words(key) for key in self.swept])}. Each combination "
             f"is a cell, whose survey is repeated {often} times."
         )
 

@@ -143,7 +143,7 @@ class Survey:
         if self.questionnaire.fixed is not None:
             raise InputError(
                 f"{self.name} has a [questionnaire] that sets the noise, so nobody plays, and "
-                "there are no agents or rounds. `noisegame run` and `study` field it. To let "
+                "it has no game or agents. `noisegame run` and `study` field it. To let "
                 "people choose their noise, remove the section, as with --set questionnaire=."
             )
 

@@ -11,7 +11,6 @@ from .kind import Drawing as Drawing
 from .kind import Measure as Measure
 from .kind import StudyKind as StudyKind
 from .labels import key_words as key_words
-from .labels import listed as listed
 from .labels import value_label as value_label
 from .laws import LAW_CHANGES as LAW_CHANGES
 from .manifest import PYTHON as PYTHON

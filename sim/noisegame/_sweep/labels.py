@@ -1,9 +1,11 @@
 """Keys, cells and columns in a reader's words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+
+from noisegame._common import joined
 
 # Any other key is named by its parts after the section: "the temperature", "the logit share".
 _KEYS = {
@@ -58,13 +60,7 @@ def value_label(key: str, value: Any) -> str:
 
 def cell_in_words(values: Mapping[str, Any]) -> str:
     """Return a clause such as "ε is 2 and the number of buyers is 50"."""
-    return listed([f"{key_words(key)} is {value_label(key, v)}" for key, v in values.items()])
-
-
-def listed(parts: Sequence[str]) -> str:
-    """Return "a, b and c"."""
-    *others, last = parts
-    return f"{', '.join(others)} and {last}" if others else last
+    return joined([f"{key_words(key)} is {value_label(key, v)}" for key, v in values.items()])
 
 
 def cell_label(values: Mapping[str, Any]) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from noisegame._common import InputError, Section
+from noisegame._common import InputError, Section, joined
 
 Keys = TypeVar("Keys", bound=Section)
 
@@ -106,7 +106,7 @@ def listed(items: Sequence[str], total: int | None = None) -> str:
     rest = (len(items) if total is None else total) - len(first)
     if rest > 0:
         first.append(f"{rest:,} more")
-    return " and ".join(filter(None, [", ".join(first[:-1]), *first[-1:]]))
+    return joined(first)
 
 
 def choices(wanted: str, known: Iterable[str]) -> str:

@@ -102,3 +102,27 @@ def test_a_margin_is_that_of_the_small_groups_own_interval():
 def test_a_large_plan_keeps_the_normal_law():
     people = planned("y ~ t", goal__coefficient="t", goal__effect=0.2)["people_needed"]
     assert people == approx((norm.isf(0.025) + norm.ppf(0.8)) ** 2 / (0.2**2 * 0.1 * 0.9), abs=3)
+
+
+@pytest.mark.parametrize(
+    "prevalence, effect, design",
+    [
+        (0.2, -0.1, {}),
+        (0.5, 0.3, {}),
+        (0.2, -0.18, {"design": "forced", "p_yes": 0.12, "p_no": 0.12}),
+        (0.2, 0.4, {"design": "triangular", "p": 0.3}),
+    ],
+)
+def test_a_small_arms_skewed_share_of_yeses_keeps_the_power(prevalence, effect, design):
+    keys = {"data.assumed.sd": None, "privacy.answer_range": None, "goal.effect": effect}
+    keys |= {"data.assumed.prevalence": prevalence, "data.assumed.treated_share": 0.1}
+    keys |= {f"questionnaire.{key}": value for key, value in design.items()}
+    people = ng.plan(ng.Scenario.load("two_arms", settings=keys)).summary["people_needed"]
+    false_yes, false_no = design.get("p_yes", design.get("p", 0)), design.get("p_no", 0)
+    sizes = np.array([people - round(0.1 * people), round(0.1 * people)])
+    assert sizes[1] >= 18  # so that the test is HC3's usual one
+    ones = false_yes + (1 - false_yes - false_no) * (prevalence + np.array([0, effect]))
+    shares = np.random.default_rng(0).binomial(sizes, ones, (100_000, 2)) / sizes
+    variances = (shares * (1 - shares)) @ (sizes / (sizes - 1) ** 2)
+    rejects = np.diff(shares)[:, 0] ** 2 > t.isf(0.025, people - 2) ** 2 * variances
+    assert rejects.mean() == approx(0.805, abs=0.02)

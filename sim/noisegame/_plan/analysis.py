@@ -16,6 +16,7 @@ from noisegame._survey import Sample, Survey
 
 # Past both of these, Student's t and HC3 take about a point of power at most.
 _SMALL_SAMPLE, _NOTICEABLE_LEVERAGE = 300, 0.02
+_NOTICEABLE_SKEWNESS = 0.04  # which costs about as much
 _NOTICEABLY_SHORT, _ONE_CLUSTER = 0.9, 0.25  # shares of the true variance that a pilot finds
 
 
@@ -25,7 +26,9 @@ class Analysis:
 
     survey: Survey
     goal: Goal
+    # A goal remembers what each law costs by its identity, so equal laws must be one object.
     _laws: dict[int, Student] = field(default_factory=dict, init=False, repr=False)
+    _skewed: dict[tuple[Student, float], Student] = field(default_factory=dict, init=False)
 
     @cached_property
     def prevalence(self) -> float | None:
@@ -88,9 +91,16 @@ class Analysis:
             self._laws[people] = (self._of_clusters if self.clustered else self._of_few)(people)
         return self._laws[people]
 
-    def for_few(self, people: int, *, flipped: bool) -> float:
+    def law(self, people: int, error: float, flips: Flips | None) -> Student:
+        """Return `student`, with the skewness of an estimate that has this error."""
+        student = self.student(people, flipped=flips is not None)
+        if (skewness := round(self._skewness(people, error, flips), 4)) > -_NOTICEABLE_SKEWNESS:
+            return student
+        return self._skewed.setdefault((student, skewness), replace(student, skewness=skewness))
+
+    def for_few(self, people: int, error: float, flips: Flips | None) -> float:
         """Return the factor by which an estimated error must be smaller than a known one."""
-        return self.goal.spanned(self.student(people, flipped=flipped)) / self.goal.spanned(NORMAL)
+        return self.goal.spanned(self.law(people, error, flips)) / self.goal.spanned(NORMAL)
 
     def for_a_share(self, people: int, error: float) -> float:
         """Return the like factor of a binomial test, for chances that differ between people.
@@ -118,6 +128,20 @@ class Analysis:
         assert self.prevalence is not None
         ones = flips.chance_of_one(self.prevalence)
         return math.sqrt(ones * (1 - ones)) * abs(float(self.goal.contrast[0] / flips.slope))
+
+    def _skewness(self, people: int, error: float, flips: Flips | None) -> float:
+        """Return that of an estimate from yeses and noes, towards the effect.
+
+        Noise is taken to add the same variance for everyone. Only `flips` add to the skewness.
+        """
+        if self._moments is None or not 0 < error < math.inf:
+            return 0.0
+        (squares, own), cubes = self._moments
+        added = max(people * error**2 - own, 0.0) / squares
+        # A two-valued report has the third moment v·(1 − 2p + (b − a)/(1 − a − b)).
+        lean = (flips.false_no - flips.false_yes) / flips.slope if flips else 0.0
+        third = [added if flips else 0.0, 1] @ cubes @ [lean, 1]
+        return float(third / (people * error) ** 2 / error)
 
     def _of_few(self, people: int) -> Student:
         """Assumed arms have whole people, and a table's are drawn at random from its like."""
@@ -153,6 +177,20 @@ class Analysis:
     @cached_property
     def _composition(self) -> Composition:
         return Composition.of(self._fit, self.goal.contrast)
+
+    @cached_property
+    def _moments(self) -> tuple[Array, Array] | None:
+        """Means of z²·(1, v) and z³·(1, v)'(1, 1 − 2p), for influences z and v = p(1 − p)."""
+        people, goal = self.survey.people.uncalibrated, self.goal
+        estimated = self.survey.sampling.fit_variance != "model" and self.prevalence is None
+        if not (people.answer_kind.yes_no and goal.effect and estimated):
+            return None
+        fit, chances = self._fit, np.clip(people.features @ self.truth, 0, 1)
+        totals, ones = goal.contrast @ fit.weights, np.ones(len(chances))
+        z = totals * fit.per_person * people.headcount
+        variances = np.array([ones, chances * (1 - chances)]) * totals * z
+        leans = np.array([ones, 1 - 2 * chances]) * math.copysign(1, goal.effect)
+        return variances.sum(axis=1), variances * z @ leans.T
 
     @cached_property
     def _fit(self) -> Fit:

@@ -18,6 +18,7 @@ from noisegame._plan.goal import Student
 
 _ROUNDING = 1e-7
 _OWN_MEAN = 0.8  # a group's leverages add up to 1, and those of a slope's one end to less
+_NOTICEABLE = 0.025  # a rise in the variance that takes a point of power
 _REACH = 4  # standard deviations of a group's size, beyond which surveys are too rare to matter
 
 
@@ -86,11 +87,12 @@ class Composition:
         parts = variances / growth / room
         variance, mean = (variances / growth).sum(axis=0), parts.sum(axis=0)
         freedom = (mean**2 / (parts**2 / (people * shares * growth * room)).sum(axis=0)).clip(1)
+        lost = float(np.sum(variances * others))
         corrected = by_design | falls_short(mean / variance, freedom, usual)
         return Student(
             np.where(corrected, freedom, usual),
             freedom,
             stretch=np.where(corrected, 1, np.sqrt(mean / variance)),
-            understated=(1 - np.sum(variances * others)) / variance,
+            understated=(1 - lost if lost > _NOTICEABLE else 1) / variance,
             chances=chances[tested],
         )

@@ -117,7 +117,7 @@ class WayToAsk:
         """Judge an estimate by the test and interval of `fit`. `real` are the true `flips`."""
         analysis, goal, curve = self.analysis, self.analysis.goal, self.curve
         (people, bias, error), null = found, analysis.null
-        student = analysis.student(people, flipped=curve.recruits.flipped)
+        student = analysis.law(people, error, curve.recruits.stated_flips)
         power, coverage = goal.power(error, student, bias), goal.coverage(bias, error, student)
         obeyed = curve.judged(curve.finished_at(people))
         if self.flips and analysis.prevalence is not None and 0 < obeyed < math.inf:

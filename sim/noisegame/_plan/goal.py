@@ -25,6 +25,7 @@ class Student:
     stretch: Array | float = 1.0  # the estimated error over the true one
     understated: Array | float = 1.0  # the planned variance over the true one
     chances: Array | float = 1.0
+    skewness: float = 0.0  # of the estimate, towards the effect
 
 
 NORMAL, NO_TEST = Student(math.inf, math.inf), Student(1.0, 1.0, chances=0.0)
@@ -115,13 +116,15 @@ class Goal:
     def _power_for(self, student: Student) -> Callable[[float], float]:
         """Return the power as a function of the effect, in planned standard errors."""
         critical, signs = self._critical(student), np.array([[1], [-1]])[: self.sides]
-        scales = signs * np.sqrt(student.understated)
+        # A skewed estimate has its largest estimated errors when it lies in its long tail.
+        spread = np.sqrt(np.maximum(1 - signs * critical * student.skewness, 1))
+        scales, critical = signs * np.sqrt(student.understated) / spread, critical / spread
 
         def power(size: float) -> float:
             if not np.any(student.chances):
                 return math.nan
             found = ndtr(size * scales - critical)
-            if student is not NORMAL:
+            if np.isfinite(student.error_freedom).all():
                 by_t = 1 - nctdtr(student.error_freedom, size * scales, critical)
                 # SciPy's gives NaN far in its tails, where the normal's 0 or 1 is as good.
                 found = np.where(np.isnan(by_t), found, by_t)

@@ -29,8 +29,8 @@ class Recruits:
     patient: bool = True  # whether play may go on past the survey's `max_rounds`
     analysis: Analysis | None = None  # without one, errors are judged by the normal law
     sought: float | None = None  # an error. If set, those far from it may be rough
-    binomial: bool = False  # whether a one-group test is sized exactly, and so needs no allowance
     other_costs: "Recruits | None" = None  # the same people, who share what costs do not change
+    flips: Flips | None = None  # one pair for all, with which a one-group test is sized exactly
 
     @cached_property
     def size(self) -> int:
@@ -65,19 +65,24 @@ class Recruits:
     def asking(self, noise: Noise, flips: Flips | None) -> "Recruits":
         """Return the same people under fixed noise, with its one pair of chances if it has one."""
         questionnaire = replace(self.survey.questionnaire, noise=noise)
-        return replace(self.changed(questionnaire=questionnaire), binomial=flips is not None)
+        return replace(self.changed(questionnaire=questionnaire), flips=flips)
 
     @property
     def flipped(self) -> bool:
         """Whether the reports are yeses and noes."""
-        return self.binomial or self.survey.questionnaire.noise.yes_no_only
+        return self.flips is not None or self.survey.questionnaire.noise.yes_no_only
+
+    @property
+    def stated_flips(self) -> Flips | None:
+        """Those of yeses and noes. Chances that differ between people are the same both ways."""
+        return self.flips or (Flips(0.0, 0.0) if self.flipped else None)
 
     def widening(self, people: int, error: float) -> float:
         """Return the factor by which the real test needs a smaller error than the normal one."""
         if self.analysis is None:
             return 1.0
-        factor = self.analysis.for_few(people, flipped=self.flipped)
-        if self.flipped and not self.binomial:
+        factor = self.analysis.for_few(people, error, self.stated_flips)
+        if self.flipped and self.flips is None:
             factor *= self.analysis.for_a_share(people, error)
         return factor
 

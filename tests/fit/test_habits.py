@@ -21,7 +21,7 @@ def fits():
 
 def test_a_linear_fit_has_statsmodels_figures(fits):
     ours, theirs = fits
-    for name in ("params", "bse", "pvalues"):
+    for name in ("params", "bse", "tvalues", "pvalues", "fittedvalues"):
         pd.testing.assert_series_equal(getattr(ours, name), getattr(theirs, name))
     pd.testing.assert_frame_equal(ours.cov_params(), theirs.cov_params())
     pd.testing.assert_frame_equal(ours.conf_int(alpha=0.01), theirs.conf_int(alpha=0.01))
@@ -29,7 +29,7 @@ def test_a_linear_fit_has_statsmodels_figures(fits):
     np.testing.assert_allclose(ours.predict(), theirs.predict())
     expected = theirs.get_prediction(NEW).summary_frame().iloc[:, :4]
     np.testing.assert_allclose(ours.predict(NEW, interval=True), expected)
-    assert ours.nobs == 300
+    assert (ours.nobs, ours.df_resid) == (theirs.nobs, theirs.df_resid)
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,11 @@ class FitResult(ScenarioResult):
         return self._column("se")
 
     @property
+    def tvalues(self) -> pd.Series:
+        """The estimates over their standard errors, before any correction of the p-values."""
+        return self.params / self.bse
+
+    @property
     def pvalues(self) -> pd.Series:
         """Their two-sided p-values against zero."""
         return self._column("p_value")
@@ -74,6 +79,16 @@ class FitResult(ScenarioResult):
     def nobs(self) -> int:
         """How many people reported."""
         return self.summary["people"] - self.summary["refused"]
+
+    @property
+    def df_resid(self) -> int:
+        """The reports less the coefficients. A design's intervals have fewer degrees of freedom."""
+        return self.nobs - len(self.params)
+
+    @property
+    def fittedvalues(self) -> pd.Series:
+        """What `predict()` gives: with a logit the chance of a yes, and not its log-odds."""
+        return habits.predictions(self._model, None, None)["estimate"].rename(None)
 
     def conf_int(self, alpha: float | None = None) -> pd.DataFrame:
         """Return the ends of the intervals, in the columns 0 and 1, at the level 1 − alpha."""
@@ -186,8 +201,8 @@ def fit(
 
     Returns:
         A result with `summary`, `coefficients`, `figures()` and `save()`, and statsmodels'
-        `params`, `bse`, `pvalues`, `nobs`, `conf_int()`, `cov_params()`, `predict()` and
-        `wald_test()`.
+        `params`, `bse`, `tvalues`, `pvalues`, `nobs`, `df_resid`, `fittedvalues`, `conf_int()`,
+        `cov_params()`, `predict()` and `wald_test()`.
 
     Example:
         >>> import noisegame as ng, pandas as pd

@@ -202,6 +202,8 @@ def test_the_form_follows_the_server_and_its_buttons_stay_put(visitor, tmp_path)
     visitor.press("Close")
     visitor.button("Download").click()
     assert page.get_by_label("Size of the goal").input_value() == "0.5"
+    page.get_by_label("Size of the goal").fill("0.25")
+    assert "margin = 0.25" in visitor.download("Scenario", tmp_path).read_text()
 
 
 def test_serve_opens_a_file_and_ctrl_c_leaves_nothing(visit, start_server, rerun, tmp_path):

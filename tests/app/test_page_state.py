@@ -334,3 +334,36 @@ def test_close_prices_are_drawn_apart_and_no_privacy_has_no_epsilon():
     assert idle == ["market.epsilon"]
     with pytest.raises(ng.InputError, match="no ε"):
         page_state.set("market.epsilon", 5)
+
+
+def notes(page_state):
+    return " ".join(caveat["text"] for caveat in page_state.view_props()["caveats"])
+
+
+def test_the_page_says_when_a_promise_clips_the_answers_or_does_not_hold():
+    page_state = page_state_of("free_riding")
+    page_state.set("privacy.answer_range", "1 to 7")
+    assert re.search("clipped to Answer range.*biases the estimate", notes(page_state))
+    page_state = page_state_of("extreme_answers")
+    page_state.set("privacy.answer_range", "-50 to 50")
+    assert notes(page_state).startswith("The privacy guarantee does not hold")
+
+
+def test_notes_name_no_command():
+    assert notes(page_state_of("clipped_answers")).endswith("do not allow for it.")
+    assert notes(page_state_of("fielded")).endswith("use Fit report.")
+
+
+@pytest.mark.parametrize("kind", ["plan", "fit"])
+def test_public_data_is_refused_by_its_control(kind):
+    with pytest.raises(ng.InputError, match="Set Public data to 0"):
+        page_state_of("fielded", {"prior.honest_people": 5}).download(kind)
+
+
+def test_a_goal_that_was_left_alone_stays_swept():
+    page_state = page_state_of("anes96", {"sweep": {"goal.effect": [0.03, 0.06]}})
+    goal = {"kind": "effect", "size": "0.03", "coefficient": "income"}
+    assert page_state.download("scenario", goal) == page_state.download("scenario")
+    for size in ("0", "-1", "wide"):
+        with pytest.raises(ng.InputError, match="a number above 0"):
+            page_state.download("scenario", goal | {"kind": "margin", "size": size})

@@ -129,6 +129,7 @@ def test_a_share_is_read_however_it_is_written(text):
         (TWO, "goal.power", "4%", "above Significance level"),
         (NUMBER, SD, "5%", "two readings"),
         (NUMBER, SD, "21", "at most 20"),
+        (NUMBER | {"aim": "effect"}, EFFECT, "-41", "at most 40"),
         (NUMBER, "highest", "0", "above Lowest answer"),
         (CROSSWISE, "questionnaire.p", "50%", "blur less"),
         (FORCED, "questionnaire.p_no", "90%", "blur less"),

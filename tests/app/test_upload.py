@@ -171,3 +171,29 @@ def test_the_form_speaks_of_its_own_fields():
     ]
     assert "Chance of a false yes" in problem
     assert "reports." not in problem
+    problem = filled("y\n0\n1\n1\n", **{"reports.false_yes": "0.1"}).props()["problem"]
+    assert problem.startswith("In “The answers were already blurred”")
+    assert "both Chance of a false yes and Chance of a false no" in problem
+
+
+def test_noise_may_have_a_decimal_comma():
+    upload = filled("y\n1\n9\n20\n", **{"reports.noise_sd": "1,5"})
+    assert upload.scenario().settings.reports.noise_sd == 1.5
+
+
+def test_a_range_that_the_table_s_answers_leave_is_refused():
+    page_state = PageState(filled("y\n1\n2\n4\n9\n").scenario())
+    with pytest.raises(ng.InputError, match=r"lie outside it.*Answer range is still empty"):
+        page_state.set("privacy.answer_range", "1 to 7")
+
+
+def test_the_downloaded_scenario_plans_for_the_page_s_goal(tmp_path):
+    table = "y\n" + "1\n2\n4\n" * 10
+    page_state = PageState(filled(table).scenario())
+    page_state.set("cost.mean_kept", 0.5)
+    goal = {"kind": "margin", "size": "±0,2", "coefficient": "Intercept"}
+    assert "goal" not in page_state.download("scenario", goal | {"size": " "}).text
+    (tmp_path / "t.csv").write_text(table)
+    (tmp_path / "t.toml").write_text(page_state.download("scenario", goal).text)
+    summary = ng.plan(tmp_path / "t.toml").summary
+    assert (summary["goal"]["margin"], summary["at_people"]) == (0.2, 30)

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from noisegame._app.chart import Props
-from noisegame._app.control import setting
+from noisegame._app.control import Changes, setting
 from noisegame._app.view import View
 from noisegame._common import InputError, counted, printable, write_csv, written_number
 from noisegame._fit import fit
@@ -35,7 +35,8 @@ def file(
             write_csv(view.history(), path := Path(folder, "history.csv"))
             return Download(f"{_stem(scenario)}-history.csv", path.read_text(encoding="utf-8"))
     if kind == "scenario":
-        return _scenario_file(scenario, local)
+        typed = goal and goal.get("size", "").strip()
+        return _scenario_file(_to_plan(scenario, goal) if typed else scenario, local)
     if kind == "fit" and scenario.settings.reports is None:
         raise InputError(
             "These answers are not blurred, so there is nothing to fit. Upload the reports that "
@@ -43,11 +44,9 @@ def file(
         )
     if kind == "plan" and scenario.settings.data.synthetic:
         raise InputError("These people are made up. For your survey’s size, open Plan a survey.")
-    if kind == "plan" and scenario.speaks_of_chosen_noise:
-        # The share kept was set on the page, where it holds among the people who play.
-        size = scenario.survey.people.at_people
-        scenario = scenario.with_settings({"cost.at_people": size and max(round(size), 1)})
-    return report(kind, scenario if goal is None else _with_goal(scenario, **goal))
+    if kind != "run" and scenario.settings.prior.honest_people:
+        raise InputError(f"A {kind} cannot count public data. Set Public data to 0 first.")
+    return report(kind, _to_plan(scenario, goal) if kind == "plan" else scenario)
 
 
 def report(job: str, scenario: ResolvedScenario) -> Download:
@@ -78,18 +77,23 @@ def goal_props(scenario: ResolvedScenario) -> Props:
     }
 
 
-def _with_goal(
-    scenario: ResolvedScenario, kind: str, size: str, coefficient: str
-) -> ResolvedScenario:
-    a_share = scenario.survey.answers.kind.yes_no
-    if (value := written_number(size)) is None or ("%" in size and not a_share):
-        raise InputError("Give the goal as a number in the answer’s units, such as 0.5.")
-    changes: dict[str, object] = {f"goal.{kind}": value}
-    if (
-        coefficient in scenario.survey.players.coefficient_names
-    ):  # and not the scenario's own contrast
-        changes["goal.coefficient"] = coefficient
-    return scenario.with_settings(changes)
+def _to_plan(scenario: ResolvedScenario, goal: Props | None) -> ResolvedScenario:
+    """Add what a plan needs. A key that is right is not set again, which would end its sweep."""
+    changes = _goal_keys(scenario, **goal) if goal else {}
+    if scenario.speaks_of_chosen_noise and (size := scenario.survey.people.at_people):
+        # The share kept was set on the page, where it holds among the people who play.
+        changes["cost.at_people"] = max(round(size), 1)
+    return scenario.with_settings({k: v for k, v in changes.items() if v != setting(scenario, k)})
+
+
+def _goal_keys(scenario: ResolvedScenario, kind: str, size: str, coefficient: str) -> Changes:
+    value, a_share = written_number(size.lstrip("± ")), scenario.survey.answers.kind.yes_no
+    if not value or (kind == "margin" and value < 0) or ("%" in size and not a_share):
+        raise InputError("Give the goal as a number above 0 in the answer’s units, such as 0.5.")
+    keys: Changes = {f"goal.{kind}": value}
+    if coefficient in scenario.survey.players.coefficient_names:  # not the scenario's contrast
+        keys["goal.coefficient"] = coefficient
+    return keys
 
 
 def _scenario_file(scenario: ResolvedScenario, local: bool) -> Download:

@@ -9,7 +9,7 @@ from noisegame._app.market import MarketView
 from noisegame._app.people_picture import Axes
 from noisegame._app.regression import RegressionView
 from noisegame._app.view import View
-from noisegame._app.wording import in_page_words
+from noisegame._app.wording import FIT_TERM, in_page_words
 from noisegame._common import InputError, printable
 from noisegame._scenario import ResolvedScenario
 
@@ -28,7 +28,7 @@ class PageState:
         self.page = presets.page_of(scenario)
         listed = controls.MARKET if self.page == "market" else controls.REGRESSION
         self._controls = {control.key: control for control in listed}
-        self._terms = {control.key: control.term for control in listed}
+        self._terms = {control.key: control.term for control in listed} | FIT_TERM
         self._own: dict[str, ResolvedScenario] = {}
         self.open(scenario.name if presets.is_preset(scenario) else _OPENED, scenario)
 
@@ -125,7 +125,7 @@ class PageState:
         if value != start:
             moved[control.key] = written
         changes = {k: v for key in self._controls for k, v in moved.get(key, {}).items()}
-        self._show(self._base.with_settings(changes), moved)
+        self._show(self._base.with_settings(changes).check(), moved)
         if not self.view.comparable_with(self._played.view):
             self._played = _Game(moved, self.view)
         self._before = self._played

@@ -91,6 +91,8 @@ class PlanForm:
                 yield "highest", "must be above Lowest answer"
             elif values.get(SD, 0) > width / 2:
                 yield SD, f"is at most {width / 2:g}, half the way from Lowest to Highest answer"
+            elif abs(values.get("goal.effect", 0)) > width:
+                yield "goal.effect", f"is at most {width:g}, the way from Lowest to Highest answer"
         if values.get("goal.effect") == 0:
             yield "goal.effect", "cannot be 0. Give the smallest that matters"
         elif given(PREVALENCE, "goal.effect"):

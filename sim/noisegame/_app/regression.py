@@ -16,7 +16,13 @@ from noisegame._app.view import View, figure, outcome_figure, shifts, short, sho
 from noisegame._common import Caveat, counted, number, percent, printable
 from noisegame._game import Solution, vanishing
 from noisegame._privacy import added_variance
-from noisegame._run import convergence_path, game_caveats, honest_fit, named_history
+from noisegame._run import (
+    convergence_path,
+    game_caveats,
+    guarantee_caveats,
+    honest_fit,
+    named_history,
+)
 from noisegame._simulation import Simulation, rows_of
 from noisegame._survey import Survey, simulation_arguments
 
@@ -38,7 +44,10 @@ class RegressionView(View):
         self._measure()
         self._picture = PeoplePicture(survey, model, efficiency, self._groups, axes)
         self._network = None if model.network is None else NetworkPicture(model, self._groups)
-        self._caveats = shown_caveats([*game_caveats(survey, model.game, efficiency), *caveats])
+        caveats = [*game_caveats(survey, model.game, efficiency), *caveats]
+        if promised := survey.guarantee:
+            caveats = [*guarantee_caveats(promised.fails_because, promised.clipped_share), *caveats]
+        self._caveats = shown_caveats(caveats)
 
     @property
     def played(self) -> int:

@@ -11,8 +11,8 @@ from typing import Any
 from noisegame._app import downloads
 from noisegame._app.chart import Props
 from noisegame._app.view import shown_caveats
-from noisegame._app.wording import Term, in_page_words
-from noisegame._common import InputError, counted, printable
+from noisegame._app.wording import FIT_TERM, Term, in_page_words
+from noisegame._common import InputError, counted, printable, written_number
 from noisegame._scenario import ResolvedScenario, read_export, table_keys, toml_value
 from noisegame._tables import (
     SUFFIXES,
@@ -59,6 +59,9 @@ ROLES = {
 }
 _ROLE_KEYS = {key: Term(label) for roles in ROLES.values() for key, label, _ in roles}
 _TERMS = _ROLE_KEYS | {
+    **FIT_TERM,
+    **{key.removeprefix("reports."): term for key, term in _ROLE_KEYS.items()},
+    "[reports]": Term(f"“{next(iter(ROLES))}”"),
     "data.formula": Term("Formula"),
     **{f"data.{key}": Term(f"the reading key {key}") for key in TableKeys.model_fields},
 }
@@ -270,18 +273,18 @@ class Upload:
         # The file's name only stands for the table that is given with it.
         stated = self._keys.model_dump(exclude_defaults=True)
         data = {"file": self._name, "formula": formula, **stated, "missing": "drop"}
-        roles = {key: _number_or_name(text, table) for key, text in self._roles.items() if text}
+        roles = {key: _role_value(key, text, table) for key, text in self._roles.items() if text}
         settings = {"seed": 1, "data": data if self._blurred else data | {"answers": "table"}}
         return ResolvedScenario.from_table(
             table, settings | roles, name=PurePosixPath(self._name).stem
         )
 
 
-def _number_or_name(text: str, table: Table) -> float | str:
-    try:
-        return text if text in table.columns else float(text)
-    except ValueError:
+def _role_value(key: str, text: str, table: Table) -> float | str:
+    """Only noise may be a number. A % sign is left to the scenario, which takes it for a chance."""
+    if text in table.columns or "%" in text or not key.startswith("reports."):
         return text
+    return text if (number := written_number(text)) is None else number
 
 
 def _parsed(text: str) -> TableKeys:

@@ -8,11 +8,14 @@ from noisegame._common import printable
 from noisegame._scenario import SECTIONS
 
 _QUOTED = r'"(?:\\.|[^"\\])*"'  # a user's own text, which is left alone
-_SENTENCE = re.compile(rf"(?:{_QUOTED}|.)+?(?:\.\s+(?=[A-Z])|$)")
+_SENTENCE = re.compile(rf"(?:{_QUOTED}|.)+?(?:\.\s+(?=[A-Z`])|$)")
+_OPENING = re.compile(r"(?:^|(?<=\. ))(?:the scenario’s|in (?=“))")
 _SECTION = "|".join(re.escape(name) for name in sorted(SECTIONS, key=len, reverse=True) if name)
 _KEY = re.compile(
-    rf"{_QUOTED}|\[(?P<section>{_SECTION})\]|(?<![\w.])(?P<key>(?:{_SECTION})\.\w+)"
+    rf"{_QUOTED}|(?P<command>`?noisegame [a-z]+`?)|\[(?P<section>{_SECTION})\]"
+    rf"|(?<![\w.])(?P<key>(?:{_SECTION})\.\w+)"
     rf"(?: = (?P<value>{_QUOTED}|\[[^]]*\]|-?\d+(?:\.\d+)?(?:e[-+]?\d+)?))?"
+    r"|\b[a-z]+_[a-z]+\b"
 )
 
 
@@ -23,17 +26,24 @@ class Term(NamedTuple):
     text: Callable[[str], str] = str
 
 
+FIT_TERM = {"noisegame fit": Term("Fit report")}
+
+
 def in_page_words(message: str, terms: Mapping[str, Term], origin: str = "") -> str:
     """Reword a message from the scenario named `origin`.
 
     Each line gives a cause and then its cures. A cure that the page has no control for is left out.
+    `terms` go by dotted key, or else by the very words of a command, a [section] or a bare key.
     """
 
     def lacks_control(found: re.Match[str]) -> bool:
-        return _is_key(found["key"]) and found["key"] not in terms
+        name = found["key"] or found[0]
+        return bool(found["command"] or _is_key(found["key"])) and name not in terms
 
     def reworded(found: re.Match[str]) -> str:
         key, value = found["key"], found["value"]
+        if found[0] in terms:
+            return terms[found[0]].label
         if found["section"]:
             return f"the scenario’s {_spaced(found['section'])}"
         if not _is_key(key):
@@ -46,7 +56,7 @@ def in_page_words(message: str, terms: Mapping[str, Term], origin: str = "") -> 
         cause, *cures = _SENTENCE.findall(line.removeprefix(f"{origin}: "))
         cures = [cure for cure in cures if not any(map(lacks_control, _KEY.finditer(cure)))]
         text = _KEY.sub(reworded, "".join([cause, *cures]).strip())
-        lines.append(printable(re.sub(r"(^|\. )the scenario’s", r"\1The scenario’s", text)))
+        lines.append(printable(_OPENING.sub(lambda found: found[0].capitalize(), text)))
     return "\n".join(lines)
 
 

@@ -6,3 +6,4 @@ from .chart_data import named_history as named_history
 from .job import file_names as file_names
 from .job import opening as opening
 from .job import run as run
+from .privacy import guarantee_caveats as guarantee_caveats

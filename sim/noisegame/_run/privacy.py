@@ -87,11 +87,7 @@ def caveats(privacy: PrivacySummary | None) -> Iterator[Caveat]:
     """Yield a sentence for each way in which the guarantee is missing, or has a price."""
     if privacy is None:
         return
-    if privacy["fails_because"]:
-        yield Caveat(
-            "no_guarantee", f"The privacy guarantee does not hold: {privacy['fails_because']}."
-        )
-    else:
+    if not privacy["fails_because"]:
         yield from unprotected_caveat(privacy)
         for column in privacy["assumed_public"]:
             yield Caveat(
@@ -99,11 +95,18 @@ def caveats(privacy: PrivacySummary | None) -> Iterator[Caveat]:
                 f'A person\'s declared precision gives away their "{column}". Their ε holds only '
                 "if that does not depend on their answer.",
             )
-    if privacy["clipped_share"] > 1e-9:
+    yield from guarantee_caveats(privacy["fails_because"], privacy["clipped_share"])
+
+
+def guarantee_caveats(fails_because: str | None, clipped_share: float) -> Iterator[Caveat]:
+    """Yield those that are known before anyone plays."""
+    if fails_because:
+        yield Caveat("no_guarantee", f"The privacy guarantee does not hold: {fails_because}.")
+    if clipped_share > 1e-9:
         yield Caveat(
             "answers_clipped",
             f"Drawn answers are clipped to privacy.answer_range before the noise is added, "
-            f"{percent(privacy['clipped_share'])} of them on average. That biases the estimate, "
+            f"{percent(clipped_share)} of them on average. That biases the estimate, "
             "and the standard errors here do not allow for it. "
             "`noisegame study` measures the bias.",
         )

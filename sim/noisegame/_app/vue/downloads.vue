@@ -29,8 +29,8 @@
       <button :disabled="busy" @click="save('fit')">Fit report</button>
       <p>The estimates from a table whose answers were really blurred.</p>
     </template>
-    <button :disabled="busy" @click="save('scenario')">Scenario</button>
-    <p>These settings, as a file for <b>noisegame run</b> or <b>serve</b>.</p>
+    <button :disabled="busy" @click="save('scenario', goal)">Scenario</button>
+    <p>These settings and any goal, as a file for the <b>noisegame</b> command.</p>
     <button :disabled="busy" @click="save('history')">History</button>
     <p>The rounds so far, as CSV.</p>
     <footer>

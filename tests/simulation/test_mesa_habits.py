@@ -141,6 +141,27 @@ def test_a_collector_of_ones_own_adds_to_the_history_and_a_round_keeps_one_row()
         model.datacollector = mesa.DataCollector()
 
 
+@pytest.mark.parametrize("error", [ZeroDivisionError, KeyboardInterrupt])
+def test_a_reporter_that_raises_leaves_the_history_whole(error):
+    def fragile(model):
+        if failing:
+            raise error
+        return 10 * model.round
+
+    model = ng.Simulation(identical_people(), model_reporters={"tens": fragile})
+    collect = partial(model.datacollector.collect, model)
+    # Before play, when asked again after a round, and in a round.
+    for rounds, attempt in enumerate([collect, collect, model.step]):
+        failing = True
+        with pytest.raises((error, RuntimeError)):  # Mesa wraps a reporter's first error
+            attempt()
+        assert list(model.history["tens"]) == [10, 20][:rounds]
+        failing = False
+        if attempt is collect:
+            model.step()
+    assert len(getattr(model.datacollector, "_collection_steps", model.history)) == 2
+
+
 @pytest.mark.parametrize(
     "search",
     [

@@ -151,10 +151,13 @@ class Collector(mesa.DataCollector):
         """Add a row for how things stand, or ask the reporters again if this round has its row."""
         if self.model_vars["round"][-1:] != [model.round]:
             return self.record(model, Status(state_of(model).now.play), None)
-        # Mesa 3.5 also lists the time of each row.
-        for values in (*self.model_vars.values(), vars(self).get("_collection_steps", [0])):
-            values.pop()
-        return self._ask_reporters(model)
+        former = [(values, values.pop()) for values in self._columns()]
+        try:
+            return self._ask_reporters(model)
+        except BaseException:
+            for values, value in former:
+                values.append(value)
+            raise
 
     def adopt(self, other: mesa.DataCollector) -> None:
         """Take over a user's reporters and tables. Their collector then shows the same data."""
@@ -206,13 +209,23 @@ class Collector(mesa.DataCollector):
 
     def _ask_reporters(self, model: RoundModel) -> None:
         self._check_attributes(model)
-        for column, value in self._row.items():
-            self.model_vars[column].append(value)
-        super().collect(model)
+        rows = len(self.model_vars["round"])
+        try:
+            for column, value in self._row.items():
+                self.model_vars[column].append(value)
+            super().collect(model)
+        except BaseException:  # even Ctrl-C: part of a row would leave the history unreadable
+            for values in self._columns():
+                del values[rows:]
+            raise
         if self.agent_reporters and not hasattr(self, "_collection_steps"):
             # Mesa 3.3's batch_run looks agents up by the place of the model's row, not by the step.
             place = model.steps - self.model_vars["round"][0]
             self._agent_records[place] = self._agent_records.pop(model.steps)
+
+    def _columns(self) -> list[list]:
+        # Mesa 3.5 also lists the time of each row.
+        return [*self.model_vars.values(), vars(self).get("_collection_steps", [0])]
 
     def _record_agents(self, model: RoundModel) -> Iterable[tuple]:
         # Mesa would ask the analyst too, who keeps nothing.

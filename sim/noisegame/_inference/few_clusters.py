@@ -12,7 +12,7 @@ from scipy.special import stdtr, stdtrit
 
 from noisegame._common import Array, Flags
 from noisegame._game import gram, squared_norms, symmetric_root
-from noisegame._inference.linear_fit import Fit
+from noisegame._inference.linear_fit import Factors, Fit
 
 _CORRELATION = 0.2  # within clusters; intervals then cover for true ones from 0 to 0.5
 _MANY_ROWS, _SLIGHT = 20_000, 2e-3  # with a mean leverage below it, μ is right to about 1e-4
@@ -36,21 +36,22 @@ def few_cluster_correction(fit: Fit, estimates: Array | None = None) -> Correcti
     design, rho = fit.design, 0.0 if fit.design.clusters is None else _CORRELATION
     features, per_person = np.ascontiguousarray(fit.features), fit.per_person
     whiten = _whitening(features)
-    # A sparse product would copy the transposed weights each time.
-    own = np.asarray(fit.weights[: len(whiten)].T, order="C" if rho else None)
-    unwhiten = np.linalg.inv(whiten).T.astype(float)
+    scales, own, basis = fit.factors or Factors(
+        1.0, np.ascontiguousarray(fit.weights[: len(whiten)].T), np.eye(len(whiten))
+    )
+    basis = basis @ np.linalg.inv(whiten).T
     starts = np.arange(design.rows + 1)
 
-    def totals(factors: Array, rows: Array | None = None) -> Array:
-        """Return Σ factorᵢ·rowᵢ, or Σ factorᵢ, for each cluster or for one person of each row."""
+    def totals(by: Array, rows: Array | None = None) -> Array:
+        """Return Σ byᵢ·rowᵢ, or Σ byᵢ, for each cluster or for one person of each row."""
         if design.clusters is None:
-            return factors * per_person if rows is None else (factors * per_person)[:, None] * rows
+            return by * per_person if rows is None else (by * per_person)[:, None] * rows
         if rows is None:
-            return np.bincount(design.clusters, factors).astype(float)
-        return csc_array((factors, design.clusters, starts)) @ rows
+            return np.bincount(design.clusters, by).astype(float)
+        return csc_array((by, design.clusters, starts)) @ rows
 
-    own_totals = totals(np.ones(design.rows), own) @ unwhiten if rho else np.zeros((1, len(whiten)))
-    h = (1 - rho) * gram(own, per_person, unwhiten) + rho * own_totals.T @ own_totals
+    own_totals = totals(scales * np.ones(len(own)), own) @ basis if rho else 0 * basis
+    h = (1 - rho) * gram(own, scales**2 * per_person, basis) + rho * own_totals.T @ own_totals
     moments = []
     if many := not rho and design.rows > _MANY_ROWS:
         pulls = 2 * fit.leverages - squared_norms(features, whiten @ symmetric_root(h).T)
@@ -65,7 +66,7 @@ def few_cluster_correction(fit: Fit, estimates: Array | None = None) -> Correcti
             moments.append((variance, mean * kept, square * kept**2))
             continue
         d, s = (1 - rho) * totals(parts), totals(z, features) @ whiten
-        t = totals(each, own) @ ((rho - 1) * unwhiten)  # this becomes SH/2 − K
+        t = totals(each * scales, own) @ ((rho - 1) * basis)  # this becomes SH/2 − K
         t += s @ (h / 2)
         if rho:
             z_totals = totals(z)

@@ -36,6 +36,14 @@ class PriorShare(NamedTuple):
     weights: Array  # (estimates, rows)
 
 
+class Factors(NamedTuple):
+    """The coefficients' weights, as L' = diag(scales)·rows·basis."""
+
+    scales: Array | float
+    rows: Array  # (people, coefficients), in C order
+    basis: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Fit:
     """An estimator's weights L, given what people declared. Reports come a row per replicate.
@@ -49,6 +57,7 @@ class Fit:
     design: SurveyDesign
     counts: Array | float = 1.0
     prior: PriorShare | None = None
+    factors: Factors | None = None  # those of least squares, which save a copy of the weights
 
     @classmethod
     def announced(

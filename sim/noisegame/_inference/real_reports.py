@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from noisegame._common import Array, InputError, counted
 from noisegame._game import DesignMatrix, inverse_root, reciprocal
-from noisegame._inference.linear_fit import Fit
+from noisegame._inference.linear_fit import Factors, Fit
 from noisegame._inference.survey_design import SurveyDesign
 
 _TOLERANCE = 1e-7  # of the last change in σ², whose square is the error that is left
@@ -82,10 +82,15 @@ class FittedReports:
     def _fit(self, trusted: Array) -> Fit:
         trusted = self.design.weighted(trusted * self.counts)
         root = _root(self.features, trusted)
-        weights = self.features.to_coefficients @ root @ root.T @ self.features.rows.T
+        basis = self.features.to_coefficients @ root @ root.T
+        weights = basis @ self.features.rows.T
         weights *= trusted
-        variances = reciprocal(self.precisions)
-        return Fit(self.features.features, weights, variances, self.design, self.counts)
+        fit = Fit(self.features.features, weights, self._variances, self.design, self.counts)
+        return replace(fit, factors=Factors(trusted, self.features.rows, basis.T))
+
+    @cached_property
+    def _variances(self) -> Array:
+        return reciprocal(self.precisions)
 
 
 def fit_reports(

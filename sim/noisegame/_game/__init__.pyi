@@ -2,6 +2,7 @@ from .actions import checked_actions as checked_actions
 from .actions import describe_actions as describe_actions
 from .actions import nearest_actions as nearest_actions
 from .best_estimator import BestEstimator as BestEstimator
+from .best_estimator import check_best_estimator as check_best_estimator
 from .caveats import BEST_MEANS as BEST_MEANS
 from .caveats import PAY_CAVEAT as PAY_CAVEAT
 from .caveats import commitment_caveat as commitment_caveat

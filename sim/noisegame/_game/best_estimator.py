@@ -77,8 +77,8 @@ def best_estimator(problem: Problem, nash: Solution, costs: WeightCosts) -> Best
     return best
 
 
-def weight_costs(problem: Problem) -> WeightCosts:
-    """Return what each person's weight costs, or say why the problem is not the convex one."""
+def check_best_estimator(problem: Problem) -> None:
+    """Say why the analyst's problem is not the convex one, if it is not."""
     costs, honest = problem.costs, problem.floor == problem.ceiling
     obstacles = {
         f"The {problem.criterion.title} criterion ties each person's choice to the others', even "
@@ -96,6 +96,12 @@ def weight_costs(problem: Problem) -> WeightCosts:
             f"The best estimator does not apply to this game. {' '.join(reasons)} "
             'The estimator "gls" applies to any game.'
         )
+
+
+def weight_costs(problem: Problem) -> WeightCosts:
+    """Return what each person's weight costs."""
+    check_best_estimator(problem)
+    costs, honest = problem.costs, problem.floor == problem.ceiling
     assert isinstance(costs, PowerCosts)
     ceiling = np.where(problem.ceiling > 0, problem.ceiling, problem.cap)  # 0 if a count is
     return WeightCosts(np.where(honest, 0, costs.scale), costs.shape, ceiling)

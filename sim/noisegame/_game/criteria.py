@@ -55,7 +55,7 @@ class Criterion(ABC):
         total = np.sum([u[:, None] * v for u, v in self.curvature_terms(variances)], axis=0)
         return (total + total.T) / 2
 
-    def hessian(self, rows: Array, variances: Array) -> Array:
+    def lower_hessian(self, rows: Array, variances: Array) -> Array:
         """Return ∇²f's lower triangle among these rows, under GLS, where the information is I."""
         if not len(rows):  # which BLAS refuses
             return np.zeros((0, 0))

@@ -17,6 +17,7 @@ from noisegame._game import (
     PowerCosts,
     Profile,
     Solution,
+    check_best_estimator,
     information_root,
     people_of,
     problem_of,
@@ -296,8 +297,9 @@ class Equilibria(Strategic):
         people = self._anchors[0]
         if self.survey.play.estimator != "best":
             return self._announced(people)
-        self._anchored(people)  # which refuses that estimator where it does not apply
-        return self.recruits.sample(people)
+        sample = self.recruits.sample(people)
+        check_best_estimator(problem_of(sample.game))
+        return sample
 
     @remembered()
     def _edge(self, bound: Bound) -> float:

@@ -11,7 +11,7 @@ from noisegame._game.tolerances import ROUNDING
 
 _FARTHEST = 500.0  # in the logarithm of the factor
 _CALIBRATED = 1e-10  # a share of the mean kept: about as close as the solver finds it
-_STALLED = 2e-8  # in a large game it gets no closer than this
+_STALLED = 1e-7  # of the mean and of the factor. Below it, a large game's are only rounding
 
 
 def money_value(game: Game, honest_price: float) -> float:
@@ -48,7 +48,8 @@ def scale_for_mean_kept(game: Game, mean_kept: float, at_people: float | None = 
         scaled = replace(problem, costs=problem.costs.times(np.exp(log_factor)))
         precisions = minimise(scaled, precisions).precisions
         excess = float(np.log(problem.population.mean(precisions) / problem.cap / target))
-        if abs(excess) < _CALIBRATED or abs(last) / 2 < abs(excess) < _STALLED:
+        stalled = abs(last) / 2 < abs(excess) < _STALLED and abs(step) < _STALLED
+        if abs(excess) < _CALIBRATED or stalled:
             break
         low, high = (log_factor, high) if excess > 0 else (low, log_factor)
         bracketed = np.isfinite(high - low)

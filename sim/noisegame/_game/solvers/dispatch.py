@@ -20,6 +20,7 @@ from noisegame._game.solvers.progress import iteration, logger, with_iterations
 from noisegame._game.solvers.proximal import solve_proximally
 from noisegame._game.solvers.reweighting import solve_fixed_weights, solve_reweighted_dual
 from noisegame._game.solvers.stand_ins import with_prior_as_rows
+from noisegame._game.solvers.ties import share_ties
 from noisegame._game.solvers.working_set import MOST_COEFFICIENTS, batch_size, solve_on_working_set
 from noisegame._game.tolerances import CERTIFIED_GAP, DUAL_RESIDUAL, GOOD_GAP
 
@@ -58,7 +59,7 @@ def solve(problem: Problem, start: Array | None = None) -> Attempt:
         best = min(found or [Attempt(rough_profile(net), "rough_start", 0)], key=_shortfall)
         if problem.criterion.singular:
             _check_attained(best.profile)
-        profile = settle_small_precisions(_with_margin(best.profile))
+        profile = settle_small_precisions(_with_margin(share_ties(best.profile)))
         return best._replace(profile=profile if net is problem else profile.for_problem(problem))
 
 

@@ -121,7 +121,7 @@ class DualSystem:
         def coupled(matrix: Array) -> Array:
             return matrix + coupling * matrix.trace() * np.eye(len(matrix))
 
-        factor = cholesky(self.criterion.hessian(z, self.variances), 1.0)
+        factor = cholesky(self.criterion.lower_hessian(z, self.variances), 1.0)
         moves = solve_cholesky(factor, quadratic_forms(z, self._curvatures * coupled(residual)))
         return coupled(residual - gram(z, moves))
 

@@ -20,11 +20,8 @@ from noisegame._game.tolerances import LEAST_GAP
 MOST_COEFFICIENTS = 25  # a Newton step among the set costs d⁶
 _SEED_RESIDUAL = 0.03  # the smoothed game only has to rank people
 _NEAR_GAP = 1e-4  # at which a start ranks people better than the smoothed game does
-_POLISHED_GAP, _FINAL_GAP = (
-    1e-5,
-    1e-13,
-)  # among the set: from which a few steps may end, and the end
-_FEW_STEPS, _BALANCED = 8, 1e-10  # of polishing, and an imbalance that leaves nothing to do
+_POLISHABLE_GAP, _FEW_STEPS = 1e-5, 8  # from which so many Newton steps often beat a fresh solve
+_FINAL_GAP, _FINAL_IMBALANCE = 1e-13, 1e-10  # among the set
 _SPANNING_CONDITION = 1e3  # against the guess. A worse set has missed some direction
 _TRIAL_PRECISION = 1e-9  # of the largest, for those of the set whom the guess leaves out
 _TIE_BREAK = 1e-20  # of the largest, so that those with no precision can still span a direction
@@ -58,7 +55,8 @@ def solve_on_working_set(problem: Problem, start: Profile | None) -> Profile | N
         if complaints > max(batch, previous / 2):
             batch = min(2 * batch, problem.people - 1)
         newcomers = np.argpartition(-wish, batch)[: batch if complaints > batch else batch // 2]
-        people = np.union1d(_undecided(profile, people, reduced_cost), newcomers)
+        precisions, people = _undecided(profile, people, reduced_cost)
+        people = np.union1d(people, newcomers)
     return profile
 
 
@@ -90,12 +88,13 @@ def _first_set(problem: Problem, guess: DualIterate) -> tuple[Array, Indices, in
 
 
 def _set_near(start: Profile) -> tuple[Array, Indices, int] | None:
-    """Return the same from a profile near the minimiser, if that leaves an estimate."""
-    problem, start = start.problem, replace(start, precisions=start.precisions.copy())
-    people = np.flatnonzero(problem.floor < problem.ceiling)
-    people = _undecided(start, people, _reduced_cost(start, people)) if people.size else people
-    usable = 0 < len(people) < problem.people / 2 and Profile.of(problem, start.precisions)
-    return (start.precisions, people, batch_size(problem)) if usable else None
+    """Do as `_first_set` from a profile near the minimiser, unless the set would be of no use."""
+    problem = start.problem
+    if not (people := np.flatnonzero(problem.floor < problem.ceiling)).size:
+        return None
+    precisions, people = _undecided(start, people, _reduced_cost(start, people))
+    usable = 0 < len(people) < problem.people / 2 and Profile.of(problem, precisions)
+    return (precisions, people, batch_size(problem)) if usable else None
 
 
 def _spanning_people(rows: Array, precisions: Array) -> Indices:
@@ -118,14 +117,16 @@ def _solve_among(problem: Problem, precisions: Array, people: Indices) -> Array:
         floor=np.concatenate([problem.floor[people], stand_ins]),
         ceiling=np.concatenate([problem.ceiling[people], stand_ins]),
     )
-    profile = Profile.of(smaller, np.concatenate([own, stand_ins]))
-    profile = (
-        polish(profile, _FEW_STEPS) if profile and profile.relative_gap < _POLISHED_GAP else None
-    )
-    if not (profile and profile.relative_gap < _FINAL_GAP and profile.imbalance < _BALANCED):
-        profile = polish(interior_point(smaller, _FINAL_GAP))
-    precisions[people] = profile.precisions[: len(people)]
+    precisions[people] = _minimiser(smaller, np.concatenate([own, stand_ins]))[: len(people)]
     return precisions
+
+
+def _minimiser(problem: Problem, start: Array) -> Array:
+    if (profile := Profile.of(problem, start)) and profile.relative_gap < _POLISHABLE_GAP:
+        profile = polish(profile, _FEW_STEPS)
+        if profile.relative_gap < _FINAL_GAP and profile.imbalance < _FINAL_IMBALANCE:
+            return profile.precisions
+    return polish(interior_point(problem, _FINAL_GAP)).precisions
 
 
 def _reduced_cost(profile: Profile, people: Indices) -> Array:
@@ -135,12 +136,12 @@ def _reduced_cost(profile: Profile, people: Indices) -> Array:
     return profile.gains / np.maximum(slopes, 0) - 1
 
 
-def _undecided(profile: Profile, people: Indices, reduced_cost: Array) -> Indices:
-    """Return the people of the set who are not firmly at a bound, and put the others on it."""
-    problem, precisions = profile.problem, profile.precisions
+def _undecided(profile: Profile, people: Indices, reduced_cost: Array) -> tuple[Array, Indices]:
+    """Return precisions with those of the set who are firmly at a bound put on it, and the rest."""
+    problem, precisions = profile.problem, profile.precisions.copy()
     own, floor, ceiling = precisions[people], problem.floor[people], problem.ceiling[people]
     leverage = (own - floor) * np.square(problem.design.rows[people] @ profile.root).sum(axis=1)
     low = (reduced_cost[people] < -_FIRM) & (leverage < _NEAR_FLOOR)
     high = (reduced_cost[people] > _FIRM) & (own > _NEAR_CEILING * ceiling)
     precisions[people[low]], precisions[people[high]] = floor[low], ceiling[high]
-    return people[~(low | high)]
+    return precisions, people[~(low | high)]

@@ -103,6 +103,18 @@ def test_a_start_from_other_costs_leads_to_the_same_equilibrium(exponent, scale,
     np.testing.assert_allclose(warm.covariance, game.equilibrium().covariance, rtol=1e-5)
 
 
+@pytest.mark.parametrize("pay", [0, 4e-4])
+@pytest.mark.parametrize("prior", [0, 3])
+def test_identical_people_with_linear_costs_give_alike(pay, prior):
+    arms = np.eye(2)[1 * (np.arange(PEOPLE) % 5 == 0)]
+    counts = 1 + np.arange(PEOPLE) % 3
+    options = {"counts": counts, "pay": pay, "prior_precision": prior}
+    nash = ng.Game(arms, cost=ng.PowerCost(1e-4 + pay, 1), **options).equilibrium()
+    # Each arm's precision T, the prior's included, has 1/T² = 1e-4.
+    np.testing.assert_allclose(nash.precisions, arms @ ((100 - prior) / (counts @ arms)), rtol=1e-8)
+    assert nash.certified
+
+
 def test_a_game_in_which_nobody_responds_prints_nothing(capfd):
     nash = ng.Game(X, cost=ng.PowerCost(1e-12, 2)).equilibrium()
     assert (nash.kept == 1).all()

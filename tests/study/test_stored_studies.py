@@ -296,6 +296,8 @@ PAY = {"policy.pay": 0.1, "cost.honest_price": 1}
         (DECAY | {"behaviours.reciprocator.ratio": 1e-40}, False, "decay"),
         (DECAY | {"behaviours.reciprocator.ratio": 0.5}, False, None),
         ({"design.variance": "robust"}, False, "few people"),
+        ({"cost.exponent": 1, "study.fit": ["gls", "ols"]}, False, "give alike"),
+        ({"cost.exponent": 1}, False, None),
     ],
 )
 def test_each_law_stops_extending_just_what_it_changed(tmp_path, settings, own_class, because):

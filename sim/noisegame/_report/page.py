@@ -10,6 +10,7 @@ import pandas as pd
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from noisegame import __version__
 from noisegame._common import (
     Caveat,
     InputError,
@@ -91,7 +92,7 @@ def render_page(
 
 def render_report(template: str, *, name: str, finding: str, **context: object) -> str:
     """Return a report that needs no scenario, if its template fills the block `repeating`."""
-    versions = {"noisegame": version("noisegame"), "Python": platform.python_version()}
+    versions = {"noisegame": __version__, "Python": platform.python_version()}
     versions |= {library: version(library) for library in _LIBRARIES}
     context = {"caveats": (), "columns_read": pd.DataFrame()} | context
     return render(template, name=name, finding=finding, versions=versions, **context)

@@ -54,4 +54,8 @@ LAW_CHANGES: list[LawChange] = [
         "HC3's intervals came to be corrected where few people inform an estimate",
         lambda v: v["study.hc3"] or v["design.variance"] == "robust",
     ),
+    LawChange(  # GLS has one variance however they share
+        "identical people with linear costs came to give alike",
+        lambda v: v["cost.exponent"] == 1 and "ols" in (v["study.fit"] or ()),
+    ),
 ]

@@ -105,9 +105,10 @@ def test_a_start_from_other_costs_leads_to_the_same_equilibrium(exponent, scale,
 
 @pytest.mark.parametrize("pay", [0, 4e-4])
 @pytest.mark.parametrize("prior", [0, 3])
-def test_identical_people_with_linear_costs_give_alike(pay, prior):
+@pytest.mark.parametrize("distinct_counts", [3, PEOPLE])
+def test_identical_people_with_linear_costs_give_alike(pay, prior, distinct_counts):
     arms = np.eye(2)[1 * (np.arange(PEOPLE) % 5 == 0)]
-    counts = 1 + np.arange(PEOPLE) % 3
+    counts = 1 + np.arange(PEOPLE) % distinct_counts / distinct_counts
     options = {"counts": counts, "pay": pay, "prior_precision": prior}
     nash = ng.Game(arms, cost=ng.PowerCost(1e-4 + pay, 1), **options).equilibrium()
     # Each arm's precision T, the prior's included, has 1/T² = 1e-4.

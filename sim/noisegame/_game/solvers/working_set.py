@@ -15,6 +15,7 @@ from noisegame._game.solvers.interior_point import interior_point
 from noisegame._game.solvers.polish import polish
 from noisegame._game.solvers.progress import iteration
 from noisegame._game.solvers.reweighting import solve_reweighted_dual
+from noisegame._game.solvers.ties import merged
 from noisegame._game.tolerances import LEAST_GAP
 
 MOST_COEFFICIENTS = 25  # a Newton step among the set costs d⁶
@@ -36,7 +37,20 @@ def batch_size(problem: Problem) -> int:
 
 
 def solve_on_working_set(problem: Problem, start: Profile | None) -> Profile | None:
+    """Return the minimiser, for which identical people may be one."""
+    if (few := merged(problem)) is None:
+        return _solve_by_sets(problem, start)
+    smaller, kinds = few
+    profile = _solve_by_sets(smaller, None)
+    return profile and Profile.of(problem, profile.precisions[kinds])
+
+
+def _solve_by_sets(problem: Problem, start: Profile | None) -> Profile | None:
     """Solve among the people nearest to indifference, and add those who then want to move."""
+    if problem.people <= 2 * batch_size(problem):
+        whole = polish(interior_point(problem, _FINAL_GAP))
+        iteration("working_set", "relative gap", whole.relative_gap)
+        return whole
     near = _set_near(start) if start and start.relative_gap < _NEAR_GAP else None
     precisions, people, batch = near or _first_set(problem, smoothed_iterate(problem, start))
     complaints = np.inf

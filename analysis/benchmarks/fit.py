@@ -10,7 +10,7 @@ import noisegame as ng
 import timing
 from timing import Row, best_times, duration
 
-FEATURES = 10
+FEATURES, TURNS = 10, 3
 
 
 def fielded(people: int) -> pd.DataFrame:
@@ -52,8 +52,10 @@ def measure(small: bool) -> Iterator[Row]:
     cases = {"HC3": plain, "weights": weighted, "weights, strata and clusters": plain | design}
     for name, settings in cases.items():
         # Each fit gets a scenario of its own, so that none finds anything remembered.
-        scenarios = [read(settings) for _ in range(3)]
-        ours, theirs = best_times(lambda left=scenarios: ng.fit(left.pop()), statsmodels, repeats=1)
+        scenarios = [read(settings) for _ in range(TURNS + 2)]
+        ours, theirs = best_times(
+            lambda left=scenarios: ng.fit(left.pop()), statsmodels, repeats=TURNS
+        )
         tracemalloc.start()
         ng.fit(scenarios.pop())
         peak = tracemalloc.get_traced_memory()[1]
@@ -74,11 +76,13 @@ def logit(table: pd.DataFrame, names: list[str]) -> Iterator[Row]:
     table = table.assign(z=1 * (trait ^ (rng.random(len(table)) < 1 / 6)))
     keys = {"reports": {"design": "forced", "p_yes": 1 / 6, "p_no": 1 / 6, "link": "logit"}}
     formula = "z ~ " + " + ".join(names)
-    scenarios = [ng.Scenario.from_frame(table, formula=formula, settings=keys) for _ in range(2)]
+    scenarios = [
+        ng.Scenario.from_frame(table, formula=formula, settings=keys) for _ in range(TURNS + 1)
+    ]
     ours, theirs = best_times(
         lambda: ng.fit(scenarios.pop()),
         lambda: Logit(1.0 * trait, features).fit(disp=False).bse,
-        repeats=1,
+        repeats=TURNS,
     )
     work = f"A logit on {len(table):,} forced responses, with its marginal effects"
     yield Row(work, "statsmodels' plain logit", ours / theirs, at_most=2, note=duration(ours))

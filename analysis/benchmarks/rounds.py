@@ -144,7 +144,7 @@ def behaviour_rows(people: int) -> Iterator[Row]:
 def measure(small: bool) -> Iterator[Row]:
     loop, searchers = "a NumPy loop of rank-one moves", "Mesa agents that call `minimize_scalar`"
     for engine, people, moves, against, target, repeats in [
-        ("arrays", 100_000, RankOneLoop, loop, 8, 1),
+        ("arrays", 100_000, RankOneLoop, loop, 8, 3),
         ("agents", 10_000, RankOneLoop, loop, 1, 3),
         ("agents", 1_000, DirectSearch, f"{searchers} on the paper's cost", 50, 2),
         ("agents", 1_000, ScalarSearch, f"{searchers} on the rank-one formula", 20, 7),

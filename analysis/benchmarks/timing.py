@@ -63,16 +63,15 @@ def best_times(*tasks: Callable[[], object], repeats: int = 3) -> list[float]:
     return times[1:].min(axis=0).tolist()
 
 
-def main(*benchmarks: Callable[[bool], Iterable[Row]]) -> None:
-    """Print the rows of each benchmark, on one thread. A missed target fails a full-size run."""
+def main(benchmark: Callable[[bool], Iterable[Row]]) -> None:
+    """Print the rows of a benchmark, on one thread. A missed target fails a full-size run."""
     parser = argparse.ArgumentParser()
     parser.add_argument("--small", action="store_true", help="check that it runs; ignore targets")
     small = parser.parse_args().small
     print("| Work | Against | Ratio | Target | Note |\n|---|---|---|---|---|")
     missed = False
     with threadpool_limits(1):
-        for benchmark in benchmarks:
-            for row in benchmark(small):
-                print(row, flush=True)
-                missed |= not row.met
+        for row in benchmark(small):
+            print(row, flush=True)
+            missed |= not row.met
     sys.exit(missed and not small)

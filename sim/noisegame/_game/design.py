@@ -122,6 +122,12 @@ class DesignMatrix:
             counts=counts,
         )
 
+    def information(self, weights: Array) -> Array:
+        """Return Q'WQ, which takes no pass if the weights are equal."""
+        if self.prior_rows is None and not np.ptp(weights):
+            return weights[0] * np.eye(self.rows.shape[1])
+        return gram(self.rows, weights)
+
     def least_squares(self, answers: Array) -> Array:
         """Return the ordinary least-squares coefficients: one of many, if only a prior decides."""
         if self.prior_rows is not None:

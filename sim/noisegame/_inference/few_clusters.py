@@ -34,27 +34,23 @@ def few_cluster_correction(fit: Fit, estimates: Array | None = None) -> Correcti
     They do not depend on the reports.
     """
     design, rho = fit.design, 0.0 if fit.design.clusters is None else _CORRELATION
-    features, per_person = np.ascontiguousarray(fit.features), fit.per_person
-    whiten = _whitening(features)
-    scales, own, basis = fit.factors or Factors(
-        1.0, np.ascontiguousarray(fit.weights[: len(whiten)].T), np.eye(len(whiten))
-    )
-    basis = basis @ np.linalg.inv(whiten).T
-    starts = np.arange(design.rows + 1)
+    # The features are whitened, so that the terms of B do not cancel to rounding error.
+    features, scales, own, basis = fit.factors or _factors_of(fit)
+    per_person, starts = fit.per_person, np.arange(design.rows + 1)
 
     def totals(by: Array, rows: Array | None = None) -> Array:
         """Return Σ byᵢ·rowᵢ, or Σ byᵢ, for each cluster or for one person of each row."""
         if design.clusters is None:
             return by * per_person if rows is None else (by * per_person)[:, None] * rows
         if rows is None:
-            return np.bincount(design.clusters, by).astype(float)
+            return np.bincount(design.clusters, by).astype(float, copy=False)
         return csc_array((by, design.clusters, starts)) @ rows
 
     own_totals = totals(scales * np.ones(len(own)), own) @ basis if rho else 0 * basis
     h = (1 - rho) * gram(own, scales**2 * per_person, basis) + rho * own_totals.T @ own_totals
     moments = []
     if many := not rho and design.rows > _MANY_ROWS:
-        pulls = 2 * fit.leverages - squared_norms(features, whiten @ symmetric_root(h).T)
+        pulls = 2 * fit.leverages - squared_norms(features, symmetric_root(h).T)
         sizes = abs(pulls)
     for z in fit.weights if estimates is None else estimates:
         each = z * per_person
@@ -65,7 +61,7 @@ def few_cluster_correction(fit: Fit, estimates: Array | None = None) -> Correcti
             kept = 1 - parts @ pulls / variance
             moments.append((variance, mean * kept, square * kept**2))
             continue
-        d, s = (1 - rho) * totals(parts), totals(z, features) @ whiten
+        d, s = (1 - rho) * totals(parts), totals(z, features)
         t = totals(each * scales, own) @ ((rho - 1) * basis)  # this becomes SH/2 − K
         t += s @ (h / 2)
         if rho:
@@ -108,9 +104,10 @@ def falls_short(found: Array | float, freedom: Array | float, usual_freedom: flo
     return 1 - 2 * stdtr(freedom, -reach) < _LEAST_COVERAGE
 
 
-def _whitening(features: Array) -> Array:
-    """Return a change of coordinates in which the terms of B do not cancel to rounding error."""
-    products = features.T @ features
+def _factors_of(fit: Fit) -> Factors:
+    products = fit.features.T @ fit.features
     sizes = np.sqrt(products.diagonal())
     values, vectors = np.linalg.eigh(products / np.outer(sizes, sizes))
-    return vectors / np.sqrt(values.clip(np.finfo(float).eps)) / sizes[:, None]
+    whiten = vectors / np.sqrt(values.clip(np.finfo(float).eps)) / sizes[:, None]
+    own = np.ascontiguousarray(fit.weights[: len(whiten)].T)
+    return Factors(fit.features @ whiten, 1.0, own, np.linalg.inv(whiten).T)

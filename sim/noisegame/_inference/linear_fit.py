@@ -37,8 +37,9 @@ class PriorShare(NamedTuple):
 
 
 class Factors(NamedTuple):
-    """The coefficients' weights, as L' = diag(scales)·rows·basis."""
+    """Whitened features, and the weights of their coefficients, as diag(scales)·rows·basis."""
 
+    features: Array
     scales: Array | float
     rows: Array  # (people, coefficients), in C order
     basis: Array

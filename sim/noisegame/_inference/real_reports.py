@@ -86,7 +86,8 @@ class FittedReports:
         weights = basis @ self.features.rows.T
         weights *= trusted
         fit = Fit(self.features.features, weights, self._variances, self.design, self.counts)
-        return replace(fit, factors=Factors(trusted, self.features.rows, basis.T))
+        rows = self.features.rows
+        return replace(fit, factors=Factors(rows, trusted, rows, root @ root.T))
 
     @cached_property
     def _variances(self) -> Array:
@@ -162,6 +163,8 @@ def _paule_mandel(
 
 def _root(features: DesignMatrix, weights: Array) -> Array:
     """Return P with PP' = (Q'WQ)⁻¹, refusing weights that leave a coefficient unknown."""
+    if weights[0] > 0 and not np.ptp(weights):
+        return np.linalg.inv(np.linalg.cholesky(features.information(weights))).T
     if (root := inverse_root(features.rows, weights)) is not None:
         return root
     problem = "The reports that count cannot tell the coefficients apart"

@@ -35,7 +35,7 @@ def _rest_on_few(design: DesignMatrix, counts: Array) -> NDArray[np.bool_]:
     However it is coded, its m people each have a leverage of at least 1/m, and its indicator is a
     combination of the features that is zero for everyone else.
     """
-    values, vectors = np.linalg.eigh(gram(design.rows, counts))
+    values, vectors = np.linalg.eigh(design.information(counts))
     known = values > _ROUNDING**2 * values[-1]  # all who could show a coefficient may have refused
     whitening = vectors[:, known] / np.sqrt(values[known])
     few = squared_norms(design.rows, whitening) >= 1 / (FEWEST_SHOWN - 1) - _ROUNDING

@@ -31,7 +31,25 @@ keys = {{"sweep": None, "data.synthetic.size": {people}, "dynamics.engine": "arr
 ng.Scenario.load("mixed").with_settings(keys).simulation().run(rounds=10)
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
+STUDY = """
+import gc, resource, noisegame as ng
+gc.set_threshold(200_000)  # as the command does
+keys = {{"sweep": None, "data.synthetic.size": {people}, "dynamics.max_rounds": 2}}
+ng.study(ng.Scenario.load("mixed", settings=keys | {{"study.replicates": {replicates}}}), workers=1)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+"""
 _MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
+
+
+def peak_of(code: str) -> float:
+    """Return a script's peak memory in GB. It is never less than this process has taken so far."""
+    return int(subprocess.check_output([sys.executable, "-c", code])) * _MAXRSS_BYTES / 1e9
+
+
+def memory_row(people: int) -> Row:
+    few, many = (peak_of(STUDY.format(people=people, replicates=count)) for count in (6, 60))
+    work = f"Memory of 60 replicates of `mixed`, {people:,} people"
+    return Row(work, "6 replicates", many / few, at_most=1.2, note=f"{many:.2g} GB")
 
 
 def round_rows(people: int) -> Iterator[Row]:
@@ -53,8 +71,7 @@ def command_rows(replicates: int, people: int, turns: int) -> Iterator[Row]:
         path.write_text(MIXED.with_settings({"study.replicates": replicates}).to_toml())
         study = "-m", "noisegame", "study", str(path), "--workers", "1"
         crowd = "-c", CROWD.format(people=people)
-        # This also fills the compiler's cache.
-        peak = int(subprocess.check_output([sys.executable, *crowd])) * _MAXRSS_BYTES / 1e9
+        peak = peak_of(crowd[1])  # This also fills the compiler's cache.
         times = [[waited(*call)[1] for call in (IMPORTS, study, crowd)] for _ in range(turns)]
     imports, of_study, of_crowd = np.min(times, axis=0)
     against, work = f"imports, {duration(imports)}", f"{people:,} of `mixed`: set-up and ten rounds"
@@ -140,8 +157,9 @@ def limit_row(replicates: int) -> Row:
 
 
 def measure(small: bool) -> Iterator[Row]:
-    yield from round_rows(200 if small else 100_000)
     yield from command_rows(*((10, 1_000, 1) if small else (1_000, 1_000_000, 2)))
+    yield memory_row(200 if small else 100_000)
+    yield from round_rows(200 if small else 100_000)
     yield limit_row(20 if small else 1_000)
 
 

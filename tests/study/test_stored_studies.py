@@ -26,6 +26,7 @@ from study_scenarios import assert_identical, pilot_frame, write_pilot
 pytestmark = pytest.mark.filterwarnings("ignore::noisegame.NoisegameWarning")
 # As 110c9fe wrote them under Python 3.11, with no figures in the reports. Never write them again.
 FORMAT_2 = Path(__file__).parent / "format_2"
+FORMAT_3 = FORMAT_2.with_name("format_3")  # likewise, by version 0.2.0
 
 
 @pytest.fixture(autouse=True)
@@ -253,6 +254,24 @@ def test_replicates_with_the_former_intervals_are_not_pooled_with_todays(old):
     larger = ng.Scenario.load(old / "prevalence.toml", settings={"study.replicates": 300})
     with pytest.raises(ng.InputError, match=r"cannot be extended.*intervals"):
         ng.study(larger, folder=old / "prevalence")
+
+
+@pytest.mark.parametrize("name", ["table", "behaviours", "prevalence", "market"])
+def test_a_folder_of_format_3_opens_whole_with_no_work(tmp_path, name, no_work):
+    copy = shutil.copytree(FORMAT_3, tmp_path / "copy")
+    stored = pd.read_parquet(FORMAT_3 / name / "results.parquet")
+    no_work()
+    opened = ng.study(copy / f"{name}.toml", folder=copy / name).results[stored.columns]
+    pd.testing.assert_frame_equal(opened, stored, check_exact=True, check_dtype=False)
+
+
+@pytest.mark.parametrize("name", ["table", "behaviours", "prevalence", "market"])
+def test_a_folder_of_format_3_extends(tmp_path, name):
+    copy, calls = shutil.copytree(FORMAT_3, tmp_path / "copy"), []
+    larger = load(copy / f"{name}.toml", study__replicates=300)
+    extended = ng.study(larger, folder=copy / name, progress=lambda stage, *_: calls.append(stage))
+    assert "Resuming" in calls
+    assert_close(extended.results, ng.study(larger).results)
 
 
 def test_a_folder_of_format_2_refuses_other_data(old):

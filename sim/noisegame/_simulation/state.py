@@ -33,7 +33,7 @@ from noisegame._simulation.temperature import temperature_scale
 from noisegame._simulation.uniforms import Uniforms
 
 if TYPE_CHECKING:
-    from noisegame._inference import Fit, SurveyDesign
+    from noisegame._inference import Fit
 
 
 # Someone who would keep less than this share gives nothing, before errors overflow.
@@ -71,12 +71,15 @@ class Period:
         )
         # Best responses may be this small at an equilibrium. Other choices only decay to it.
         self.negligible = 0.0 if state.best_responses else _NEGLIGIBLE * problem.cap
-        self._state = state
+        # It keeps no link to the state, so that both are freed as soon as a replicate ends.
+        self._ever_present = population.size
+        design = state.fieldwork.design  # by which the analyst weights the reports
+        self.design = design and design.take(state.source_rows(self.persons))
 
     @cached_property
     def rows(self) -> list[int | None]:
         """Each person's row, or None if they have left."""
-        rows = np.full(self._state.population.size, None)
+        rows = np.full(self._ever_present, None)
         rows[self.persons[self.here]] = np.flatnonzero(self.here)
         return rows.tolist()
 
@@ -98,12 +101,6 @@ class Period:
     def equilibrium_kept(self) -> float:
         """The mean share kept at the equilibrium, or NaN if there is none."""
         return float(self.equilibrium.kept.mean()) if self.equilibrium else math.nan
-
-    @cached_property
-    def design(self) -> SurveyDesign | None:
-        """The sampling design, by which the analyst weights the reports."""
-        design = self._state.fieldwork.design
-        return design and design.take(self._state.source_rows(self.persons))
 
     def curves(self, kept: NDArray) -> tuple[float, float]:
         """Return the mean of the shares that those present keep, and the `distance`."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from noisegame._sweep.cell import Cell, Values, naming_cell
 from noisegame._sweep.experiment import BLOCK_SIZE, Experiment, blocks
+from noisegame._sweep.garbage import Garbage
 from noisegame._sweep.store import Checkpoint, pack
 from noisegame._sweep.tally import Tally
 from noisegame._sweep.user_code import pickled
@@ -64,6 +65,7 @@ class Worker(threading.local):
     def __init__(self, experiment_of: Callable[[Values], Experiment], code: object = None) -> None:
         self._experiment_of, self._code = experiment_of, code
         self._ready: dict[int, Experiment] = {}
+        self._garbage = Garbage()
 
     def __reduce__(self) -> tuple[type[Worker], tuple[object, ...]]:
         return Worker, (self._experiment_of,)
@@ -78,6 +80,7 @@ class Worker(threading.local):
             late = results and task.cell.cost.divisible and time.monotonic() > deadline
             with naming_cell(task.cell.values):
                 results.append(Drawn([]) if late else self._run(task, deadline))
+            self._garbage.collect_if_large()
         return results
 
     def _run(self, task: Task, deadline: float) -> TaskResult:

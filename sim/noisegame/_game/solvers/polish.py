@@ -16,7 +16,8 @@ from noisegame._game.tolerances import GOOD_GAP, LEAST_GAP, SETTLED_IMBALANCE
 
 _TIE = 1e-9  # gains are no more accurate than this
 _HARMLESS = 1e-7  # the share of a variance that a move may alter
-_EXACT = 1e-12  # an imbalance, or a change in a gain, that is only rounding
+_EXACT = 1e-12  # a change in a gain that is only rounding
+_POLISHED = 2e-11  # an imbalance likewise. Nearly linear costs magnify it, and allow no less
 _UNSEEN = 1e-14  # a share of a sum that is lost in its rounding
 _SMALL = 1e-6  # a precision this share of the largest, or a move this share of it, escapes the gap
 
@@ -32,7 +33,7 @@ def polish(start: Profile, steps: int = 25) -> Profile:
         if profile.gap <= allowed and profile.imbalance < no_worse:
             only_rounding_left = least / 2 < profile.imbalance < SETTLED_IMBALANCE
             best, least = profile, profile.imbalance
-            if least < _EXACT or only_rounding_left:
+            if least < _POLISHED or only_rounding_left:
                 break
         iteration("polish", "relative gap", profile.relative_gap)
         try:

@@ -128,8 +128,9 @@ def test_whole_counts_are_repeated_rows_and_optimal_pay_gives_the_optimum(
 
 @pytest.mark.parametrize("exponent", [1, 1.001, 1.5, 2])
 @pytest.mark.parametrize("counts", [1, 1000])
-def test_optimal_pay_is_accurate_in_a_crowd(exponent, counts):
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(4))
+def test_optimal_pay_is_accurate_in_a_crowd(exponent, counts, seed):
+    rng = np.random.default_rng(seed)
     X = np.column_stack([np.ones(600), rng.normal(size=(600, 2))])
     game = ng.Game(X, cost=ng.PowerCost(rng.lognormal(0, 0.5, 600), exponent), counts=counts)
     paid, optimum = game.replace(pay=game.optimal_pay()).equilibrium(), game.social_optimum()

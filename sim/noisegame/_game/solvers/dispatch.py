@@ -183,7 +183,7 @@ def _with_margin(profile: Profile) -> Profile:
     if not np.any(linear):
         return profile
     undecided = linear & (precisions > problem.floor) & (precisions < problem.ceiling)
-    excess = profile.kkt_residual[undecided].max(initial=0.0)
+    excess = profile.kkt_residual[undecided & (profile.supplied >= problem.ceiling)].max(initial=0)
     at_risk = problem.ceiling[undecided] * (1 / _MARGIN) * max(excess, _LEAST_EXCESS)
     if not (precisions[undecided] < at_risk).any():
         return profile

@@ -12,6 +12,7 @@ import timing
 from timing import Row, duration
 
 IMPORTS = ("-c", "import mesa, numpy, scipy, pandas, seaborn")
+TURNS = 5
 TARGETS = {
     "run anes96": 1.6,
     "run synthetic": 1.6,
@@ -42,15 +43,19 @@ def waited(*arguments: str) -> tuple[float, float]:
 
 
 def measure(small: bool) -> Iterator[Row]:
+    """A shared machine's speed drifts, so each run is set against the imports just around it."""
     commands = list(TARGETS)[: 1 if small else None]
-    calls = [IMPORTS, *(("-m", "noisegame", *command.split()) for command in commands)]
-    # The shortest of several turns, so the first may fill the compiler's cache.
-    turns = [[waited(*call) for call in calls] for _ in range(1 if small else 3)]
-    first, whole = np.min(turns, axis=0).T
-    imports = f"imports, {duration(whole[0])}"
-    yield Row("run anes96, to its finding", imports, first[1] / whole[0], at_most=1)
-    for command, seconds in zip(commands, whole[1:], strict=True):
-        yield Row(f"{command}, with its report", imports, seconds / whole[0], TARGETS[command])
+    imports, times = [waited(*IMPORTS)[1]], []
+    for command in commands * (1 if small else TURNS):
+        times.append(waited("-m", "noisegame", *command.split()))
+        imports.append(waited(*IMPORTS)[1])
+    around = np.convolve(imports, [0.5, 0.5], "valid")
+    # The median, so that the first turn may fill the compiler's cache.
+    first, whole = np.median((times / around[:, None]).reshape(-1, len(commands), 2), axis=0).T
+    against = f"imports, {duration(np.median(imports))}"
+    yield Row("run anes96, to its finding", against, first[0], at_most=1)
+    for command, ratio in zip(commands, whole, strict=True):
+        yield Row(f"{command}, with its report", against, ratio, TARGETS[command])
 
 
 if __name__ == "__main__":

@@ -32,7 +32,8 @@ ng.Scenario.load("mixed").with_settings(keys).simulation().run(rounds=10)
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
 STUDY = """
-import gc, resource, noisegame as ng
+import gc, resource, warnings, noisegame as ng
+warnings.simplefilter("ignore")  # two rounds do not converge
 gc.set_threshold(200_000)  # as the command does
 keys = {{"sweep": None, "data.synthetic.size": {people}, "dynamics.max_rounds": 2}}
 ng.study(ng.Scenario.load("mixed", settings=keys | {{"study.replicates": {replicates}}}), workers=1)

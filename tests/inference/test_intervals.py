@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from noisegame._inference import Fit, Inference, SurveyDesign, few_cluster_correction
+from noisegame._game import DesignMatrix
+from noisegame._inference import Fit, Inference, SurveyDesign, few_cluster_correction, fit_reports
 from noisegame._privacy import Flips
 
 
@@ -37,7 +38,12 @@ def test_the_correction_meets_dense_matrices_with_counts_too(clustered):
         totals = inside * z @ (np.eye(len(rows)) - fit.features @ fit.weights)
         form = centre @ totals @ errors @ totals.T
         expected += [(form.trace() / (z @ errors @ z), form.trace() ** 2 / (form @ form).trace())]
-    for each in (fit, least_squares(features, 1.0 * counts, **columns)):
+    # Real reports have their own route, by two matrices for each cluster.
+    zeros, whitened = np.zeros(len(rows)), DesignMatrix.of(features[rows])
+    real = fit_reports(whitened, rng.normal(size=len(rows)), zeros, fit.design).ols
+    twice = few_cluster_correction(real.with_contrasts(2 * np.eye(3)))
+    assert_allclose(np.transpose(twice)[4:], expected, rtol=1e-5)
+    for each in (fit, real, least_squares(features, 1.0 * counts, **columns)):
         assert_allclose(np.transpose(few_cluster_correction(each))[1:], expected, rtol=1e-5)
 
 

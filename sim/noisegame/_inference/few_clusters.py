@@ -35,7 +35,7 @@ def few_cluster_correction(fit: Fit, estimates: Array | None = None) -> Correcti
     """
     design, rho = fit.design, 0.0 if fit.design.clusters is None else _CORRELATION
     # The features are whitened, so that the terms of B do not cancel to rounding error.
-    features, scales, own, basis = fit.factors or _factors_of(fit)
+    features, scales, own, basis, to_estimates = fit.factors or _factors_of(fit)
     per_person, starts = fit.per_person, np.arange(design.rows + 1)
 
     def totals(by: Array, rows: Array | None = None) -> Array:
@@ -46,9 +46,27 @@ def few_cluster_correction(fit: Fit, estimates: Array | None = None) -> Correcti
             return np.bincount(design.clusters, by).astype(float, copy=False)
         return csc_array((by, design.clusters, starts)) @ rows
 
-    own_totals = totals(scales * np.ones(len(own)), own) @ basis if rho else 0 * basis
-    h = (1 - rho) * gram(own, scales**2 * per_person, basis) + rho * own_totals.T @ own_totals
-    moments = []
+    def moments_of(z: Array | float, zz: Array, s: Array, k: Array) -> tuple[float, float, float]:
+        """Take the totals of an estimate's weights z, of z², of z·features and of z·scales·own."""
+        t = k @ ((rho - 1) * basis)  # this becomes SH/2 − K
+        t += s @ (h / 2)
+        if rho:
+            t -= rho * np.reshape(z, (-1, 1)) * own_totals
+        return design.taylor_moments((1 - rho) * zz + rho * z**2, s, t)
+
+    scale_totals = totals(scales * np.ones(len(own)), own) if rho else 0 * basis
+    own_totals = scale_totals @ basis
+    h, moments = rho * own_totals.T @ own_totals, []
+    if rho and to_estimates is not None and estimates is None and scale_totals.size <= len(own):
+        # With large clusters, two matrices for each serve all estimates, in a single pass.
+        first, second = design.cluster_products(own, np.asarray(scales), scales**2 * per_person)
+        h += (1 - rho) * basis.T @ second.sum(axis=0) @ basis
+        combinations = to_estimates @ basis.T
+        first, second = (np.tensordot(combinations, each, (1, 2)) for each in (first, second))
+        for b, s, k in zip(combinations, first, second, strict=True):
+            moments.append(moments_of(scale_totals @ b, k @ b, s, k))
+        return _correction(moments)
+    h += (1 - rho) * gram(own, scales**2 * per_person, basis)
     if many := not rho and design.rows > _MANY_ROWS:
         pulls = 2 * fit.leverages - squared_norms(features, symmetric_root(h).T)
         sizes = abs(pulls)
@@ -60,16 +78,15 @@ def few_cluster_correction(fit: Fit, estimates: Array | None = None) -> Correcti
             variance, mean, square = design.diagonal_moments(each * each)
             kept = 1 - parts @ pulls / variance
             moments.append((variance, mean * kept, square * kept**2))
-            continue
-        d, s = (1 - rho) * totals(parts), totals(z, features)
-        t = totals(each * scales, own) @ ((rho - 1) * basis)  # this becomes SH/2 − K
-        t += s @ (h / 2)
-        if rho:
-            z_totals = totals(z)
-            d += rho * z_totals**2
-            t -= rho * z_totals[:, None] * own_totals
-        moments.append(design.taylor_moments(d, s, t))
-        del s, t
+        else:
+            z_totals = totals(z) if rho else 0.0
+            moments.append(
+                moments_of(z_totals, totals(parts), totals(z, features), totals(each * scales, own))
+            )
+    return _correction(moments)
+
+
+def _correction(moments: list[tuple[float, float, float]]) -> Correction:
     variances, means, squares = np.transpose(moments)
     with np.errstate(divide="ignore", invalid="ignore"):
         return Correction(means / variances, means**2 / squares)

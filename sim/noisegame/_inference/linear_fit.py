@@ -43,6 +43,7 @@ class Factors(NamedTuple):
     scales: Array | float
     rows: Array  # (people, coefficients), in C order
     basis: Array
+    to_estimates: Array | None = None  # from those coefficients, if `rows` are the `features`
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +138,9 @@ class Fit:
 
     def _reweighted(self, change: Callable[[Array], Array]) -> Fit:
         prior = self.prior and self.prior._replace(weights=change(self.prior.weights))
-        return replace(self, weights=change(self.weights), prior=prior)
+        if (factors := self.factors) and factors.to_estimates is not None:
+            factors = factors._replace(to_estimates=change(factors.to_estimates))
+        return replace(self, weights=change(self.weights), prior=prior, factors=factors)
 
     def estimates(self, reports: Array, prior_means: Array | None = None) -> Array:
         """Return V(Pm + X'Λỹ), or without the prior's means m, only the reports' part of it."""

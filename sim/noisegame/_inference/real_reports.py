@@ -86,8 +86,8 @@ class FittedReports:
         weights = basis @ self.features.rows.T
         weights *= trusted
         fit = Fit(self.features.features, weights, self._variances, self.design, self.counts)
-        rows = self.features.rows
-        return replace(fit, factors=Factors(rows, trusted, rows, root @ root.T))
+        rows, back = self.features.rows, self.features.to_coefficients
+        return replace(fit, factors=Factors(rows, trusted, rows, root @ root.T, back))
 
     @cached_property
     def _variances(self) -> Array:
@@ -144,8 +144,8 @@ def _paule_mandel(
     """
     target = heard.sum() - features.rows.shape[1]
     squares = weighted_residuals(features, values, heard) ** 2
-    variance = squares @ heard / target
-    least = _LEAST_VARIANCE * (variance + np.average(added, weights=heard)) or 1.0
+    whole, noise = squares @ heard / target, np.average(added, weights=heard)
+    variance, least = max(whole - noise, 0.0), _LEAST_VARIANCE * (whole + noise) or 1.0
     for refits in range(_MOST_REFITS):
         before = variance
         for _ in range(_STEPS):

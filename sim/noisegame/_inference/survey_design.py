@@ -14,6 +14,8 @@ from scipy.sparse import csc_array
 from noisegame._common import Array, Indices, InputError, printable
 from noisegame._game import gram
 
+_ROWS_AT_ONCE = 2000  # which stay in the processor's cache
+
 
 @dataclass(frozen=True, eq=False)
 class SurveyDesign:
@@ -148,6 +150,20 @@ class SurveyDesign:
         else:
             means = ((self._in_stratum @ totals).T / self._stratum_sizes)[..., self._unit_strata]
         return ((totals.T - self._unit_counts * means) * self._scales).T
+
+    def cluster_products(self, rows: Array, *weights: Array) -> Array:
+        """Return each cluster's Σ wᵢ·rowᵢ·rowᵢ', for each of several weights."""
+        members = self._in_cluster.tocsr()
+        sizes = np.diff(members.indptr)
+        products = np.empty((len(weights), len(sizes), rows.shape[1], rows.shape[1]))
+        for size in np.unique(sizes):  # clusters of one size are multiplied in one call
+            alike, step = np.flatnonzero(sizes == size), max(_ROWS_AT_ONCE // size, 1)
+            for some in np.split(alike, range(step, len(alike), step)):
+                people = members.indices[members.indptr[some, None] + np.arange(size)]
+                own = rows.take(people, axis=0)
+                for product, weight in zip(products, weights, strict=True):
+                    product[some] = (own * weight[people, None]).swapaxes(1, 2) @ own
+        return products
 
     def taylor_moments(self, d: Array, s: Array, t: Array) -> tuple[float, float, float]:
         """Return ΣD, tr(CB) and tr((CB)²), for totals whose covariance is B = D + ST' + TS'.

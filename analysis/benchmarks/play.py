@@ -34,7 +34,7 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 STUDY = """
 import gc, resource, warnings, noisegame as ng
 warnings.simplefilter("ignore")  # two rounds do not converge
-gc.set_threshold(200_000)  # as the command does
+gc.set_threshold(1_000_000)  # as the command does
 keys = {{"sweep": None, "data.synthetic.size": {people}, "dynamics.max_rounds": 2}}
 ng.study(ng.Scenario.load("mixed", settings=keys | {{"study.replicates": {replicates}}}), workers=1)
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)

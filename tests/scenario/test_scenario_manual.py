@@ -1,8 +1,10 @@
 """docs/scenarios.md and the files for users to copy stay true to the schema."""
 
+import ast
+import inspect
 import json
 import re
-from ast import literal_eval
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -15,15 +17,30 @@ ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs" / "scenarios.md").read_text(encoding="utf-8")
 
 
+def descriptions(model):
+    """Return the docstring under each key. Pydantic could, but at a cost to every command."""
+    bodies = [
+        ast.parse(inspect.getsource(kind)).body[0].body
+        for kind in reversed(model.__mro__)
+        if kind.__module__.startswith("noisegame.")
+    ]
+    return {
+        key.target.id: under.value.value
+        for body in bodies
+        for key, under in pairwise(body)
+        if isinstance(key, ast.AnnAssign) and isinstance(under, ast.Expr)
+    }
+
+
 def rows_of(section):
     """Return the lines of a section's table, as the manual must have them."""
-    rows = []
+    rows, described = [], descriptions(SECTIONS[section])
     for key, field in SECTIONS[section].model_fields.items():
         if f"{section}.{key}".lstrip(".") in SECTIONS or key == "sweep":
             continue
         kinds = re.findall(r"Literal\[(.*?)\]", str(field.annotation))
-        choices = [f"`{json.dumps(c)}`" for kind in kinds for c in literal_eval(f"[{kind}]")]
-        meaning = " ".join(field.description.split())
+        choices = [f"`{json.dumps(c)}`" for kind in kinds for c in ast.literal_eval(f"[{kind}]")]
+        meaning = " ".join(described[key].split())
         if any(choice.strip('`"') not in meaning for choice in choices):
             meaning += f" One of {', '.join(choices)}."
         default = (

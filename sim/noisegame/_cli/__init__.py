@@ -51,6 +51,6 @@ def main() -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Imports make millions of objects that all live on. Looking among them for garbage, as they
     # are made and again on exit, would take a fifth of a short command.
-    gc.set_threshold(200_000, 20, 20)
+    gc.set_threshold(1_000_000, 20, 20)
     atexit.register(gc.freeze)
     app(prog_name="noisegame")

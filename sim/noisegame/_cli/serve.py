@@ -1,5 +1,6 @@
 """`noisegame serve`"""
 
+import gc
 import threading
 import webbrowser
 from contextlib import suppress
@@ -36,6 +37,7 @@ def serve(
 ) -> None:
     """Watch a scenario in the browser, change it, and try your own table."""
     require_extra("viz", *_app.MODULES, purpose="The visual server")
+    gc.set_threshold(200_000)  # a server runs for long, and must collect sooner than a job
 
     def announce(addresses: _app.Addresses) -> None:
         say(f"noisegame is at {addresses.own}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
@@ -82,12 +82,12 @@ class FittedReports:
     def _fit(self, trusted: Array) -> Fit:
         trusted = self.design.weighted(trusted * self.counts)
         root = _root(self.features, trusted)
-        basis = self.features.to_coefficients @ root @ root.T
-        weights = basis @ self.features.rows.T
-        weights *= trusted
-        fit = Fit(self.features.features, weights, self._variances, self.design, self.counts)
+        features = self.features.features
         rows, back = self.features.rows, self.features.to_coefficients
-        return replace(fit, factors=Factors(rows, trusted, rows, root @ root.T, back))
+        weights = back @ root @ root.T @ rows.T
+        weights *= trusted
+        factors = Factors(rows, trusted, rows, root @ root.T, back)
+        return Fit(features, weights, self._variances, self.design, self.counts, factors=factors)
 
     @cached_property
     def _variances(self) -> Array:

@@ -11,6 +11,7 @@ from noisegame._inference import Fit, few_cluster_correction
 from noisegame._plan.binomial import BinomialTest
 from noisegame._plan.composition import Composition
 from noisegame._plan.goal import NO_TEST, NORMAL, Goal, Student
+from noisegame._plan.remembering import remembered
 from noisegame._privacy import Flips
 from noisegame._survey import Sample, Survey
 
@@ -27,7 +28,6 @@ class Analysis:
     survey: Survey
     goal: Goal
     # A goal remembers what each law costs by its identity, so equal laws must be one object.
-    _laws: dict[int, Student] = field(default_factory=dict, init=False, repr=False)
     _skewed: dict[tuple[Student, float], Student] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -87,9 +87,7 @@ class Analysis:
             small = people < max(_SMALL_SAMPLE, self._composition.leverage / _NOTICEABLE_LEVERAGE)
             if not small or (flipped and self.prevalence is not None):
                 return NORMAL
-        if people not in self._laws:
-            self._laws[people] = (self._of_clusters if self.clustered else self._of_few)(people)
-        return self._laws[people]
+        return self._of_clusters(people) if self.clustered else self._of_few(people)
 
     def law(self, people: int, error: float, flips: Flips | None) -> Student:
         """Return `student`, with the skewness of an estimate that has this error."""
@@ -143,6 +141,7 @@ class Analysis:
         third = [added if flips else 0.0, 1] @ cubes @ [lean, 1]
         return float(third / (people * error) ** 2 / error)
 
+    @remembered()
     def _of_few(self, people: int) -> Student:
         """Assumed arms have whole people, and a table's are drawn at random from its like."""
         pool, composition = self.survey.people, self._composition
@@ -151,6 +150,7 @@ class Analysis:
         # The planned error of synthetic people is already that of the very ones who are drawn.
         return replace(student, understated=1.0) if pool.source.fresh else student
 
+    @remembered()
     def _of_clusters(self, people: int) -> Student:
         """A larger survey has more clusters in the same strata."""
         design, (found, freedom) = self._fit.design, self._correction

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy.special import nctdtr, ndtr, stdtrit
 
 from noisegame._common import Array, InputError
 from noisegame._inference import critical_value
+from noisegame._plan.remembering import remembered
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,6 @@ class Goal:
     sides: int
     per_person: float | None  # the money that it takes to recruit one, if there is a budget
     stated: dict[str, Any]  # as the summary repeats it
-    _spanned: dict[Student, float] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def standard_error(self) -> float:
@@ -54,12 +54,6 @@ class Goal:
     @property
     def quantile(self) -> float:
         return float(critical_value(self.alpha / self.sides))
-
-    def spanned(self, student: Student) -> float:
-        """Return how many standard errors the margin, or the effect, must be."""
-        if student not in self._spanned:
-            self._spanned[student] = self._span(student)
-        return self._spanned[student]
 
     def power(
         self, standard_error: float, student: Student = NORMAL, bias: float = 0.0
@@ -88,7 +82,9 @@ class Goal:
             nearness = student.chances * np.sqrt(student.understated) / self._critical(student)
             return float(standard_error / np.sum(nearness))
 
-    def _span(self, student: Student) -> float:
+    @remembered()
+    def spanned(self, student: Student) -> float:
+        """Return how many standard errors the margin, or the effect, must be."""
         if self.wanted_margin is not None:
             if self.quantile <= 0:
                 raise InputError(

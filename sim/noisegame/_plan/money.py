@@ -1,7 +1,6 @@
 """The pay and the size that meet the goal for the least money."""
 
 import math
-from functools import cache
 from typing import TypedDict
 
 from scipy.optimize import minimize_scalar
@@ -9,6 +8,7 @@ from scipy.optimize import minimize_scalar
 from noisegame._plan.curve import Fixed
 from noisegame._plan.recruits import Recruits
 from noisegame._plan.refusable import strategic_curve
+from noisegame._plan.remembering import remembered
 from noisegame._plan.search import Need, people_needed_roughly
 
 PAY = "policy.pay"
@@ -51,7 +51,6 @@ class PayRates:
         price = recruits.survey.people.costs.honest_price
         assert price, "pay has no meaning without an honest price"
         self._recruits, self._goal, self._price = recruits, goal, price
-        self.plan = cache(self._plan)
 
     def people_at(self, pay: float, multiple: float) -> int | None:
         """Return the people needed at this pay, if the honest price is a multiple of the guess."""
@@ -117,7 +116,8 @@ class PayRates:
         pays = 0.0, price * 2.0**best, float(f"{price * 2.0**found.x:.4g}")
         return min(pays, key=lambda pay: total(pay / price))
 
-    def _plan(self, ratio: float) -> tuple[Need, float]:
+    @remembered()
+    def plan(self, ratio: float) -> tuple[Need, float]:
         """Return the people needed, and the mean share that they keep."""
         curve = strategic_curve(self._recruits.under({PAY: ratio * self._price}))
         need = people_needed_roughly(curve, self._goal)

@@ -1,4 +1,4 @@
-"""A cache for a curve's methods, which goes with the curve."""
+"""A cache for a method, which goes with its object."""
 
 from collections.abc import Callable
 from functools import wraps
